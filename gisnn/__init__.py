@@ -1,0 +1,1 @@
+"""Multi-turn intent classification with Gated-ISNN."""

@@ -1,0 +1,92 @@
+"""Formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, and plain text."""
+
+import re
+from itertools import groupby
+from typing import Any
+
+from gisnn.dialogue import Dialogue, Turn
+from gisnn.formats.source import Source
+from gisnn.formats.times import standard_time
+from gisnn.formats.values import Refusal, as_intent, as_name, as_text, shown
+
+# CCKS2018 looks like CSV but is not: its last field is bare JSON. A few published rows have broken
+# JSON or a stray third part in a turn, so both are matched loosely.
+CCKS_START = re.compile(r'\s*\d+,"[^\t\n]*\t[^\t\n"]*","')
+_CCKS_TURN = r'"([^\t]*)\t([^\t"]*)(?:\t[^\t]{0,200}?)?"'
+_CCKS_ROW = re.compile(rf"(\d+),{_CCKS_TURN},{_CCKS_TURN},{_CCKS_TURN}(?:,\s*(\{{.*\}})?)?")
+_CCKS_SLOT = re.compile(r'\b(\w+)\s*"\s*:\s*"([^"]*)"')
+
+NLPCC_START = re.compile(r"\s*\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)$", re.MULTILINE)
+_NLPCC_SLOT = re.compile(r"<(\w+)>([^<]*)</\1>")
+
+
+def read_ccks(source: Source) -> None:
+    for place, line in source.lines():
+        with source.record(place):
+            row = _CCKS_ROW.fullmatch(line.strip())
+            if not row:
+                raise Refusal(
+                    f'{shown(line)} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.'
+                )
+            turns = [
+                Turn(as_text(text), target=False, meta={"time": standard_time(time)} if time else {})
+                for text, time in (row.group(2, 3), row.group(4, 5), row.group(6, 7))
+            ]
+            turns[-1].target = True
+            if row[8]:
+                _label_ccks(turns[-1], row[8])
+            source.add(Dialogue(turns, as_name(row[1], "id")))
+
+
+def _label_ccks(turn: Turn, label: str) -> None:
+    if '"No-music"' in label:
+        turn.intent = "other"
+        return
+    pairs = _CCKS_SLOT.findall(label)
+    slots = [pair for pair in pairs if pair[0] != "code"]
+    if not slots and ("code", "RANDOM") not in pairs:
+        raise Refusal(f"the label {shown(label)} has neither slots nor the code No-music or RANDOM.")
+    turn.intent = "music"
+    turn.meta |= _slot_meta(slots) or {"code": "RANDOM"}
+
+
+def _slot_meta(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    """`{"slots": {name: [value, ...]}}`, since a turn may fill one slot twice."""
+    slots: dict[str, list[str]] = {}
+    for name, value in pairs:
+        slots.setdefault(name, []).append(value)
+    return {"slots": slots} if slots else {}
+
+
+def looks_like_nlpcc(text: str) -> bool:
+    """The last field repeats the utterance with slot tags, which no other table does."""
+    row = NLPCC_START.match(text)
+    return row is not None and (row[1].strip() == row[2].strip() or bool(_NLPCC_SLOT.search(row[2])))
+
+
+def read_nlpcc(source: Source) -> None:
+    rows = [(place, line.strip().split("\t")) for place, line in source.lines()]
+    groups: dict[str, list[tuple[str, list[str]]]] = {}
+    for name, run in groupby(rows, key=lambda row: row[1][0].split()[0]):
+        groups.setdefault(name, []).extend(run)
+    for name, group in groups.items():
+        turns = []
+        for place, fields in group:
+            with source.record(place):
+                turns.append(_nlpcc_turn(fields))
+        if len(turns) == len(group):
+            with source.record(group[0][0]):
+                source.add(Dialogue(turns, as_name(name, "id")))
+
+
+def _nlpcc_turn(fields: list[str]) -> Turn:
+    if not 2 <= len(fields) <= 4 or len(fields[0].split()) > 1:
+        raise Refusal("an NLPCC 2018 row has an id, a text, an intent and a tagged text, separated by tabs.")
+    _, text, intent, tagged = [*fields, "", ""][:4]
+    return Turn(as_text(text), intent=as_intent(intent), meta=_slot_meta(_NLPCC_SLOT.findall(tagged)))
+
+
+def read_text(source: Source) -> None:
+    for place, line in source.lines():
+        with source.record(place):
+            source.add(Dialogue([Turn(line.strip())]))

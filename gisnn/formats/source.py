@@ -1,0 +1,129 @@
+"""A file while it is being read: its text, and the account that its reader keeps."""
+
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import PurePath
+
+from charset_normalizer import from_bytes
+
+from gisnn.dialogue import Dialogue
+from gisnn.formats import limits
+from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
+from gisnn.formats.values import Refusal, check_dialogue, listed, shown
+
+# Left to choose among all encodings, the detector misreads short Chinese tables.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_LINE_END = re.compile(r"\r*\n|\r")
+
+
+class Source:
+    def __init__(self, data: bytes, name: str, options: ReadOptions) -> None:
+        self.data = data
+        self.options = options
+        self.suffix = PurePath(name).suffix.lower()
+        self.reading = Reading(name)
+        self._tallies: Counter[str] = Counter()
+
+    @cached_property
+    def text(self) -> str:
+        """The decoded file, with its own kind of line end turned into a line feed."""
+        text = self._decode().lstrip("\ufeff")
+        if (line_end := _LINE_END.search(text)) and line_end[0] != "\n":
+            text = text.replace(line_end[0], "\n")
+        if text.count("\n") > limits.LINES:
+            raise self.error(f"it has more lines than the limit of {limits.LINES:,}. Split it.")
+        return text
+
+    def _decode(self) -> str:
+        if encoding := self.options.encoding:
+            self.reading.encoding = encoding
+            try:
+                return self.data.decode(encoding)
+            except LookupError:
+                raise self.error(f"--encoding {shown(encoding)} is unknown. Try utf-8 or gb18030.") from None
+            except ValueError as error:
+                raise self.error(f"it is not in {encoding} ({error}). Give another --encoding.") from None
+        match = from_bytes(self.data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        if match is None:
+            raise self.error("it is not text in UTF-8, UTF-16 or GBK. If it is text, give its --encoding.")
+        self.reading.encoding = match.encoding.replace("_", "-")
+        if match.encoding != "utf_8" and not match.bom:
+            self.note(f"Read as {self.reading.encoding}. If the text looks wrong, give its --encoding.")
+        return str(match)
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """The place and the text of every line that is not blank."""
+        for number, line in enumerate(self.text.split("\n"), 1):
+            line = line.strip("\r\ufeff")  # files joined end to end mix their marks
+            if line.strip():
+                yield f"line {number}", line
+
+    @contextmanager
+    def unpacking(self, kind: str) -> Iterator[None]:
+        """Report as damage whatever the zip and workbook libraries raise, which is of many types."""
+        try:
+            yield
+        except FileError:
+            raise
+        except Exception as error:
+            cause = shown(str(error))
+            raise self.error(f"it is not a readable {kind} ({cause}). Save or download it again.") from None
+
+    @cached_property
+    def archive(self) -> zipfile.ZipFile:
+        with self.unpacking("zip archive or Excel workbook"):
+            archive = zipfile.ZipFile(io.BytesIO(self.data))
+        # zipfile unpacks no more than an entry declares, so this bounds what is really read.
+        if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+            most = limits.UNPACKED_BYTES // limits.MEGABYTE
+            raise self.error(f"it unpacks to more than the limit of {most} MB. Split it.")
+        return archive
+
+    def error(self, cause: str, place: str | None = None) -> FileError:
+        where = f"{self.reading.name}, {place}" if place else self.reading.name
+        return FileError(f"{where}: {cause}".encode(errors="backslashreplace").decode(), self.reading)
+
+    def add(self, dialogue: Dialogue) -> None:
+        check_dialogue(dialogue)
+        self.reading.dialogues.append(dialogue)
+
+    def refuse(self, place: str, cause: str) -> None:
+        problems = self.reading.problems
+        problems.append(Problem(place, cause))
+        if len(problems) > limits.PROBLEMS:
+            raise self.error(
+                f"{problems[0].cause} More than {limits.PROBLEMS:,} records are bad, so check --format too.",
+                problems[0].place,
+            )
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Turn a Refusal into a problem at this place, and carry on."""
+        try:
+            yield
+        except Refusal as refusal:
+            self.refuse(place, str(refusal))
+
+    def note(self, note: str) -> None:
+        if note not in self.reading.notes:
+            self.reading.notes.append(note)
+
+    def tally(self, what: str) -> None:
+        """Count something for a note, which reads "<what>: <count>."."""
+        self._tallies[what] += 1
+
+    def finish(self) -> Reading:
+        reading = self.reading
+        reading.notes += [f"{what}: {count:,}." for what, count in self._tallies.items()]
+        if not reading.dialogues and not reading.problems:
+            raise self.error(" ".join(["it holds no dialogues.", *reading.notes]))
+        intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
+        spellings = Counter(intent.casefold() for intent in intents)
+        if alike := sorted(intent for intent in intents if spellings[intent.casefold()] > 1):
+            self.note(f"These intents differ only in case, and are kept apart: {listed(alike)}.")
+        return reading

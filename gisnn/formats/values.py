@@ -1,0 +1,206 @@
+"""The values inside a record: texts, names, speakers and splits, and what makes them fit to store."""
+
+import json
+import math
+import re
+import reprlib
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from gisnn.dialogue import Dialogue, Label, Speaker, Split
+from gisnn.formats import limits
+
+
+class Refusal(Exception):
+    """One record is bad. The message gives the cause, and whoever catches it adds the place."""
+
+
+def _spellings(**words: str) -> dict[str, Any]:
+    return {word: meaning for meaning, listed in words.items() for word in [meaning, *listed.split()]}
+
+
+_SPEAKERS: dict[str, Speaker] = _spellings(
+    user="usr human customer client caller visitor 用户 客户 顾客 访客 买家",
+    system="sys assistant agent bot robot ai gpt operator 系统 客服 机器人 助手 坐席 座席 卖家",
+)
+_SPLITS: dict[str, Split] = _spellings(
+    train="training 训练 训练集",
+    val="valid validation dev 验证 验证集 开发集",
+    test="testing 测试 测试集",
+)
+_TRUTHS: dict[str, str] = _spellings(true="1 yes y t 是 真", false="0 no n f 否 假")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 60
+_SHORT.maxlevel = 2
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it: short, and printable whatever it holds."""
+    return _SHORT.repr(value)
+
+
+def listed(values: Iterable[Any], most: int = 20) -> str:
+    every = list(values)
+    return ", ".join(map(shown, every[:most])) + (", ..." if len(every) > most else "")
+
+
+def split_commas(option: str) -> list[str]:
+    return [part.strip() for part in re.split("[,，]", option) if part.strip()]
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def as_object(value: Any, what: str) -> dict[str, Any]:
+    if isinstance(value, Refusal):
+        raise value
+    if not isinstance(value, dict):
+        raise Refusal(f"{what} must be an object, not {shown(value)}.")
+    return value
+
+
+def as_list(value: Any, what: str) -> list[Any]:
+    if value is not None and not isinstance(value, list):
+        raise Refusal(f"{what} must be a list, not {shown(value)}.")
+    return value or []
+
+
+def as_text(value: Any) -> str:
+    """An utterance, exactly as given. A whole number counts, since people say them."""
+    if type(value) is int:
+        return str(value)
+    if is_blank(value):
+        raise Refusal("the text is missing or empty.")
+    if not isinstance(value, str):
+        raise Refusal(f"the text must be a string, not {shown(value)}.")
+    return value
+
+
+def as_name(value: Any, what: str) -> str | None:
+    """An id, intent or annotator without the spaces round it; None where it is blank."""
+    if isinstance(value, str):
+        name = value.strip()
+    elif value is None:
+        return None
+    elif isinstance(value, float) and value.is_integer():  # pandas writes 3.0 in a column with gaps
+        name = str(int(value))
+    elif isinstance(value, int | float):
+        name = json.dumps(value)
+    else:
+        raise Refusal(f"the {what} must be a string, not {shown(value)}.")
+    if len(name) > limits.NAME_CHARACTERS:
+        raise Refusal(f"the {what} {shown(name)} is over the limit of {limits.NAME_CHARACTERS} characters.")
+    return name or None
+
+
+def as_intent(value: Any) -> str | None:
+    """One intent, given bare or as the only item of a list."""
+    if isinstance(value, dict) and "choices" in value:
+        value = value["choices"]
+    if isinstance(value, list):
+        if len(value) > 1:
+            raise Refusal(f"a turn takes one intent, but this has {len(value)}: {listed(value)}. Keep one.")
+        value = value[0] if value else None
+    return as_name(value, "intent")
+
+
+def as_speaker(value: Any, user_speakers: str | None) -> Speaker:
+    name = as_name(value, "speaker")
+    if name is None:
+        return "user"
+    if user_speakers:
+        return "user" if name.casefold() in split_commas(user_speakers.casefold()) else "system"
+    if name.casefold() not in _SPEAKERS:
+        raise Refusal(
+            f"the speaker {shown(name)} is neither user nor system. Say who the user is with --user-speakers."
+        )
+    return _SPEAKERS[name.casefold()]
+
+
+def as_split(value: Any) -> Split | None:
+    name = as_name(value, "split")
+    if name is not None and name.casefold() not in _SPLITS:
+        raise Refusal(f"the split {shown(name)} must be train, val or test.")
+    return _SPLITS[name.casefold()] if name else None
+
+
+def as_target(value: Any) -> bool:
+    name = as_name(value, "target")
+    if name is not None and name.casefold() not in _TRUTHS:
+        raise Refusal(f"the target {shown(name)} must be true or false.")
+    return name is None or _TRUTHS[name.casefold()] == "true"
+
+
+def as_utc(value: Any) -> datetime | None:
+    """The time of a label, from ISO 8601. One without a zone is taken to be in UTC."""
+    if is_blank(value):
+        return None
+    try:
+        time = datetime.fromisoformat(value.strip())
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (AttributeError, ValueError, OverflowError):
+        raise Refusal(f"the label's time {shown(value)} must be written as 2024-01-31T09:30:00Z.") from None
+
+
+def as_labels(value: Any) -> tuple[Label, ...]:
+    """Labels from the list that `label_records` makes."""
+    labels = []
+    for item in as_list(value, "the labels"):
+        record = as_object(item, "a label")
+        intent, annotator = as_intent(record.get("intent")), as_name(record.get("annotator"), "annotator")
+        if intent is None or annotator is None:
+            raise Refusal(f"a label needs an intent and an annotator, but this is {shown(record)}.")
+        labels.append(Label(intent, annotator, as_utc(record.get("time"))))
+    return tuple(labels)
+
+
+def label_records(labels: Iterable[Label]) -> list[dict[str, str]]:
+    return [
+        {"intent": label.intent, "annotator": label.annotator}
+        | ({"time": label.time.isoformat()} if label.time else {})
+        for label in labels
+    ]
+
+
+def check_storable(value: Any, depth: int = 0) -> None:
+    """Refuse what a database or a UTF-8 JSON file could not hold."""
+    if isinstance(value, str):
+        if found := _UNSTORABLE.search(value):
+            what = "a NUL character" if found[0] == "\0" else "half of a character (a lone surrogate)"
+            raise Refusal(f"{shown(value)} holds {what}, {shown(found[0])}. Remove it.")
+    elif isinstance(value, dict | list):
+        if depth >= limits.NESTING:
+            raise Refusal(f"the metadata is nested deeper than the limit of {limits.NESTING} levels.")
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            check_storable(item, depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Refusal("a number is too large to store.")
+
+
+def check_text(text: str) -> None:
+    if len(text) > limits.TURN_CHARACTERS:
+        raise Refusal(f"a turn has {len(text):,} characters; the limit is {limits.TURN_CHARACTERS:,}.")
+    check_storable(text)
+
+
+def check_dialogue(dialogue: Dialogue) -> None:
+    """The one gate that every dialogue passes, whatever its format."""
+    count = len(dialogue.turns)
+    if not count:
+        raise Refusal("the dialogue has no turns.")
+    if count > limits.DIALOGUE_TURNS:
+        raise Refusal(f"the dialogue has {count:,} turns; the limit is {limits.DIALOGUE_TURNS:,}.")
+    check_storable(dialogue.id)
+    if dialogue.meta:
+        check_storable(dialogue.meta)
+    for turn in dialogue.turns:
+        check_text(turn.text)
+        if turn.intent:
+            check_storable(turn.intent)
+        if turn.meta:
+            check_storable(turn.meta)
+        for label in turn.labels:
+            check_storable([label.intent, label.annotator])

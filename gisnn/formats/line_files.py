@@ -1,7 +1,6 @@
 """Formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, and plain text."""
 
 import re
-from itertools import groupby
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
@@ -11,12 +10,12 @@ from gisnn.formats.values import Refusal, as_intent, as_name, as_text, shown
 
 # CCKS2018 looks like CSV but is not: its last field is bare JSON. A few published rows have broken
 # JSON or a stray third part in a turn, so both are matched loosely.
-CCKS_START = re.compile(r'\s*\d+,"[^\t\n]*\t[^\t\n"]*","')
+CCKS_START = re.compile(r'^ *\d+,"[^\t\n]*\t[^\t\n"]*","', re.MULTILINE)
 _CCKS_TURN = r'"([^\t]*)\t([^\t"]*)(?:\t[^\t]{0,200}?)?"'
 _CCKS_ROW = re.compile(rf"(\d+),{_CCKS_TURN},{_CCKS_TURN},{_CCKS_TURN}(?:,\s*(\{{.*\}})?)?")
 _CCKS_SLOT = re.compile(r'\b(\w+)\s*"\s*:\s*"([^"]*)"')
 
-NLPCC_START = re.compile(r"\s*\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)$", re.MULTILINE)
+_NLPCC_ROW = re.compile(r"^ *\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)$", re.MULTILINE)
 _NLPCC_SLOT = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
@@ -58,17 +57,16 @@ def _slot_meta(pairs: list[tuple[str, str]]) -> dict[str, Any]:
     return {"slots": slots} if slots else {}
 
 
-def looks_like_nlpcc(text: str) -> bool:
+def looks_like_nlpcc(head: str) -> bool:
     """The last field repeats the utterance with slot tags, which no other table does."""
-    row = NLPCC_START.match(text)
-    return row is not None and (row[1].strip() == row[2].strip() or bool(_NLPCC_SLOT.search(row[2])))
+    rows = _NLPCC_ROW.findall(head)
+    return any(text.strip() == tagged.strip() or _NLPCC_SLOT.search(tagged) for text, tagged in rows)
 
 
 def read_nlpcc(source: Source) -> None:
-    rows = [(place, line.strip().split("\t")) for place, line in source.lines()]
     groups: dict[str, list[tuple[str, list[str]]]] = {}
-    for name, run in groupby(rows, key=lambda row: row[1][0].split()[0]):
-        groups.setdefault(name, []).extend(run)
+    for place, line in source.lines():
+        groups.setdefault(line.split()[0], []).append((place, line.strip().split("\t")))
     for name, group in groups.items():
         turns = []
         for place, fields in group:

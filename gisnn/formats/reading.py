@@ -1,5 +1,6 @@
 """What goes into reading a file, and what comes out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,11 +9,20 @@ from gisnn.errors import InputError
 
 NO_COLUMN = "none"
 _PROBLEMS_SHOWN = 5
+_OTHER_NAMES = {"jsonl": "native", "xlsx": "excel", "labelstudio": "label-studio", "txt": "text"}
 
 
 class Format(NamedTuple):
     title: str
     extension: str
+
+
+def format_named(name: str, choices: Collection[str]) -> str:
+    plain = name.strip().lower().replace("_", "-")
+    plain = _OTHER_NAMES.get(plain, plain)
+    if plain not in choices:
+        raise InputError(f"--format {name!r} must be one of: {', '.join(choices)}.")
+    return plain
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,5 +35,6 @@ def count_turns(dialogues: list[Dialogue], what: str, applies: Callable[[Turn], 
 
 
 def metadata_left_out(dialogues: list[Dialogue]) -> list[str]:
-    keys = {key for dialogue in dialogues for holder in (dialogue, *dialogue.turns) for key in holder.meta}  # type: ignore[attr-defined]
+    keys = {key for dialogue in dialogues for key in dialogue.meta}
+    keys |= {key for dialogue in dialogues for turn in dialogue.turns for key in turn.meta}
     return [f"Metadata: {listed(sorted(keys))}."] if keys else []

@@ -1,0 +1,113 @@
+"""Which column of a table, or key of a flat record, holds what."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from gisnn.formats.reading import NO_COLUMN, ReadOptions
+from gisnn.formats.source import Source
+from gisnn.formats.values import listed, shown, split_commas
+
+# By role, the usual names as `plain_name` gives them. The first is ours, and wins over the others.
+_NAMES = {
+    "text": "text utterance utterances utt uttr query sentence transcript content message question data "
+    "文本 话语 内容 句子 语句 问题 问句 语料 文本内容 对话内容 消息 消息内容 用户输入",
+    "intent": "intent intents label labels category class cats intentname intentlabel "
+    "意图 标签 类别 分类 意图标签 意图名称 意图类别",
+    "dialogue": "dialogueid dialogid sessionid conversationid convid chatid dialogue dialog session "
+    "conversation 对话id 会话id 对话编号 会话编号 对话 会话",
+    "turn": "turn turnid turnindex turnidx turnno turnnumber 轮次 轮数 轮次编号",
+    "speaker": "speaker role author sender 角色 说话人 发言人",
+    "time": "time timestamp datetime createdat date 时间 时间戳 发送时间 日期",
+    "split": "split 划分 数据划分 数据集划分",
+    "target": "target",
+    "annotator": "annotator 标注人 标注员 标注者",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_WIDE = re.compile(
+    r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]"
+)
+_CHINESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
+
+
+@lru_cache(maxsize=4096)
+def plain_name(column: str) -> str:
+    """A column's name without case, width, separators, or the " (2)" that marks a repeated name."""
+    return re.sub(r"[\s_\-*:\ufeff\u200b]| \(\d+\)$", "", unicodedata.normalize("NFKC", column).casefold())
+
+
+def role_of(column: str) -> str | None:
+    return "wide" if _wide_number(column) is not None else _ROLES.get(plain_name(column))
+
+
+def _wide_number(column: str) -> int | None:
+    match = _WIDE.fullmatch(plain_name(column).translate(_CHINESE_DIGITS))
+    return int(match[1] or match[2]) if match else None
+
+
+def count_known(cells: Iterable[str], options: ReadOptions) -> int:
+    """How many cells read as column names: usual ones, or ones that the options give."""
+    given = [getattr(options, f"{role}_column") or "" for role in _NAMES]
+    names = {plain_name(name) for name in [*given, *split_commas(options.wide_columns or "")]}
+    names = {name for name in names - {"", NO_COLUMN} if not name.isdecimal()}
+    return sum(1 for cell in cells if len(cell) < 100 and (role_of(cell) or plain_name(cell) in names))
+
+
+def find_column(source: Source, columns: list[str], wanted: str, option: str) -> str:
+    """The column that an option names, by its name or its position from 1."""
+    if wanted in columns:
+        return wanted
+    for number, column in enumerate(columns, 1):
+        if plain_name(wanted) in (plain_name(column), str(number)):
+            return column
+    raise source.error(f"{option} {shown(wanted)} is not among the columns: {listed(columns)}.")
+
+
+def guess_column(source: Source, columns: list[str], role: str) -> str | None:
+    """The column with a usual name for this role. Between two equally good ones the user must choose."""
+    usual = _NAMES[role].split()
+    found = [column for column in columns if plain_name(column) in usual]
+    if role == "time":  # a wrong choice cannot go unnoticed: see the check for equal times in ordering
+        return min(found, key=lambda column: usual.index(plain_name(column)), default=None)
+    found = [column for column in found if plain_name(column) == usual[0]] or found
+    if len(found) > 1:
+        raise source.error(f"the {role} could be in any of {listed(found)}. Choose with --{role}-column.")
+    return found[0] if found else None
+
+
+def choose_columns(source: Source, columns: list[str], known: dict[str, str]) -> dict[str, str | None]:
+    """The column of each role: the user's choice, else what the format has `known`, else a guess."""
+    source.reading.columns = columns
+    chosen: dict[str, str | None] = dict(known)
+    for role in _NAMES:
+        wanted = getattr(source.options, f"{role}_column")
+        if wanted is not None:
+            is_none = wanted.casefold() in ("", NO_COLUMN) and wanted not in columns
+            chosen[role] = None if is_none else find_column(source, columns, wanted, f"--{role}-column")
+    free = [column for column in columns if column not in chosen.values()]
+    if source.options.wide_columns not in (None, "", NO_COLUMN):
+        chosen["text"] = None
+    for role in _NAMES:
+        if role not in chosen:
+            chosen[role] = guess_column(source, free, role)
+        source.reading.mapping[f"{role}_column"] = chosen[role]
+    return chosen
+
+
+def choose_wide_columns(source: Source, columns: list[str], text: str | None) -> list[str]:
+    """The columns that hold a dialogue's turns side by side, oldest first; empty for a long table."""
+    wanted = source.options.wide_columns
+    if wanted is not None:
+        names = [] if wanted.casefold() == NO_COLUMN else split_commas(wanted)
+        return [find_column(source, columns, name, "--wide-columns") for name in names]
+    numbered = sorted((number, c) for c in columns if (number := _wide_number(c)) is not None)
+    wide = [column for _, column in numbered]
+    if len(wide) < 2 or source.options.text_column not in (None, NO_COLUMN):
+        return []
+    if text or len({number for number, _ in numbered}) < len(wide):
+        raise source.error(
+            f"the turns could be in any of {listed([*wide, text] if text else wide)}. "
+            "List them in order with --wide-columns, or choose one with --text-column."
+        )
+    return wide

@@ -1,0 +1,253 @@
+"""Dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gisnn.dialogue import Dialogue, Label, Split, Turn
+from gisnn.formats import limits, native, ordering, values
+from gisnn.formats.annotators import ANNOTATIONS, gather_labels
+from gisnn.formats.columns import choose_columns, choose_wide_columns, plain_name
+from gisnn.formats.json_records import Record, parse_json
+from gisnn.formats.source import Source
+from gisnn.formats.times import standard_time
+from gisnn.formats.values import Refusal, listed, shown
+
+# Prefixes of a column that holds the dialogue's metadata, and of one whose bare name would be misread.
+DIALOGUE_PREFIX = "dialogue."
+TURN_PREFIX = "meta."
+HISTORY_NAMES = ("history", "context", "历史", "上文", "上下文")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+
+
+class _Row(NamedTuple):
+    turns: list[Turn]  # several in a wide table
+    number: int
+    split: Split | None
+    dialogue_meta: dict[str, Any]
+
+
+@dataclass(slots=True)
+class _Group:
+    place: str
+    id: str | None
+    rows: list[_Row] = field(default_factory=list)
+    refused: bool = False
+
+
+def keys_of(source: Source, records: list[Record]) -> list[str]:
+    keys = list({key: None for _, record in records if isinstance(record, dict) for key in record})
+    if len(keys) > limits.COLUMNS:
+        raise source.error(f"its records have more keys than the limit of {limits.COLUMNS:,}.")
+    return keys
+
+
+def read(source: Source, records: list[Record], columns: list[str] | None = None, **known: str) -> None:
+    """Add the dialogues in `records`. `known` gives the column of a role where the format fixes it."""
+    if columns is None:
+        columns = keys_of(source, records)
+    if not columns:
+        for place, record in records:
+            with source.record(place):
+                values.as_text(values.as_object(record, "a record").get("text"))
+        return
+    chosen = choose_columns(source, columns, known)
+    if (intent := chosen["intent"]) and (annotator := chosen["annotator"]):
+        has_identity = bool(chosen["turn"] or {"id", "_input_hash"} & set(columns))
+        records = gather_labels(source, records, intent=intent, annotator=annotator, merge=has_identity)
+    _Table(source, records, columns, chosen).read()
+
+
+class _Table:
+    def __init__(
+        self, source: Source, records: list[Record], columns: list[str], chosen: dict[str, str | None]
+    ) -> None:
+        self.source, self.records, self.columns, self.chosen = source, records, columns, chosen
+        self.wide = choose_wide_columns(source, columns, chosen["text"])
+        if not self.wide and not chosen["text"]:
+            raise source.error(
+                f"no column has a usual name for the text. Choose with --text-column: {listed(columns)}."
+            )
+        if not chosen["intent"] and source.options.intent_column is None:
+            if chosen["target"] and not chosen["turn"] and source.options.target_column is None:
+                raise source.error(
+                    f"the column {chosen['target']!r} may hold the intent, or say which turns are samples. "
+                    "Give it as --intent-column or as --target-column."
+                )
+            source.note("No column has a usual name for the intent. If there is one, give --intent-column.")
+        self._find_history()
+        if not chosen["dialogue"] and source.options.dialogue_column is None:
+            chosen["dialogue"] = self._id_column()
+        source.reading.mapping |= {
+            "dialogue_column": chosen["dialogue"],
+            "wide_columns": ",".join(self.wide) or None,
+        }
+        self.grouped = bool(chosen["dialogue"]) and not self.wide
+        if not self.grouped:
+            chosen["turn"] = None
+        if not chosen["intent"]:
+            chosen["annotator"] = None
+        self.used = {*chosen.values(), *self.wide}
+        times = [(place, time) for place, time in self._cells(chosen["time"]) if isinstance(time, str)]
+        sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
+        self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
+
+    def _cells(self, column: str | None) -> list[tuple[str, Any]]:
+        if column is None:
+            return []
+        cells = ((place, record.get(column)) for place, record in self.records if isinstance(record, dict))
+        return [(place, cell) for place, cell in cells if not values.is_blank(cell)]
+
+    def _repeats(self, column: str | None) -> bool:
+        counts = Counter(str(cell).strip() for _, cell in self._cells(column))
+        return max(counts.values(), default=0) > 1
+
+    def _find_history(self) -> None:
+        """A list of earlier turns beside the text makes each record a dialogue."""
+        history = next((column for column in self.columns if plain_name(column) in HISTORY_NAMES), None)
+        text = self.chosen["text"]
+        if not history or not text or self.chosen["dialogue"] or self.source.options.wide_columns is not None:
+            return
+        if all(isinstance(cell, list) for _, cell in self._cells(history)):
+            self.wide = [history, text]
+        else:
+            self.source.note(f"{history!r} is kept as metadata. To read it: --wide-columns {history},{text}.")
+
+    def _id_column(self) -> str | None:
+        """A bare `id` may number the rows or the dialogues."""
+        column = next((column for column in self.columns if plain_name(column) == "id"), None)
+        column = None if column in self.chosen.values() else column
+        of_turns = self.chosen["turn"] or self.chosen["speaker"]
+        repeats = self._repeats(column)
+        if self.wide or repeats == bool(of_turns) or len(self.records) == 1:
+            return column
+        sign = f"values repeat in {column!r}" if repeats else f"there is a column {shown(of_turns)}"
+        raise self.source.error(
+            f"{sign}, so rows may be turns of one dialogue. Choose the column that joins them with "
+            f"--dialogue-column ({listed(self.columns)}), or give --dialogue-column none."
+        )
+
+    def read(self) -> None:
+        for group in self._groups():
+            if group.refused:
+                continue
+            try:
+                self.source.add(self._dialogue(group))
+            except Refusal as refusal:
+                which = f"dialogue {shown(group.id)}: " if len(group.rows) > 1 else ""
+                self.source.refuse(group.place, f"{which}{refusal}")
+
+    def _groups(self) -> list[_Group]:
+        groups: dict[str | int | None, _Group] = {}
+        name = lost = None
+        for position, (place, value) in enumerate(self.records):
+            try:
+                record = values.as_object(value, "a record")
+                name = self._dialogue_id(record, above=name)
+            except Refusal as refusal:
+                self.source.refuse(place, str(refusal))
+                lost = place if self.grouped else None
+                continue
+            key = name if self.grouped and name else position
+            group = groups.get(key) or groups.setdefault(key, _Group(place, name))
+            try:
+                group.rows.append(self._row(record))
+                if lost and not self._opens_dialogue(group):
+                    raise Refusal(f"dialogue {shown(name)} is left out, since {lost} may be part of it.")
+            except Refusal as refusal:
+                self.source.refuse(place, str(refusal))
+                group.refused = True
+            lost = None
+        return list(groups.values())
+
+    def _opens_dialogue(self, group: _Group) -> bool:
+        """Whether the latest row is surely a first turn, so that no lost row can be its history."""
+        if self.chosen["turn"]:
+            return group.rows[-1].number == 0
+        return plain_name(self.chosen["dialogue"] or "") == "id" and not self.chosen["speaker"]
+
+    def _dialogue_id(self, record: dict[str, Any], above: str | None) -> str | None:
+        column = self.chosen["dialogue"]
+        name = values.as_name(record.get(column), "dialogue id") if column else None
+        if name and "+" in name and _ROUNDED_ID.fullmatch(name):
+            raise Refusal(f"the id {shown(name)} was rounded by a spreadsheet. Save that column as text.")
+        if name is None and self.source.options.fill_down:
+            name = above
+        # A JSON record without the key stands alone. An empty cell may mean "as above".
+        if name is None and self.grouped and isinstance(record.get(column or ""), str):
+            raise Refusal("the dialogue id is empty. If the row continues the one above, give --fill-down.")
+        return name
+
+    def _row(self, record: dict[str, Any]) -> _Row:
+        for value in record.values():
+            if isinstance(value, Refusal):
+                raise value
+        cell = {role: record.get(column) for role, column in self.chosen.items() if column}.get
+        turns = self._wide_turns(record) if self.wide else [Turn(values.as_text(cell("text")))]
+        turn = turns[-1]
+        values.check_text(turn.text)
+        turn.speaker = values.as_speaker(cell("speaker"), self.source.options.user_speakers)
+        turn.intent = values.as_intent(cell("intent"))
+        turn.target = values.as_target(cell("target"))
+        if not values.is_blank(time := cell("time")):
+            turn.meta["time"] = (
+                standard_time(time.strip(), self.date_order) if isinstance(time, str) else time
+            )
+        dialogue_meta = {}
+        for key, value in record.items():
+            if key in self.used or value is None or value == "":
+                continue
+            if key == ANNOTATIONS and (labels := _labels_in(value)) is not None:
+                turn.labels = labels
+            elif key.startswith(DIALOGUE_PREFIX):
+                dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
+            else:
+                turn.meta[key.removeprefix(TURN_PREFIX)] = value
+        number = ordering.turn_number(cell("turn")) if self.chosen["turn"] else 0
+        return _Row(turns, number, values.as_split(cell("split")), dialogue_meta)
+
+    def _wide_turns(self, record: dict[str, Any]) -> list[Turn]:
+        turns = []
+        for column in self.wide:
+            if isinstance(cell := record.get(column), list):
+                turns += native.turns_of(self.source, cell)
+            elif not values.is_blank(cell) or column == self.chosen["text"]:
+                turns.append(Turn(values.as_text(cell)))
+        if not turns:
+            raise Refusal("the text is missing or empty.")
+        if values.is_blank(record.get(self.wide[-1])):
+            self.source.tally("Rows whose last column of turns is empty, where the turn before is the sample")
+        for turn in turns[:-1]:
+            turn.target = False
+        return turns
+
+    def _dialogue(self, group: _Group) -> Dialogue:
+        rows = group.rows
+        if len(rows) > 1:
+            rows = [rows[position] for position in self._order(rows)]
+        splits = {row.split for row in rows if row.split}
+        if len(splits) > 1:
+            raise Refusal(f"its rows are in different splits, {listed(sorted(splits))}. Give it one.")
+        meta = {key: value for row in rows for key, value in row.dialogue_meta.items()}
+        return Dialogue(
+            [turn for row in rows for turn in row.turns], group.id, min(splits, default=None), meta
+        )
+
+    def _order(self, rows: list[_Row]) -> list[int]:
+        if self.chosen["turn"]:
+            speakers = [str(row.turns[0].speaker) for row in rows]
+            return ordering.by_number(self.source, [row.number for row in rows], speakers)
+        if self.chosen["time"]:
+            return ordering.by_time(
+                self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order
+            )
+        return list(range(len(rows)))
+
+
+def _labels_in(value: Any) -> tuple[Label, ...] | None:
+    """The labels in an `annotations` cell, or None if it holds something else, which is then metadata."""
+    try:
+        return values.as_labels(parse_json(value) if isinstance(value, str) else value)
+    except Refusal:
+        return None

@@ -1,0 +1,85 @@
+"""Put the rows of a dialogue in the order in which they were said."""
+
+import re
+from datetime import UTC
+from typing import Any
+
+from gisnn.formats.source import Source
+from gisnn.formats.times import date_orders, parse_time
+from gisnn.formats.values import Refusal, as_name, shown
+
+_TURN_NUMBER = re.compile(
+    r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE
+)
+_NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
+
+
+def turn_number(value: Any) -> int:
+    number = _TURN_NUMBER.fullmatch(as_name(value, "turn number") or "")
+    if not number:
+        raise Refusal(
+            f"the turn number {shown(value)} is not a whole number. "
+            "Correct it, or keep the file's order with --turn-column none."
+        )
+    return int(number[1].replace(",", ""))
+
+
+def settle_date_order(source: Source, times: list[tuple[str, str]], *, needed: bool) -> str | None:
+    """Whether day or month comes first, from the option or from all the (place, time) pairs of a file."""
+    if source.options.date_order:
+        return source.options.date_order
+    orders, example = date_orders(time for _, time in times)
+    if example is None or len(orders) == 1:
+        return orders[0] if example else None
+    doubt = f"the date {shown(example)} may have the day or the month first. Give --date-order dmy or mdy."
+    if needed:
+        raise source.error(doubt, next(place for place, time in times if time == example))
+    source.note(f"Times are kept as written, because {doubt}")
+    return None
+
+
+def by_number(source: Source, numbers: list[int], speakers: list[str]) -> list[int]:
+    """The positions of a dialogue's rows, in the order of their turn numbers.
+
+    A user's turn and the system's may share a number, but then only the file says which came first.
+    """
+    distinct = len(set(numbers))
+    if distinct < len(numbers):
+        in_pairs = len(set(zip(numbers, speakers, strict=True))) == len(numbers)
+        if not in_pairs or numbers != sorted(numbers):
+            raise Refusal("two rows have the same turn number. Correct it, or give --turn-column none.")
+    if max(numbers) - min(numbers) >= distinct:
+        source.tally("Dialogues with gaps in their turn numbers, whose history may be incomplete")
+    return sorted(range(len(numbers)), key=numbers.__getitem__)
+
+
+def by_time(source: Source, times: list[Any], date_order: str | None) -> list[int]:
+    """The positions of a dialogue's rows, in the order of their times."""
+    positions = list(range(len(times)))
+    texts = [as_name(time, "time") or "" for time in times]
+    moments = [_seconds(text, date_order) for text in texts]
+    known = [moment for moment in moments if moment is not None]
+    if len(known) < len(times) and len(times) > 1:
+        source.tally("Dialogues kept in the file's order because a time is missing or unreadable")
+    if known == sorted(known):
+        return positions
+    # Without dates, a dialogue that crosses midnight looks out of order.
+    crosses_midnight = any(map(_CLOCK.fullmatch, texts)) and max(known) - min(known) > 12 * 3600
+    if len(set(known)) < len(times) or crosses_midnight:
+        raise Refusal(
+            "its rows are not in the order of their times, and the times do not settle the order. "
+            "Give --turn-column, or keep the file's order with --time-column none."
+        )
+    source.tally("Dialogues whose rows were put in the order of their times")
+    return sorted(positions, key=known.__getitem__)
+
+
+def _seconds(text: str, date_order: str | None) -> float | None:
+    if _NUMBER.fullmatch(text):  # a Unix time, a spreadsheet's serial or an offset: all sort alike
+        return float(text)
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = map(float, clock.groups("0"))
+        return hours * 3600 + minutes * 60 + seconds
+    time = parse_time(text, date_order) if text else None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else None

@@ -1,0 +1,87 @@
+"""YAML in and out. On the way in every scalar is a string, so `no` and `001` stay what they are."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from gisnn.formats import limits
+from gisnn.formats.source import Source
+from gisnn.formats.values import shown
+
+
+class Mapping(dict[str, Any]):
+    """A YAML mapping that knows the line on which it, and each of its values, starts."""
+
+    line: int
+    lines: dict[str, int]
+
+
+class Block(str):
+    """A string to be written in the literal style, after a `|`."""
+
+
+class _Loader(yaml.CBaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        mapping = Mapping()
+        mapping.line, mapping.lines = node.start_mark.line + 1, {}
+        for key_node, value_node in node.value:
+            key = str(self.construct_object(key_node, deep=True))
+            if key in mapping:  # YAML would silently keep only the later one
+                problem = f"the key {shown(key)} appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key_node.start_mark)
+            mapping[key] = self.construct_object(value_node, deep=True)
+            mapping.lines[key] = value_node.start_mark.line + 1
+        return mapping
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(
+    Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|")
+)
+
+
+def load_documents(source: Source) -> list[Any]:
+    try:
+        _check_size(source, yaml.parse(source.text, _Loader))
+        return list(yaml.load_all(source.text, _Loader))
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else None
+        raise source.error(f"not valid YAML ({error.problem}). Correct it.", place) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise source.error("it holds a control character, which YAML does not allow. Remove it.") from None
+
+
+def _check_size(source: Source, events: Iterable[Any]) -> None:
+    """Refuse deep nesting and aliases that multiply the data, before anything is built."""
+    size = growth = 0
+    anchored: dict[str, int] = {}
+    opened: list[tuple[str, int]] = []
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            size += anchored.get(event.anchor or "", 0)
+            growth += anchored.get(event.anchor or "", 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor or ""] = len(event.value) + 1
+            size += len(event.value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor or "", size))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size_before = opened.pop()
+            anchored[anchor] = size - size_before
+        if len(opened) > limits.NESTING:
+            cause = f"the YAML is nested deeper than the limit of {limits.NESTING} levels."
+        elif growth > limits.YAML_ALIAS_GROWTH:
+            cause = f"its aliases add more than the limit of {limits.YAML_ALIAS_GROWTH:,} characters."
+        else:
+            continue
+        raise source.error(cause, f"line {event.start_mark.line + 1}")
+
+
+def dump_document(document: Any) -> bytes:
+    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30).encode()

@@ -14,10 +14,10 @@ from gisnn.formats.source import Source
 from gisnn.formats.values import listed
 from gisnn.formats.writing import Written
 
-PRODIGY_KEYS = frozenset({"_input_hash", "_task_hash", "_view_id"})
+_PRODIGY_KEYS = frozenset({"_input_hash", "_task_hash", "_view_id"})
 _PRODIGY_ANSWERS = ("accept", "reject", "ignore")
 _PRODIGY_OWN = {
-    *PRODIGY_KEYS,
+    *_PRODIGY_KEYS,
     "_session_id",
     "_annotator_id",
     "_timestamp",
@@ -62,9 +62,9 @@ def read_json_min(source: Source, records: list[Record]) -> None:
 
 def read_doccano(source: Source, records: list[Record]) -> None:
     def adapt(record: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: value for key, value in record.items() if key != "Comments" or value not in ([], "", "[]")
-        }
+        if record.get("Comments") not in (None, [], "", "[]"):
+            source.tally("Records whose comments are left out")
+        return {key: value for key, value in record.items() if key != "Comments"}
 
     flat.read(source, _adapted(records, adapt))
 
@@ -115,9 +115,7 @@ def write_doccano(dialogues: list[Dialogue]) -> Written:
 
 
 def is_prodigy(record: dict[str, Any]) -> bool:
-    return bool(PRODIGY_KEYS & record.keys()) or (
-        record.get("answer") in _PRODIGY_ANSWERS and "dialogue_id" not in record
-    )
+    return bool(_PRODIGY_KEYS & record.keys()) or record.get("answer") in _PRODIGY_ANSWERS
 
 
 def read_prodigy(source: Source, records: list[Record]) -> None:

@@ -59,5 +59,6 @@ def gather_labels(
     for record, labels in turns.values():
         labels = oldest_first(labels)
         record[intent] = current_intent(source, labels)
-        record.setdefault(ANNOTATIONS, label_records(labels))
+        if isinstance(earlier := record.get(ANNOTATIONS) or [], list):
+            record[ANNOTATIONS] = earlier + label_records(labels)
     return gathered

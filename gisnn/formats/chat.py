@@ -78,7 +78,8 @@ def _spoken(source: Source, messages: list[Any], record: dict[str, Any]) -> list
             turn["text"] = "\n".join(map(values.as_text, texts))
         # Before the user speaks, `system` is an instruction. Later it can only be the other party.
         if role == "developer" or (role == "system" and not spoken):
-            record.setdefault("system_prompt", turn.get("text"))
+            prompts = (record.get("system_prompt"), turn.get("text"))
+            record["system_prompt"] = "\n".join(str(prompt) for prompt in prompts if prompt)
         elif role in ("tool", "function") or (role == "assistant" and values.is_blank(turn.get("text"))):
             source.tally("Tool calls and their results left out")
         else:

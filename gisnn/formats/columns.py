@@ -41,6 +41,10 @@ def role_of(column: str) -> str | None:
     return "wide" if _wide_number(column) is not None else _ROLES.get(plain_name(column))
 
 
+def has_text_column(columns: Iterable[str]) -> bool:
+    return any(role_of(column) == "text" for column in columns)
+
+
 def _wide_number(column: str) -> int | None:
     match = _WIDE.fullmatch(plain_name(column).translate(_CHINESE_DIGITS))
     return int(match[1] or match[2]) if match else None

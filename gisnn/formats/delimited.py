@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from gisnn.formats import limits
-from gisnn.formats.columns import choose_columns, plain_name
+from gisnn.formats.columns import choose_columns, has_text_column, plain_name
 from gisnn.formats.json_records import Record
 from gisnn.formats.source import Source
 from gisnn.formats.tables import (
@@ -65,17 +65,20 @@ def _line(source: Source, number: int) -> str:
 
 
 def has_header(source: Source) -> bool:
-    _, _, header = _sniff(source)
-    return header is not None and (header.known > 1 or header.position == 0)
+    _, head, header = _sniff(source)
+    if header is None or header.known > 1:
+        return header is not None
+    names = filled_cells(head[0])
+    return header.position == 0 and (len(names) > 1 or has_text_column(names))
 
 
 def has_columns(source: Source) -> bool:
     """Whether headerless lines look like a table and not like sentences that happen to hold commas."""
+    if sum(len(filled_cells(row)) > 1 for row in _head(source, "\t")) > 1:
+        return True
     delimiter, head, _ = _sniff(source)
     rows = [cells for row in head if len(cells := filled_cells(row)) > 1]
-    if delimiter == "\t":
-        return 2 * len(rows) > len(head)
-    labelled = any(len({cells[end] for cells in rows}) < len(rows) for end in (0, -1))
+    labelled = delimiter == "\t" or any(len({cells[end] for cells in rows}) < len(rows) for end in (0, -1))
     return delimiter != "，" and len(rows) == len(head) and labelled
 
 

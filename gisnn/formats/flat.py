@@ -1,6 +1,5 @@
 """Dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,7 +17,6 @@ from gisnn.formats.values import Refusal, listed, shown
 DIALOGUE_PREFIX = "dialogue."
 TURN_PREFIX = "meta."
 HISTORY_NAMES = ("history", "context", "历史", "上文", "上下文")
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 
 class _Row(NamedTuple):
@@ -40,7 +38,7 @@ def keys_of(source: Source, records: list[Record]) -> list[str]:
     keys = list({key: None for _, record in records if isinstance(record, dict) for key in record})
     if len(keys) > limits.COLUMNS:
         raise source.error(f"its records have more keys than the limit of {limits.COLUMNS:,}.")
-    return keys
+    return [key for key in keys if key.isprintable()]
 
 
 def read(source: Source, records: list[Record], columns: list[str] | None = None, **known: str) -> None:
@@ -77,13 +75,14 @@ class _Table:
                 )
             source.note("No column has a usual name for the intent. If there is one, give --intent-column.")
         self._find_history()
+        self.grouped = bool(chosen["dialogue"]) and not self.wide
         if not chosen["dialogue"] and source.options.dialogue_column is None:
             chosen["dialogue"] = self._id_column()
+            self.grouped = not self.wide and self._repeats(chosen["dialogue"])
         source.reading.mapping |= {
             "dialogue_column": chosen["dialogue"],
             "wide_columns": ",".join(self.wide) or None,
         }
-        self.grouped = bool(chosen["dialogue"]) and not self.wide
         if not self.grouped:
             chosen["turn"] = None
         if not chosen["intent"]:
@@ -153,7 +152,8 @@ class _Table:
             group = groups.get(key) or groups.setdefault(key, _Group(place, name))
             try:
                 group.rows.append(self._row(record))
-                if lost and not self._opens_dialogue(group):
+                # An unreadable row may be the history of the next, unless that is surely a first turn.
+                if lost and not (self.chosen["turn"] and group.rows[-1].number == 0):
                     raise Refusal(f"dialogue {shown(name)} is left out, since {lost} may be part of it.")
             except Refusal as refusal:
                 self.source.refuse(place, str(refusal))
@@ -161,21 +161,17 @@ class _Table:
             lost = None
         return list(groups.values())
 
-    def _opens_dialogue(self, group: _Group) -> bool:
-        """Whether the latest row is surely a first turn, so that no lost row can be its history."""
-        if self.chosen["turn"]:
-            return group.rows[-1].number == 0
-        return plain_name(self.chosen["dialogue"] or "") == "id" and not self.chosen["speaker"]
-
     def _dialogue_id(self, record: dict[str, Any], above: str | None) -> str | None:
         column = self.chosen["dialogue"]
-        name = values.as_name(record.get(column), "dialogue id") if column else None
-        if name and "+" in name and _ROUNDED_ID.fullmatch(name):
-            raise Refusal(f"the id {shown(name)} was rounded by a spreadsheet. Save that column as text.")
+        cell = record.get(column) if column else None
+        if not self.grouped:
+            return values.as_name(cell, "id")
+        # Where turns are numbered, strangers under one id show as repeated numbers.
+        name = values.as_name(cell, "dialogue id") if self.chosen["turn"] else values.as_joining_id(cell)
         if name is None and self.source.options.fill_down:
             name = above
         # A JSON record without the key stands alone. An empty cell may mean "as above".
-        if name is None and self.grouped and isinstance(record.get(column or ""), str):
+        if name is None and isinstance(cell, str):
             raise Refusal("the dialogue id is empty. If the row continues the one above, give --fill-down.")
         return name
 

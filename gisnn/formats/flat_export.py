@@ -17,7 +17,17 @@ RowWriter = Callable[[Iterable[Sequence[Any]]], bytes]
 
 _FIRST_COLUMNS = ("dialogue_id", "turn", "speaker", "text", "intent", "split", "target")
 # Keys by which readers tell formats apart or find structure.
-_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, "id", "turns", "meta", "metadata", "Comments", "annotation_id"}
+_STRUCTURAL = {
+    ANNOTATIONS,
+    ANNOTATED_AT,
+    "id",
+    "turns",
+    "meta",
+    "metadata",
+    "Comments",
+    "annotation_id",
+    "answer",
+}
 
 
 def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:

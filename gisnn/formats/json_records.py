@@ -16,6 +16,7 @@ Record = tuple[str, Any]
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _ONE_DOCUMENT = re.compile(r"\s*(\[|\{\s*\n)")
+_NOT_FINITE = re.compile("NaN|Infinity")
 _WRAPPERS = ("data", "records", "items", "rows", "examples", "dialogues", "tasks", "results")
 
 
@@ -79,8 +80,10 @@ def _cause(error: Exception) -> str:
     return "a number in the JSON is too long. Put it in quotes."
 
 
-def to_json(value: Any, *, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+def to_json(value: Any) -> str:
+    """Readable JSON, in which a number that JSON lacks is null."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(_DECODER.decode(text), ensure_ascii=False) if _NOT_FINITE.search(text) else text
 
 
 def to_json_lines(records: Iterable[Any]) -> bytes:

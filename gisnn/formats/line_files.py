@@ -6,7 +6,7 @@ from typing import Any
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.source import Source
 from gisnn.formats.times import standard_time
-from gisnn.formats.values import Refusal, as_intent, as_name, as_text, shown
+from gisnn.formats.values import Refusal, as_intent, as_joining_id, as_name, as_text, shown
 
 # CCKS2018 looks like CSV but is not: its last field is bare JSON. A few published rows have broken
 # JSON or a stray third part in a turn, so both are matched loosely.
@@ -15,7 +15,7 @@ _CCKS_TURN = r'"([^\t]*)\t([^\t"]*)(?:\t[^\t]{0,200}?)?"'
 _CCKS_ROW = re.compile(rf"(\d+),{_CCKS_TURN},{_CCKS_TURN},{_CCKS_TURN}(?:,\s*(\{{.*\}})?)?")
 _CCKS_SLOT = re.compile(r'\b(\w+)\s*"\s*:\s*"([^"]*)"')
 
-_NLPCC_ROW = re.compile(r"^ *\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)$", re.MULTILINE)
+_NLPCC_ROW = re.compile(r"^ *\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)\t*$", re.MULTILINE)
 _NLPCC_SLOT = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
@@ -64,9 +64,10 @@ def looks_like_nlpcc(head: str) -> bool:
 
 
 def read_nlpcc(source: Source) -> None:
-    groups: dict[str, list[tuple[str, list[str]]]] = {}
+    groups: dict[str | None, list[tuple[str, list[str]]]] = {}
     for place, line in source.lines():
-        groups.setdefault(line.split()[0], []).append((place, line.strip().split("\t")))
+        with source.record(place):
+            groups.setdefault(as_joining_id(line.split()[0]), []).append((place, line.strip().split("\t")))
     for name, group in groups.items():
         turns = []
         for place, fields in group:
@@ -74,7 +75,7 @@ def read_nlpcc(source: Source) -> None:
                 turns.append(_nlpcc_turn(fields))
         if len(turns) == len(group):
             with source.record(group[0][0]):
-                source.add(Dialogue(turns, as_name(name, "id")))
+                source.add(Dialogue(turns, name))
 
 
 def _nlpcc_turn(fields: list[str]) -> Turn:

@@ -16,10 +16,11 @@ _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
 def turn_number(value: Any) -> int:
-    number = _TURN_NUMBER.fullmatch(as_name(value, "turn number") or "")
+    text = as_name(value, "turn number") or ""
+    number = _TURN_NUMBER.fullmatch(text)
     if not number:
         raise Refusal(
-            f"the turn number {shown(value)} is not a whole number. "
+            f"the turn number {shown(text)} is not a whole number. "
             "Correct it, or keep the file's order with --turn-column none."
         )
     return int(number[1].replace(",", ""))

@@ -14,10 +14,11 @@ from charset_normalizer import from_bytes
 from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
 from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
-from gisnn.formats.values import Refusal, check_dialogue, listed, shown
+from gisnn.formats.values import Refusal, check_dialogue, folded, listed, shown
 
-# Left to choose among all encodings, the detector misreads short Chinese tables.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# Left to choose among all encodings, the detector misreads short Chinese tables. With "ascii" among
+# them it stops at plausible UTF-8, which for a few short lines could otherwise lose to cp1252.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
@@ -52,7 +53,7 @@ class Source:
         if match is None:
             raise self.error("it is not text in UTF-8, UTF-16 or GBK. If it is text, give its --encoding.")
         self.reading.encoding = match.encoding.replace("_", "-")
-        if match.encoding != "utf_8" and not match.bom:
+        if match.encoding not in ("ascii", "utf_8") and not match.bom:
             self.note(f"Read as {self.reading.encoding}. If the text looks wrong, give its --encoding.")
         return str(match)
 
@@ -123,7 +124,9 @@ class Source:
         if not reading.dialogues and not reading.problems:
             raise self.error(" ".join(["it holds no dialogues.", *reading.notes]))
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
-        spellings = Counter(intent.casefold() for intent in intents)
-        if alike := sorted(intent for intent in intents if spellings[intent.casefold()] > 1):
-            self.note(f"These intents differ only in case, and are kept apart: {listed(alike)}.")
+        spellings = Counter(map(folded, intents))
+        if alike := sorted(intent for intent in intents if intent and spellings[folded(intent)] > 1):
+            self.note(
+                f"These intents differ only in how they are typed, and are kept apart: {listed(alike)}."
+            )
         return reading

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gisnn.formats import limits
-from gisnn.formats.columns import count_known, plain_name
+from gisnn.formats.columns import count_known, has_text_column, plain_name
 from gisnn.formats.json_records import Record
 from gisnn.formats.reading import ReadOptions
 from gisnn.formats.source import Source
@@ -52,7 +52,7 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header | None:
                 return Header(position, known)
         elif known > (best.known if best else 0) and (known > 1 or len(cells) > widest):
             best = Header(position, known)
-            if known > 1:
+            if known > 1 or (len(cells) > 1 and has_text_column(cells)):
                 break
         widest = max(widest, len(cells))
     return best
@@ -94,7 +94,8 @@ def _no_header(source: Source, first: Row, unit: str) -> Exception:
     return source.error(
         f"none of {listed(source.reading.columns, 8)} is a usual column name. If this is the header, choose "
         "with --text-column and --intent-column. If there is no header, give --header-row 0 and the columns "
-        "by number, as in --text-column 1 --intent-column 2.",
+        "by number, as in --text-column 1 --intent-column 2. "
+        "If each line is an utterance, give --format text.",
         f"{unit} {number}",
     )
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
@@ -31,6 +32,7 @@ _SPLITS: dict[str, Split] = _spellings(
 )
 _TRUTHS: dict[str, str] = _spellings(true="1 yes y t 是 真", false="0 no n f 否 假")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_DAMAGED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|#N/A|#[A-Z/0]+[!?]|NaN|nan")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
 _SHORT.maxlevel = 2
@@ -96,6 +98,19 @@ def as_name(value: Any, what: str) -> str | None:
     return name or None
 
 
+def as_joining_id(value: Any) -> str | None:
+    """An id that joins rows into a dialogue, where a damaged one would join strangers."""
+    name = as_name(value, "dialogue id")
+    if name and _DAMAGED_ID.fullmatch(name):
+        raise Refusal(f"the id {shown(name)} was rounded or lost by a spreadsheet. Save that column as text.")
+    return unicodedata.normalize("NFKC", name) if name and name.isdecimal() else name
+
+
+def folded(name: str) -> str:
+    """A keyword without its case, its width or a full stop after it."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
+
+
 def as_intent(value: Any) -> str | None:
     """One intent, given bare or as the only item of a list."""
     if isinstance(value, dict) and "choices" in value:
@@ -113,25 +128,25 @@ def as_speaker(value: Any, user_speakers: str | None) -> Speaker:
         return "user"
     if user_speakers:
         return "user" if name.casefold() in split_commas(user_speakers.casefold()) else "system"
-    if name.casefold() not in _SPEAKERS:
-        raise Refusal(
-            f"the speaker {shown(name)} is neither user nor system. Say who the user is with --user-speakers."
-        )
-    return _SPEAKERS[name.casefold()]
+    fix = "is neither user nor system. Say who the user is with --user-speakers."
+    return _meaning(name, _SPEAKERS, "speaker", fix)
 
 
 def as_split(value: Any) -> Split | None:
     name = as_name(value, "split")
-    if name is not None and name.casefold() not in _SPLITS:
-        raise Refusal(f"the split {shown(name)} must be train, val or test.")
-    return _SPLITS[name.casefold()] if name else None
+    return _meaning(name, _SPLITS, "split", "must be train, val or test.") if name else None
 
 
 def as_target(value: Any) -> bool:
     name = as_name(value, "target")
-    if name is not None and name.casefold() not in _TRUTHS:
-        raise Refusal(f"the target {shown(name)} must be true or false.")
-    return name is None or _TRUTHS[name.casefold()] == "true"
+    return name is None or _meaning(name, _TRUTHS, "target", "must be true or false.") == "true"
+
+
+def _meaning(name: str, spellings: dict[str, Any], what: str, fix: str) -> Any:
+    meaning = spellings.get(name) or spellings.get(folded(name))
+    if meaning is None:
+        raise Refusal(f"the {what} {shown(name)} {fix}")
+    return meaning
 
 
 def as_utc(value: Any) -> datetime | None:

@@ -113,7 +113,7 @@ def _rejoin_texts(source: Source, records: list[Record], columns: list[str], del
     if not all(plain_name(column).endswith("id") for column in others):
         return
     intents = {record[intent].strip() for _, record in rows if SURPLUS not in record} - {""}
-    start, mended = columns.index(text), []
+    start = columns.index(text)
     for place, record in split:
         cells = record[SURPLUS].cells
         end = start + 1 + len(cells) - len(columns)
@@ -122,10 +122,7 @@ def _rejoin_texts(source: Source, records: list[Record], columns: list[str], del
         if whole[intent].strip() in intents and intents.isdisjoint(map(str.strip, cells[start + 1 : end])):
             del record[SURPLUS]
             record.update(whole)
-            mended.append(place)
-    if mended:
-        what = f"Texts that hold {delimiter!r} without quotes, read as one cell"
-        source.note(f"{what}: {len(mended):,}, the first in {mended[0]}.")
+            source.tally(f"Texts that hold {delimiter!r} without quotes, read as one cell", place)
 
 
 def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> Iterator[Row]:

@@ -29,6 +29,7 @@ class Source:
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
         self._tallies: Counter[str] = Counter()
+        self._first_places: dict[str, str] = {}
 
     @cached_property
     def text(self) -> str:
@@ -114,13 +115,16 @@ class Source:
         if note not in self.reading.notes:
             self.reading.notes.append(note)
 
-    def tally(self, what: str) -> None:
-        """Count something for a note, which reads "<what>: <count>."."""
+    def tally(self, what: str, place: str | None = None) -> None:
+        """Count something for a note, which gives `what`, the count and the first place."""
         self._tallies[what] += 1
+        if place:
+            self._first_places.setdefault(what, f", the first in {place}")
 
     def finish(self) -> Reading:
         reading = self.reading
-        reading.notes += [f"{what}: {count:,}." for what, count in self._tallies.items()]
+        for what, count in self._tallies.items():
+            self.note(f"{what}: {count:,}{self._first_places.get(what, '')}.")
         if not reading.dialogues and not reading.problems:
             raise self.error(" ".join(["it holds no dialogues.", *reading.notes]))
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}

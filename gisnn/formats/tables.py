@@ -131,7 +131,9 @@ def _named(
         if len(cells) < width:
             record |= dict.fromkeys(columns[len(cells) :], "")
             if unit == "line":  # a worksheet does not store the empty cells at the end of a row
-                source.tally("Rows with fewer cells than the header, whose last columns are taken as empty")
+                source.tally(
+                    "Rows with fewer cells than the header, whose last columns are taken as empty", place
+                )
         elif not all(map(is_blank, cells[width:])):
             record[SURPLUS] = Surplus(cells, width)
         yield place, record

@@ -168,6 +168,12 @@ def test_an_unquoted_comma_is_text_only_where_the_intent_proves_it(reading):
     assert result.notes == ["Texts that hold ',' without quotes, read as one cell: 1, the first in line 4."]
 
 
+def test_a_short_row_is_unlabelled_and_pointed_out(reading):
+    result = reading("text,intent\n你好,greet\n放歌\n")
+    assert [dialogue.turns[0].intent for dialogue in result.dialogues] == ["greet", None]
+    assert result.notes[0].endswith("taken as empty: 1, the first in line 3.")
+
+
 def test_a_lone_column_is_not_split(said):
     assert said("text\nyes, please\ntext\n") == [[("yes, please", None)], [("text", None)]]
 

@@ -1,1 +1,24 @@
-"""Multi-turn intent classification with Gated-ISNN."""
+"""Multi-turn intent classification with Gated-ISNN.
+
+>>> model = gisnn.load("model.safetensors")
+>>> model.predict(["点一首筷子兄弟的歌", "父亲"]).intent
+'music'
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gisnn.dialogue import Dialogue, Turn
+from gisnn.errors import InputError
+
+if TYPE_CHECKING:
+    from gisnn.model import Model
+
+__all__ = ["Dialogue", "InputError", "Turn", "load"]
+
+
+def load(path: str | Path, *, device: str | None = None) -> "Model":
+    """Reads a model file onto `device`: by default the GPU, or the CPU where there is none."""
+    from gisnn.storage import from_bytes  # torch is imported only by those who need a model
+
+    return from_bytes(Path(path).read_bytes(), str(path), device=device)

@@ -1,8 +1,13 @@
 """Dialogues, their turns and the labels on them."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from hashlib import blake2b
 from typing import Any, Literal
+
+from gisnn.errors import InputError
 
 Speaker = Literal["user", "system"]
 Split = Literal["train", "val", "test"]
@@ -46,3 +51,45 @@ class Dialogue:
     id: str | None = None
     split: Split | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+
+
+DialogueLike = Dialogue | Sequence[Turn | str] | str
+
+
+def as_dialogue(turns: DialogueLike) -> Dialogue:
+    """The dialogue whose last turn is to be classified. A string is a user's turn."""
+    if not isinstance(turns, Dialogue):
+        listed = [turns] if isinstance(turns, str) else turns
+        turns = Dialogue([Turn(turn) if isinstance(turn, str) else turn for turn in listed])
+    for turn in turns.turns:
+        if not isinstance(turn, Turn):
+            raise InputError(f"A turn is a string or a gisnn.Turn, not {turn!r}.")
+    if not turns.turns or not turns.turns[-1].text.strip():
+        raise InputError("There is nothing to classify: the last turn is empty.")
+    return turns
+
+
+def fingerprints(dialogues: Iterable[Dialogue]) -> list[str]:
+    """What makes each dialogue of one file the same dialogue when it is met again.
+
+    It covers the id and what was said, not the labels. Repeats within the file are counted, and so stay apart.
+    """
+    seen: Counter[str] = Counter()
+    result = []
+    for dialogue in dialogues:
+        content = "\0".join([dialogue.id or "", *[turn.speaker[0] + turn.text for turn in dialogue.turns]])
+        seen[content] += 1
+        result.append(blake2b(f"{seen[content]}\0{content}".encode(), digest_size=12).hexdigest())
+    return result
+
+
+def split_of(dialogue: Dialogue, fingerprint: str) -> Split:
+    """The dialogue's own split, or else 7:1:2 by a hash that nothing else in the dataset affects.
+
+    A dialogue with an id is hashed by that and its first turn, so a longer copy of it falls in the same split.
+    """
+    if dialogue.split:
+        return dialogue.split
+    key = f"{dialogue.id}\0{dialogue.turns[0].text}" if dialogue.id else fingerprint
+    tenth = int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) % 10
+    return "train" if tenth < 7 else "val" if tenth < 8 else "test"

@@ -1,0 +1,3 @@
+from gisnn.launcher import main
+
+main()

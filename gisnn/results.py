@@ -1,0 +1,78 @@
+"""What models return."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gisnn.dialogue import Speaker
+from gisnn.text.keys import Floats
+
+
+@dataclass(frozen=True)
+class Prediction:
+    intent: str
+    probabilities: dict[str, float]
+    gate: float | None  # the mean of f_M; None without history or without a gate
+    shift: float | None  # probability that the intent differs from the previous user turn's
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Predictions for many samples. NaN stands where a `Prediction` has None."""
+
+    intents: list[str]
+    probabilities: Floats  # [samples, intents]
+    gate: Floats
+    shift: Floats
+    alone: Floats | None = None  # the probabilities without the history
+
+    def predictions(self) -> list[Prediction]:
+        best = self.probabilities.argmax(1).tolist()
+        return [
+            Prediction(self.intents[at], dict(zip(self.intents, row, strict=True)), gate, shift)
+            for at, row, gate, shift in zip(
+                best, self.probabilities.tolist(), or_none(self.gate), or_none(self.shift), strict=True
+            )
+        ]
+
+
+def or_none(values: Floats) -> list[float | None]:
+    return np.where(np.isnan(values), np.array(None), values).tolist()
+
+
+@dataclass(frozen=True)
+class TurnExplanation:
+    """Lists have an item a token. Weights are None where the model has none or did not read the turn."""
+
+    speaker: Speaker
+    tokens: list[str]  # joined, they are the turn's exact text
+    pinyin: list[str]
+    names: list[list[str]]  # the name lists that match at each token
+    read: bool  # false for a turn further back than the model looks
+    attention: list[float] | None
+    attribution: list[float] | None  # log-odds toward the predicted intent (+) or away from it (−)
+    turn_attention: float | None
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """How attribution was computed. Integrated gradients sum to `gap`, up to `delta`."""
+
+    method: Literal["integrated_gradients", "occlusion"]
+    gap: float  # the predicted intent's log-odds, less its log-odds with every token blanked
+    delta: float | None = None
+    steps: int | None = None
+    converged: bool | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    intent: str
+    probabilities: dict[str, float]
+    gate: float | None
+    shift: float | None
+    gate_vector: list[float] | None  # f_M
+    without_history: dict[str, float] | None  # the probabilities from the last turn alone
+    turns: list[TurnExplanation]
+    attribution: Attribution | None

@@ -1,0 +1,115 @@
+"""A model as one safetensors file, with its settings as JSON in the header. Nothing is ever unpickled."""
+
+import json
+from dataclasses import asdict
+from hashlib import sha256
+from importlib.metadata import version
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+
+from gisnn.corpus import Corpus
+from gisnn.devices import choose_device
+from gisnn.dialogue import Dialogue, Turn
+from gisnn.errors import InputError
+from gisnn.model import Model
+from gisnn.networks import build
+from gisnn.networks.base import Sizes
+from gisnn.recipes import Recipe
+from gisnn.text.vocabulary import Vocabulary
+
+FORMAT = 1
+
+
+def to_bytes(model: Model) -> bytes:
+    vocabulary = model.vocabulary
+    arrays = {f"table.{name}": table for name, table in vocabulary.tables.items()}
+    arrays |= {f"lexicon.{at}": table for at, table in enumerate(vocabulary.lexicons.values())}
+    tensors = {
+        name: torch.from_numpy(array) for name, array in (arrays | {"rarity": vocabulary.rarity}).items()
+    }
+    tensors |= {
+        f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()
+    }
+    settings = {
+        "format": FORMAT,
+        "recipe": asdict(model.recipe),
+        "sizes": asdict(model.sizes),
+        "intents": model.intents,
+        "lexicons": list(vocabulary.lexicons),
+        "shift_weights": model.shift_weights,
+        "about": model.about,
+        "pypinyin": version("pypinyin"),
+        "sha256": _digest(tensors),
+    }
+    return safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)})
+
+
+def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
+    """`name` is the file's, for messages."""
+    place = choose_device(device)
+    try:
+        tensors = safetensors.torch.load(data)
+    except SafetensorError as error:
+        raise InputError(
+            f"{name} is not a model file, or is cut short ({error}). Export it again."
+        ) from error
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
+    if "gisnn" not in header:
+        raise InputError(f"{name} holds weights of some other program. Use a file from `gisnn model export`.")
+    try:
+        model = _assemble(json.loads(header["gisnn"]), tensors)
+    except (
+        ValueError,
+        KeyError,
+        IndexError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        AssertionError,
+    ) as error:
+        cause = str(error).strip().splitlines()[-1:] or [type(error).__name__]
+        raise InputError(f"{name} cannot be used: {cause[0].strip()}") from error
+    model.network.to(place)
+    return model
+
+
+def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
+    if settings["format"] != FORMAT:
+        raise ValueError(
+            f"its format is {settings['format']} and this version reads {FORMAT}. Upgrade gisnn."
+        )
+    if settings["sha256"] != _digest(tensors):
+        raise ValueError("its weights do not match their checksum, so it is damaged. Export it again.")
+
+    def under(prefix: str) -> dict[str, torch.Tensor]:
+        return {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
+
+    recipe = Recipe(**settings["recipe"] | {"grams": tuple(settings["recipe"]["grams"])})
+    sizes = Sizes(**settings["sizes"])
+    with torch.device("meta"):  # nothing is allocated on the settings' word alone
+        network = build(recipe, sizes)
+    network.load_state_dict(under("network."), assign=True)
+    vocabulary = Vocabulary(
+        {key: table.numpy() for key, table in under("table.").items()},
+        tensors["rarity"].numpy(),
+        {title: tensors[f"lexicon.{at}"].numpy() for at, title in enumerate(settings["lexicons"])},
+    )
+    intents = [str(intent) for intent in settings["intents"]]
+    network.eval().requires_grad_(False)
+    model = Model(
+        recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"])
+    )
+    trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
+    if not np.isfinite(trial.probabilities).all():
+        raise ValueError("its weights are not numbers.")
+    return model
+
+
+def _digest(tensors: dict[str, torch.Tensor]) -> str:
+    digest = sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""From text to numbers: tokens, pinyin, name lists and n-grams."""

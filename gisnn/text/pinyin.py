@@ -1,0 +1,83 @@
+"""How each character sounds: its syllable and its final (韵母)."""
+
+import re
+from functools import cache
+
+import numpy as np
+from pypinyin import Style, lazy_pinyin
+from pypinyin.constants import PHRASES_DICT, PINYIN_DICT
+from pypinyin.contrib.tone_convert import to_finals, to_normal
+
+from gisnn.text.keys import Ints, chain, distinct, find
+from gisnn.text.tokens import MAX_CHARACTERS, Tokens, alphabet_of, code_points
+
+# Everyday words whose heteronym pypinyin misreads. Its own override table is process-wide, so it is left alone.
+_MENDED = {
+    "还款": "huán kuǎn",
+    "还贷": "huán dài",
+    "还花呗": "huán huā bei",
+    "重置": "chóng zhì",
+    "调高": "tiáo gāo",
+    "调低": "tiáo dī",
+    "调大": "tiáo dà",
+    "调小": "tiáo xiǎo",
+    "长按": "cháng àn",
+    "銀行": "yín háng",
+    "音樂": "yīn yuè",
+}
+_MENDED_WORD = re.compile("|".join(_MENDED))
+
+
+def readings(text: str) -> list[str]:
+    """Toned pinyin for each character in its context; "" for what is not a Chinese character."""
+    result: list[str] = lazy_pinyin(text, style=Style.TONE, errors=lambda other: [""] * len(other))
+    for match in _MENDED_WORD.finditer(text):
+        result[match.start() : match.end()] = _MENDED[match[0]].split()
+    return result
+
+
+def usual_reading(code: int) -> str:
+    return str(PINYIN_DICT.get(code, "")).partition(",")[0]
+
+
+@cache
+def spelling(reading: str) -> tuple[str, str]:
+    """The toneless syllable and its final. A syllable with no final, such as 嗯, stands for its own."""
+    syllable = to_normal(reading)
+    return syllable, to_finals(reading, strict=True) or syllable
+
+
+def sounds(tokens: Tokens) -> tuple[Ints, Ints]:
+    """Keys of each token's syllable and final, as `readings` gives them; 0 where it has none.
+
+    Most texts need only a table of characters. pypinyin is asked about those where context may matter.
+    """
+    codes = tokens.codes
+    alphabet, places = alphabet_of(codes)
+    table = np.array([_sound_keys(usual_reading(code)) for code in alphabet.tolist()], np.int64)
+    keys = table.reshape(-1, 2)[places]
+    doubtful = np.flatnonzero(find(_heteronym_pairs(), chain(codes[:-1], codes[1:])) >= 0)
+    for index in distinct(np.searchsorted(tokens.origins, doubtful, "right") - 1).tolist():
+        said, origin = readings(tokens.texts[index][:MAX_CHARACTERS]), tokens.origins[index]
+        keys[origin : origin + len(said)] = [_sound_keys(reading) for reading in said]
+    return keys[tokens.starts, 0], keys[tokens.starts, 1]
+
+
+@cache
+def _sound_keys(reading: str) -> tuple[int, ...]:
+    return tuple(int.from_bytes(part.encode()) for part in spelling(reading))
+
+
+@cache
+def _heteronym_pairs() -> Ints:
+    """Two neighbouring characters from each phrase in which a character loses its usual syllable."""
+    phrases = {**PHRASES_DICT, **{word: [[r] for r in said.split()] for word, said in _MENDED.items()}}
+    usual = {character: usual_reading(ord(character)) for character in set("".join(phrases))}
+    pairs = [
+        phrase[max(at - 1, 0) :][:2]
+        for phrase, said in phrases.items()
+        for at, character in enumerate(phrase)
+        if said[at][0] != usual[character] and spelling(said[at][0]) != spelling(usual[character])
+    ]
+    codes = code_points("".join(pairs))
+    return distinct(chain(codes[::2], codes[1::2]))

@@ -1,0 +1,132 @@
+"""What a model knows of the training text, and texts encoded with that knowledge."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gisnn.recipes import Recipe
+from gisnn.text.grams import Grams, find_grams
+from gisnn.text.keys import Floats, Ints, chain, find, spans
+from gisnn.text.lexicon import Matches, match
+from gisnn.text.pinyin import sounds
+from gisnn.text.tokens import Tokens, tokenize
+
+UNKNOWN = 0
+NAME_MARKS = 12
+"""Per list: no match, or a match's length (2 to 6 or more) at its first or a later token."""
+
+_MAX_EMBEDDINGS = 60_000
+_MAX_GRAM_WEIGHTS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Texts analysed as far as is possible without a vocabulary."""
+
+    tokens: Tokens
+    channels: dict[str, Ints]  # a key a token, for each embedding table
+    names: list[Matches]
+    grams: Grams | None
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Known n-grams, text after text. A text's values have unit length."""
+
+    offsets: Ints  # [texts + 1]
+    ids: Ints
+    values: Floats
+    first: Ints  # tokens covered, counted over all texts
+    last: Ints
+
+
+@dataclass(frozen=True)
+class Encoded:
+    parsed: Parsed
+    ids: Ints  # [tokens, channels + name lists]
+    bags: Bags | None
+
+
+def parse(texts: Sequence[str], recipe: Recipe, lexicons: Mapping[str, Ints]) -> Parsed:
+    tokens = tokenize(texts)
+    syllables, finals = sounds(tokens) if recipe.final_size else (tokens.keys, tokens.keys)
+    channels = {}
+    if recipe.token_size:
+        channels["token"] = tokens.keys
+        if recipe.final_size:
+            channels["final"] = finals
+        if recipe.bigram_size:
+            before = np.roll(tokens.keys, 1)
+            before[tokens.offsets[:-1]] = 0
+            channels["bigram"] = chain(before, tokens.keys)
+    names = [match(table, tokens) for table in lexicons.values()]
+    grams = find_grams(recipe.grams, tokens, syllables, names) if recipe.grams else None
+    return Parsed(tokens, channels, names, grams)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    tables: dict[str, Ints]  # sorted keys of each channel, and of "gram"
+    rarity: Floats  # each n-gram's inverse document frequency
+    lexicons: dict[str, Ints]
+
+    @classmethod
+    def learn(
+        cls, parsed: Parsed, uses: Ints, recipe: Recipe, lexicons: dict[str, Ints], intents: int
+    ) -> Self:
+        """`uses` says how often each text occurs in the training split. A text with none leaves no trace."""
+        owner = parsed.tokens.owner
+        tables = {
+            channel: _commonest(keys, uses[owner], recipe.min_count, _MAX_EMBEDDINGS)[0]
+            for channel, keys in parsed.channels.items()
+        }
+        rarity = np.zeros(0, np.float32)
+        if grams := parsed.grams:
+            limit = 4000 if recipe.network == "dbn" else _MAX_GRAM_WEIGHTS // max(intents, 16)
+            least = 1 if recipe.tuned else 2
+            tables["gram"], counts = _commonest(grams.keys, uses[owner[grams.first]], least, limit)
+            rarity = (1 + np.log1p(uses.sum() / counts)).astype(np.float32)
+        return cls(tables, rarity, lexicons)
+
+    def encode(self, parsed: Parsed) -> Encoded:
+        count = len(parsed.tokens.keys)
+        columns = [find(self.tables[channel], keys) + 1 for channel, keys in parsed.channels.items()]
+        columns += [_marks(matches, count) + at * NAME_MARKS for at, matches in enumerate(parsed.names)]
+        ids = np.stack(columns, 1) if columns else np.zeros((count, 0), np.int64)
+        return Encoded(parsed, ids, self._bags(parsed.tokens, parsed.grams) if parsed.grams else None)
+
+    def _bags(self, tokens: Tokens, grams: Grams) -> Bags:
+        """An n-gram that a text repeats counts as the square root of its count, shared among the repeats."""
+        size, texts = max(len(self.rarity), 1), len(tokens.texts)
+        ids = find(self.tables["gram"], grams.keys)
+        known = np.flatnonzero(ids >= 0)
+        cells = tokens.owner[grams.first[known]] * size + ids[known]
+        order = np.argsort(cells)
+        known, cells = known[order], cells[order]
+        ids, owner = ids[known], cells // size
+        repeats = np.diff(np.flatnonzero(np.diff(cells, prepend=-1, append=-1)))
+        repeats = np.repeat(repeats, repeats)
+        rarity = self.rarity[ids]
+        norms = np.sqrt(np.bincount(owner, rarity**2, texts))
+        values = (rarity / np.sqrt(repeats) / norms[owner]).astype(np.float32)
+        offsets = np.searchsorted(owner, np.arange(texts + 1))
+        return Bags(offsets, ids, values, grams.first[known], grams.last[known])
+
+
+def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints, Floats]:
+    table, places = np.unique(keys, return_inverse=True)
+    counts = np.bincount(places, weights, len(table))
+    kept = np.flatnonzero(counts >= least)
+    kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[:limit]])
+    return table[kept], counts[kept]
+
+
+def _marks(matches: Matches, count: int) -> Ints:
+    """Where names overlap, a token is marked by the longest."""
+    marks = np.zeros(count, np.int64)
+    covered = spans(matches.first, matches.length)
+    size = np.repeat(np.clip(matches.length, 2, 6) - 1, matches.length)
+    np.maximum.at(marks, covered, 2 * size + (covered == np.repeat(matches.first, matches.length)))
+    return marks

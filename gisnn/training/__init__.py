@@ -1,0 +1,60 @@
+"""Training, from a corpus to a model. The test split is dropped before anything is learned."""
+
+from collections.abc import Iterable, Mapping
+
+import torch
+
+from gisnn.corpus import TEST, Corpus
+from gisnn.devices import choose_device
+from gisnn.errors import InputError
+from gisnn.model import Model
+from gisnn.progress import Progress, silent
+from gisnn.recipes import Recipe
+from gisnn.text.lexicon import index_names
+from gisnn.training.blend import WarmStart, train_blend, train_linear
+from gisnn.training.calibration import calibrate_shift
+from gisnn.training.material import prepare
+from gisnn.training.paper import train_network, train_trees
+
+__all__ = ["WarmStart", "train"]
+
+
+def train(
+    corpus: Corpus,
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    device: str | None = None,
+    lexicons: Mapping[str, Iterable[str]] | None = None,
+    teacher: str | None = None,
+    start: WarmStart | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """Learns from the training split; the validation split chooses the epoch and calibrates.
+
+    `lexicons` are name lists by title. `teacher` and `start` are for the default model.
+    """
+    if lexicons and "names" not in recipe.grams:
+        raise InputError(
+            f"{recipe.title} does not use name lists. Train the default model, or leave them out."
+        )
+    if teacher and recipe.network != "blend":
+        raise InputError(f"{recipe.title} does not use a teacher. Train the default model, or leave it out.")
+    place = choose_device(device)
+    torch.manual_seed(seed)
+    progress(0, "Reading the text")
+    visible = corpus.split != TEST
+    material = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed)
+    if recipe.network == "blend":
+        start = WarmStart(start.model, start.changed[visible]) if start else None
+        model = train_blend(material, teacher=teacher, start=start, progress=progress)
+    elif recipe.network == "linear":
+        model = train_linear(material)
+    elif recipe.network == "trees":
+        model = train_trees(material, progress)
+    else:
+        model = train_network(material, progress)
+    model.network.to(place).eval().requires_grad_(False)
+    calibrate_shift(model, material.corpus, material.held_out)
+    model.about |= {"seed": seed, "samples": len(material.all_rows), "device": place.type}
+    return model

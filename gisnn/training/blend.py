@@ -1,0 +1,148 @@
+"""Trains the default model: first its n-gram path, then its Gated-ISNN, then the weights that join them.
+
+The two are trained apart because, trained together, the n-grams fit the labels at once and the network idles.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from gisnn.corpus import TRAIN
+from gisnn.model import Model
+from gisnn.networks.linear import Blend, Linear
+from gisnn.progress import Progress, portion
+from gisnn.recipes import Recipe
+from gisnn.text.keys import Bools, Ints, find
+from gisnn.training.calibration import calibrate_mix, fit_mix
+from gisnn.training.descent import Lesson, descend
+from gisnn.training.material import Material
+from gisnn.training.shallow import fit_linear
+from gisnn.training.targets import Targets, unlabelled_turns
+from gisnn.training.teacher import Teacher
+
+_MAX_TAUGHT = 200_000
+_REHEARSED, _CHANGED_REPEATS, _WARM_RATE = 0.5, 3, 0.15
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """An earlier default model of the same dataset, and the corpus rows whose labels it has not seen."""
+
+    model: Model
+    changed: Bools
+
+
+def train_linear(material: Material) -> Model:
+    model = material.untrained()
+    assert isinstance(model.network, Linear)
+    fit_linear(model.network, material, material.rows)
+    calibrate_mix(model, material.corpus, material.held_out)
+    _take_back_spared(model.network, material)
+    return model
+
+
+def train_blend(
+    material: Material, *, teacher: str | None, start: WarmStart | None, progress: Progress
+) -> Model:
+    corpus, model = material.corpus, material.untrained()
+    network = model.network
+    assert isinstance(network, Blend)
+    tutor = Teacher(teacher, corpus, material.device) if teacher else None
+    progress(0, "Fitting n-grams")
+    fit_linear(network.linear, material, material.rows)
+    linear = replace(model, network=network.linear)
+    calibrate_mix(linear, corpus, material.held_out)
+
+    if tutor:
+        targets = _taught(tutor, linear, material, portion(progress, 0, 0.95))
+        _start_from_teacher(network, tutor, material)
+        progress, model.about["teacher"] = portion(progress, 0.95, 1), teacher
+    else:
+        targets = Targets.given(corpus)
+        unlabelled = unlabelled_turns(corpus, targets, material.rng)
+        inferred = linear.score(corpus, unlabelled).probabilities
+        targets = targets.with_soft(unlabelled, inferred, material.recipe.inferred_weight)
+
+    rows = np.flatnonzero(targets.weight)
+    recipe = model.recipe = _scheduled(material.recipe, len(rows), len(corpus.intents), material.device)
+    if start and not tutor and _continues(start.model, model):
+        _copy_weights(start.model, model)
+        rows = _rehearsal(material, rows, start.changed)
+        recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
+        recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
+        model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
+    lesson = Lesson(corpus, replace(material.encoded, bags=None), targets, rows)
+    descend(network.isnn, recipe, lesson, rng=material.rng, progress=progress)
+    progress(1, "Calibrating")
+    calibrate_mix(model, corpus, material.held_out)
+    _take_back_spared(network.linear, material)
+    return model
+
+
+def _take_back_spared(linear: Linear, material: Material) -> None:
+    if len(material.all_rows) > len(material.rows):
+        fit_linear(linear, material, material.all_rows)
+
+
+def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:
+    """Fewer samples, or more intents, get more epochs; more samples, or a GPU, get larger batches."""
+    epochs = np.clip(EPO * (16_000 / samples) ** 0.35 * (max(intents, 4) / 4) ** 0.25, 2, 40)
+    batch = np.clip(2 ** round(np.log2(samples / 128)), 16, 512) * (2 if device.type == "cuda" else 1)
+    return replace(recipe, epochs=recipe.epochs or round(epochs), batch=recipe.batch or int(batch))
+
+
+EPO = 4
+
+
+def _taught(teacher: Teacher, linear: Model, material: Material, progress: Progress) -> Targets:
+    """Every user turn of the training split, labelled or not, as the teacher and the n-grams read it together."""
+    corpus, held_out = material.corpus, material.held_out
+    teacher.fine_tune(material.rows, material.rng, portion(progress, 0, 0.75))
+    turns = np.flatnonzero((corpus.split == TRAIN) & ~corpus.system)
+    turns = np.sort(material.rng.permutation(turns)[:_MAX_TAUGHT])
+    asked = np.concatenate([held_out, turns])
+    grams = torch.from_numpy(linear.score(corpus, asked).probabilities).clamp(min=1e-9).log()
+    paths = torch.stack([teacher.logits(asked, portion(progress, 0.75, 1)), grams], -1)
+    mix = fit_mix(paths[: len(held_out)], corpus.label[held_out], torch.tensor([0.5, 0.5]))
+    soft = (paths[len(held_out) :] @ mix).softmax(-1).numpy()
+    given = Targets.given(corpus)
+    labelled = given.weight[turns] > 0
+    soft[labelled] = (soft[labelled] + given.of(turns[labelled])) / 2
+    return given.with_soft(turns, soft, 1)
+
+
+@torch.no_grad()
+def _start_from_teacher(network: Blend, teacher: Teacher, material: Material) -> None:
+    tokens, table = material.encoded.parsed.tokens, network.isnn.embed.table("token")
+    ids, first = np.unique(material.encoded.ids[:, 0], return_index=True)
+    owners = tokens.owner[first]
+    words = [tokens.pieces(text)[at] for text, at in zip(owners, first - tokens.offsets[owners], strict=True)]
+    table[ids] = 0.3 * teacher.vectors(words, table.shape[1]).to(table)
+
+
+def _continues(earlier: Model, model: Model) -> bool:
+    same_recipe = replace(earlier.recipe, epochs=0, batch=0) == replace(model.recipe, epochs=0, batch=0)
+    old, new = earlier.vocabulary.lexicons, model.vocabulary.lexicons
+    same_lists = list(old) == list(new) and all(np.array_equal(old[title], new[title]) for title in new)
+    return same_recipe and same_lists and earlier.intents == model.intents
+
+
+@torch.no_grad()
+def _copy_weights(earlier: Model, model: Model) -> None:
+    """Embeddings follow their keys, since the vocabulary may have grown."""
+    assert isinstance(earlier.network, Blend) and isinstance(model.network, Blend)
+    source, target = earlier.network.isnn, model.network.isnn
+    weights = source.state_dict()
+    for channel in target.embed.tables:
+        table = target.embed.table(channel)
+        ids = find(earlier.vocabulary.tables[channel], model.vocabulary.tables[channel]) + 1
+        weights[f"embed.tables.{channel}.weight"] = source.embed.table(channel)[np.append(0, ids)].to(table)
+    target.load_state_dict(weights)
+
+
+def _rehearsal(material: Material, rows: Ints, changed: Bools) -> Ints:
+    """The changed samples a few times, among a share of the other dialogues so that those are not forgotten."""
+    dialogue = material.corpus.dialogue
+    rehearsed = material.rng.random(dialogue[-1] + 1) < _REHEARSED
+    return np.concatenate([rows[rehearsed[dialogue[rows]]], np.repeat(rows[changed[rows]], _CHANGED_REPEATS)])

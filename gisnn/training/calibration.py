@@ -1,0 +1,77 @@
+"""Fits a few numbers on the validation part, so that probabilities mean what they say.
+
+Each fit is pulled toward its starting values, which therefore decide where there are few samples.
+"""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gisnn.batching import decide
+from gisnn.corpus import Corpus
+from gisnn.model import Model, shift_evidence
+from gisnn.networks.base import Output
+from gisnn.networks.linear import Blend, Linear
+from gisnn.shifts import shifts_at
+from gisnn.text.keys import Ints
+
+_MAX_SAMPLES = 20_000
+
+
+def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
+    """The weights of the network's paths, which together act as a temperature."""
+    network, rows = model.network, rows[:_MAX_SAMPLES]
+    if not isinstance(network, Blend | Linear) or not len(rows):
+        return
+    paths = _collect(model, corpus, rows, lambda output: output.paths)
+    network.mix.copy_(fit_mix(paths, corpus.label[rows], network.mix.cpu()))
+
+
+def fit_mix(paths: Tensor, labels: Ints, start: Tensor) -> Tensor:
+    """Positive weights [P] for logits [samples, intents, P]."""
+    paths, truth, origin = paths.double(), torch.from_numpy(labels), start.double().log()
+
+    def loss(logs: Tensor) -> Tensor:
+        return (
+            F.cross_entropy(paths @ logs.exp(), truth, reduction="sum") + 2 * (logs - origin).square().sum()
+        )
+
+    return _minimise(loss, origin).exp().float()
+
+
+def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
+    rows = rows[corpus.previous[rows] >= 0][:_MAX_SAMPLES]
+    if not model.recipe.gated or not len(rows):
+        return
+    evidence = _collect(model, corpus, rows, shift_evidence)
+    shifted = torch.from_numpy(shifts_at(model, corpus, rows)[0]).double()
+    start = torch.tensor(model.shift_weights).double()
+
+    def loss(weights: Tensor) -> Tensor:
+        misfit = F.binary_cross_entropy_with_logits(evidence @ weights, shifted, reduction="sum")
+        return misfit + 0.5 * (weights - start).square().sum()
+
+    model.shift_weights = _minimise(loss, start).tolist()
+
+
+@torch.no_grad()
+def _collect(model: Model, corpus: Corpus, rows: Ints, pick: Callable[[Output], Tensor | None]) -> Tensor:
+    picked = [
+        pick(decide(model.network, vectors, samples)) for _, vectors, samples in model.batches(corpus, rows)
+    ]
+    return torch.cat([part for part in picked if part is not None]).cpu().double()
+
+
+def _minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
+    values = start.clone().requires_grad_()
+    optimizer = torch.optim.LBFGS([values], max_iter=50, tolerance_change=1e-5, line_search_fn="strong_wolfe")
+
+    def step() -> Tensor:
+        optimizer.zero_grad()
+        (value := loss(values)).backward()
+        return value
+
+    optimizer.step(step)
+    return values.detach()

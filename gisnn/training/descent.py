@@ -1,0 +1,132 @@
+"""The training loop of every neural network."""
+
+import math
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gisnn.batching import decide, samples_at, tensors, turns_of
+from gisnn.corpus import NO_LABEL, Corpus
+from gisnn.devices import mixed_precision
+from gisnn.networks.base import Network, Turns
+from gisnn.progress import Progress
+from gisnn.recipes import Recipe
+from gisnn.text.keys import Ints
+from gisnn.text.vocabulary import UNKNOWN, Encoded
+from gisnn.training.targets import Targets
+
+_RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The samples to learn from. A row may be listed more than once."""
+
+    corpus: Corpus
+    encoded: Encoded
+    targets: Targets
+    rows: Ints
+
+
+def descend(
+    network: Network,
+    recipe: Recipe,
+    lesson: Lesson,
+    *,
+    validate: Callable[[], float] | None = None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> int:
+    """Trains in place and returns the epoch kept: the best by `validate`, or without it the last."""
+    per_epoch = math.ceil(len(lesson.rows) / recipe.batch)
+    steps = recipe.epochs * per_epoch
+    decay = recipe.shrinkage / (recipe.learning_rate * steps / 2)  # the same in all, however long training is
+    optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=decay, fused=True)
+    best_score, best_epoch, best_weights = -math.inf, recipe.epochs, None
+    for epoch in range(1, recipe.epochs + 1):
+        network.train()
+        for step, rows in enumerate(_batches(lesson, recipe, rng), (epoch - 1) * per_epoch):
+            progress(step / steps, f"Epoch {epoch} of {recipe.epochs}")
+            if recipe.tuned:
+                optimizer.param_groups[0]["lr"] = recipe.learning_rate * one_cycle(step, steps)
+            optimizer.zero_grad()
+            with mixed_precision(network.device, enabled=recipe.tuned):
+                loss = batch_loss(network, recipe, lesson, rows, rng)
+            loss.backward()
+            optimizer.step()
+        network.eval()
+        if validate:
+            if (score := validate()) >= best_score:
+                best_score, best_epoch, best_weights = score, epoch, deepcopy(network.state_dict())
+            elif epoch - best_epoch >= recipe.patience:
+                break
+    if best_weights:
+        network.load_state_dict(best_weights)
+    return best_epoch
+
+
+def one_cycle(step: int, steps: int) -> float:
+    """The share of the learning rate to use: up for a tenth of the steps, then down to zero."""
+    done = (step + 0.5) / steps
+    return min(done / 0.1, (1 - done) / 0.9)
+
+
+def batch_loss(
+    network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng: np.random.Generator
+) -> Tensor:
+    """Equations 23 and 24, plus the default model's term that closes the gate at a shift."""
+    corpus, targets = lesson.corpus, lesson.targets
+    samples = samples_at(corpus, rows, recipe.history)
+    samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
+    vectors = network.encode(_blur(turns_of(network, lesson.encoded, samples.texts), recipe))[0]
+    output = decide(network, vectors, samples)
+
+    previous = corpus.previous[rows]
+    known = (previous >= 0) & (targets.place[previous] != NO_LABEL)
+    has_history = samples.depth > 0
+    now, before, weight, aux_weight, gate_weight = tensors(
+        network.device,
+        targets.of(rows),
+        targets.of(np.where(known, previous, rows)),
+        targets.weight[rows],
+        targets.weight[rows] * has_history,
+        targets.weight[rows] * (has_history & known),
+    )
+    losses = weight * F.cross_entropy(output.logits.float(), now, reduction="none")
+    if output.aux_logits is not None:
+        aux = F.cross_entropy(output.aux_logits.float(), before, reduction="none")
+        losses = losses + recipe.aux_weight * aux_weight * aux
+    if output.gate is not None and recipe.gate_weight:
+        same = (now * before).sum(-1)
+        gate = F.binary_cross_entropy_with_logits(output.gate.mean(-1).logit(1e-6), same, reduction="none")
+        losses = losses + recipe.gate_weight * gate_weight * gate
+    return losses.mean()
+
+
+def _blur(turns: Turns, recipe: Recipe) -> Turns:
+    """Makes some tokens unknown, and three times as many bigrams. Finals stay, as after a recogniser's slip."""
+    if not recipe.token_dropout:
+        return turns
+    rates = torch.zeros(turns.ids.shape[-1])
+    rates[0] = recipe.token_dropout
+    if recipe.bigram_size:
+        rates[1 + bool(recipe.final_size)] = 3 * recipe.token_dropout
+    chance = torch.rand(*turns.ids.shape[:2], 1, device=turns.ids.device)
+    return replace(turns, ids=turns.ids.masked_fill(chance < rates.to(chance.device), UNKNOWN))
+
+
+def _batches(lesson: Lesson, recipe: Recipe, rng: np.random.Generator) -> Iterator[Ints]:
+    rows = lesson.rows
+    if recipe.tuned:
+        position = lesson.corpus.position[rows]
+        run = rows - position % _RUN  # the row that starts each sample's run
+        rows = rows[np.argsort(rng.random(len(lesson.corpus.text))[run], kind="stable")]
+    else:
+        rows = rng.permutation(rows)
+    for start in range(0, len(rows), recipe.batch):
+        yield rows[start : start + recipe.batch]

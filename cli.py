@@ -1,0 +1,35 @@
+"""The command line. Each module of `commands` adds its own."""
+
+import os
+import sys
+
+import typer
+
+from commands import data, errors, labels, models, predictions, reproduce, serve
+from gisnn.errors import InputError
+
+app = typer.Typer(
+    help="A workbench for a multi-turn intent classifier. With no command, it starts the app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (serve, data, models, predictions, errors, labels, reproduce):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
+        arguments.insert(0, "app")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="gisnn")
+    except InputError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""A run's answers for text that is not in the dataset."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Argument, Option, Typer
+
+from commands.options import DatasetName, Db, Device, Json, RunId, open_run, reads_files
+from commands.printing import print_json, print_table
+from gisnn import formats
+from gisnn.corpus import Corpus
+from gisnn.dialogue import Turn
+from gisnn.errors import InputError
+from gisnn.formats import ReadOptions
+from workflows.models import model_of
+
+app = Typer()
+_TOGETHER = 65_536
+
+
+@app.command()
+@reads_files
+def predict(
+    file: Path,
+    options: ReadOptions,
+    run: RunId = None,
+    device: Device = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Print a line of JSON for each sample in a file. A dialogue without an id is numbered from 1."""
+    opened, chosen = open_run(db, dataset, run)
+    reading = formats.read_file(file, options)
+    reading.require_clean()
+    model, corpus = model_of(opened, chosen, device), Corpus.from_dialogues(reading.dialogues)
+    ids = [dialogue.id or str(number) for number, dialogue in enumerate(reading.dialogues, 1)]
+    targets = np.flatnonzero(corpus.target)
+    for start in range(0, len(targets), _TOGETHER):
+        rows = targets[start : start + _TOGETHER]
+        places = zip(corpus.dialogue[rows].tolist(), corpus.position[rows].tolist(), strict=True)
+        print_json(
+            {"id": ids[at], "turn": turn} | vars(prediction)
+            for (at, turn), prediction in zip(places, model.score(corpus, rows).predictions(), strict=True)
+        )
+
+
+@app.command()
+def explain(
+    turns: Annotated[list[str], Argument(metavar="TURN...", help="The dialogue, oldest turn first.")],
+    system: Annotated[list[int] | None, Option(metavar="N", help="Turn N, from 0, is the system's.")] = None,
+    json: Json = False,
+    run: RunId = None,
+    device: Device = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Show why the last turn gets its intent."""
+    if not set(system or []) <= set(range(len(turns) - 1)):
+        raise InputError("--system must name a turn before the last, counted from 0.")
+    dialogue = [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
+    result = model_of(*open_run(db, dataset, run), device).explain(dialogue)
+    if json:
+        print_json([asdict(result)])
+        return
+    answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift)
+    print_table(["intent", "probability", "gate", "shift"], [answer])
+    print()
+    rows = [
+        (
+            number,
+            turn.turn_attention,
+            token,
+            turn.pinyin[at],
+            *(v and v[at] for v in (turn.attention, turn.attribution)),
+        )
+        for number, turn in enumerate(result.turns)
+        for at, token in enumerate(turn.tokens)
+    ]
+    print_table(["turn", "turn attention", "token", "pinyin", "attention", "attribution"], rows)

@@ -1,0 +1,85 @@
+"""Results go to standard output; progress and remarks go to standard error."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from unicodedata import east_asian_width
+
+from gisnn.progress import Progress
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_LOG_SECONDS = 5
+
+
+def remark(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_json(values: Iterable[object]) -> None:
+    """A line each."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    sys.stdout.writelines(f"{encode(value)}\n" for value in values)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, aligned for a terminal. Control characters in users' text are spelled out."""
+    lines = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        print(
+            "|",
+            *(f"{cell}{' ' * (width - _width(cell))} |" for cell, width in zip(line, widths, strict=True)),
+        )
+
+
+def write_file(path: Path, data: bytes, workspace: Path) -> None:
+    """An earlier file of that name is replaced only once the new one is whole."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(data)
+        return
+    if path.resolve() == workspace:
+        raise FileExistsError(0, "This is the workspace itself, so give another name", path)
+    partial = path.with_name(f"{path.name}.part")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, path) from error
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar in a terminal, and an occasional line in a log."""
+    if sys.stderr.isatty():
+        from rich import console, progress
+
+        columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
+        text = progress.TextColumn("{task.description}", markup=False)
+        with progress.Progress(*columns, text, console=console.Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda share, step: bar.update(task, completed=share, description=step)
+        return
+    logged = 0.0
+
+    def log(share: float, step: str) -> None:
+        nonlocal logged
+        if time.monotonic() - logged > _LOG_SECONDS:
+            logged = time.monotonic()
+            remark(f"{share:4.0%} {step}")
+
+    yield log
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def _width(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

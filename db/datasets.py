@@ -1,0 +1,128 @@
+"""Datasets, their intents and their name lists."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from db.schema import datasets, intents, lexicons, turns
+from db.store import Store
+from gisnn.errors import InputError
+
+SAMPLE = "sample"
+"""The name of the built-in dataset. Nothing else can be imported into it."""
+
+MAX_NAME = 200
+
+is_sample = turns.c.target & (turns.c.speaker == "user")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    store: Store
+    id: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Counts:
+    dialogues: int
+    samples: int
+    labelled: int
+    corrected: int  # samples whose label is no longer the imported one
+
+
+def all_datasets(store: Store) -> list[Dataset]:
+    """The newest first."""
+    with store.read() as connection:
+        rows = connection.execute(select(datasets.c.id, datasets.c.name).order_by(datasets.c.id.desc()))
+        return [Dataset(store, *row) for row in rows]
+
+
+def dataset_named(store: Store, name: str) -> Dataset:
+    known = {dataset.name: dataset for dataset in all_datasets(store)}
+    if name not in known:
+        others = (
+            f"Choose one with --dataset: {', '.join(known)}."
+            if known
+            else "Add one with `gisnn import FILE`."
+        )
+        raise InputError(f"The workspace {store.path} has no dataset {name!r}. {others}")
+    return known[name]
+
+
+def ensure_dataset(connection: Connection, name: str) -> int:
+    found = connection.scalar(select(datasets.c.id).where(datasets.c.name == name))
+    if found is None:
+        if checked_name(name, "A dataset") != name:
+            raise InputError(f"A dataset's name cannot begin or end with a space, as {name!r} does.")
+        return connection.execute(insert(datasets).values(name=name).returning(datasets.c.id)).scalar_one()
+    return found
+
+
+def checked_name(name: str, owner: str) -> str:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME or not "".join(name.split()).isprintable():
+        raise InputError(f"{owner} needs a name of 1 to {MAX_NAME} printable characters, not {name[:40]!r}.")
+    return name
+
+
+def counts(dataset: Dataset) -> Counts:
+    query = select(
+        func.count().filter(turns.c.position == 0),
+        func.count().filter(is_sample),
+        func.count(turns.c.intent_id).filter(is_sample),
+        func.count().filter(is_sample, turns.c.intent_id != turns.c.imported_intent_id),
+    ).where(turns.c.dataset_id == dataset.id)
+    with dataset.store.read() as connection:
+        return Counts(*connection.execute(query).one())
+
+
+def intent_names(dataset: Dataset) -> dict[int, str]:
+    """By id, in the order they were added."""
+    with dataset.store.read() as connection:
+        return names_in(connection, dataset.id)
+
+
+def names_in(connection: Connection, dataset_id: int) -> dict[int, str]:
+    query = (
+        select(intents.c.id, intents.c.name).where(intents.c.dataset_id == dataset_id).order_by(intents.c.id)
+    )
+    return dict(connection.execute(query).all())
+
+
+def ensure_intents(connection: Connection, dataset_id: int, names: Iterable[str]) -> dict[str, int]:
+    """Every intent's id by name, after adding those that are new."""
+    new = sorted(set(names) - set(names_in(connection, dataset_id).values()))
+    if new:
+        connection.execute(insert(intents), [{"dataset_id": dataset_id, "name": name} for name in new])
+    return {name: id for id, name in names_in(connection, dataset_id).items()}
+
+
+def lexicon_sizes(dataset: Dataset) -> dict[str, int]:
+    query = select(lexicons.c.title, lexicons.c.size).where(lexicons.c.dataset_id == dataset.id)
+    with dataset.store.read() as connection:
+        return dict(connection.execute(query.order_by(lexicons.c.title)).all())
+
+
+def read_lexicons(dataset: Dataset) -> dict[str, list[str]]:
+    query = select(lexicons.c.title, lexicons.c.names).where(lexicons.c.dataset_id == dataset.id)
+    with dataset.store.read() as connection:
+        return {
+            title: names.split("\n") for title, names in connection.execute(query.order_by(lexicons.c.title))
+        }
+
+
+def save_lexicons(dataset: Dataset, lists: dict[str, list[str]]) -> None:
+    """Each replaces the list with its title. An empty one removes it."""
+    with dataset.store.write() as connection:
+        for title, names in lists.items():
+            connection.execute(delete(lexicons).filter_by(dataset_id=dataset.id, title=title))
+            if names:
+                row = {
+                    "dataset_id": dataset.id,
+                    "title": title,
+                    "size": len(names),
+                    "names": "\n".join(names),
+                }
+                connection.execute(insert(lexicons).values(row))

@@ -1,0 +1,67 @@
+"""A run's model: loaded once for all users, and moved between workspaces."""
+
+import os
+import threading
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from db import runs
+from db.datasets import Dataset, checked_name
+from db.runs import Run
+from db.store import Store
+from gisnn.errors import InputError
+from gisnn.recipes import recipe_named
+
+if TYPE_CHECKING:
+    from gisnn.model import Model
+
+_loading = threading.Lock()
+
+
+def device_setting(device: str | None = None) -> str | None:
+    return device or os.environ.get("GISNN_DEVICE") or None
+
+
+def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
+    """It answers with the names that its intents have today."""
+    with _loading:
+        model = _load(dataset.store, run.id, device_setting(device))
+    return replace(model, intents=runs.run_intents(dataset, run))
+
+
+@lru_cache(maxsize=8)
+def _load(store: Store, run_id: int, device: str | None) -> "Model":
+    from gisnn.storage import from_bytes
+
+    return from_bytes(runs.model_file(store, run_id), f"Run {run_id}", device=device)
+
+
+def export_model(dataset: Dataset, run: Run) -> bytes:
+    from gisnn.storage import to_bytes
+
+    return to_bytes(model_of(dataset, run, "cpu"))
+
+
+def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -> int:
+    """Adds the model as the active run, not yet scored. The dataset is made if it is new."""
+    import numpy as np
+
+    from gisnn.storage import from_bytes
+
+    model = from_bytes(data, file_name, device="cpu")
+    intents = [checked_name(intent, "An intent") for intent in model.intents]
+    if len(set(intents)) != model.sizes.intents:
+        raise InputError(f"{file_name} cannot be used: its intents do not match its weights.")
+    return runs.save_run(
+        store,
+        dataset_name,
+        model=recipe_named(model.recipe.name).name,
+        intents=intents,
+        about={"imported": True, "lexicons": list(model.vocabulary.lexicons)},
+        file=data,
+        scored={"turn_id": np.zeros(0, np.int64)},
+        label_mark=0,
+        turn_mark=0,
+        activate=True,
+    )

@@ -1,0 +1,118 @@
+"""Dialogues in and out of a workspace."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+from pathlib import PurePath
+
+from db import labels, samples
+from db.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
+from db.dialogues import stored_dialogues
+from db.importing import Imported, import_dialogues
+from db.runs import Run
+from db.samples import Filter, Sample
+from db.store import Store
+from gisnn import formats
+from gisnn.corpora import SAMPLE_FILE, PublicCorpus, download
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+from gisnn.formats import Reading, ReadOptions, Written
+from workflows import jobs
+
+_PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds")
+
+
+def import_readings(
+    store: Store,
+    dataset_name: str,
+    readings: Sequence[Reading],
+    *,
+    split: Split | None = None,
+    skip_bad: bool = False,
+    dry_run: bool = False,
+) -> Imported:
+    """Nothing is written if any record is bad, unless `skip_bad`. `split` overrides the files' own."""
+    if dataset_name == SAMPLE:
+        raise InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
+    for reading in readings:
+        if not (skip_bad and reading.dialogues):
+            reading.require_clean()
+    files = [
+        (
+            reading.name,
+            [replace(one, split=split) for one in reading.dialogues] if split else reading.dialogues,
+        )
+        for reading in readings
+    ]
+    return import_dialogues(store, dataset_name, files, dry_run=dry_run)
+
+
+def fetch(corpus: PublicCorpus) -> list[Reading]:
+    readings = []
+    for file in corpus.files:
+        reading = formats.read_file(download(corpus, file))
+        readings.append(
+            replace(reading, dialogues=[replace(one, split=file.split) for one in reading.dialogues])
+        )
+    return readings
+
+
+def add_sample(store: Store) -> Imported:
+    return import_dialogues(store, SAMPLE, [(SAMPLE, formats.read_file(SAMPLE_FILE).dialogues)])
+
+
+def furnish(store: Store) -> None:
+    """Gives an empty workspace the sample dataset, and starts its training and analysis."""
+    if not all_datasets(store) and add_sample(store).added:
+        dataset = dataset_named(store, SAMPLE)
+        jobs.start(dataset, "train", model="default")
+        jobs.start(dataset, "analyse")
+
+
+def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The title and the names of a list that has a name a line."""
+    reading = formats.read(data, file_name, ReadOptions(format="text", encoding=encoding))
+    reading.require_clean()
+    names = dict.fromkeys(turn.text.strip() for dialogue in reading.dialogues for turn in dialogue.turns)
+    return checked_name(PurePath(file_name).stem, "A name list"), list(names)
+
+
+def export(
+    dataset: Dataset,
+    format: str,
+    *,
+    run: Run | None = None,
+    filter: Filter | None = None,
+    predictions: bool = False,
+    annotators: bool = True,
+) -> Written:
+    """Current labels. With a `filter`, whole dialogues in which the other turns are history only."""
+    narrowed = filter not in (None, Filter())
+    found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
+    chosen = {sample.turn_id: sample for sample in found}
+    kept = []
+    for stored in stored_dialogues(dataset):
+        if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
+            continue
+        kept.append(stored.dialogue)
+        for turn, turn_id in zip(stored.dialogue.turns, stored.turn_ids, strict=True):
+            if narrowed and turn.is_sample and turn_id not in chosen:
+                turn.target = False
+            if predictions and turn_id in chosen:
+                own = {key: value for key, value in turn.meta.items() if key not in _PREDICTION_KEYS}
+                turn.meta = own | _prediction_keys(chosen[turn_id])
+            if not annotators:
+                turn.labels = ()
+    return formats.write(kept, format)
+
+
+def export_log(dataset: Dataset, format: str) -> bytes:
+    if format not in ("csv", "excel"):
+        raise InputError("The label log is a table. Export it as .csv or .xlsx.")
+    rows = [(*astuple(entry)[:-1], entry.time and entry.time.isoformat()) for entry in labels.log(dataset)]
+    return formats.write_table(list(labels.Entry.__annotations__), rows, format)
+
+
+def _prediction_keys(sample: Sample) -> dict[str, object]:
+    numbers = [value and round(value, 4) for value in (sample.confidence, sample.gate, sample.shift)]
+    values = (sample.predicted, *numbers, [sample.kind] if sample.kind else None)
+    return {key: value for key, value in zip(_PREDICTION_KEYS, values, strict=True) if value is not None}

@@ -1,0 +1,21 @@
+"""Where the workspace is, and who is using it."""
+
+import getpass
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from db.store import Store
+
+
+def open_store(location: str | Path | None = None) -> Store:
+    """By default the one that GISNN_DB names, or the one in the user's data folder."""
+    return Store(location or os.environ.get("GISNN_DB") or user_data_path("gisnn", False) / "workspace.db")
+
+
+def default_annotator() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user often has no name
+        return "annotator"

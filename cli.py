@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from commands import data, errors, labels, models, predictions, reproduce, serve
+from commands import data, errors, labels, models, predictions, report, reproduce, serve
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, data, models, predictions, errors, labels, reproduce):
+for module in (serve, data, models, predictions, errors, labels, report, reproduce):
     app.add_typer(module.app)
 
 

@@ -28,12 +28,8 @@ def import_files(
     files: list[Path],
     options: ReadOptions,
     split: Annotated[Split | None, Option(help="Put new dialogues in this split.")] = None,
-    skip_bad: Annotated[
-        bool, Option("--skip-bad", help="Take the good records of a file that has bad ones.")
-    ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what would be added, and write nothing.")
-    ] = False,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Take the good records of a file that has bad ones.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be added, and write nothing.")] = False,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
@@ -53,19 +49,13 @@ def import_files(
 @app.command()
 def export(
     file: Path,
-    format: Annotated[
-        str | None, Option(help=f"Default: by extension. {', '.join(formats.WRITE_FORMATS)}.")
-    ] = None,
-    predictions: Annotated[
-        bool, Option("--predictions", help="Add predictions, gate values and kinds.")
-    ] = False,
+    format: Annotated[str | None, Option(help=f"Default: by extension. {', '.join(formats.WRITE_FORMATS)}.")] = None,
+    predictions: Annotated[bool, Option("--predictions", help="Add predictions, gate values and kinds.")] = False,
     annotators: Annotated[bool, Option(help="Say who gave which label.")] = True,
     log: Annotated[bool, Option("--log", help="Write the label log instead, as CSV or Excel.")] = False,
     split: Annotated[list[str] | None, Option(help="Only this split.")] = None,
     label: Annotated[list[str] | None, Option(help="Only samples with this label.")] = None,
-    outcome: Annotated[
-        Literal["right", "wrong", "unlabelled"] | None, Option(help="Only these samples.")
-    ] = None,
+    outcome: Annotated[Literal["right", "wrong", "unlabelled"] | None, Option(help="Only these samples.")] = None,
     text: Annotated[str, Option(help="Only samples with this text in them or their history.")] = "",
     run: RunId = None,
     db: Db = None,
@@ -76,15 +66,9 @@ def export(
     if log:
         write_file(file, transfer.export_log(opened, format), opened.store.path)
         return
-    scored = (
-        score_missing(opened, chosen_run(opened, run))
-        if predictions or outcome in ("right", "wrong")
-        else None
-    )
+    scored = score_missing(opened, chosen_run(opened, run)) if predictions or outcome in ("right", "wrong") else None
     filter = Filter(outcome, labels=tuple(label or ()), splits=tuple(split or ()), text=text)  # type: ignore[arg-type]
-    written = transfer.export(
-        opened, format, run=scored, filter=filter, predictions=predictions, annotators=annotators
-    )
+    written = transfer.export(opened, format, run=scored, filter=filter, predictions=predictions, annotators=annotators)
     write_file(file, written.data, opened.store.path)
     for sentence in written.left_out:
         remark(sentence)
@@ -113,25 +97,15 @@ def datasets(db: Db = None, dataset: DatasetName = "default") -> None:
 
 
 def _preview(reading: Reading) -> None:
-    print(
-        f"{reading.name}: {formats.READ_FORMATS[reading.format].title}, {len(reading.dialogues):,} dialogues"
-    )
+    print(f"{reading.name}: {formats.READ_FORMATS[reading.format].title}, {len(reading.dialogues):,} dialogues")
     for option, column in reading.mapping.items():
         if column:
             print(f"  --{option.replace('_', '-')} {column!r}")
-    rows = [
-        (one.id, turn.speaker, turn.text, turn.intent) for one in reading.dialogues[:10] for turn in one.turns
-    ]
+    rows = [(one.id, turn.speaker, turn.text, turn.intent) for one in reading.dialogues[:10] for turn in one.turns]
     print_table(["dialogue", "speaker", "text", "intent"], rows[:10])
 
 
 def _report(result: Imported, refused: int, verb: str) -> None:
     print(f"{verb} {result.added:,} dialogues; {result.already_there:,} already there; {refused:,} refused.")
-    if result.renamed:
-        remark(f"{result.renamed:,} have ids that name other dialogues, so they are stored as FILE:ID.")
-    if result.new_labels:
-        remark(
-            f"{result.new_labels:,} new labels are for dialogues already there. People's corrections stand."
-        )
-    if result.other_split:
-        remark(f"{result.other_split:,} were already in another split, and stay there.")
+    for sentence in result.remarks():
+        remark(sentence)

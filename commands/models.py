@@ -28,15 +28,11 @@ def train(
     model: Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(RECIPES)}.")] = "default",
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Default: 0.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Default: the model's own.")] = None,
-    lexicon: Annotated[
-        list[Path] | None, Option(help="A list with a name a line. The dataset keeps it.")
-    ] = None,
+    lexicon: Annotated[list[Path] | None, Option(help="A list with a name a line. The dataset keeps it.")] = None,
     teacher: Annotated[
         str | None, Option(help="A transformer to distil, such as google-bert/bert-base-chinese.")
     ] = None,
-    from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Do not continue from the active run.")
-    ] = False,
+    from_scratch: Annotated[bool, Option("--from-scratch", help="Do not continue from the active run.")] = False,
     device: Device = None,
     db: Db = None,
     dataset: DatasetName = "default",
@@ -45,9 +41,7 @@ def train(
     opened, name = open_dataset(db, dataset), recipe_named(model).name
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
-        raise InputError(
-            "A name list is known by its file's name, and two of these have the same. Rename one."
-        )
+        raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
     with showing_progress() as shown, jobs.in_this_process(opened, "train", shown, model=name) as progress:
         run = train_run(
             opened,
@@ -86,16 +80,12 @@ def evaluate(
         return
     keys = ["n", "accuracy", "macro_f1", "weighted_f1", "ece"]
     versions = {"current": result, "imported": result["against_imported"]}
-    print_table(
-        ["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores]
-    )
+    print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
 
 
 @app.command()
 def lexicons(
-    remove: Annotated[
-        str | None, Option(metavar="TITLE", help="Leave this list out of later trainings.")
-    ] = None,
+    remove: Annotated[str | None, Option(metavar="TITLE", help="Leave this list out of later trainings.")] = None,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:

@@ -15,15 +15,11 @@ from workflows.workspace import open_store
 
 Db = Annotated[
     str | None,
-    Option(
-        "--db", metavar="PATH_OR_URL", help="The workspace. Default: GISNN_DB, or one in your data folder."
-    ),
+    Option("--db", metavar="PATH_OR_URL", help="The workspace. Default: GISNN_DB, or one in your data folder."),
 ]
 DatasetName = Annotated[str, Option("--dataset", metavar="NAME", help="The dataset within the workspace.")]
 RunId = Annotated[int | None, Option("--run", metavar="ID", help="Default: the active run.")]
-Device = Annotated[
-    str | None, Option(help="cpu, cuda or cuda:N. Default: GISNN_DEVICE, or the GPU if there is one.")
-]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: GISNN_DEVICE, or the GPU if there is one.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 _READ_HELP = {
@@ -58,9 +54,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
             default=field.default,
             annotation=Annotated[
                 field.type,
-                Option(
-                    f"--{field.name.replace('_', '-')}", help=_READ_HELP.get(field.name, "A column's name.")
-                ),
+                Option(f"--{field.name.replace('_', '-')}", help=_READ_HELP.get(field.name, "A column's name.")),
             ],
         )
         for field in fields(ReadOptions)
@@ -71,9 +65,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         options = ReadOptions(**{parameter.name: given.pop(parameter.name) for parameter in added})
         command(options=options, **given)
 
-    own = [
-        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"
-    ]
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
     with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
     return with_options

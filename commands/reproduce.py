@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -29,13 +29,9 @@ def reproduce(
     file: Path,
     options: ReadOptions,
     splits: Annotated[int, Option(min=1, help="How many random 7:1:2 splits.")] = 5,
-    model: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Default: the paper's ten, and linear.")
-    ] = None,
+    model: Annotated[list[str] | None, Option(metavar="NAME", help="Default: the paper's ten, and linear.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Default: each model's own.")] = None,
-    results: Annotated[
-        Path | None, Option(help="Where finished trials are kept. Default: your cache folder.")
-    ] = None,
+    results: Annotated[Path | None, Option(help="Where finished trials are kept. Default: your cache folder.")] = None,
     device: Device = None,
     db: Db = None,
     dataset: DatasetName = "default",
@@ -65,9 +61,7 @@ def _print_table_3(trials: dict[str, list[Trial]]) -> None:
         ours = f"{accuracy.mean():.3f} / {_values(own, 'weighted_f1').mean():.3f}"
         spread = f"{accuracy.min():.3f} to {accuracy.max():.3f}"
         others = [_values(own, key).mean() for key in ("macro_f1", "slipped_accuracy")]
-        rows.append(
-            (RECIPES[name].title, paper, ours, spread, *others, round(_values(own, "seconds").mean()))
-        )
+        rows.append((RECIPES[name].title, paper, ours, spread, *others, round(_values(own, "seconds").mean())))
     print_table(
         ["Model", "Paper: acc. / F1", "Ours", "Spread of acc.", "Macro F1", "Acc. with slips", "Seconds"],
         rows,
@@ -100,10 +94,7 @@ def _print_table_4(trials: dict[str, list[Trial]]) -> None:
     names = [name for name in TABLE_4 if name in trials]
     for at, (turns, ticks) in enumerate(TABLE_4_DIALOGUES.items() if names else []):
         print(f"\nTable 4, dialogue {at + 1}, which asks for music: {' → '.join(turns)}\n")
-        rows = [
-            (RECIPES[name].title, "✓" if ticks[TABLE_4.index(name)] else "✗", answers(name, at))
-            for name in names
-        ]
+        rows = [(RECIPES[name].title, "✓" if ticks[TABLE_4.index(name)] else "✗", answers(name, at)) for name in names]
         print_table(["Model", "Paper", "Ours, over the splits"], rows)
 
 

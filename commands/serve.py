@@ -24,9 +24,7 @@ def serve(
     browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
     device: Device = None,
     db: Db = None,
-    dataset: Annotated[
-        str | None, Option(metavar="NAME", help="The dataset to open. Default: the newest.")
-    ] = None,
+    dataset: Annotated[str | None, Option(metavar="NAME", help="The dataset to open. Default: the newest.")] = None,
 ) -> None:
     """Start the app."""
     store = open_store(db)

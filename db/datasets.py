@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from db.schema import datasets, intents, lexicons, turns
+from db.schema.data import datasets, intents, lexicons, turns
 from db.store import Store
 from gisnn.errors import InputError
 
@@ -42,11 +42,7 @@ def all_datasets(store: Store) -> list[Dataset]:
 def dataset_named(store: Store, name: str) -> Dataset:
     known = {dataset.name: dataset for dataset in all_datasets(store)}
     if name not in known:
-        others = (
-            f"Choose one with --dataset: {', '.join(known)}."
-            if known
-            else "Add one with `gisnn import FILE`."
-        )
+        others = f"Choose one with --dataset: {', '.join(known)}." if known else "Add one with `gisnn import FILE`."
         raise InputError(f"The workspace {store.path} has no dataset {name!r}. {others}")
     return known[name]
 
@@ -85,9 +81,7 @@ def intent_names(dataset: Dataset) -> dict[int, str]:
 
 
 def names_in(connection: Connection, dataset_id: int) -> dict[int, str]:
-    query = (
-        select(intents.c.id, intents.c.name).where(intents.c.dataset_id == dataset_id).order_by(intents.c.id)
-    )
+    query = select(intents.c.id, intents.c.name).where(intents.c.dataset_id == dataset_id).order_by(intents.c.id)
     return dict(connection.execute(query).all())
 
 
@@ -108,9 +102,7 @@ def lexicon_sizes(dataset: Dataset) -> dict[str, int]:
 def read_lexicons(dataset: Dataset) -> dict[str, list[str]]:
     query = select(lexicons.c.title, lexicons.c.names).where(lexicons.c.dataset_id == dataset.id)
     with dataset.store.read() as connection:
-        return {
-            title: names.split("\n") for title, names in connection.execute(query.order_by(lexicons.c.title))
-        }
+        return {title: names.split("\n") for title, names in connection.execute(query.order_by(lexicons.c.title))}
 
 
 def save_lexicons(dataset: Dataset, lists: dict[str, list[str]]) -> None:

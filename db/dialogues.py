@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from db.datasets import Dataset, names_in
 from db.labels import stands
-from db.schema import dialogues, intents, labels, turns
+from db.schema.data import dialogues, intents, labels, turns
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
@@ -37,15 +37,15 @@ class Snapshot:
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
     """In the order they were added. `where` are conditions on the `dialogues` table."""
     scope = (dialogues.c.dataset_id == dataset.id, *where)
-    query = select(turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
-    query = query.join(dialogues).where(*scope).order_by(turns.c.id)
-    given = select(labels.c["turn_id", "intent_id", "annotator", "created_at"]).join(turns).join(dialogues)
+    query = select(*turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
+    query = query.select_from(turns.join(dialogues)).where(*scope).order_by(turns.c.id)
+    given = select(*labels.c["turn_id", "intent_id", "annotator", "created_at"]).select_from(
+        labels.join(turns).join(dialogues)
+    )
     given = given.where(*scope, stands, labels.c.annotator.is_not(None)).order_by(labels.c.id)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
-        heads = {
-            row.id: row for row in connection.execute(select(dialogues.c["id", "name", "meta"]).where(*scope))
-        }
+        heads = {row.id: row for row in connection.execute(select(*dialogues.c["id", "name", "meta"]).where(*scope))}
         stated = defaultdict(list)
         for turn_id, intent_id, annotator, time in connection.execute(given):
             stated[turn_id].append(Label(names[intent_id], annotator, time))
@@ -56,9 +56,7 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
                 Turn(text, speaker, names.get(intent_id), target, meta or {}, tuple(stated.get(id, ())))
                 for _, id, text, speaker, intent_id, target, meta, _ in rows
             ]
-            result.append(
-                Stored(Dialogue(said, head.name, rows[0].split, head.meta or {}), [row[1] for row in rows])
-            )
+            result.append(Stored(Dialogue(said, head.name, rows[0].split, head.meta or {}), [row[1] for row in rows]))
     return result
 
 
@@ -72,7 +70,7 @@ def dialogue_named(dataset: Dataset, name: str) -> Stored:
 def snapshot(dataset: Dataset, *, after: int = 0) -> Snapshot:
     """Of the dialogues added since the turn with id `after`."""
     query = (
-        select(turns.c["text", "position", "speaker", "target"], intents.c.name, turns.c["split", "id"])
+        select(*turns.c["text", "position", "speaker", "target"], intents.c.name, *turns.c["split", "id"])
         .add_columns(func.coalesce(turns.c.intent_id, 0))
         .outerjoin(intents, intents.c.id == turns.c.intent_id)
         .where(turns.c.dataset_id == dataset.id, turns.c.id > after)

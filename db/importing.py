@@ -9,7 +9,8 @@ from sqlalchemy import Connection, Table, func, select, update
 
 from db.datasets import ensure_dataset, ensure_intents
 from db.labels import refresh_current
-from db.schema import dialogues, labels, now, turns
+from db.schema.base import now
+from db.schema.data import dialogues, labels, turns
 from db.store import Store, insert_rows
 from gisnn.dialogue import Dialogue, Turn, fingerprints, split_of
 
@@ -24,6 +25,14 @@ class Imported:
     renamed: int = 0  # added under another id, because theirs names a different dialogue
     new_labels: int = 0  # on dialogues that were already there
     other_split: int = 0  # already there in a split other than the file's, where they stay
+
+    def remarks(self) -> list[str]:
+        sentences = {
+            f"{self.renamed:,} have ids that name other dialogues, so they are stored as FILE:ID.": self.renamed,
+            f"{self.new_labels:,} new labels are for dialogues already there. Corrections stand.": self.new_labels,
+            f"{self.other_split:,} were already in another split, and stay there.": self.other_split,
+        }
+        return [sentence for sentence, count in sentences.items() if count]
 
 
 def import_dialogues(
@@ -45,7 +54,7 @@ class _Importer:
         self.connection, self.dataset_id, self.result = connection, dataset_id, Imported()
         self.known: dict[str | None, int] = {}
         self.names: set[str] = set()
-        query = select(dialogues.c["id", "name", "fingerprint", "named_fingerprint"])
+        query = select(*dialogues.c["id", "name", "fingerprint", "named_fingerprint"])
         for id, name, first, second in connection.execute(query.filter_by(dataset_id=dataset_id)):
             self.known[first] = self.known[second] = id
             self.names.add(name)
@@ -55,9 +64,7 @@ class _Importer:
         return count((self.connection.scalar(select(func.max(table.c.id))) or 0) + 1)
 
     def add_file(self, stem: str, found: list[Dialogue], marks: list[str]) -> None:
-        named = {
-            intent for dialogue in found for turn in dialogue.turns for intent, _, _ in _statements(turn)
-        }
+        named = {intent for dialogue in found for turn in dialogue.turns for intent, _, _ in _statements(turn)}
         self.intents = ensure_intents(self.connection, self.dataset_id, named)
         numbered = list(zip(count(1), found, marks))
         for start in range(0, len(numbered), _TOGETHER):
@@ -104,7 +111,7 @@ class _Importer:
         if not again:
             return
         query = select(
-            turns.c["id", "dialogue_id", "position", "split", "target"], labels.c["intent_id", "annotator"]
+            *turns.c["id", "dialogue_id", "position", "split", "target"], *labels.c["intent_id", "annotator"]
         )
         query = query.outerjoin_from(turns, labels).where(turns.c.dialogue_id.in_(list(again)))
         stored = self.connection.execute(query).all()

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import insert, select, update
 
 from db.datasets import Dataset
-from db.schema import jobs
+from db.schema.jobs import jobs
 
 OPEN = ("waiting", "running")
 
@@ -31,18 +31,14 @@ def recent_jobs(dataset: Dataset) -> list[Job]:
         return [Job(*row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(50))]
 
 
-def add_job(
-    dataset: Dataset, task: str, options: dict[str, Any], process: list[float], *, once: bool
-) -> int | None:
+def add_job(dataset: Dataset, task: str, options: dict[str, Any], process: list[float], *, once: bool) -> int | None:
     """With `once`, gives None instead of adding a twin of a job that is still open."""
     twins = select(jobs.c.options).filter_by(dataset_id=dataset.id, task=task).where(jobs.c.status.in_(OPEN))
     row = {"task": task, "options": options, "status": "waiting", "share": 0, "step": "", "process": process}
     with dataset.store.write() as connection:
         if once and options in connection.scalars(twins).all():
             return None
-        return connection.execute(
-            insert(jobs).values(dataset_id=dataset.id, **row).returning(jobs.c.id)
-        ).scalar_one()
+        return connection.execute(insert(jobs).values(dataset_id=dataset.id, **row).returning(jobs.c.id)).scalar_one()
 
 
 def update_job(dataset: Dataset, job_id: int, **values: Any) -> bool:

@@ -10,7 +10,7 @@ from datetime import datetime
 from sqlalchemy import Connection, Select, exists, func, insert, select, update
 
 from db.datasets import Dataset, checked_name, ensure_intents
-from db.schema import dialogues, intents, labels, turns
+from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
 _later = labels.alias("later")
@@ -63,9 +63,7 @@ def record(
 
 def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
     """Takes back one of the annotator's own labels. Undoing it again does nothing."""
-    query = (
-        select(labels.c.turn_id).join(turns).where(labels.c.id == label_id, turns.c.dataset_id == dataset.id)
-    )
+    query = select(labels.c.turn_id).join(turns).where(labels.c.id == label_id, turns.c.dataset_id == dataset.id)
     query = query.where(labels.c.source == "person", labels.c.annotator == annotator, stands)
     with dataset.store.write() as connection:
         if turn_id := connection.scalar(query):
@@ -79,9 +77,7 @@ def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
     """Of one turn or of the whole dataset, oldest first."""
     given, suggested = intents.alias(), intents.alias()
     query = (
-        select(
-            labels.c.id, dialogues.c.name, turns.c["position", "text"], given.c.name, labels.c.undoes, stands
-        )
+        select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], given.c.name, labels.c.undoes, stands)
         .add_columns(labels.c.source, labels.c.annotator, suggested.c.name, labels.c.created_at)
         .select_from(labels.join(turns).join(dialogues))
         .outerjoin(given, given.c.id == labels.c.intent_id)
@@ -90,10 +86,7 @@ def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
         .order_by(labels.c.id)
     )
     with dataset.store.read() as connection:
-        return [
-            Entry(*row)
-            for row in connection.execute(query.where(turns.c.id == turn_id) if turn_id else query)
-        ]
+        return [Entry(*row) for row in connection.execute(query.where(turns.c.id == turn_id) if turn_id else query)]
 
 
 def refresh_current(connection: Connection, turn_ids: Collection[int]) -> None:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from db.datasets import Dataset, ensure_dataset, ensure_intents, names_in
-from db.schema import labels, predictions, runs, turns, weights
+from db.schema.data import labels, turns
+from db.schema.runs import predictions, runs, weights
 from db.store import Store, insert_rows
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
@@ -106,15 +107,11 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, turn_mark: int)
         connection.execute(update(runs).filter_by(id=run.id).values(turn_mark=turn_mark))
 
 
-def update_predictions(
-    dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any
-) -> None:
+def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any) -> None:
     """Sets these columns for these turns, and adds `about` to what is known of the run."""
     values = _values(scored, intent_ids)
     values["turn"] = values.pop("turn_id")
-    change = update(predictions).where(
-        predictions.c.run_id == run.id, predictions.c.turn_id == bindparam("turn")
-    )
+    change = update(predictions).where(predictions.c.run_id == run.id, predictions.c.turn_id == bindparam("turn"))
     with dataset.store.write() as connection:
         if rows := [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]:
             connection.execute(change, rows)
@@ -154,9 +151,7 @@ def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
         select(turns.c.id, turns.c.split)
         .outerjoin(predictions, own)
         .where(turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > run.label_mark)))
-        .where(
-            turns.c.dataset_id + 0 == dataset.id
-        )  # the sum keeps SQLite from scanning the dataset by its index
+        .where(turns.c.dataset_id + 0 == dataset.id)  # the sum keeps SQLite from scanning the dataset by its index
         .where(turns.c.intent_id.is_distinct_from(predictions.c.seen_intent_id))
     )
     with dataset.store.read() as connection:
@@ -166,9 +161,7 @@ def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
 def unscored_after(dataset: Dataset, run: Run) -> int | None:
     """The turn id after which `snapshot` covers every sample that the run has not scored; None if it has all."""
     relabelled = select(labels.c.turn_id).where(labels.c.id > run.label_mark)
-    scored = select(predictions.c.turn_id).where(
-        predictions.c.run_id == run.id, predictions.c.turn_id == turns.c.id
-    )
+    scored = select(predictions.c.turn_id).where(predictions.c.run_id == run.id, predictions.c.turn_id == turns.c.id)
     # A history turn becomes a sample when it is labelled. Ids rise by one through a dialogue.
     promoted = select(func.min(turns.c.id - turns.c.position - 1)).where(
         turns.c.id.in_(relabelled), turns.c.dataset_id + 0 == dataset.id, turns.c.target, ~scored.exists()
@@ -194,7 +187,7 @@ def _insert_predictions(connection: Connection, run_id: int, intent_ids: list[in
 
 
 def _values(scored: Columns, intent_ids: list[int]) -> dict[str, list]:
-    ids, values = np.array([*intent_ids, 0]), {}
+    ids, values = np.array([*dict.fromkeys(intent_ids), 0]), {}
     for name, column in scored.items():
         if name.endswith("intent_id") and name != "seen_intent_id":
             column = ids[column]

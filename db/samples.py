@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func,
 
 from db.datasets import Dataset, is_sample, names_in
 from db.runs import Run
-from db.schema import dialogues, intents, predictions, turns
+from db.schema.data import dialogues, intents, turns
+from db.schema.runs import predictions
 from gisnn.dialogue import Split
 
 KINDS = ("needs_context", "misled_by_context")
@@ -28,15 +29,14 @@ kind = case(
 )
 """Worked out from the current label, so it follows a correction at once."""
 
-_ORDERS: dict[str, ColumnElement] = {
-    "file": turns.c.id,
-    "most_sure": _p.confidence.desc().nulls_last(),
-    "least_sure": _p.confidence.asc().nulls_last(),
-    "gate_low": _p.gate.asc().nulls_last(),
-    "gate_high": _p.gate.desc().nulls_last(),
-    "history_effect": (_p.gain + _p.loss).desc().nulls_last(),
+_ORDERS: dict[str, tuple[ColumnElement, ...]] = {
+    "file": (),
+    "most_sure": (_p.confidence.desc().nulls_last(),),
+    "least_sure": (_p.confidence.asc().nulls_last(),),
+    "gate_low": (_p.gate.asc().nulls_last(),),
+    "gate_high": (_p.gate.desc().nulls_last(),),
+    "history_effect": (turns.c.split == "train", (_p.gain + _p.loss).desc().nulls_last()),
 }
-ORDERS = tuple(_ORDERS)
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
 
 def count(dataset: Dataset, run: Run | None, filter: Filter) -> int:
     with dataset.store.read() as connection:
-        return connection.execute(
-            joined(dataset, run, func.count()).where(*conditions(dataset, filter))
-        ).scalar_one()
+        return connection.execute(joined(dataset, run, func.count()).where(*conditions(dataset, filter))).scalar_one()
 
 
 def find(
@@ -116,19 +114,15 @@ def find(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Sample]:
-    ordering = (_ORDERS[order], turns.c.id)
+    ordering = (*_ORDERS[order], turns.c.id)
     page = joined(dataset, run, turns.c.id).where(*conditions(dataset, filter), *where)
     page = page.order_by(*ordering).offset(offset).limit(limit).correlate(None)
     before = turns.alias("before")
     previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0)
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
-    query = joined(dataset, run, turns.c.id, name.scalar_subquery(), turns.c["position", "text"])
-    query = query.add_columns(
-        previous.scalar_subquery(), turns.c.split, _p.confidence, _p.gate, _p.shift, kind
-    )
-    query = (
-        query.add_columns(_label, judged, _p.alone_intent_id).where(turns.c.id.in_(page)).order_by(*ordering)
-    )
+    query = joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
+    query = query.add_columns(previous.scalar_subquery(), turns.c.split, _p.confidence, _p.gate, _p.shift, kind)
+    query = query.add_columns(_label, judged, _p.alone_intent_id).where(turns.c.id.in_(page)).order_by(*ordering)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
         return [Sample(*row[:-3], *map(names.get, row[-3:])) for row in connection.execute(query)]
@@ -165,8 +159,6 @@ def tallies(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bo
     label = turns.c.imported_intent_id if imported else _label
     group = (label, _p.intent_id, cast(_p.confidence * bins, Integer))
     query = joined(dataset, run, *group[:2], func.avg(_p.confidence), func.count())
-    query = query.where(turns.c.split == split, label.is_not(None), _p.intent_id.is_not(None)).group_by(
-        *group
-    )
+    query = query.where(turns.c.split == split, label.is_not(None), _p.intent_id.is_not(None)).group_by(*group)
     with dataset.store.read() as connection:
         return [tuple(row) for row in connection.execute(query)]

@@ -115,9 +115,7 @@ def _path_of(location: str) -> Path:
 
 
 def _configure(driver: sqlite3.Connection, record: object) -> None:
-    driver.isolation_level = (
-        None  # transactions begin in `_begin`, so reads and schema changes are in them too
-    )
+    driver.isolation_level = None  # transactions begin in `_begin`, so reads and schema changes are in them too
     driver.execute("PRAGMA foreign_keys = ON")
     driver.execute("PRAGMA synchronous = FULL")
     driver.execute("PRAGMA cache_size = -32000")
@@ -125,6 +123,4 @@ def _configure(driver: sqlite3.Connection, record: object) -> None:
 
 def _begin(connection: Connection) -> None:
     # A reader that goes on to write fails at once if another has written meanwhile. A declared writer waits.
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writer") else "BEGIN"
-    )
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writer") else "BEGIN")

@@ -28,6 +28,9 @@ class Samples:
     depth: Ints  # [B]
     system: NDArray[np.bool_]  # [B, H]
 
+    def without_history(self) -> "Samples":
+        return Samples(self.texts, self.current, self.history[:, :1], np.zeros_like(self.depth), self.system[:, :1])
+
 
 def samples_at(corpus: Corpus, rows: Ints, window: int) -> Samples:
     history, depth = corpus.history(rows, window)
@@ -63,13 +66,13 @@ def encode_all(network: Network, encoded: Encoded) -> Tensor:
     return torch.cat([network.encode(turns_of(network, encoded, np.arange(*cut)))[0] for cut in cuts])
 
 
-def decide(network: Network, vectors: Tensor, samples: Samples) -> Output:
+def decide(network: Network, vectors: Tensor, samples: Samples, forced_gate: float | None = None) -> Output:
     """`vectors` has a row for each of `samples.texts`."""
     current, history, depth, system = tensors(
         vectors.device, samples.current, samples.history.ravel(), samples.depth, samples.system
     )
     earlier = vectors.index_select(0, history).view(*system.shape, -1)
-    return network.decide(vectors.index_select(0, current), History(earlier, depth, system))
+    return network.decide(vectors.index_select(0, current), History(earlier, depth, system, forced_gate))
 
 
 def tensors(device: torch.device, *arrays: NDArray) -> list[Tensor]:

@@ -35,9 +35,7 @@ CORPORA = {
         "poemyaya/ccks2018task2/c305b3f91c5d89da5f256642bc519cab6ce68112",
         (
             Download("data/train.txt", "e79ccd9dcae9165be584b927f32da8e2e5baadfbc6014959c9239a22601582af"),
-            Download(
-                "data/t2_test_set.txt", "4bd7f75ea99399f0d5be33bc177547208016e93d02cf5633ea579facd51d168f"
-            ),
+            Download("data/t2_test_set.txt", "4bd7f75ea99399f0d5be33bc177547208016e93d02cf5633ea579facd51d168f"),
         ),
     ),
     "nlpcc2018": PublicCorpus(
@@ -75,6 +73,4 @@ def download(corpus: PublicCorpus, file: Download) -> Path:
             f"{_HOST}."
         ) from error
     except ValueError as error:
-        raise InputError(
-            f"{url} is not the published file: its checksum differs. Nothing was imported."
-        ) from error
+        raise InputError(f"{url} is not the published file: its checksum differs. Nothing was imported.") from error

@@ -49,9 +49,7 @@ class Corpus:
     @classmethod
     def from_dialogues(cls, dialogues: Sequence[Dialogue], *, for_training: bool = False) -> Self:
         """Splits are worked out only `for_training`."""
-        splits = (
-            map(split_of, dialogues, fingerprints(dialogues)) if for_training else ["test"] * len(dialogues)
-        )
+        splits = map(split_of, dialogues, fingerprints(dialogues)) if for_training else ["test"] * len(dialogues)
         return cls.from_rows(
             (turn.text, position, turn.speaker, turn.target, turn.intent, split)
             for dialogue, split in zip(dialogues, splits, strict=True)

@@ -26,16 +26,18 @@ _TOLERANCE = 0.02  # of the gap, or in log-odds where the gap is under 1
 _TOKENS_TOGETHER = 16_384
 
 
-def explain(model: Model, dialogue: Dialogue, *, attribution: bool) -> Explanation:
+def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate: float | None) -> Explanation:
     turns = dialogue.turns
-    scores = model.score(Corpus.from_dialogues([dialogue]), np.array([len(turns) - 1]), alone=True)
+    scores = model.score(
+        Corpus.from_dialogues([dialogue]), np.array([len(turns) - 1]), alone=True, forced_gate=forced_gate
+    )
     prediction = scores.predictions()[0]
-    window = _Window(model, turns[-1 - model.recipe.history :])
+    window = _Window(model, turns[-1 - model.recipe.history :], forced_gate)
     with torch.no_grad():
         output, attention = window.forward(window.everything)
     weights, check = None, None
-    if attribution:
-        weights, check = _attribute(window, model.intents.index(prediction.intent))
+    if attribution and len(model.intents) > 1:
+        weights, check = _attribute(window, torch.tensor([name == prediction.intent for name in model.outputs]))
 
     tokens, offsets = tokenize([turn.text for turn in turns]), window.encoded.parsed.tokens.offsets
     names = _names(model, window)
@@ -74,8 +76,8 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool) -> Explanati
 class _Window:
     """The turns that the model reads, as a function of their tokens' presence."""
 
-    def __init__(self, model: Model, turns: list[Turn]) -> None:
-        self.network, self.turns = model.network, turns
+    def __init__(self, model: Model, turns: list[Turn], forced_gate: float | None) -> None:
+        self.network, self.turns, self.forced_gate = model.network, turns, forced_gate
         self.encoded = model.encode([turn.text for turn in turns])
         self.everything = torch.ones(1, len(self.encoded.ids), device=self.network.device)
 
@@ -96,15 +98,16 @@ class _Window:
         width = max(count - 1, 1)
         system = torch.tensor([turn.speaker == "system" for turn in self.turns[:width]], device=device)
         depth = torch.full((copies,), count - 1, device=device)
-        history = History(vectors[:, :width], depth, system.expand(copies, -1))
+        history = History(vectors[:, :width], depth, system.expand(copies, -1), self.forced_gate)
         return self.network.decide(vectors[:, -1], history), None if attention is None else attention[mask]
 
 
-def _attribute(window: _Window, intent: int) -> tuple[Floats, Attribution]:
+def _attribute(window: _Window, intent: Tensor) -> tuple[Floats, Attribution]:
+    """`intent` marks the network's outputs that are the predicted intent."""
+
     def log_odds(presence: Tensor) -> Tensor:
         logits = window.forward(presence)[0].logits
-        others = torch.cat([logits[:, :intent], logits[:, intent + 1 :]], 1)
-        return logits[:, intent] - others.logsumexp(1)
+        return logits[:, intent].logsumexp(1) - logits[:, ~intent].logsumexp(1)
 
     full = window.everything
     with torch.no_grad():
@@ -123,9 +126,7 @@ def _integrated_gradients(
         delta = weights.sum().item() - gap
         if converged := abs(delta) <= _TOLERANCE * max(abs(gap), 1):
             break
-    return weights[0].detach().cpu().numpy(), Attribution(
-        "integrated_gradients", gap, delta, steps, converged
-    )
+    return weights[0].detach().cpu().numpy(), Attribution("integrated_gradients", gap, delta, steps, converged)
 
 
 def _occlusion(

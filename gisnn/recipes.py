@@ -36,7 +36,7 @@ class Recipe:
     aux_weight: float = 0.25
 
     # What the default model adds
-    tuned: bool = False  # one-cycle schedule, dialogues batched whole, mixed precision
+    tuned: bool = False  # a one-cycle schedule, dialogues batched whole, and n-grams seen only once
     gate_weight: float = 0.0
     history_dropout: float = 0.0
     token_dropout: float = 0.0

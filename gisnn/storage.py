@@ -27,17 +27,13 @@ def to_bytes(model: Model) -> bytes:
     vocabulary = model.vocabulary
     arrays = {f"table.{name}": table for name, table in vocabulary.tables.items()}
     arrays |= {f"lexicon.{at}": table for at, table in enumerate(vocabulary.lexicons.values())}
-    tensors = {
-        name: torch.from_numpy(array) for name, array in (arrays | {"rarity": vocabulary.rarity}).items()
-    }
-    tensors |= {
-        f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()
-    }
+    tensors = {name: torch.from_numpy(array) for name, array in (arrays | {"rarity": vocabulary.rarity}).items()}
+    tensors |= {f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()}
     settings = {
         "format": FORMAT,
         "recipe": asdict(model.recipe),
         "sizes": asdict(model.sizes),
-        "intents": model.intents,
+        "intents": model.outputs,
         "lexicons": list(vocabulary.lexicons),
         "shift_weights": model.shift_weights,
         "about": model.about,
@@ -53,9 +49,7 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
     try:
         tensors = safetensors.torch.load(data)
     except SafetensorError as error:
-        raise InputError(
-            f"{name} is not a model file, or is cut short ({error}). Export it again."
-        ) from error
+        raise InputError(f"{name} is not a model file, or is cut short ({error}). Export it again.") from error
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
     if "gisnn" not in header:
         raise InputError(f"{name} holds weights of some other program. Use a file from `gisnn model export`.")
@@ -78,9 +72,7 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
 
 def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     if settings["format"] != FORMAT:
-        raise ValueError(
-            f"its format is {settings['format']} and this version reads {FORMAT}. Upgrade gisnn."
-        )
+        raise ValueError(f"its format is {settings['format']} and this version reads {FORMAT}. Upgrade gisnn.")
     if settings["sha256"] != _digest(tensors):
         raise ValueError("its weights do not match their checksum, so it is damaged. Export it again.")
 
@@ -99,10 +91,10 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     )
     intents = [str(intent) for intent in settings["intents"]]
     network.eval().requires_grad_(False)
-    model = Model(
-        recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"])
-    )
+    model = Model(recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"]))
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
+    if len(intents) != sizes.intents:
+        raise ValueError("its intents do not match its weights.")
     if not np.isfinite(trial.probabilities).all():
         raise ValueError("its weights are not numbers.")
     return model

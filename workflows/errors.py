@@ -37,9 +37,7 @@ def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
 
 def is_analysed(dataset: Dataset, run: Run) -> bool:
     compared = table_4_runs(dataset, run).values()
-    complete = len(compared) == len(TABLE_4) and all(
-        runs.unscored_after(dataset, one) is None for one in compared
-    )
+    complete = len(compared) == len(TABLE_4) and all(runs.unscored_after(dataset, one) is None for one in compared)
     return complete and run.about.get("folds_through") == run.turn_mark
 
 
@@ -62,13 +60,9 @@ def analyse(dataset: Dataset, run: Run, *, device: str | None = None, progress: 
 
 def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:
     ids = [sample.turn_id for sample in found]
-    answers = {
-        name: samples.predicted_by(dataset, one, ids) for name, one in table_4_runs(dataset, run).items()
-    }
+    answers = {name: samples.predicted_by(dataset, one, ids) for name, one in table_4_runs(dataset, run).items()}
     return [
-        Error(
-            sample, {name: said[sample.turn_id] for name, said in answers.items() if sample.turn_id in said}
-        )
+        Error(sample, {name: said[sample.turn_id] for name, said in answers.items() if sample.turn_id in said})
         for sample in found
     ]
 
@@ -96,21 +90,17 @@ def _judge_out_of_fold(dataset: Dataset, run: Run, *, device: str | None, progre
         if len(np.unique(part.label[part.labelled(TRAIN)])) < 2:
             continue
         step = portion(progress, at / _FOLDS, (at + 1) / _FOLDS, f"{at + 1} of {_FOLDS}")
-        model = train(
-            part, RECIPES["default"], seed=at, device=device_setting(device), lexicons=lists, progress=step
-        )
+        model = train(part, RECIPES["default"], seed=at, device=device_setting(device), lexicons=lists, progress=step)
         unseen = np.flatnonzero(np.isin(fold[rows], (at, -1)))
         scores = model.score(corpus, rows[unseen], alone=True)
-        cells = np.ix_(unseen, [corpus.intents.index(intent) for intent in model.intents])
+        cells = np.ix_(unseen, np.searchsorted(corpus.intents, model.intents))
         total[0][cells] += scores.probabilities
         total[1][cells] += scores.alone
         asked[unseen] += 1
     known = asked > 0
     if not known.any():
         raise InputError("There are too few labels in the training split to judge them. Label more samples.")
-    evidence = context_evidence(*(total[:, known] / asked[known, None])) | {
-        "turn_id": taken.turn_ids[rows[known]]
-    }
+    evidence = context_evidence(*(total[:, known] / asked[known, None])) | {"turn_id": taken.turn_ids[rows[known]]}
     ids = dict(zip(corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
     intent_ids = [ids[place] for place in range(len(corpus.intents))]
     runs.update_predictions(dataset, run, evidence, intent_ids, folds_through=run.turn_mark)

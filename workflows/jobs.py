@@ -1,8 +1,9 @@
-"""Long work as jobs. A dataset's jobs run one at a time, in the order they were asked for.
+"""Long work as jobs. A dataset's jobs run in the order they were asked for, but none waits for an analysis.
 
 A job runs in a process of its own, which outlives the page and the app, or in the command that asked for it.
 """
 
+import os
 import subprocess
 import sys
 import threading
@@ -22,6 +23,7 @@ from gisnn.progress import Progress, silent
 
 _CLI = Path(__file__).parents[1] / "cli.py"
 _REPORT_SECONDS = 0.5
+_QUICK = ("train", "score")
 
 
 class Cancelled(InputError):
@@ -42,8 +44,13 @@ def start(dataset: Dataset, task: str, **options: Any) -> None:
         f"--db={dataset.store.path}",
         f"--dataset={dataset.name}",
     ]
+    spare_core = {"OMP_NUM_THREADS": str(max((psutil.cpu_count(logical=False) or 1) - 1, 1))}
     worker = psutil.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        env=spare_core | dict(os.environ),
     )
     update_job(dataset, job_id, process=_identity(worker))
     with suppress(psutil.Error):  # so that pages stay quick meanwhile
@@ -98,7 +105,7 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
             reported = time.monotonic()
 
     try:
-        while job_id in [job.id for job in open_jobs(dataset)][1:]:
+        while _must_wait(open_jobs(dataset), job_id):
             progress(0, "Waiting for an earlier job on this dataset")
             time.sleep(_REPORT_SECONDS)
         report(0, "Starting")
@@ -111,6 +118,11 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
         update_job(dataset, job_id, status="failed", step=cause[:1000])
         raise
     update_job(dataset, job_id, status="done", share=1)
+
+
+def _must_wait(queue: list[Job], job_id: int) -> bool:
+    own = next((job for job in queue if job.id == job_id), None)
+    return own is not None and any(job.id < job_id and job.task in (own.task, *_QUICK) for job in queue)
 
 
 def _identity(process: psutil.Process) -> list[float]:

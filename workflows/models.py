@@ -4,19 +4,20 @@ import os
 import threading
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from db import runs
 from db.datasets import Dataset, checked_name
 from db.runs import Run
 from db.store import Store
-from gisnn.errors import InputError
 from gisnn.recipes import recipe_named
 
 if TYPE_CHECKING:
     from gisnn.model import Model
 
 _loading = threading.Lock()
+_device_titles: list[str] = []
 
 
 def device_setting(device: str | None = None) -> str | None:
@@ -27,7 +28,7 @@ def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
     """It answers with the names that its intents have today."""
     with _loading:
         model = _load(dataset.store, run.id, device_setting(device))
-    return replace(model, intents=runs.run_intents(dataset, run))
+    return replace(model, outputs=runs.run_intents(dataset, run))
 
 
 @lru_cache(maxsize=8)
@@ -50,9 +51,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
     from gisnn.storage import from_bytes
 
     model = from_bytes(data, file_name, device="cpu")
-    intents = [checked_name(intent, "An intent") for intent in model.intents]
-    if len(set(intents)) != model.sizes.intents:
-        raise InputError(f"{file_name} cannot be used: its intents do not match its weights.")
+    intents = [checked_name(intent, "An intent") for intent in model.outputs]
     return runs.save_run(
         store,
         dataset_name,
@@ -65,3 +64,22 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         turn_mark=0,
         activate=True,
     )
+
+
+def warm_up() -> None:
+    """For a server: imports torch and captum before a page needs them."""
+    import torch
+
+    torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
+    from gisnn.devices import choose_device, device_title
+
+    _device_titles.append(device_title(choose_device(device_setting())))
+    from gisnn.text import pinyin, tokens
+
+    pinyin.sounds(tokens.tokenize([""]))
+    import_module("captum.attr")
+
+
+def device_in_use() -> str | None:
+    """None until `warm_up` has found out."""
+    return next(iter(_device_titles), None)

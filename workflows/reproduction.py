@@ -62,9 +62,7 @@ def reproduce(
         if not path.exists():
             step = portion(progress, at / len(plan), (at + 1) / len(plan), f"{recipe.title}, split {seed}")
             partial = path.with_suffix(".part")
-            partial.write_text(
-                json.dumps(asdict(_trial(random_split(corpus, seed), recipe, seed, device, step)))
-            )
+            partial.write_text(json.dumps(asdict(_trial(random_split(corpus, seed), recipe, seed, device, step))))
             partial.replace(path)
         trials[recipe.name].append(Trial(**json.loads(path.read_text())))
     return trials
@@ -83,16 +81,12 @@ def _trial(corpus: Corpus, recipe: Recipe, seed: int, device: str | None, progre
     from gisnn.training import train
 
     if not len(corpus.labelled(TEST)):
-        raise InputError(
-            f"Split {seed} has no labelled test sample. Use a file with more labelled dialogues."
-        )
+        raise InputError(f"Split {seed} has no labelled test sample. Use a file with more labelled dialogues.")
     began = time.monotonic()
     model = train(corpus, recipe, seed=seed, device=device, progress=progress)
     seconds = time.monotonic() - began
     clean, test, random = tested(model, corpus), corpus.select(corpus.split == TEST), Random(seed)
     alikes = SoundAlikes(corpus.texts[text] for text in corpus.text[corpus.split == TRAIN])
-    slipped = tested(
-        model, replace(test, texts=[alikes.slip(text, SLIP_RATE, random) for text in test.texts])
-    )
+    slipped = tested(model, replace(test, texts=[alikes.slip(text, SLIP_RATE, random) for text in test.texts]))
     answers = [prediction.intent for prediction in model.predict_many(list(TABLE_4_DIALOGUES))]
     return Trial(clean.accuracy, clean.weighted_f1, clean.macro_f1, slipped.accuracy, answers, seconds)

@@ -66,9 +66,7 @@ def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, 
     }
 
 
-def score_missing(
-    dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent
-) -> Run:
+def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
     """Scores the samples added since the run was trained. Costs nothing when there are none."""
     after = runs.unscored_after(dataset, run)
     if after is None:
@@ -91,9 +89,7 @@ def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bo
 def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, Any]:
     current, imported = scores_of(dataset, run, split), scores_of(dataset, run, split, imported=True)
     if current is None:
-        raise InputError(
-            f"The {split} split of {dataset.name!r} has no labelled sample. Label or import some."
-        )
+        raise InputError(f"The {split} split of {dataset.name!r} has no labelled sample. Label or import some.")
     return asdict(current) | {
         "against_imported": asdict(imported) if imported else None,
         "gate_auroc": run.about.get("gate_auroc"),

@@ -9,6 +9,7 @@ from db.runs import Run, chosen_run, unscored_after
 from gisnn.errors import InputError
 from gisnn.progress import Progress
 from workflows import jobs
+from workflows.curve import learning_curve
 from workflows.errors import analyse
 from workflows.scoring import score_missing
 from workflows.training import train_run
@@ -22,7 +23,12 @@ def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) ->
     analyse(dataset, chosen_run(dataset, run), progress=progress)
 
 
-TASKS: dict[str, Callable[..., object]] = {"train": train_run, "score": _score, "analyse": _analyse}
+TASKS: dict[str, Callable[..., object]] = {
+    "train": train_run,
+    "score": _score,
+    "analyse": _analyse,
+    "curve": learning_curve,
+}
 
 
 def work(dataset: Dataset, job_id: int) -> None:

@@ -45,7 +45,8 @@ def train_run(
 
     taken, device = snapshot(dataset), device_setting(device)
     lists = (read_lexicons(dataset) if "names" in recipe.grams else {}) | (lexicons or {})
-    start, lineage = None, {}
+    start = None
+    lineage: dict[str, Any] = {}
     if model == "default" and not (from_scratch or epochs or teacher) and seed is None:
         earlier, changed, lineage = _continuation(dataset)
         if earlier:

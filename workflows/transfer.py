@@ -1,5 +1,6 @@
 """Dialogues in and out of a workspace."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import PurePath
@@ -34,8 +35,13 @@ def import_readings(
     if dataset_name == SAMPLE:
         raise InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
     for reading in readings:
-        if not (skip_bad and reading.dialogues):
+        try:
             reading.require_clean()
+        except InputError as error:
+            if not reading.dialogues:
+                raise
+            if not skip_bad:
+                raise InputError(f"{error}\nNothing was imported. --skip-bad takes the good records.") from None
     files = [
         (
             reading.name,
@@ -50,9 +56,7 @@ def fetch(corpus: PublicCorpus) -> list[Reading]:
     readings = []
     for file in corpus.files:
         reading = formats.read_file(download(corpus, file))
-        readings.append(
-            replace(reading, dialogues=[replace(one, split=file.split) for one in reading.dialogues])
-        )
+        readings.append(replace(reading, dialogues=[replace(one, split=file.split) for one in reading.dialogues]))
     return readings
 
 
@@ -103,6 +107,11 @@ def export(
             if not annotators:
                 turn.labels = ()
     return formats.write(kept, format)
+
+
+def file_stem(dataset: Dataset) -> str:
+    """The dataset's name, as far as a file's can hold it."""
+    return re.sub(r"[^\w-]+", "_", dataset.name)
 
 
 def export_log(dataset: Dataset, format: str) -> bytes:

@@ -31,9 +31,7 @@ _JSON_MIN_OWN = {"annotation_id", "created_at", "updated_at", "lead_time"}
 
 
 def _adapted(records: list[Record], adapt: Callable[[dict[str, Any]], dict[str, Any]]) -> list[Record]:
-    return [
-        (place, adapt(_lifted(record)) if isinstance(record, dict) else record) for place, record in records
-    ]
+    return [(place, adapt(_lifted(record)) if isinstance(record, dict) else record) for place, record in records]
 
 
 def _lifted(record: dict[str, Any]) -> dict[str, Any]:
@@ -41,9 +39,7 @@ def _lifted(record: dict[str, Any]) -> dict[str, Any]:
     for holder in ("meta", "metadata"):
         if isinstance(inner := record.get(holder), dict):
             record = {key: value for key, value in record.items() if key != holder}
-            record |= {
-                flat.TURN_PREFIX + key if key in record else key: value for key, value in inner.items()
-            }
+            record |= {flat.TURN_PREFIX + key if key in record else key: value for key, value in inner.items()}
     return record
 
 
@@ -160,9 +156,7 @@ def _without_spare_questions(records: list[Record]) -> list[Record]:
     kept: list[Record] = []
     first_position: dict[str, int] = {}
     for place, record in records:
-        position = (
-            first_position.setdefault(question(record), len(kept)) if isinstance(record, dict) else len(kept)
-        )
+        position = first_position.setdefault(question(record), len(kept)) if isinstance(record, dict) else len(kept)
         if position < len(kept) and record["label"] is None:
             continue
         if position < len(kept) and kept[position][1]["label"] is None:

@@ -27,9 +27,7 @@ def current_intent(source: Source, labels: Sequence[Label]) -> str | None:
     return labels[-1].intent if labels else None
 
 
-def gather_labels(
-    source: Source, records: list[Record], *, intent: str, annotator: str, merge: bool
-) -> list[Record]:
+def gather_labels(source: Source, records: list[Record], *, intent: str, annotator: str, merge: bool) -> list[Record]:
     """Move each record's annotator into its `ANNOTATIONS`.
 
     With `merge`, records that differ only in who gave which label become one. A record that the same

@@ -25,9 +25,7 @@ _NAMES = {
     "annotator": "annotator 标注人 标注员 标注者",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
-_WIDE = re.compile(
-    r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]"
-)
+_WIDE = re.compile(r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]")
 _CHINESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
 

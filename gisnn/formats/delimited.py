@@ -36,8 +36,7 @@ def _head(source: Source, delimiter: str) -> list[Row]:
     """The first rows, a line each, so that a stray quote in a title cannot hide the header."""
     lines = enumerate(re.split(r"\r\n?|\n", source.text[:_HEAD_CHARACTERS]), 1)
     rows: Iterator[Row] = (
-        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-        for number, line in lines
+        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])) for number, line in lines
     )
     return list(islice(filter(is_filled, rows), HEAD_ROWS + (source.options.header_row or 0)))
 
@@ -141,9 +140,7 @@ def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> I
         except StopIteration:
             return
         except csv.Error:
-            cause = (
-                "a quoted cell is not closed properly. If quotes are part of the text, give --literal-quotes."
-            )
+            cause = "a quoted cell is not closed properly. If quotes are part of the text, give --literal-quotes."
             if first_line + reader.line_num > number + 1:  # it swallowed the rows below it
                 raise source.error(cause, f"line {number}") from None
             yield number, Refusal(cause)
@@ -158,7 +155,5 @@ def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
-        )
+        writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
     return out.getvalue().encode("utf-8-sig")

@@ -139,7 +139,5 @@ def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
 def _escaped(text: str) -> str:
     escaped = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
     if len(escaped) > _CELL_CHARACTERS:
-        raise InputError(
-            f"{shown(text)} is longer than the {_CELL_CHARACTERS:,} characters of a cell. Export as CSV."
-        )
+        raise InputError(f"{shown(text)} is longer than the {_CELL_CHARACTERS:,} characters of a cell. Export as CSV.")
     return escaped

@@ -187,9 +187,7 @@ class _Table:
         turn.intent = values.as_intent(cell("intent"))
         turn.target = values.as_target(cell("target"))
         if not values.is_blank(time := cell("time")):
-            turn.meta["time"] = (
-                standard_time(time.strip(), self.date_order) if isinstance(time, str) else time
-            )
+            turn.meta["time"] = standard_time(time.strip(), self.date_order) if isinstance(time, str) else time
         dialogue_meta = {}
         for key, value in record.items():
             if key in self.used or value is None or value == "":
@@ -226,18 +224,14 @@ class _Table:
         if len(splits) > 1:
             raise Refusal(f"its rows are in different splits, {listed(sorted(splits))}. Give it one.")
         meta = {key: value for row in rows for key, value in row.dialogue_meta.items()}
-        return Dialogue(
-            [turn for row in rows for turn in row.turns], group.id, min(splits, default=None), meta
-        )
+        return Dialogue([turn for row in rows for turn in row.turns], group.id, min(splits, default=None), meta)
 
     def _order(self, rows: list[_Row]) -> list[int]:
         if self.chosen["turn"]:
             speakers = [str(row.turns[0].speaker) for row in rows]
             return ordering.by_number(self.source, [row.number for row in rows], speakers)
         if self.chosen["time"]:
-            return ordering.by_time(
-                self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order
-            )
+            return ordering.by_time(self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order)
         return list(range(len(rows)))
 
 

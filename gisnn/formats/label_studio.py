@@ -67,9 +67,7 @@ def _task_of(source: Source, record: Any) -> _Task:
             value = result.get("value")
             if isinstance(value, dict) and any(kind in value for kind in _KINDS):
                 who = _author_of(annotation, result)
-                marks.append(
-                    _Mark(str(result.get("from_name")), value, who, bool(annotation.get("ground_truth")))
-                )
+                marks.append(_Mark(str(result.get("from_name")), value, who, bool(annotation.get("ground_truth"))))
             else:
                 source.tally("Results left out that are neither Choices nor ParagraphLabels")
     if task.get("predictions"):
@@ -187,9 +185,7 @@ def write(dialogues: list[Dialogue]) -> Written:
     ]
     text = "[\n" + ",\n".join(map(to_json, tasks)) + "\n]\n"
     withdrawn = "Annotators of turns that now have no label"
-    return Written(
-        text.encode(), count_turns(dialogues, withdrawn, lambda turn: turn.labels and not turn.intent)
-    )
+    return Written(text.encode(), count_turns(dialogues, withdrawn, lambda turn: turn.labels and not turn.intent))
 
 
 def _text_data(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
@@ -239,9 +235,7 @@ def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
     if not predicted:
         return {"annotations": annotations}
     prediction: dict[str, Any] = {"result": [result(i, meta["predicted"]) for i, meta in predicted.items()]}
-    if scores := [
-        meta["confidence"] for meta in predicted.values() if isinstance(meta.get("confidence"), float)
-    ]:
+    if scores := [meta["confidence"] for meta in predicted.values() if isinstance(meta.get("confidence"), float)]:
         prediction["score"] = min(scores)
     return {"annotations": annotations, "predictions": [prediction]}
 

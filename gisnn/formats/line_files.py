@@ -24,9 +24,7 @@ def read_ccks(source: Source) -> None:
         with source.record(place):
             row = _CCKS_ROW.fullmatch(line.strip())
             if not row:
-                raise Refusal(
-                    f'{shown(line)} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.'
-                )
+                raise Refusal(f'{shown(line)} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.')
             turns = [
                 Turn(as_text(text), target=False, meta={"time": standard_time(time)} if time else {})
                 for text, time in (row.group(2, 3), row.group(4, 5), row.group(6, 7))

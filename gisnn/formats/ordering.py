@@ -8,9 +8,7 @@ from gisnn.formats.source import Source
 from gisnn.formats.times import date_orders, parse_time
 from gisnn.formats.values import Refusal, as_name, shown
 
-_TURN_NUMBER = re.compile(
-    r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE
-)
+_TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 

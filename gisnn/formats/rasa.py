@@ -130,9 +130,7 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
 
     by_intent: dict[str, list[dict[str, Any]]] = {}
     for dialogue in dialogues:
-        said = [
-            t.text if t.speaker == "user" else {"speaker": "system", "text": t.text} for t in dialogue.turns
-        ]
+        said = [t.text if t.speaker == "user" else {"speaker": "system", "text": t.text} for t in dialogue.turns]
         for index, turn in enumerate(dialogue.turns):
             if turn.is_sample and turn.intent:
                 metadata = _filled(history=said[:index], split=dialogue.split, literal=_needs_literal(turn))
@@ -142,12 +140,8 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
         fit_lines = all("metadata" not in example and example["text"].isprintable() for example in examples)
         lines = Block("".join(f"- {example['text']}\n" for example in examples))
         blocks.append({"intent": intent, "examples": lines if fit_lines else examples})
-    left_out = count_turns(
-        dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent
-    )
-    left_out += count_turns(
-        dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample
-    )
+    left_out = count_turns(dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent)
+    left_out += count_turns(dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample)
     if any(dialogue.id or len(dialogue.turns) > 1 for dialogue in dialogues):
         left_out.append("Dialogues and their ids: each example stands alone, with its history as metadata.")
     return Written(dump_document({"version": "3.1", "nlu": blocks}), left_out + _never_held(dialogues))
@@ -164,9 +158,7 @@ def write_stories(dialogues: list[Dialogue]) -> Written:
             history_only=[index for index, turn in enumerate(turns) if not turn.target],
             literal=any(map(_needs_literal, turns)),
         )
-        steps = [
-            _filled(user=t.text, intent=t.intent) if t.speaker == "user" else {"bot": t.text} for t in turns
-        ]
+        steps = [_filled(user=t.text, intent=t.intent) if t.speaker == "user" else {"bot": t.text} for t in turns]
         stories.append(_filled(story=name, metadata=metadata, steps=steps))
     left_out = count_turns(dialogues, "Labels of system turns", lambda t: t.intent and t.speaker == "system")
     return Written(dump_document({"version": "3.1", "stories": stories}), left_out + _never_held(dialogues))

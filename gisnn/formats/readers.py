@@ -80,9 +80,7 @@ def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
 def _check(source: Source) -> None:
     options = source.options
     if len(source.data) > limits.FILE_BYTES:
-        raise source.error(
-            f"it is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB. Split it."
-        )
+        raise source.error(f"it is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB. Split it.")
     if not source.data:
         raise source.error("it is empty.")
     if source.data.startswith(_OLD_EXCEL):
@@ -155,9 +153,7 @@ def _format_of(record: dict[str, Any]) -> str:
 
 
 def _read_label_studio(source: Source, records: list[Record]) -> None:
-    has_tasks = any(
-        isinstance(record, dict) and isinstance(record.get("data"), dict) for _, record in records
-    )
+    has_tasks = any(isinstance(record, dict) and isinstance(record.get("data"), dict) for _, record in records)
     (label_studio.read if has_tasks else annotation_tools.read_json_min)(source, records)
 
 

@@ -130,7 +130,5 @@ class Source:
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
         spellings = Counter(map(folded, intents))
         if alike := sorted(intent for intent in intents if intent and spellings[folded(intent)] > 1):
-            self.note(
-                f"These intents differ only in how they are typed, and are kept apart: {listed(alike)}."
-            )
+            self.note(f"These intents differ only in how they are typed, and are kept apart: {listed(alike)}.")
         return reading

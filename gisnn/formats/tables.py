@@ -110,9 +110,7 @@ def _distinct(names: list[str]) -> list[str]:
     return list(columns)
 
 
-def _named(
-    source: Source, rows: list[Row], names: list[str], columns: list[str], unit: str
-) -> Iterable[Record]:
+def _named(source: Source, rows: list[Row], names: list[str], columns: list[str], unit: str) -> Iterable[Record]:
     width = len(columns)
     header = [plain_name(name) for name in names]
     first = names[0] if width > 1 else None  # under a lone column, its name is also an utterance
@@ -121,19 +119,14 @@ def _named(
         if isinstance(cells, Refusal):
             yield place, cells
             continue
-        if (
-            str(cells[0]).strip('\ufeff "') == first
-            and [plain_name(str(c)) for c in cells[1:width]] == header[1:]
-        ):
+        if str(cells[0]).strip('\ufeff "') == first and [plain_name(str(c)) for c in cells[1:width]] == header[1:]:
             source.tally("Repeats of the header left out")
             continue
         record = dict(zip(columns, cells, strict=False))
         if len(cells) < width:
             record |= dict.fromkeys(columns[len(cells) :], "")
             if unit == "line":  # a worksheet does not store the empty cells at the end of a row
-                source.tally(
-                    "Rows with fewer cells than the header, whose last columns are taken as empty", place
-                )
+                source.tally("Rows with fewer cells than the header, whose last columns are taken as empty", place)
         elif not all(map(is_blank, cells[width:])):
             record[SURPLUS] = Surplus(cells, width)
         yield place, record

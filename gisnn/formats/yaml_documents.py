@@ -40,9 +40,7 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
 
-_Dumper.add_representer(
-    Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|")
-)
+_Dumper.add_representer(Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|"))
 
 
 def load_documents(source: Source) -> list[Any]:

@@ -70,6 +70,7 @@ class History:
     vectors: Tensor  # [B, H, D], oldest first
     depth: Tensor  # [B] how many of the H are real
     system: Tensor  # [B, H]
+    forced_gate: float | None = None  # stands in for every value of f_M, to ask what if
 
     @property
     def layout(self) -> Layout:

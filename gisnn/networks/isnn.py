@@ -34,8 +34,8 @@ class ISNN(Network):
             f_m, main, aux = None, torch.cat([r_sc, r_d], -1), r_d  # 15
         else:
             f_m = torch.sigmoid(self.gate(torch.cat([r_sc, r_d], -1)).float())  # 16
+            if history.forced_gate is not None:
+                f_m = torch.full_like(f_m, history.forced_gate)
             main = torch.cat([r_sc, f_m * r_d], -1)  # 17, 19
             aux = torch.cat([r_d, f_m * r_sc], -1)  # 18, 20
-        return Output(
-            self.main(self.dropout(main)), self.aux(self.dropout(aux)), f_m, turn_attention
-        )  # 21, 22
+        return Output(self.main(self.dropout(main)), self.aux(self.dropout(aux)), f_m, turn_attention)  # 21, 22

@@ -20,9 +20,7 @@ class Embedder(nn.Module):
         self.tables = nn.ModuleDict(
             {name: nn.Embedding(sizes.tables[name] + 1, width) for name, width in widths.items() if width}
         )
-        self.names = (
-            nn.Embedding(sizes.name_lists * NAME_MARKS, recipe.name_size) if sizes.name_lists else None
-        )
+        self.names = nn.Embedding(sizes.name_lists * NAME_MARKS, recipe.name_size) if sizes.name_lists else None
         self.size = sum(widths.values()) + (recipe.name_size if self.names else 0)
         self.dropout = Dropout(recipe.dropout)
         for weight in self.parameters():
@@ -72,9 +70,7 @@ class Recurrent(nn.Module):
         x = torch.cat([x * filled, ~filled], -1)
         if not x.is_cuda:
             return self.cell(x)[0]  # [R, W, 2 hidden]
-        with torch.autocast(
-            "cuda", enabled=False
-        ):  # it would run cuDNN in float16, where those weights overflow
+        with torch.autocast("cuda", enabled=False):  # it would run cuDNN in float16, where those weights overflow
             return self.cell(x.float())[0]
 
 

@@ -49,14 +49,15 @@ def _runs(tokens: Tokens, units: Ints, sizes: Sequence[int]) -> _Found:
 
 
 def _edges(tokens: Tokens) -> _Found:
-    """Token triples, how a text starts and ends, and the text as a whole."""
+    """Token triples, and the one to three tokens with which a text starts and ends."""
     yield from _runs(tokens, tokens.keys, (3,))
     first, last = tokens.offsets[:-1], tokens.offsets[1:] - 1
-    second, last_but_one = np.minimum(first + 1, last), np.maximum(last - 1, first)
-    yield chain(tokens.keys[first], -1), first, first
-    yield chain(chain(tokens.keys[first], -1), tokens.keys[second]), first, second
-    yield chain(tokens.keys[last], -2), last, last
-    yield chain(chain(tokens.keys[last], -2), tokens.keys[last_but_one]), last_but_one, last
+    opening, closing = np.full(len(first), -1), np.full(len(first), -2)
+    for step in range(3):
+        ahead, back = np.minimum(first + step, last), np.maximum(last - step, first)
+        opening, closing = chain(opening, tokens.keys[ahead]), chain(closing, tokens.keys[back])
+        yield opening, first, ahead
+        yield closing, back, last
 
 
 def _letters(tokens: Tokens) -> _Found:

@@ -30,7 +30,7 @@ _MENDED_WORD = re.compile("|".join(_MENDED))
 
 def readings(text: str) -> list[str]:
     """Toned pinyin for each character in its context; "" for what is not a Chinese character."""
-    result: list[str] = lazy_pinyin(text, style=Style.TONE, errors=lambda other: [""] * len(other))
+    result = lazy_pinyin(text, Style.TONE, errors=lambda other: [""] * len(other))  # type: ignore[arg-type, return-value]
     for match in _MENDED_WORD.finditer(text):
         result[match.start() : match.end()] = _MENDED[match[0]].split()
     return result

@@ -26,8 +26,6 @@ class SoundAlikes:
             if reading and random.random() < rate:
                 level = int(random.random() >= _HOMOPHONES)
                 alike = self._by_sound[level].get(spelling(reading)[level], {})
-                if others := {
-                    character: count for character, count in alike.items() if character != text[at]
-                }:
+                if others := {character: count for character, count in alike.items() if character != text[at]}:
                     heard[at] = random.choices(list(others), list(others.values()))[0]
         return "".join(heard)

@@ -73,9 +73,7 @@ class Vocabulary:
     lexicons: dict[str, Ints]
 
     @classmethod
-    def learn(
-        cls, parsed: Parsed, uses: Ints, recipe: Recipe, lexicons: dict[str, Ints], intents: int
-    ) -> Self:
+    def learn(cls, parsed: Parsed, uses: Ints, recipe: Recipe, lexicons: dict[str, Ints], intents: int) -> Self:
         """`uses` says how often each text occurs in the training split. A text with none leaves no trace."""
         owner = parsed.tokens.owner
         tables = {
@@ -115,9 +113,9 @@ class Vocabulary:
         return Bags(offsets, ids, values, grams.first[known], grams.last[known])
 
 
-def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints, Floats]:
+def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints, Ints]:
     table, places = np.unique(keys, return_inverse=True)
-    counts = np.bincount(places, weights, len(table))
+    counts = np.bincount(places, weights, len(table)).astype(np.int64)
     kept = np.flatnonzero(counts >= least)
     kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[:limit]])
     return table[kept], counts[kept]

@@ -35,9 +35,7 @@ def train(
     `lexicons` are name lists by title. `teacher` and `start` are for the default model.
     """
     if lexicons and "names" not in recipe.grams:
-        raise InputError(
-            f"{recipe.title} does not use name lists. Train the default model, or leave them out."
-        )
+        raise InputError(f"{recipe.title} does not use name lists. Train the default model, or leave them out.")
     if teacher and recipe.network != "blend":
         raise InputError(f"{recipe.title} does not use a teacher. Train the default model, or leave it out.")
     place = choose_device(device)

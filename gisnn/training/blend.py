@@ -42,9 +42,7 @@ def train_linear(material: Material) -> Model:
     return model
 
 
-def train_blend(
-    material: Material, *, teacher: str | None, start: WarmStart | None, progress: Progress
-) -> Model:
+def train_blend(material: Material, *, teacher: str | None, start: WarmStart | None, progress: Progress) -> Model:
     corpus, model = material.corpus, material.untrained()
     network = model.network
     assert isinstance(network, Blend)
@@ -87,12 +85,9 @@ def _take_back_spared(linear: Linear, material: Material) -> None:
 
 def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:
     """Fewer samples, or more intents, get more epochs; more samples, or a GPU, get larger batches."""
-    epochs = np.clip(EPO * (16_000 / samples) ** 0.35 * (max(intents, 4) / 4) ** 0.25, 2, 40)
+    epochs = np.clip(4 * (16_000 / samples) ** 0.35 * (max(intents, 4) / 4) ** 0.25, 2, 40)
     batch = np.clip(2 ** round(np.log2(samples / 128)), 16, 512) * (2 if device.type == "cuda" else 1)
     return replace(recipe, epochs=recipe.epochs or round(epochs), batch=recipe.batch or int(batch))
-
-
-EPO = 4
 
 
 def _taught(teacher: Teacher, linear: Model, material: Material, progress: Progress) -> Targets:
@@ -125,7 +120,7 @@ def _continues(earlier: Model, model: Model) -> bool:
     same_recipe = replace(earlier.recipe, epochs=0, batch=0) == replace(model.recipe, epochs=0, batch=0)
     old, new = earlier.vocabulary.lexicons, model.vocabulary.lexicons
     same_lists = list(old) == list(new) and all(np.array_equal(old[title], new[title]) for title in new)
-    return same_recipe and same_lists and earlier.intents == model.intents
+    return same_recipe and same_lists and earlier.outputs == model.outputs
 
 
 @torch.no_grad()

@@ -34,9 +34,7 @@ def fit_mix(paths: Tensor, labels: Ints, start: Tensor) -> Tensor:
     paths, truth, origin = paths.double(), torch.from_numpy(labels), start.double().log()
 
     def loss(logs: Tensor) -> Tensor:
-        return (
-            F.cross_entropy(paths @ logs.exp(), truth, reduction="sum") + 2 * (logs - origin).square().sum()
-        )
+        return F.cross_entropy(paths @ logs.exp(), truth, reduction="sum") + 2 * (logs - origin).square().sum()
 
     return _minimise(loss, origin).exp().float()
 
@@ -58,9 +56,7 @@ def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
 
 @torch.no_grad()
 def _collect(model: Model, corpus: Corpus, rows: Ints, pick: Callable[[Output], Tensor | None]) -> Tensor:
-    picked = [
-        pick(decide(model.network, vectors, samples)) for _, vectors, samples in model.batches(corpus, rows)
-    ]
+    picked = [pick(decide(model.network, vectors, samples)) for _, vectors, samples in model.batches(corpus, rows)]
     return torch.cat([part for part in picked if part is not None]).cpu().double()
 
 

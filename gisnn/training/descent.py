@@ -55,7 +55,7 @@ def descend(
             if recipe.tuned:
                 optimizer.param_groups[0]["lr"] = recipe.learning_rate * one_cycle(step, steps)
             optimizer.zero_grad()
-            with mixed_precision(network.device, enabled=recipe.tuned):
+            with mixed_precision(network.device):
                 loss = batch_loss(network, recipe, lesson, rows, rng)
             loss.backward()
             optimizer.step()
@@ -76,9 +76,7 @@ def one_cycle(step: int, steps: int) -> float:
     return min(done / 0.1, (1 - done) / 0.9)
 
 
-def batch_loss(
-    network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng: np.random.Generator
-) -> Tensor:
+def batch_loss(network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng: np.random.Generator) -> Tensor:
     """Equations 23 and 24, plus the default model's term that closes the gate at a shift."""
     corpus, targets = lesson.corpus, lesson.targets
     samples = samples_at(corpus, rows, recipe.history)

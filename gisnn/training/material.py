@@ -41,9 +41,7 @@ class Material:
         return Model(self.recipe, self.corpus.intents, self.vocabulary, self.sizes, network)
 
 
-def prepare(
-    corpus: Corpus, recipe: Recipe, lexicons: dict[str, Ints], device: torch.device, seed: int
-) -> Material:
+def prepare(corpus: Corpus, recipe: Recipe, lexicons: dict[str, Ints], device: torch.device, seed: int) -> Material:
     all_rows = corpus.labelled(TRAIN)
     corpus = _with_learnable_intents(corpus, all_rows)
     parsed = parse(corpus.texts, recipe, lexicons)

@@ -31,9 +31,7 @@ def start_from_word2vec(embedder: Embedder, encoded: Encoded, texts: Ints, seed:
 
 
 @torch.no_grad()
-def start_from_rbms(
-    dbn: DBN, encoded: Encoded, texts: Ints, rng: np.random.Generator, progress: Progress
-) -> None:
+def start_from_rbms(dbn: DBN, encoded: Encoded, texts: Ints, rng: np.random.Generator, progress: Progress) -> None:
     """One-step contrastive divergence, a layer at a time, each on the activations of those below."""
 
     def visible_to(depth: int, batch: Ints) -> Tensor:
@@ -54,5 +52,5 @@ def start_from_rbms(
                 hidden_again = torch.sigmoid(layer(dreamt))
                 rate = _RBM_RATE / len(batch)
                 layer.weight.addmm_(hidden.T, visible, alpha=rate).addmm_(hidden_again.T, dreamt, alpha=-rate)
-                layer.bias += rate * (hidden - hidden_again).sum(0)
+                layer.bias.add_((hidden - hidden_again).sum(0), alpha=rate)
                 visible_bias += rate * (visible - dreamt).sum(0)

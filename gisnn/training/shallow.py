@@ -17,7 +17,6 @@ from gisnn.text.vocabulary import Encoded
 from gisnn.training.material import Material
 
 _ROUNDS, _ROUNDS_TOGETHER, _DEPTH = 1500, 50, 8
-C = 0.7
 
 
 def fit_linear(linear: Linear, material: Material, rows: Ints) -> None:
@@ -34,7 +33,7 @@ def fit_linear(linear: Linear, material: Material, rows: Ints) -> None:
         sample, turn = np.nonzero(shares[..., role])
         picks = (shares[sample, turn, role], (sample, samples.history[sample, turn]))
         blocks.append(sparse.csr_matrix(picks, (len(rows), len(samples.texts))) @ bags)
-    machine = LinearSVC(C=C, tol=0.05, dual=True, max_iter=100, random_state=seed)
+    machine = LinearSVC(C=0.8, tol=0.05, dual=True, max_iter=100, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         machine.fit(sparse.hstack(blocks, "csr"), corpus.label[rows])
     signs = np.array([[-0.5], [0.5]]) if len(corpus.intents) == 2 else 1  # two intents share one machine
@@ -79,8 +78,6 @@ def fit_trees(material: Material, progress: Progress) -> tuple[Trees, Sizes]:
 def _matrix(encoded: Encoded, size: int) -> sparse.csr_matrix:
     bags = encoded.bags
     assert bags is not None
-    matrix = sparse.csr_matrix(
-        (bags.values, bags.ids, bags.offsets), (len(bags.offsets) - 1, size), copy=True
-    )
+    matrix = sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(bags.offsets) - 1, size), copy=True)
     matrix.sum_duplicates()
     return matrix

@@ -26,9 +26,7 @@ class Teacher:
         try:
             import transformers
         except ImportError as error:
-            raise InputError(
-                'A teacher needs an extra: run pip install ".[teacher]" in the clone.'
-            ) from error
+            raise InputError('A teacher needs an extra: run pip install ".[teacher]" in the clone.') from error
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
@@ -57,9 +55,7 @@ class Teacher:
             rows = rng.permutation(rows)
             batches = list(self._batches(rows, _BATCH))
             for step, at in enumerate(rng.permutation(per_epoch), epoch * per_epoch):
-                progress(
-                    step / (epochs * per_epoch), f"Fine-tuning the teacher, epoch {epoch + 1} of {epochs}"
-                )
+                progress(step / (epochs * per_epoch), f"Fine-tuning the teacher, epoch {epoch + 1} of {epochs}")
                 optimizer.param_groups[0]["lr"] = _RATE * one_cycle(step, epochs * per_epoch)
                 places, inputs = batches[at]
                 labels = torch.from_numpy(self.corpus.label[rows[places]]).to(self.device)

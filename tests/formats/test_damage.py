@@ -75,9 +75,7 @@ def check(data, name, **options):
 @settings(max_examples=300)
 @given(
     st.sampled_from(FILES),
-    st.lists(
-        st.tuples(st.integers(0, 999), st.integers(0, 9), st.sampled_from(SPLICES)), min_size=1, max_size=3
-    ),
+    st.lists(st.tuples(st.integers(0, 999), st.integers(0, 9), st.sampled_from(SPLICES)), min_size=1, max_size=3),
     st.none() | st.sampled_from(list(READ_FORMATS)),
 )
 def test_damaged_bytes(file, splices, format):

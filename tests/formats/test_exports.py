@@ -106,9 +106,7 @@ def test_rasa_examples_import_again_with_their_histories(dialogues):
     assert samples(again(dialogues, "rasa")) == samples(dialogues)
 
 
-SCORED = Turn(
-    "父亲", intent="音乐", meta={"predicted": "其他", "confidence": 0.6}, labels=(Label("音乐", "li"),)
-)
+SCORED = Turn("父亲", intent="音乐", meta={"predicted": "其他", "confidence": 0.6}, labels=(Label("音乐", "li"),))
 SAMPLE = [Dialogue([Turn("=1+1"), SCORED], "d1", "test")]
 
 

@@ -7,9 +7,7 @@ import pytest
 from gisnn.errors import InputError
 from gisnn.formats import limits, read_file
 
-ALIASES = "a0: &a0 [xxxxxxxxxx]\n" + "".join(
-    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
-)
+ALIASES = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
 REFUSED = {
     "it is empty": (b"", "a.csv"),
     "it holds no dialogues": ("text,intent\n", "a.csv"),
@@ -38,9 +36,7 @@ def test_what_cannot_be_read_is_refused_by_name(said, message):
         said(content, name)
 
 
-@pytest.mark.parametrize(
-    ("limit", "message"), [("FILE_BYTES", "larger than"), ("UNPACKED_BYTES", "unpacks to")]
-)
+@pytest.mark.parametrize(("limit", "message"), [("FILE_BYTES", "larger than"), ("UNPACKED_BYTES", "unpacks to")])
 def test_sizes_are_checked_before_reading(reading, workbook, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 1_000)
     with pytest.raises(InputError, match=message):
@@ -79,7 +75,4 @@ def test_a_missing_file(tmp_path):
 
 def test_importing_the_package_loads_no_heavy_library():
     code = "import sys, gisnn.formats; print({'torch', 'pandas', 'openpyxl', 'yaml'} & set(sys.modules))"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).strip()
-        == b"set()"
-    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).strip() == b"set()"

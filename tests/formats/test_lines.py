@@ -74,9 +74,7 @@ def test_an_array_that_is_cut_short_is_refused_whole(reading):
 
 
 def test_a_list_of_history_beside_the_text(said):
-    assert said([{"history": ["a", "b"], "text": "c", "label": "x"}]) == [
-        [("a", None), ("b", None), ("c", "x")]
-    ]
+    assert said([{"history": ["a", "b"], "text": "c", "label": "x"}]) == [[("a", None), ("b", None), ("c", "x")]]
 
 
 @pytest.mark.parametrize(
@@ -108,9 +106,7 @@ def test_a_ccks_label_that_says_nothing_is_refused(reading):
 
 
 def test_nlpcc(reading):
-    result = reading(
-        "7\t放晴天\tplay\t放<song>晴天</song>\n7\t停\tstop\t停\n\n8\t走\tgo\t走\n8 坏\n", "a.txt"
-    )
+    result = reading("7\t放晴天\tplay\t放<song>晴天</song>\n7\t停\tstop\t停\n\n8\t走\tgo\t走\n8 坏\n", "a.txt")
     turns = [Turn("放晴天", intent="play", meta={"slots": {"song": ["晴天"]}}), Turn("停", intent="stop")]
     assert (result.format, result.dialogues) == ("nlpcc2018", [Dialogue(turns, "7")])
     assert [problem.place for problem in result.problems] == ["line 5"]

@@ -126,9 +126,7 @@ def test_a_failed_guess_still_tells_a_preview_the_columns(reading):
 
 
 def test_a_column_that_is_not_there_lists_the_choices(reading):
-    with pytest.raises(
-        InputError, match="--text-column 'txt' is not among the columns: 'dialogue_id', 'text'"
-    ):
+    with pytest.raises(InputError, match="--text-column 'txt' is not among the columns: 'dialogue_id', 'text'"):
         reading(CLEAN, text_column="txt")
 
 
@@ -139,9 +137,7 @@ def test_one_bad_row_among_three_is_named_and_the_others_are_kept(reading):
         result.require_clean()
 
 
-@pytest.mark.parametrize(
-    "row", ["d1,,话费", "d1,查,话费,多余", ",查,话费", 'd1,"查"一下,话费', "1.2E+17,查,话费"]
-)
+@pytest.mark.parametrize("row", ["d1,,话费", "d1,查,话费,多余", ",查,话费", 'd1,"查"一下,话费', "1.2E+17,查,话费"])
 def test_a_bad_turn_refuses_its_whole_dialogue(reading, row):
     result = reading(CLEAN.replace("d1,查一下话费,话费", row))
     assert [dialogue.id for dialogue in result.dialogues] == ["d2"]
@@ -150,10 +146,7 @@ def test_a_bad_turn_refuses_its_whole_dialogue(reading, row):
 
 def test_a_dialogue_is_never_in_two_splits(reading):
     (problem,) = reading("session,text,split\n1,a,train\n1,b,test\n").problems
-    assert (
-        str(problem)
-        == "line 2: dialogue '1': its rows are in different splits, 'test', 'train'. Give it one."
-    )
+    assert str(problem) == "line 2: dialogue '1': its rows are in different splits, 'test', 'train'. Give it one."
 
 
 def test_an_open_quote_does_not_swallow_rows_silently(reading):

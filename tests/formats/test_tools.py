@@ -50,9 +50,7 @@ def test_label_studio_ground_truth_wins(said):
 
 
 def test_label_studio_with_several_choices_tags_needs_a_choice(said):
-    tasks = [
-        {"data": {"text": "好"}, "annotations": [{"result": [choice("a", "mood"), choice("b", "goal")]}]}
-    ]
+    tasks = [{"data": {"text": "好"}, "annotations": [{"result": [choice("a", "mood"), choice("b", "goal")]}]}]
     with pytest.raises(InputError, match=r"'mood', 'goal'\. Choose with --intent-column"):
         said(tasks)
     assert said(tasks, intent_column="goal") == [[("好", "b")]]
@@ -101,9 +99,7 @@ def test_doccano(said, content):
     assert said(content, "export") == [[("订票", "a")]]
 
 
-@pytest.mark.parametrize(
-    "content", [[{"text": "订票", "label": ["a", "b"]}], "id,text,label,Comments\n7,订票,a#b,\n"]
-)
+@pytest.mark.parametrize("content", [[{"text": "订票", "label": ["a", "b"]}], "id,text,label,Comments\n7,订票,a#b,\n"])
 def test_two_intents_on_one_turn_are_refused(reading, content):
     (problem,) = reading(content, "export").problems
     assert problem.cause == "a turn takes one intent, but this has 2: 'a', 'b'. Keep one."
@@ -151,9 +147,7 @@ def test_chat_messages(reading, said):
         {"role": "assistant", "content": "bill"},
     ]
     turns = [Turn("查话费"), Turn("bill", "system")]
-    assert reading([{"messages": messages}]).dialogues == [
-        Dialogue(turns, meta={"system_prompt": "判断意图"})
-    ]
+    assert reading([{"messages": messages}]).dialogues == [Dialogue(turns, meta={"system_prompt": "判断意图"})]
     assert said([{"messages": messages}], intent_column="assistant") == [[("查话费", "bill")]]
     assert said([{"messages": messages, "label": "x"}]) == [[("查话费", "x"), ("bill", None)]]
 

@@ -53,9 +53,7 @@ def upgrade() -> None:
         sa.Column("step", sa.Text(), nullable=False),
         sa.Column("process", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["dataset_id"], ["datasets.id"], name=op.f("fk_jobs_dataset_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_jobs_dataset_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
         sqlite_autoincrement=True,
     )
@@ -81,9 +79,7 @@ def upgrade() -> None:
         sa.Column("label_mark", sa.Integer(), nullable=False),
         sa.Column("turn_mark", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["dataset_id"], ["datasets.id"], name=op.f("fk_runs_dataset_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_runs_dataset_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
         sqlite_autoincrement=True,
     )
@@ -100,9 +96,7 @@ def upgrade() -> None:
         sa.Column("alone_intent_id", sa.Integer(), nullable=True),
         sa.Column("gain", sa.Float(), nullable=True),
         sa.Column("loss", sa.Float(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name=op.f("fk_predictions_run_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_predictions_run_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "turn_id", name=op.f("pk_predictions")),
         sqlite_with_rowid=False,
     )
@@ -119,9 +113,7 @@ def upgrade() -> None:
         sa.Column("intent_id", sa.Integer(), nullable=True),
         sa.Column("imported_intent_id", sa.Integer(), nullable=True),
         sa.Column("meta", sa.JSON(none_as_null=True), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["dataset_id"], ["datasets.id"], name=op.f("fk_turns_dataset_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_turns_dataset_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["dialogue_id"], ["dialogues.id"], name=op.f("fk_turns_dialogue_id"), ondelete="CASCADE"
         ),
@@ -175,9 +167,7 @@ def upgrade() -> None:
             initially="DEFERRED",
             deferrable=True,
         ),
-        sa.ForeignKeyConstraint(
-            ["turn_id"], ["turns.id"], name=op.f("fk_labels_turn_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["turn_id"], ["turns.id"], name=op.f("fk_labels_turn_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_labels")),
         sa.UniqueConstraint("event", name=op.f("uq_labels_event")),
         sqlite_autoincrement=True,

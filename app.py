@@ -1,0 +1,26 @@
+"""The app's navigation. `streamlit run app.py` and `gisnn` both start here."""
+
+import streamlit as st
+
+from drawing.language import _
+from pages.views import shell
+
+
+def main() -> None:
+    shell.begin()
+    page = st.navigation(
+        [
+            st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
+            st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
+            st.Page("pages/errors.py", title=_("Errors"), icon=":material/troubleshoot:"),
+            st.Page("pages/label.py", title=_("Label"), icon=":material/label:"),
+            st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
+            st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),
+            st.Page("pages/data.py", title=_("Data"), icon=":material/database:"),
+        ]
+    )
+    shell.show(page)
+
+
+# A callable, not a script: beside a script, Streamlit would serve a first deep link from pages/ without this file.
+app = st.App(main, lifespan=shell.lifespan)

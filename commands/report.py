@@ -1,0 +1,5 @@
+"""The report."""
+
+from typer import Typer
+
+app = Typer()

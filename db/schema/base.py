@@ -1,0 +1,49 @@
+"""What the tables share."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Integer,
+    MetaData,
+    TypeDecorator,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time, stored in UTC. SQLite would otherwise drop the offset without converting."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.astimezone(UTC).replace(tzinfo=None) if value and value.tzinfo else value
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def part_of(table: str, *, primary_key: bool = False) -> Column[int]:
+    """A reference to the row that owns this one, and whose deletion takes it along."""
+    key = ForeignKey(f"{table}s.id", ondelete="CASCADE")
+    return Column(f"{table}_id", Integer, key, nullable=False, primary_key=primary_key)
+
+
+def intent_column(name: str, *, nullable: bool = True) -> Column[int]:
+    return Column(name, Integer, ForeignKey("intents.id", deferrable=True, initially="DEFERRED"), nullable=nullable)

@@ -1,0 +1,88 @@
+"""Datasets, their dialogues and their labels."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from db.schema.base import Moment, intent_column, metadata, now, part_of
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("created_at", Moment, nullable=False, default=now),
+    sqlite_autoincrement=True,
+)
+
+intents = Table(
+    "intents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("name", Text, nullable=False),
+    UniqueConstraint("dataset_id", "name"),
+)
+
+dialogues = Table(
+    "dialogues",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("name", Text, nullable=False),  # the file's id for it, made unique
+    Column("fingerprint", Text, nullable=False),  # as it was imported
+    Column("named_fingerprint", Text),  # as it is exported, if `name` is not the file's id
+    Column("meta", JSON(none_as_null=True)),
+    UniqueConstraint("dataset_id", "name"),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Integer, primary_key=True),  # rises through a dialogue, and from dialogue to dialogue
+    part_of("dataset"),
+    part_of("dialogue"),
+    Column("position", Integer, nullable=False),
+    Column("speaker", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("target", Boolean, nullable=False),
+    Column("split", Text, nullable=False),  # its dialogue's
+    intent_column("intent_id"),  # the current label, kept in step with the log
+    intent_column("imported_intent_id"),  # the first label that a file gave
+    Column("meta", JSON(none_as_null=True)),
+    UniqueConstraint("dialogue_id", "position"),
+    Index(None, "dataset_id"),
+)
+
+# Append-only: a trigger refuses updates, and deletes while the turn exists.
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("turn"),
+    intent_column("intent_id"),  # null in an entry that undoes another
+    Column("undoes", Integer),
+    Column("source", Text, nullable=False),  # "import" or "person"
+    Column("annotator", Text),
+    intent_column("suggested_intent_id"),
+    Column("event", Text, unique=True),  # chosen by the writer, so that a repeated write does nothing
+    Column("created_at", Moment, default=now),  # null where a file did not say
+    Index(None, "turn_id"),
+    sqlite_autoincrement=True,
+)
+
+lexicons = Table(
+    "lexicons",
+    metadata,
+    part_of("dataset", primary_key=True),
+    Column("title", Text, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("names", Text, nullable=False),  # one a line
+)

@@ -1,0 +1,33 @@
+"""Renders the templates. Everything put into one is escaped, so users' text stays text."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from drawing.language import _
+
+_HERE = Path(__file__).parent
+_environment = Environment(
+    loader=FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals["_"] = _
+_environment.filters["percent"] = lambda share: f"{share:.0%}"
+_environment.filters["fixed"] = lambda value, places=2: "–" if value is None else f"{value:.{places}f}"
+
+
+def render(template: str, **values: Any) -> Markup:
+    return Markup(_environment.get_template(f"{template}.html").render(values))
+
+
+@cache
+def stylesheet() -> str:
+    """Colours are mixed from the text's own, so one sheet serves light and dark."""
+    return "".join(path.read_text("utf-8") for path in sorted(_HERE.glob("styles/*.css")))

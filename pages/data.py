@@ -1,0 +1,129 @@
+"""Data: dialogues in and out."""
+
+from pathlib import PurePath
+
+import streamlit as st
+
+from db import samples
+from db.datasets import SAMPLE, all_datasets
+from db.importing import Imported
+from db.samples import Filter
+from drawing.language import _
+from drawing.terms import split_titles
+from gisnn.corpora import CORPORA
+from gisnn.formats import WRITE_FORMATS
+from pages.views import address, filters, session, upload
+from pages.views.markup import notice, notice_next
+from pages.views.session import Context
+from workflows import transfer
+
+
+def finish_import(name: str, result: Imported, refused: int = 0) -> None:
+    said = [
+        _(
+            "Added {added:,} dialogues; {there:,} already there; {refused:,} refused.",
+            added=result.added,
+            there=result.already_there,
+            refused=refused,
+        )
+    ]
+    notice_next(" ".join([*said, *result.remarks()]))
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # a new uploader, and so an empty one
+    session.choose_dataset(name)
+    st.rerun()
+
+
+def import_tab(context: Context) -> None:
+    label = _("CSV, Excel, JSON Lines, Label Studio, doccano, Rasa, Prodigy, CCKS2018, NLPCC 2018 or plain text")
+    files = st.file_uploader(label, accept_multiple_files=True, key=f"upload-{st.session_state.get('uploads', 0)}")
+    if not files:
+        notice(_("You see how each file was read before anything is written."), "quiet")
+        return
+    previews = []
+    for file in files:
+        with st.container(border=True):
+            previews.append(upload.preview(file))
+    readings = [reading for reading in previews if reading]
+    refused = sum(len(reading.problems) for reading in readings)
+    own = [dataset.name for dataset in all_datasets(context.dataset.store) if dataset.name != SAMPLE]
+    names = list(
+        dict.fromkeys(
+            [
+                *([context.dataset.name] if context.dataset.name in own else ["default"]),
+                *own,
+                PurePath(files[0].name).stem,
+            ]
+        )
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            _("Into the dataset"), names, accept_new_options=True, help=_("Type a name to start a new one.")
+        )
+        titles = split_titles()
+        split = st.selectbox(_("Split"), titles, None, titles.__getitem__, placeholder=_("The file's own, or 7:1:2"))
+        skip_bad = bool(refused) and st.checkbox(_("Take the good records only"))
+        ready = len(readings) == len(files) and (skip_bad or not refused)
+        chosen = st.button(_("Import"), type="primary", disabled=not ready, key="import")
+    if chosen and ready:
+        with st.spinner(_("Importing")):
+            result = transfer.import_readings(context.dataset.store, name, readings, split=split, skip_bad=skip_bad)  # type: ignore[arg-type]
+        finish_import(name, result, refused)
+
+
+def export_tab(context: Context) -> None:
+    dataset, run = context.dataset, context.run
+    filter = filters.controls(context)
+    total = samples.count(dataset, run, filter)
+    scope = _("The whole dataset: {count:,} samples.", count=total)
+    notice(
+        scope if filter == Filter() else _("Samples that match: {count:,}, with their dialogues.", count=total),
+        "quiet",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        format = st.selectbox(_("Format"), WRITE_FORMATS, format_func=lambda name: WRITE_FORMATS[name].title, width=240)
+        predictions = st.checkbox(_("Predictions, gate values and kinds"), disabled=not run)
+        annotators = st.checkbox(_("Who gave which label"), True)
+    if st.button(_("Prepare the file"), type="primary", disabled=not total):
+        with st.spinner(_("Writing")):
+            written = transfer.export(
+                dataset, format, run=run, filter=filter, predictions=predictions, annotators=annotators
+            )
+        for sentence in written.left_out:
+            notice(sentence, "warning")
+        name = transfer.file_stem(dataset) + WRITE_FORMATS[format].extension
+        st.download_button(_("Download"), written.data, name, icon=":material/download:", on_click="ignore")
+    st.divider()
+    st.download_button(
+        _("Download the label log"),
+        lambda: transfer.export_log(dataset, "csv"),
+        f"{transfer.file_stem(dataset)}-labels.csv",
+        icon=":material/history:",
+        on_click="ignore",
+        help=_("Every label ever given or undone: who, when, and what the model suggested."),
+    )
+
+
+def corpora_tab(context: Context) -> None:
+    descriptions = {
+        "ccks2018": _("The paper's data: 12,000 three-turn voice dialogues, music or not, and 3,000 without labels."),
+        "nlpcc2018": _("In-car voice logs with 11 intents. Every turn is labelled, so shifts are known."),
+    }
+    for column, (name, corpus) in zip(st.columns(len(CORPORA), border=True), CORPORA.items(), strict=True):
+        column.subheader(corpus.title, anchor=False)
+        column.markdown(descriptions[name])
+        column.caption(corpus.credit)
+        if column.button(_("Download and import"), key=f"fetch-{name}", icon=":material/cloud_download:"):
+            with st.spinner(_("Downloading")):
+                result = transfer.import_readings(context.dataset.store, name, transfer.fetch(corpus))
+            finish_import(name, result)
+
+
+def main() -> None:
+    context = session.current()
+    st.title(_("Data"), anchor=False)
+    titles = {"import": _("Import"), "export": _("Export"), "corpora": _("Public corpora")}
+    tab = address.switch("tab", _("Section"), titles)
+    {"import": import_tab, "export": export_tab, "corpora": corpora_tab}[tab](context)
+
+
+main()

@@ -1,0 +1,167 @@
+"""Overview: the dataset, the active run's scores, the errors that wait, and the next useful step."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from db import samples
+from db.datasets import Counts, counts, intent_names
+from db.runs import Run, changed_since
+from db.samples import Filter
+from drawing.language import _
+from drawing.terms import kind_meanings, kind_titles
+from pages.views import charts, jobs, session
+from pages.views.dialogue import turns_of, view_of
+from pages.views.markup import notice
+from pages.views.session import Context, link
+from workflows.jobs import open_jobs
+from workflows.scoring import scores_of
+
+_INTENTS_CHARTED = 12
+
+
+def next_step(context: Context, size: Counts, waiting: dict[str, int]) -> None:
+    changed = len(changed_since(context.dataset, context.run)) if context.run else 0
+    if not context.run and open_jobs(context.dataset):
+        st.markdown(_("The first model is training. This page fills in when it is ready."))
+        jobs.progress(context.dataset, key="overview")
+        return
+    if not size.samples:
+        page, reason, action = "data", _("This dataset is empty."), _("Import dialogues")
+    elif not context.run and len(context.intents) < 2:
+        page, reason, action = "label", _("A model needs labels for two intents or more."), _("Label samples")
+    elif not context.run:
+        page, reason, action = "models", _("There are labels, and no model yet."), _("Train a model")
+    elif changed and not context.run.about.get("imported"):
+        page, reason, action = (
+            "models",
+            _("Labels changed since this run: {count:,}.", count=changed),
+            _("Retrain"),
+        )
+    elif waiting["wrong"]:
+        page, reason, action = (
+            "errors",
+            _("See where the history helped and where it misled."),
+            _("Review errors"),
+        )
+    elif size.labelled < size.samples:
+        page, reason, action = "label", _("More labels may make a better model."), _("Label samples")
+    else:
+        page, reason, action = "demo", _("Nothing is waiting."), _("Try the demo")
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{_('Next step')}** · {reason}", width="stretch")
+        link(page, f"**{action}**")
+
+
+def dataset_card(context: Context, size: Counts) -> None:
+    st.subheader(_("Dataset"), anchor=False)
+    with st.container(horizontal=True):
+        st.metric(_("Dialogues"), f"{size.dialogues:,}")
+        st.metric(_("Samples"), f"{size.samples:,}", help=_("User turns to be classified."))
+        st.metric(_("Labelled"), f"{size.labelled:,}")
+        st.metric(_("Intents"), len(context.intents))
+    notice(_("Labels corrected since import: {count:,}.", count=size.corrected), "quiet")
+
+
+def scores_card(context: Context, run: Run) -> None:
+    st.subheader(_("Run {run}: {model}", run=run.id, model=run.title), anchor=False)
+    scores, imported = scores_of(context.dataset, run), scores_of(context.dataset, run, imported=True)
+    if not scores:
+        notice(_("The test split has no labelled sample that this run has scored."), "quiet")
+        return
+    with st.container(horizontal=True):
+        st.metric(_("Accuracy"), f"{scores.accuracy:.3f}")
+        st.metric(
+            _("Macro F1"),
+            f"{scores.macro_f1:.3f}",
+            help=_("The mean F1 of the intents, each counting equally."),
+        )
+        st.metric(
+            _("ECE"),
+            f"{scores.ece:.3f}",
+            help=_("Calibration error: the mean gap between confidence and accuracy."),
+        )
+        if (tracking := run.about.get("gate_auroc")) is not None:
+            meaning = _("How well the gate value tells a shift on the test split (AUROC): 0.5 is chance, 1 is perfect.")
+            st.metric(_("Gate"), f"{tracking:.2f}", help=meaning)
+    remarks = [_("On {count:,} test samples.", count=scores.n)]
+    if imported:
+        remarks.append(_("Against the imported labels, accuracy is {accuracy:.3f}.", accuracy=imported.accuracy))
+    if run.about.get("shifts_inferred"):
+        remarks.append(_("History turns have no labels here, so shifts are inferred."))
+    notice(" ".join(remarks), "quiet")
+
+
+def waiting_cards(waiting: dict[str, int]) -> None:
+    titles = {"wrong": _("Wrong predictions")} | kind_titles()
+    meanings = {"wrong": _("The prediction differs from the label.")} | kind_meanings()
+    for column, (name, title) in zip(st.columns(len(titles), border=True), titles.items(), strict=True):
+        with column.container(gap="xxsmall"):
+            st.metric(title, f"{waiting[name]:,}")
+            notice(meanings[name], "quiet")
+            if name == "wrong":
+                link("explore", _("Explore them"), outcome="wrong")
+            else:
+                link("errors", _("Review them"), kind=name)
+
+
+def intents_chart(context: Context, run: Run) -> None:
+    names = intent_names(context.dataset)
+    tallies = pd.DataFrame(
+        samples.tallies(context.dataset, run, "test", 0), columns=["label", "predicted", "sure", "count"]
+    )
+    if tallies.empty:
+        return
+    table = pd.crosstab(tallies.label, tallies.label == tallies.predicted, tallies["count"], aggfunc="sum")
+    table = table.reindex(columns=[True, False]).fillna(0).set_axis(["right", "wrong"], axis=1)
+    table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
+    shown = [charts.plain(names[label]) for label in table.index]
+    figure = go.Figure(
+        layout={
+            "barmode": "stack",
+            "yaxis": {"type": "category", "automargin": True},
+            "xaxis": {"automargin": True},
+        }
+    )
+    figure.add_bar(
+        y=shown,
+        x=table.wrong,
+        name=_("Wrong"),
+        orientation="h",
+        marker={"color": charts.WRONG, "pattern_shape": "/"},
+    )
+    figure.add_bar(y=shown, x=table.right, name=_("Right"), orientation="h", marker_color=charts.RIGHT)
+    st.subheader(_("Test samples by intent"), anchor=False)
+    charts.show(figure, height=80 + 28 * len(table))
+
+
+def main() -> None:
+    context = session.current()
+    dataset, run, size = context.dataset, context.run, counts(context.dataset)
+    waiting = samples.kind_counts(dataset, run, Filter()) if run else {}
+    st.title(_("Overview"), anchor=False)
+    if not run:
+        jobs.last_failure(dataset)
+    next_step(context, size, waiting)
+    left, right = st.columns(2, border=True)
+    with left:
+        dataset_card(context, size)
+    if not run:
+        return
+    with right:
+        scores_card(context, run)
+    waiting_cards(waiting)
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        intents_chart(context, run)
+    example = samples.find(
+        dataset, run, Filter(splits=("test",), kinds=("needs_context",)), order="history_effect", limit=1
+    )
+    if example:
+        with right:
+            st.subheader(_("Where the history mattered most"), anchor=False)
+            st.html(view_of(context, turns_of(context, example[0])))
+            link("explore", _("Open it"), dialogue=example[0].dialogue, turn=str(example[0].turn))
+
+
+main()

@@ -1,0 +1,65 @@
+"""Widgets whose values are kept in the page's address, so that it can be shared, reloaded and gone back to.
+
+Streamlit's own binding stores the words that a widget shows. These store its values, which no language changes.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import streamlit as st
+
+
+def put(name: str, value: Any, default: Any = None) -> None:
+    if value == default or value in (None, "", []):
+        st.query_params.pop(name, None)
+    else:
+        st.query_params[name] = [str(item) for item in value] if isinstance(value, list | tuple) else str(value)
+
+
+def one(name: str, choices: Collection[str], default: str | None = None) -> Any:
+    value = st.query_params.get(name)
+    return value if value in choices else default
+
+
+def many(name: str, choices: Collection[str]) -> list[Any]:
+    return [value for value in dict.fromkeys(st.query_params.get_all(name)) if value in choices]
+
+
+def number(name: str, default: int | None = None) -> Any:
+    value = st.query_params.get(name, "")
+    return int(value) if value.isdecimal() and len(value) < 10 else default
+
+
+def span(name: str) -> tuple[float, float]:
+    """A range within 0 to 1."""
+    try:
+        low, high = map(float, st.query_params.get_all(name))
+    except ValueError:
+        return (0.0, 1.0)
+    return (low, high) if 0 <= low <= high <= 1 else (0.0, 1.0)
+
+
+def bound(name: str, value: Any, default: Any = None, *, clears: Iterable[str] = ()) -> dict[str, Any]:
+    """Arguments that make a widget show `value` and write its changes to the address, dropping `clears` there."""
+    key = f"address-{name}"
+    st.session_state[key] = value
+
+    def changed() -> None:
+        put(name, st.session_state[key], default)
+        for other in clears:
+            put(other, None)
+
+    return {"key": key, "on_change": changed}
+
+
+def switch(name: str, label: str, titles: dict[str, str], *, clears: Iterable[str] = ()) -> str:
+    """A choice of one among a few, the first by default."""
+    default = next(iter(titles))
+    value: str = one(name, titles, default)
+    shown: dict[str, Any] = {
+        "format_func": titles.__getitem__,
+        "required": True,
+        "label_visibility": "collapsed",
+    }
+    st.segmented_control(label, list(titles), **shown, **bound(name, value, default, clears=clears))
+    return value

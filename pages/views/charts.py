@@ -1,0 +1,19 @@
+"""Plotly charts. Plotly reads tags in names, so every name passes through `plain`."""
+
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+RIGHT, WRONG = "#6c63e6", "#f0782c"
+
+
+def plain(name: str) -> str:
+    return escape(name, quote=False)
+
+
+def show(figure: go.Figure, *, height: int, **options: Any) -> Any:
+    figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 28, "b": 0})
+    figure.update_layout(legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "traceorder": "normal"})
+    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)

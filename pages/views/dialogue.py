@@ -1,0 +1,138 @@
+"""The dialogue view on a page, with its switch, and for a stored sample the means to correct its label."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+import streamlit as st
+from markupsafe import Markup
+
+from db import labels, samples
+from db.dialogues import dialogue_named
+from db.samples import Sample
+from drawing.dialogue import dialogue_html
+from drawing.language import _
+from drawing.terms import kind_meanings, kind_titles, split_titles
+from gisnn.dialogue import Turn
+from gisnn.errors import InputError
+from pages.views import address
+from pages.views.markup import notice, reporting
+from pages.views.session import Context
+
+
+def turns_of(context: Context, sample: Sample) -> list[Turn]:
+    """The sample, after its history."""
+    return dialogue_named(context.dataset, sample.dialogue).dialogue.turns[: sample.turn + 1]
+
+
+def view_of(context: Context, turns: Sequence[Turn], *, attribution: bool = False) -> Markup:
+    """A model without attention is shown by attribution."""
+    model, explanation = context.model, None
+    if model and turns[-1].text.strip():
+        explanation = model.explain(turns, attribution=attribution)
+        if not attribution and explanation.turns[-1].attention is None:
+            explanation = model.explain(turns)
+    about = context.run.about if context.run else {}
+    return dialogue_html(
+        turns,
+        explanation,
+        colours=context.colours,
+        gate_spread=about.get("gate_spread", ()),
+        shifts_inferred=about.get("shifts_inferred", False),
+    )
+
+
+def shading_switch() -> bool:
+    """Whether attribution is chosen."""
+    titles = {"attention": _("Attention"), "attribution": _("Attribution")}
+    return address.switch("shading", _("Shading"), titles) == "attribution"
+
+
+def opened_sample(context: Context, listed: Sequence[Sample]) -> Sample | None:
+    """The one in the address, or else the first listed."""
+    if name := st.query_params.get("dialogue"):
+        try:
+            turn_ids = dialogue_named(context.dataset, name).turn_ids
+        except InputError as error:
+            notice(str(error), "warning")
+        else:
+            turn = min(address.number("turn", len(turn_ids)), len(turn_ids) - 1)
+            if sample := samples.sample_at(context.dataset, context.run, turn_ids[turn]):
+                return sample
+    return next(iter(listed), None)
+
+
+def open_sample(picked: str) -> None:
+    """`picked` is "TURN:DIALOGUE"."""
+    turn, _colon, dialogue = picked.partition(":")
+    st.query_params.update(dialogue=dialogue, turn=turn)
+
+
+def sample_panel(context: Context, sample: Sample) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        attribution = shading_switch() if context.run else False
+        place = _(
+            "{split} · dialogue {name} · turn {turn}",
+            split=split_titles()[sample.split],
+            name=sample.dialogue,
+            turn=sample.turn,
+        )
+        notice(place, "quiet")
+        _correction(context, sample)
+    st.html(view_of(context, turns_of(context, sample), attribution=attribution))
+    if sample.kind:
+        alone = _("Alone, the turn reads as “{intent}”.", intent=sample.alone)
+        notice(f"{kind_titles()[sample.kind]} · {kind_meanings()[sample.kind]} {alone}")
+    if context.run and sample.split == "train" and sample.label and not context.run.about.get("imported"):
+        remark = _("This is a training sample, so the run may simply remember its label.")
+        if sample.alone:
+            remark += " " + _("A model that never saw it predicts “{intent}”.", intent=sample.predicted)
+        notice(remark, "quiet")
+    _history(context, sample)
+
+
+def _correction(context: Context, sample: Sample) -> None:
+    # The key names the turn and the label on screen, so a late change can reach no other.
+    key, event = f"label-{sample.turn_id}-{sample.label}", uuid4().hex
+
+    def save() -> None:
+        open_sample(f"{sample.turn}:{sample.dialogue}")  # it stays open though it may leave the list
+        if intent := st.session_state.get(key):
+            with reporting():
+                labels.record(
+                    context.dataset,
+                    sample.turn_id,
+                    intent,
+                    annotator=context.annotator,
+                    event=event,
+                    suggested=sample.predicted,
+                )
+
+    st.session_state[key] = sample.label
+    st.selectbox(
+        _("Correct the label"),
+        sorted(context.intents),
+        index=None if sample.label is None else 0,
+        key=key,
+        on_change=save,
+        accept_new_options=True,
+        placeholder=_("Give a label"),
+        label_visibility="collapsed",
+        icon=":material/edit:",
+        width=230,
+    )
+
+
+def _history(context: Context, sample: Sample) -> None:
+    entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands]
+    if not any(entry.source == "person" for entry in entries):
+        return
+    steps = " → ".join(f"{entry.intent} ({entry.annotator or _('imported')})" for entry in entries)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(_("Saved. Labels so far: {steps}", steps=steps), "success")
+        if own := [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]:
+            st.button(
+                _("Undo"),
+                icon=":material/undo:",
+                key=f"undo-{own[-1]}",
+                on_click=lambda: labels.undo(context.dataset, own[-1], annotator=context.annotator),
+            )

@@ -1,0 +1,57 @@
+"""Live progress of background jobs."""
+
+import streamlit as st
+
+from db.datasets import Dataset
+from db.jobs import Job
+from db.runs import all_runs
+from drawing.language import _
+from gisnn.recipes import RECIPES
+from pages.views.markup import notice
+from workflows import jobs
+
+
+def title(job: Job) -> str:
+    if job.task == "train":
+        return _("Training {model}", model=RECIPES[job.options.get("model", "default")].title)
+    return {
+        "score": _("Scoring new samples"),
+        "analyse": _("Analysing errors"),
+        "curve": _("Drawing the learning curve"),
+    }[job.task]
+
+
+def progress(dataset: Dataset, *, key: str) -> None:
+    """Shows the open jobs, and redraws the page when one has something new to show."""
+    if jobs.open_jobs(dataset):
+        _watch(dataset, _state(dataset), key)
+
+
+def last_failure(dataset: Dataset) -> None:
+    last = next(iter(jobs.jobs_of(dataset)), None)
+    if last and last.status == "failed":
+        notice(_("{job} failed: {cause}", job=title(last), cause=last.step), "error")
+    elif last and last.status == "cancelled":
+        notice(_("{job} was cancelled.", job=title(last)), "quiet")
+
+
+@st.fragment(run_every=1)
+def _watch(dataset: Dataset, drawn: object, key: str) -> None:
+    if _state(dataset) != drawn:
+        st.rerun()
+    for job in jobs.open_jobs(dataset):
+        with st.container(border=True, gap="xsmall"):
+            st.progress(job.share, f"**{title(job)}**")
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                notice(job.step or _("Waiting"), "quiet")
+                st.button(
+                    _("Cancel"),
+                    key=f"{key}-cancel-{job.id}",
+                    type="tertiary",
+                    on_click=jobs.cancel,
+                    args=(dataset, job.id),
+                )
+
+
+def _state(dataset: Dataset) -> object:
+    return [job.id for job in jobs.open_jobs(dataset)], all_runs(dataset)

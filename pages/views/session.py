@@ -1,0 +1,80 @@
+"""What every page works on: the workspace, the chosen dataset, its active run and the annotator."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from db.datasets import SAMPLE, Dataset, all_datasets, intent_names
+from db.runs import Run, active_run
+from db.store import Store
+from drawing.language import _
+from drawing.terms import intent_colours
+from gisnn.errors import InputError
+from workflows.models import model_of
+from workflows.transfer import furnish
+from workflows.workspace import default_annotator, open_store
+
+if TYPE_CHECKING:
+    from gisnn.model import Model
+
+
+@dataclass(frozen=True)
+class Context:
+    dataset: Dataset
+    run: Run | None
+    annotator: str
+
+    @cached_property
+    def intents(self) -> list[str]:
+        return list(intent_names(self.dataset).values())
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return intent_colours(self.intents)
+
+    @cached_property
+    def model(self) -> "Model | None":
+        return model_of(self.dataset, self.run) if self.run else None
+
+
+@st.cache_resource(show_spinner=False)
+def store() -> Store:
+    opened = open_store()
+    furnish(opened)
+    return opened
+
+
+def current() -> Context:
+    dataset = _chosen(all_datasets(store()))
+    annotator = st.session_state.get("annotator", "").strip() or default_annotator()
+    return Context(dataset, active_run(dataset), annotator)
+
+
+def choose_dataset(name: str) -> None:
+    """The rest of the address was about the other dataset, and is dropped."""
+    st.query_params.from_dict({"dataset": name})
+
+
+def link(page: str, label: str, *, icon: str | None = ":material/arrow_forward:", **query: str | list[str]) -> None:
+    """`label` is Markdown, so it holds no text of a user's."""
+    query["dataset"] = st.session_state["dataset"]
+    st.page_link(f"pages/{page}.py", label=label, icon=icon, icon_position="right", query_params=query)
+
+
+def _chosen(datasets: Sequence[Dataset]) -> Dataset:
+    """The one in the address, or else the one last used here, the one the app was started on, or the newest."""
+    by_name = {dataset.name: dataset for dataset in datasets}
+    asked = st.query_params.get("dataset")
+    if asked and asked not in by_name:
+        del st.query_params["dataset"]
+        raise InputError(_("This workspace has no dataset “{name}”. Reload to open another.", name=asked))
+    own = [name for name in by_name if name != SAMPLE]
+    wishes = [asked, st.session_state.get("dataset"), os.environ.get("GISNN_DATASET"), *own, SAMPLE]
+    name = st.session_state["dataset"] = next(wish for wish in wishes if wish in by_name)
+    if not asked:
+        st.query_params["dataset"] = name
+    return by_name[name]

@@ -1,0 +1,129 @@
+"""An uploaded file before it is imported: how it was read, the choices that change that, and a preview."""
+
+from dataclasses import fields
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from drawing.language import _
+from gisnn import formats
+from gisnn.errors import InputError
+from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Reading, ReadOptions
+from pages.views.markup import notice
+
+_PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
+
+
+def preview(file: UploadedFile) -> Reading | None:
+    """None while the file cannot be read at all."""
+    prefix = f"read-{file.file_id}-"
+    chosen = {field.name: st.session_state.get(prefix + field.name) for field in fields(ReadOptions)}
+    reading, fault = _read(file, file.file_id, {name: one for name, one in chosen.items() if one not in (None, "")})
+    turns = [turn for dialogue in reading.dialogues for turn in dialogue.turns]
+    if fault:
+        notice(fault, "error")
+    else:
+        summary = _(
+            "{name} · {format} · dialogues: {dialogues:,} · turns: {turns:,} · labelled: {labelled:,}",
+            name=file.name,
+            format=READ_FORMATS[reading.format].title,
+            dialogues=len(reading.dialogues),
+            turns=len(turns),
+            labelled=sum(turn.intent is not None for turn in turns),
+        )
+        notice(summary)
+    if reading.columns:
+        _column_choices(reading, prefix)
+    with st.expander(_("More options"), expanded=bool(fault)):
+        _other_choices(reading, prefix)
+    for note in reading.notes:
+        notice(note, "warning")
+    if reading.problems:
+        heading = _("Bad records: {count:,}", count=len(reading.problems))
+        notice("\n".join([heading, *map(str, reading.problems[:_PROBLEMS_SHOWN])]), "error")
+    if fault:
+        return None
+    rows = (
+        (dialogue.id or str(number), turn.speaker, turn.text, turn.intent or "", dialogue.split or "")
+        for number, dialogue in enumerate(reading.dialogues, 1)
+        for turn in dialogue.turns
+    )
+    header = [_("Dialogue"), _("Speaker"), _("Text"), _("Intent"), _("Split")]
+    shown = pd.DataFrame(islice(rows, _PREVIEW_TURNS), columns=header)
+    st.dataframe(shown, hide_index=True, height=250 if len(shown) > 6 else "content")
+    return reading
+
+
+@st.cache_resource(scope="session", max_entries=8, ttl=600, show_spinner=False)
+def _read(_file: UploadedFile, file_id: str, options: dict[str, Any]) -> tuple[Reading, str | None]:
+    try:
+        return formats.read(_file.getvalue(), _file.name, ReadOptions(**options)), None
+    except FileError as error:
+        return error.reading, str(error)
+    except InputError as error:
+        return Reading(_file.name), str(error)
+
+
+def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -> None:
+    placeholder = _("{value} (guessed)", value=titles.get(guess, guess)) if guess else _("not set")
+    st.selectbox(label, titles, None, titles.__getitem__, key=key, placeholder=placeholder)
+
+
+def _column_choices(reading: Reading, prefix: str) -> None:
+    roles = {
+        "text": _("Text column"),
+        "intent": _("Intent column"),
+        "dialogue": _("Dialogue column"),
+        "speaker": _("Speaker column"),
+        "turn": _("Turn number column"),
+        "time": _("Time column"),
+        "split": _("Split column"),
+        "target": _("Target column"),
+        "annotator": _("Annotator column"),
+    }
+    titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
+    for column, (role, label) in zip([*st.columns(5), *st.columns(5)], roles.items(), strict=False):
+        with column:
+            _guessable(label, f"{prefix}{role}_column", titles, reading.mapping.get(f"{role}_column"))
+
+
+def _other_choices(reading: Reading, prefix: str) -> None:
+    first, second, third = st.columns(3)
+    with first:
+        _guessable(
+            _("Format"),
+            f"{prefix}format",
+            {name: one.title for name, one in READ_FORMATS.items()},
+            reading.format,
+        )
+        st.text_input(_("Encoding"), key=f"{prefix}encoding", placeholder=reading.encoding)
+        _guessable(_("Sheet"), f"{prefix}sheet", {name: name for name in reading.sheets}, None)
+    with second:
+        st.number_input(_("Header row"), 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header."))
+        st.text_input(_("Delimiter"), key=f"{prefix}delimiter")
+        _guessable(_("Date order"), f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
+    with third:
+        st.text_input(
+            _("Wide columns"),
+            key=f"{prefix}wide_columns",
+            placeholder=reading.mapping.get("wide_columns"),
+            help=_("The turn columns of a wide table, oldest first, separated by commas."),
+        )
+        st.text_input(
+            _("User speakers"),
+            key=f"{prefix}user_speakers",
+            help=_("The speakers who are the user, separated by commas."),
+        )
+        st.checkbox(
+            _("Literal quotes"),
+            key=f"{prefix}literal_quotes",
+            help=_("Quotation marks are part of the text."),
+        )
+        st.checkbox(
+            _("Fill down"),
+            key=f"{prefix}fill_down",
+            help=_("A row without a dialogue id continues the dialogue above it."),
+        )

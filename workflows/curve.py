@@ -1,0 +1,8 @@
+"""The learning curve."""
+
+from db.datasets import Dataset
+from gisnn.progress import Progress
+
+
+def learning_curve(dataset: Dataset, *, progress: Progress) -> None:
+    raise NotImplementedError

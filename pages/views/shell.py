@@ -30,7 +30,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 def begin() -> None:
-    st.set_page_config(layout="wide", page_icon=":material/forum:", initial_sidebar_state=230)
+    st.set_page_config(layout="wide", page_icon="💬", initial_sidebar_state=230)
     st.html(f"<style>{stylesheet()}{_LAYOUT}</style>")
 
 

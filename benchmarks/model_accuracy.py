@@ -1,0 +1,125 @@
+"""Accuracy, calibration and the gate of the default model, beside the linear baseline."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from analysis.intervals import paired_interval
+from analysis.metrics import auroc, metrics
+from benchmarks.common import corpus_file, corpus_named
+from benchmarks.linear import linear_accuracy
+from commands.printing import print_table
+from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.paper import random_split
+from gisnn.recipes import RECIPES
+from gisnn.shifts import shifts_at
+from gisnn.training import train
+from workflows.reproduction import tested
+
+TEACHER = "google-bert/bert-base-chinese"
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "the n-gram path": {"grams": ("names",)},
+    "the network (n-grams alone)": {"network": "linear", "gated": False, "token_size": 0},
+    "the gate's loss": {"gate_weight": 0},
+    "history dropout": {"history_dropout": 0},
+    "token dropout": {"token_dropout": 0},
+    "learning from inferred labels": {"inferred_weight": 0},
+    "bigram embeddings": {"bigram_size": 0},
+    "pinyin": {"final_size": 0, "grams": ("tokens", "edges", "letters", "names")},
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    corpus: str
+    lists: bool = False
+    labels: int | None = None  # how many training labels are kept
+    teacher: str | None = None
+    changes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        notes = [self.lists and "name lists", self.teacher and "teacher", self.labels and f"{self.labels} labels"]
+        return ", ".join([self.corpus, *filter(None, notes)])  # type: ignore[list-item]
+
+
+def accuracy(splits: int, processes: int, device: str | None) -> None:
+    settings = [Setting("CCKS2018"), Setting("CCKS2018", lists=True)]
+    settings += [Setting(name) for name in ("NLPCC 2018", "CrossWOZ", "BANKING77")]
+    settings += [Setting(name, labels=labels) for name in ("CCKS2018", "NLPCC 2018") for labels in (50, 500)]
+    _print_scores(settings, _measure(settings, splits, processes, device, baseline=True))
+
+
+def teacher(splits: int, device: str | None) -> None:
+    settings = [Setting("CCKS2018", lists=True), Setting("CCKS2018", lists=True, teacher=TEACHER)]
+    _print_scores(settings, [[_trial(setting, seed, device, True) for seed in range(splits)] for setting in settings])
+
+
+def ablation(splits: int, processes: int, device: str | None) -> None:
+    for corpus in ("CCKS2018", "NLPCC 2018"):
+        settings = [Setting(corpus, changes=changes) for changes in ({}, *ABLATIONS.values())]
+        results = _measure(settings, splits, processes, device, baseline=False)
+        rows = []
+        for title, trials in zip(["nothing", *ABLATIONS], results, strict=True):
+            change, half = paired_interval(*([one["accuracy"] for one in some] for some in (trials, results[0])))
+            means = [_mean(trials, key) for key in ("accuracy", "alone", "gate")]
+            rows.append((title, means[0], f"{change:+.4f} ± {half or 0:.4f}", *means[1:]))
+        print_table([f"{corpus}, without", "Accuracy", "Change", "Asked without history", "Gate AUROC"], rows)
+        print()
+
+
+def _print_scores(settings: list[Setting], results: list[list[dict[str, Any]]]) -> None:
+    keys = ("linear", "accuracy", "ece", "gate", "shift", "shift_ece")
+    rows = [(one.title, *(_mean(trials, key) for key in keys)) for one, trials in zip(settings, results, strict=True)]
+    print_table(["Data", "Linear baseline", "Default", "ECE", "Gate AUROC", "Shift AUROC", "Shift ECE"], rows)
+
+
+def _mean(trials: list[dict[str, Any]], key: str) -> str | None:
+    values = [trial[key] for trial in trials if trial.get(key) is not None]
+    return f"{np.mean(values):.4f}" if values else None
+
+
+def _measure(
+    settings: list[Setting], splits: int, processes: int, device: str | None, *, baseline: bool
+) -> list[list[dict[str, Any]]]:
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), torch.set_num_threads, (1,)) as pool:
+        waiting = [[pool.submit(_trial, one, seed, device, baseline) for seed in range(splits)] for one in settings]
+        return [[future.result() for future in futures] for futures in waiting]
+
+
+def _trial(setting: Setting, seed: int, device: str | None, baseline: bool) -> dict[str, Any]:
+    corpus = random_split(corpus_named(setting.corpus), seed)
+    if setting.labels:
+        corpus = _thinned(corpus, setting.labels, seed)
+    lists, recipe = _name_lists() if setting.lists else None, replace(RECIPES["default"], **setting.changes)
+    model = train(corpus, recipe, seed=seed, device=device, lexicons=lists, teacher=setting.teacher)
+    scores, rows = tested(model, corpus), corpus.labelled(TEST)
+    result: dict[str, Any] = {"accuracy": scores.accuracy, "ece": scores.ece}
+    result["alone"] = tested(model, replace(corpus, position=np.zeros_like(corpus.position))).accuracy
+    if baseline:
+        result["linear"] = linear_accuracy(corpus, lists)
+    rows = rows[corpus.previous[rows] >= 0]
+    if len(rows) and recipe.gated:
+        shifted, scored = shifts_at(model, corpus, rows)[0], model.score(corpus, rows)
+        result |= {"gate": auroc(shifted, -scored.gate), "shift": auroc(shifted, scored.shift)}
+        result["shift_ece"] = metrics(shifted, np.ones_like(shifted), scored.shift).ece
+    return result
+
+
+def _thinned(corpus: Corpus, labels: int, seed: int) -> Corpus:
+    """Only the dialogues that hold the first `labels` training labels, and a seventh as many for validation."""
+    rank = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)[corpus.dialogue]
+    keep = corpus.split == TEST
+    for split, count in ((TRAIN, labels), (VAL, labels // 7)):
+        keep |= (corpus.split == split) & (rank <= np.sort(rank[corpus.labelled(split)])[count - 1])
+    return corpus.select(keep)
+
+
+@cache
+def _name_lists() -> dict[str, list[str]]:
+    return {name: corpus_file(f"ccks2018/{name}.txt").read_text("utf-8").splitlines() for name in ("singers", "songs")}

@@ -3,22 +3,24 @@
 import streamlit as st
 
 from drawing.language import _
-from pages.views import shell
+from pages.views import language, shell
 
 
 def main() -> None:
+    language.begin()
     shell.begin()
     page = st.navigation(
         [
             st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
             st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
             st.Page("pages/errors.py", title=_("Errors"), icon=":material/troubleshoot:"),
-            st.Page("pages/label.py", title=_("Label"), icon=":material/label:"),
+            st.Page("pages/label.py", title=_("Label##page"), icon=":material/label:"),
             st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
             st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),
             st.Page("pages/data.py", title=_("Data"), icon=":material/database:"),
         ]
     )
+    language.switch()
     shell.show(page)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from drawing.language import _
+from drawing.language import _, translated
 
 _HERE = Path(__file__).parent
 _environment = Environment(
@@ -19,6 +19,7 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.globals["_"] = _
+_environment.filters["translated"] = translated
 _environment.filters["percent"] = lambda share: f"{share:.0%}"
 _environment.filters["fixed"] = lambda value, places=2: "–" if value is None else f"{value:.{places}f}"
 

@@ -5,7 +5,7 @@ import streamlit as st
 from db.datasets import Dataset
 from db.jobs import Job
 from db.runs import all_runs
-from drawing.language import _
+from drawing.language import _, translated
 from gisnn.recipes import RECIPES
 from pages.views.markup import notice
 from workflows import jobs
@@ -13,7 +13,7 @@ from workflows import jobs
 
 def title(job: Job) -> str:
     if job.task == "train":
-        return _("Training {model}", model=RECIPES[job.options.get("model", "default")].title)
+        return _("Training {model}", model=translated(RECIPES[job.options.get("model", "default")].title))
     return {
         "score": _("Scoring new samples"),
         "analyse": _("Analysing errors"),

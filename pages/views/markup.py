@@ -9,6 +9,7 @@ from typing import Any, Literal
 import streamlit as st
 from markupsafe import Markup
 
+from drawing.language import translated
 from drawing.templating import render
 from gisnn.errors import InputError
 
@@ -16,7 +17,8 @@ Tone = Literal["info", "success", "warning", "error", "quiet"]
 
 
 def notice(message: str, tone: Tone = "info") -> None:
-    st.html(render("notice", message=message, tone=tone))
+    """English from a lower layer, such as an InputError's, is shown in the reader's language."""
+    st.html(render("notice", message=translated(message), tone=tone))
 
 
 def notice_next(message: str, tone: Tone = "success") -> None:

@@ -1,0 +1,40 @@
+"""Each visitor's language: the browser's, until they use the switch. A cookie remembers that."""
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from drawing import language
+from drawing.language import LANGUAGES, TAGS, _
+from pages.views.markup import component
+
+_COOKIE = "gisnn-language"
+
+
+def begin() -> None:
+    """Fragments and callbacks run without app.py, so `_` looks in the session each time."""
+    language.follow(lambda: st.session_state.get("language", "en") if get_script_run_ctx(True) else "en")
+    if "language" not in st.session_state:
+        remembered = st.context.cookies.get(_COOKIE)
+        st.session_state["language"] = language.for_locale(remembered or st.context.locale)
+
+
+def switch() -> None:
+    def changed() -> None:
+        st.session_state["language"] = st.session_state["language-chosen"] = st.session_state["language-switch"]
+
+    now = st.session_state["language-switch"] = language.current()
+    st.sidebar.segmented_control(
+        _("Language"),
+        list(LANGUAGES),
+        format_func=LANGUAGES.__getitem__,
+        required=True,
+        key="language-switch",
+        on_change=changed,
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    chosen = st.session_state.get("language-chosen")
+    # Streamlit's own few words cannot be translated, so styles/language.css puts these in their place.
+    words = {"upload": _("Upload"), "drop": _("or drop files here"), "apply": _("Press Enter to apply")}
+    with st.container(key="language"):
+        component("language")(data={"tag": TAGS[now], "cookie": chosen and f"{_COOKIE}={chosen}", "words": words})

@@ -11,7 +11,7 @@ from drawing.language import MESSAGES, catalog
 
 ROOT = Path(__file__).parents[2]
 _LOWER_LAYERS = ("gisnn", "db", "workflows", "analysis")
-_NEVER_ON_A_PAGE = ("db/migrations", "workflows/reproduction.py", "gisnn/__init__.py")
+_NEVER_ON_A_PAGE = ("db/migrations", "workflows/reproduction.py")
 _NOT_PROSE = re.compile(r"[\u00c0-\u01ff\u4e00-\u9fff\\]|^[A-Z]{4,} [A-Za-z_*(]")  # pinyin, Chinese, patterns, SQL
 
 
@@ -22,6 +22,10 @@ def _trees(*folders):
 
 def _is_marking(node):
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "_"
+
+
+def _is_exports(node):
+    return isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) == "__all__"
 
 
 def marked():
@@ -44,7 +48,7 @@ def from_below():
 
 def _prose(node):
     docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if docstring or _is_marking(node) or isinstance(node, ast.Assert | ast.Compare):
+    if docstring or _is_marking(node) or isinstance(node, ast.Assert) or _is_exports(node):
         return
     if isinstance(node, ast.Constant | ast.JoinedStr):
         parts, letters = getattr(node, "values", [node]), iter("abcdefghijklmnop")
@@ -55,7 +59,7 @@ def _prose(node):
             else f"{{{next(letters)}}}"
             for part in parts
         )
-        worded = " " in text or re.fullmatch(r"[A-Z][a-z]+(ing|s)", text)
+        worded = " " in text.strip() or re.fullmatch(r"[A-Z][a-z]+(ing|s)", text)
         if worded and re.search(r"[a-z]{2}", "".join(fixed)) and not _NOT_PROSE.search(text):
             yield from (line for line in text.split("\n") if re.search(r"[a-z]{2}", line))
         children = [part.value for part in parts if isinstance(part, ast.FormattedValue)]

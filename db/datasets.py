@@ -1,6 +1,6 @@
 """Datasets, their intents and their name lists."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, insert, select
@@ -13,6 +13,8 @@ SAMPLE = "sample"
 """The name of the built-in dataset. Nothing else can be imported into it."""
 
 MAX_NAME = 200
+DIGITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)
+"""The keys that give an intent, as they lie on a keyboard."""
 
 is_sample = turns.c.target & (turns.c.speaker == "user")
 
@@ -81,16 +83,30 @@ def intent_names(dataset: Dataset) -> dict[int, str]:
 
 
 def names_in(connection: Connection, dataset_id: int) -> dict[int, str]:
-    query = select(intents.c.id, intents.c.name).where(intents.c.dataset_id == dataset_id).order_by(intents.c.id)
-    return dict(connection.execute(query).all())
+    query = select(intents.c.id, intents.c.name).filter_by(dataset_id=dataset_id, merged_intent_id=None)
+    return dict(connection.execute(query.order_by(intents.c.id)).all())
+
+
+def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:
+    """By name. A former name gives the intent that it became."""
+    query = select(intents.c.name, func.coalesce(intents.c.merged_intent_id, intents.c.id))
+    return dict(connection.execute(query.where(intents.c.dataset_id == dataset_id)).all())
 
 
 def ensure_intents(connection: Connection, dataset_id: int, names: Iterable[str]) -> dict[str, int]:
-    """Every intent's id by name, after adding those that are new."""
-    new = sorted(set(names) - set(names_in(connection, dataset_id).values()))
-    if new:
-        connection.execute(insert(intents), [{"dataset_id": dataset_id, "name": name} for name in new])
-    return {name: id for id, name in names_in(connection, dataset_id).items()}
+    """As `intent_ids_in`, after adding the names that are new. Each gets a digit while any is free."""
+    known = intent_ids_in(connection, dataset_id)
+    if not (new := sorted(set(names) - set(known))):
+        return known
+    free = free_digits(connection, dataset_id)
+    rows = [{"dataset_id": dataset_id, "name": name, "digit": next(free, None)} for name in new]
+    connection.execute(insert(intents), rows)
+    return intent_ids_in(connection, dataset_id)
+
+
+def free_digits(connection: Connection, dataset_id: int) -> Iterator[int]:
+    taken = set(connection.scalars(select(intents.c.digit).filter_by(dataset_id=dataset_id)))
+    return (digit for digit in DIGITS if digit not in taken)
 
 
 def lexicon_sizes(dataset: Dataset) -> dict[str, int]:

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, select
 
 from db.datasets import Dataset, names_in
-from db.labels import stands
+from db.labels import says, stated_intent_id
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Label, Turn
@@ -39,10 +39,9 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
     scope = (dialogues.c.dataset_id == dataset.id, *where)
     query = select(*turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
     query = query.select_from(turns.join(dialogues)).where(*scope).order_by(turns.c.id)
-    given = select(*labels.c["turn_id", "intent_id", "annotator", "created_at"]).select_from(
-        labels.join(turns).join(dialogues)
-    )
-    given = given.where(*scope, stands, labels.c.annotator.is_not(None)).order_by(labels.c.id)
+    given = select(labels.c.turn_id, stated_intent_id, *labels.c["annotator", "created_at"])
+    given = given.select_from(labels.join(turns).join(dialogues))
+    given = given.where(*scope, says(labels), labels.c.annotator.is_not(None)).order_by(labels.c.id)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
         heads = {row.id: row for row in connection.execute(select(*dialogues.c["id", "name", "meta"]).where(*scope))}

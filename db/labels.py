@@ -1,23 +1,58 @@
 """The append-only label log, and the rule that picks each turn's current label from it.
 
-The current label is the latest one given by a person here and not undone; failing that, the latest imported.
+Of each person only the latest label that is not undone counts. The current label is the latest of those that were
+not given blind; failing that, the commonest of the blind ones, the latest breaking a tie; failing that, the latest
+imported.
 """
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import Connection, Select, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, insert, select, update
 
 from db.datasets import Dataset, checked_name, ensure_intents
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
-_later = labels.alias("later")
-stands = labels.c.undoes.is_(None) & ~exists().where(
-    _later.c.turn_id == labels.c.turn_id, _later.c.undoes == labels.c.id
-)
-"""True of a log entry that gives a label and has not been undone."""
+Role = Literal["blind", "settles"]
+
+
+def standing(entry: FromClause) -> ColumnElement[bool]:
+    """True of a log entry that gives a label and has not been undone. `entry` is `labels` or an alias of it."""
+    later = labels.alias()
+    undone = exists().where(later.c.turn_id == entry.c.turn_id, later.c.undoes == entry.c.id)
+    return entry.c.undoes.is_(None) & ~undone.correlate_except(later)
+
+
+def says(entry: FromClause, *, opinion: bool = False) -> ColumnElement[bool]:
+    """True of a standing entry that its annotator has not replaced.
+
+    An `opinion` has an annotator and leaves settlements aside. Of one annotator's imported labels it is the last.
+    """
+    later = labels.alias()
+    replaced = exists().where(
+        later.c.turn_id == entry.c.turn_id,
+        later.c.id > entry.c.id,
+        later.c.annotator == entry.c.annotator,
+        standing(later),
+        later.c.role.is_distinct_from("settles") if opinion else later.c.source == "person",
+    )
+    latest = standing(entry) & ~replaced.correlate_except(later)
+    return entry.c.annotator.is_not(None) & entry.c.role.is_distinct_from("settles") & latest if opinion else latest
+
+
+def _today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
+    """The log cannot be rewritten, so it keeps the ids of intents that have since been merged away."""
+    named = intents.alias()
+    merged = select(named.c.merged_intent_id).where(named.c.id == intent_id).correlate_except(named)
+    return func.coalesce(merged.scalar_subquery(), intent_id)
+
+
+stands = standing(labels)
+stated_intent_id = _today(labels.c.intent_id)
+suggested_intent_id = _today(labels.c.suggested_intent_id)
 
 
 @dataclass(frozen=True)
@@ -32,6 +67,8 @@ class Entry:
     source: str
     annotator: str | None
     suggested: str | None
+    role: Role | None
+    given_as: str | None  # the intent that was given, where it has since been merged into `intent`
     time: datetime | None
 
 
@@ -43,45 +80,76 @@ def record(
     annotator: str,
     event: str | None = None,
     suggested: str | None = None,
+    role: Role | None = None,
 ) -> None:
     """Labels a user's turn, which makes it a sample. A new intent is added. A repeated `event` does nothing."""
-    intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
     with dataset.store.write() as connection:
-        if _repeated(connection, event):
-            return
-        speaker = connection.scalar(select(turns.c.speaker).filter_by(id=turn_id, dataset_id=dataset.id))
-        if speaker != "user":
-            raise InputError("Only a user's turn in this dataset can have an intent.")
-        ids = ensure_intents(connection, dataset.id, [intent])
-        entry = {"intent_id": ids[intent], "suggested_intent_id": ids.get(suggested or "")}
-        connection.execute(
-            insert(labels).values(turn_id=turn_id, source="person", annotator=annotator, event=event, **entry)
-        )
-        connection.execute(update(turns).filter_by(id=turn_id).values(target=True))
-        refresh_current(connection, [turn_id])
+        if event is None or not connection.scalar(select(exists().where(labels.c.event == event))):
+            given = {"annotator": annotator, "event": event, "suggested": suggested, "role": role}
+            append(connection, dataset.id, [turn_id], intent, **given)  # type: ignore[arg-type]
+
+
+def append(
+    connection: Connection,
+    dataset_id: int,
+    turn_ids: Collection[int],
+    intent: str,
+    *,
+    annotator: str,
+    event: str | None = None,
+    suggested: str | None = None,
+    role: Role | None = None,
+) -> list[int]:
+    """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
+    intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
+    query = select(turns.c.id, turns.c.target).filter_by(dataset_id=dataset_id, speaker="user")
+    targets = dict(connection.execute(query.where(turns.c.id.in_(turn_ids))).all())
+    if targets.keys() != set(turn_ids):
+        raise InputError("Only a user's turn in this dataset can have an intent.")
+    ids = ensure_intents(connection, dataset_id, [intent])
+    entry = {"source": "person", "annotator": annotator, "event": event, "role": role}
+    rows = [
+        {"turn_id": turn_id, "intent_id": ids[intent], "suggested_intent_id": ids.get(suggested or "")}
+        | {"promotes": not target, **entry}
+        for turn_id, target in targets.items()
+    ]
+    added = list(connection.scalars(insert(labels).returning(labels.c.id), rows))
+    if not all(targets.values()):
+        connection.execute(update(turns).where(turns.c.id.in_(turn_ids)).values(target=True))
+    refresh_current(connection, turn_ids)
+    return added
 
 
 def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
     """Takes back one of the annotator's own labels. Undoing it again does nothing."""
-    query = select(labels.c.turn_id).join(turns).where(labels.c.id == label_id, turns.c.dataset_id == dataset.id)
-    query = query.where(labels.c.source == "person", labels.c.annotator == annotator, stands)
     with dataset.store.write() as connection:
-        if turn_id := connection.scalar(query):
-            connection.execute(
-                insert(labels).values(turn_id=turn_id, undoes=label_id, source="person", annotator=annotator)
-            )
-            refresh_current(connection, [turn_id])
+        take_back(connection, dataset.id, [label_id], annotator=annotator)
+
+
+def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int], *, annotator: str) -> None:
+    """As `undo`, within a transaction. A turn that only a label had made a sample is history again."""
+    query = select(labels.c.id, labels.c.turn_id).join(turns).where(turns.c.dataset_id + 0 == dataset_id)
+    query = query.where(labels.c.id.in_(label_ids), labels.c.source == "person", labels.c.annotator == annotator)
+    if found := dict(connection.execute(query.where(stands)).all()):
+        rows = [{"turn_id": turn_id, "undoes": id} for id, turn_id in found.items()]
+        connection.execute(insert(labels).values(source="person", annotator=annotator), rows)
+        refresh_current(connection, found.values())
+        promoted = exists().where(labels.c.turn_id == turns.c.id, labels.c.promotes)
+        bare = update(turns).where(turns.c.id.in_(found.values()), turns.c.intent_id.is_(None), promoted)
+        connection.execute(bare.values(target=False))
 
 
 def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
     """Of one turn or of the whole dataset, oldest first."""
-    given, suggested = intents.alias(), intents.alias()
+    today, suggested, given = intents.alias(), intents.alias(), intents.alias()
+    given_as = case((given.c.id != today.c.id, given.c.name))
     query = (
-        select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], given.c.name, labels.c.undoes, stands)
-        .add_columns(labels.c.source, labels.c.annotator, suggested.c.name, labels.c.created_at)
+        select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], today.c.name, labels.c.undoes, stands)
+        .add_columns(*labels.c["source", "annotator"], suggested.c.name, labels.c.role, given_as, labels.c.created_at)
         .select_from(labels.join(turns).join(dialogues))
         .outerjoin(given, given.c.id == labels.c.intent_id)
-        .outerjoin(suggested, suggested.c.id == labels.c.suggested_intent_id)
+        .outerjoin(today, today.c.id == stated_intent_id)
+        .outerjoin(suggested, suggested.c.id == suggested_intent_id)
         .where(turns.c.dataset_id == dataset.id)
         .order_by(labels.c.id)
     )
@@ -89,18 +157,29 @@ def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
         return [Entry(*row) for row in connection.execute(query.where(turns.c.id == turn_id) if turn_id else query)]
 
 
+_peer = labels.alias("peer")
+_votes = select(func.count()).where(
+    _peer.c.turn_id == labels.c.turn_id,
+    _peer.c.role == "blind",
+    _today(_peer.c.intent_id) == stated_intent_id,
+    says(_peer),
+)
+_blind = labels.c.role.is_not_distinct_from("blind")
+_of_turn = select(stated_intent_id).where(labels.c.turn_id == turns.c.id).correlate(turns).limit(1)
+_current = _of_turn.where(says(labels)).order_by(
+    labels.c.source != "person",
+    _blind,
+    case((_blind, _votes.correlate_except(_peer).scalar_subquery()), else_=0).desc(),
+    labels.c.id.desc(),
+)
+_imported = _of_turn.where(labels.c.source == "import").order_by(labels.c.id.desc())
+_refresh = update(turns).values(
+    intent_id=_current.scalar_subquery(),
+    imported_intent_id=func.coalesce(turns.c.imported_intent_id, _imported.scalar_subquery()),
+)
+
+
 def refresh_current(connection: Connection, turn_ids: Collection[int]) -> None:
-    of_turn: Select = select(labels.c.intent_id).where(labels.c.turn_id == turns.c.id).limit(1)
-    current = of_turn.where(stands).order_by((labels.c.source == "person").desc(), labels.c.id.desc())
-    imported = of_turn.where(labels.c.source == "import").order_by(labels.c.id.desc())
-    change = update(turns).values(
-        intent_id=current.scalar_subquery(),
-        imported_intent_id=func.coalesce(turns.c.imported_intent_id, imported.scalar_subquery()),
-    )
     listed = list(turn_ids)
     for start in range(0, len(listed), 10_000):
-        connection.execute(change.where(turns.c.id.in_(listed[start : start + 10_000])))
-
-
-def _repeated(connection: Connection, event: str | None) -> bool:
-    return event is not None and bool(connection.scalar(select(exists().where(labels.c.event == event))))
+        connection.execute(_refresh.where(turns.c.id.in_(listed[start : start + 10_000])))

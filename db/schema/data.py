@@ -28,6 +28,11 @@ intents = Table(
     Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("name", Text, nullable=False),
+    Column("description", Text),
+    Column("digit", Integer),  # the key that gives it
+    Column("archived", Boolean),
+    # Set on a former name: one that was merged or renamed away. The log and users' files may still use it.
+    Column("merged_intent_id", Integer),
     UniqueConstraint("dataset_id", "name"),
 )
 
@@ -74,6 +79,8 @@ labels = Table(
     intent_column("suggested_intent_id"),
     Column("event", Text, unique=True),  # chosen by the writer, so that a repeated write does nothing
     Column("created_at", Moment, default=now),  # null where a file did not say
+    Column("role", Text),  # "blind" if given without seeing others' labels, "settles" if it ends a disagreement
+    Column("promotes", Boolean),  # whether it made a history turn a sample
     Index(None, "turn_id"),
     sqlite_autoincrement=True,
 )

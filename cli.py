@@ -1,5 +1,6 @@
 """The command line. Each module of `commands` adds its own."""
 
+import gc
 import os
 import sys
 
@@ -31,5 +32,14 @@ def main() -> None:
         sys.exit(f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else str(error))
 
 
+def start() -> None:
+    """The process's entry point. Most of a short command is imports, and the collector slows those by a fifth."""
+    gc.set_threshold(100_000, 20, 20)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or Python walks every object once more as it exits
+
+
 if __name__ == "__main__":
-    main()
+    start()

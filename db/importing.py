@@ -12,6 +12,7 @@ from db.labels import refresh_current
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.store import Store, insert_rows
+from gisnn.bulk import without_gc
 from gisnn.dialogue import Dialogue, Turn, fingerprints, split_of
 
 _TOGETHER = 20_000
@@ -35,6 +36,7 @@ class Imported:
         return [sentence for sentence, count in sentences.items() if count]
 
 
+@without_gc()
 def import_dialogues(
     store: Store, dataset_name: str, files: Sequence[tuple[str, list[Dialogue]]], *, dry_run: bool = False
 ) -> Imported:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from gisnn.bulk import without_gc
 from gisnn.dialogue import SPLITS, Dialogue, fingerprints, split_of
 from gisnn.text.keys import Bools, Ints
 
@@ -28,6 +29,7 @@ class Corpus:
     split: Ints  # TRAIN, VAL or TEST
 
     @classmethod
+    @without_gc()
     def from_rows(cls, rows: Iterable[Sequence]) -> Self:
         """From (text, position, speaker, target, intent or None, split), one a turn."""
         text, position, speaker, target, intent, split = list(zip(*rows, strict=True)) or [()] * 6

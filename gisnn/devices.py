@@ -1,5 +1,8 @@
 """Where models run."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
 import torch
 
 from gisnn.errors import InputError
@@ -27,3 +30,28 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def in_parts(work: Callable[[slice], None], count: int, device: torch.device) -> None:
+    """Calls `work` on slices that cover `count` samples, so that memory stays bounded.
+
+    On a CPU the slices run side by side, one torch thread each: these networks are too small to share one
+    operation among cores, and this way reading the text is shared too.
+    """
+    threads = torch.get_num_threads()
+    size = 16_384 if device.type == "cuda" else min(max(-(-count // threads), 256), 2048)
+    parts = [slice(start, start + size) for start in range(0, count, size)]
+    if device.type == "cuda" or min(threads, len(parts)) < 2:
+        for part in parts:
+            work(part)
+        return
+    try:
+        with ThreadPoolExecutor(min(threads, 16), initializer=_one_thread) as pool:
+            list(pool.map(work, parts))
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _one_thread() -> None:
+    torch.get_num_threads()  # a thread takes the process's setting at its first call; from then on it has its own
+    torch.set_num_threads(1)

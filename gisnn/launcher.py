@@ -8,4 +8,4 @@ from pathlib import Path
 def main() -> None:
     package = Path(__file__).parent
     sys.path.insert(0, str(package / "_app" if (package / "_app").is_dir() else package.parent))
-    import_module("cli").main()
+    import_module("cli").start()

@@ -1,6 +1,6 @@
 """A trained model: predictions for one dialogue or a whole corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +11,15 @@ import torch
 from torch import Tensor
 
 from gisnn.batching import Samples, decide, encode_all, samples_at
+from gisnn.bulk import without_gc
 from gisnn.corpus import Corpus
+from gisnn.devices import in_parts
 from gisnn.dialogue import DialogueLike, as_dialogue
 from gisnn.networks.base import Network, Output, Sizes
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
-
-_SAMPLES_READ_TOGETHER = 16_384
-_HISTORY_TURNS_DECIDED_TOGETHER = {"cpu": 4096, "cuda": 65_536}
 
 
 @dataclass
@@ -43,6 +42,7 @@ class Model:
         """The intent of the last turn. A plain string among `turns` is a user's turn."""
         return self.predict_many([turns])[0]
 
+    @without_gc()
     def predict_many(self, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
         """The same for each dialogue's last turn, and much faster than one by one."""
         whole = [as_dialogue(turns) for turns in dialogues]
@@ -68,49 +68,38 @@ class Model:
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
 
-    @torch.no_grad()
     def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
         """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
-        count = len(rows)
-        probabilities = np.empty((count, len(self.intents)), np.float32)
+        probabilities = np.empty((len(rows), len(self.intents)), np.float32)
         without = np.empty_like(probabilities) if alone else None
-        gate, shift = np.full((2, count), np.nan, np.float32)
-        for part, vectors, samples in self.batches(corpus, rows):
+        gate, shift = np.full((2, len(rows)), np.nan, np.float32)
+
+        @torch.no_grad()
+        def fill(part: slice) -> None:
+            vectors, samples = self.read(corpus, rows[part])
             output = decide(self.network, vectors, samples, forced_gate)
             probabilities[part] = self._probabilities(output)
             if output.gate is not None:
                 gate[part] = output.gate.mean(-1).cpu().numpy()
-                evidence = shift_evidence(output).cpu()
-                shift[part] = torch.sigmoid(evidence @ torch.tensor(self.shift_weights)).numpy()
+                shift[part] = torch.sigmoid(shift_evidence(output).cpu() @ torch.tensor(self.shift_weights)).numpy()
             if without is not None:
                 without[part] = self._probabilities(decide(self.network, vectors, samples.without_history()))
+
+        in_parts(fill, len(rows), self.network.device)
         gate[corpus.position[rows] == 0] = np.nan
         shift[corpus.previous[rows] < 0] = np.nan
         return Scores(self.intents, probabilities, gate, shift, without)
+
+    def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
+        """The samples at `rows` and their turns' vectors, as `decide` takes them."""
+        samples = samples_at(corpus, rows, self.recipe.history)
+        return encode_all(self.network, self.encode([corpus.texts[text] for text in samples.texts.tolist()])), samples
 
     def _probabilities(self, output: Output) -> Floats:
         probabilities = output.logits.softmax(-1).cpu().numpy()
         if len(self.intents) == len(self.outputs):
             return probabilities
         return probabilities @ np.equal.outer(self.outputs, self.intents)
-
-    def batches(self, corpus: Corpus, rows: Ints) -> Iterator[tuple[slice, Tensor, Samples]]:
-        """Slices of `rows`, each with what `decide` needs. Memory stays bounded whatever their number."""
-        for start in range(0, len(rows), _SAMPLES_READ_TOGETHER):
-            chunk = samples_at(corpus, rows[start : start + _SAMPLES_READ_TOGETHER], self.recipe.history)
-            encoded = self.encode([corpus.texts[place] for place in chunk.texts.tolist()])
-            vectors = encode_all(self.network, encoded)
-            step = _HISTORY_TURNS_DECIDED_TOGETHER[vectors.device.type] // chunk.history.shape[1]
-            for at in range(0, len(chunk.current), step):
-                part = slice(at, min(at + step, len(chunk.current)))
-                samples = Samples(
-                    chunk.texts,
-                    chunk.current[part],
-                    chunk.history[part],
-                    chunk.depth[part],
-                    chunk.system[part],
-                )
-                yield slice(start + part.start, start + part.stop), vectors, samples
 
 
 def shift_evidence(output: Output) -> Tensor:

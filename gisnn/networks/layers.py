@@ -18,13 +18,11 @@ class Embedder(nn.Module):
         super().__init__()
         widths = {"token": recipe.token_size, "final": recipe.final_size, "bigram": recipe.bigram_size}
         self.tables = nn.ModuleDict(
-            {name: nn.Embedding(sizes.tables[name] + 1, width) for name, width in widths.items() if width}
+            {name: _table(sizes.tables[name] + 1, width) for name, width in widths.items() if width}
         )
-        self.names = nn.Embedding(sizes.name_lists * NAME_MARKS, recipe.name_size) if sizes.name_lists else None
+        self.names = _table(sizes.name_lists * NAME_MARKS, recipe.name_size) if sizes.name_lists else None
         self.size = sum(widths.values()) + (recipe.name_size if self.names else 0)
         self.dropout = Dropout(recipe.dropout)
-        for weight in self.parameters():
-            nn.init.uniform_(weight, -0.2, 0.2)
 
     def table(self, channel: str) -> Tensor:
         return self.tables.get_parameter(f"{channel}.weight")
@@ -35,6 +33,10 @@ class Embedder(nn.Module):
             parts.append(self.names(turns.ids[..., len(parts) :]).sum(2))
         x = self.dropout(torch.cat(parts, -1))  # [R, W, size]
         return x if turns.presence is None else x * turns.presence[..., None]
+
+
+def _table(rows: int, width: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.empty(rows, width).uniform_(-0.2, 0.2), freeze=False)
 
 
 class Dropout(nn.Dropout):

@@ -23,7 +23,12 @@ def find(table: Ints, keys: Ints) -> Ints:
     """Each key's place in a sorted table, or -1."""
     if not len(table):
         return np.full(len(keys), -1)
-    places = np.minimum(np.searchsorted(table, keys), len(table) - 1)
+    if len(keys) > 4096:  # searching in order is several times as fast, sorting included
+        order, places = np.argsort(keys), np.empty(len(keys), np.int64)
+        places[order] = np.searchsorted(table, keys[order])
+    else:
+        places = np.searchsorted(table, keys)
+    places = np.minimum(places, len(table) - 1)
     return np.where(table[places] == keys, places, -1)
 
 

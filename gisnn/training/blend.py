@@ -64,6 +64,8 @@ def train_blend(material: Material, *, teacher: str | None, start: WarmStart | N
 
     rows = np.flatnonzero(targets.weight)
     recipe = model.recipe = _scheduled(material.recipe, len(rows), len(corpus.intents), material.device)
+    if tutor and not material.recipe.epochs:
+        recipe = replace(recipe, epochs=3 * recipe.epochs)  # soft targets bear longer training
     if start and not tutor and _continues(start.model, model):
         _copy_weights(start.model, model)
         rows = _rehearsal(material, rows, start.changed)

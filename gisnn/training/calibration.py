@@ -5,8 +5,10 @@ Each fit is pulled toward its starting values, which therefore decide where ther
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.optimize import minimize
 from torch import Tensor
 
 from gisnn.batching import decide
@@ -15,7 +17,7 @@ from gisnn.model import Model, shift_evidence
 from gisnn.networks.base import Output
 from gisnn.networks.linear import Blend, Linear
 from gisnn.shifts import shifts_at
-from gisnn.text.keys import Ints
+from gisnn.text.keys import Floats, Ints
 
 _MAX_SAMPLES = 20_000
 
@@ -56,18 +58,15 @@ def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
 
 @torch.no_grad()
 def _collect(model: Model, corpus: Corpus, rows: Ints, pick: Callable[[Output], Tensor | None]) -> Tensor:
-    picked = [pick(decide(model.network, vectors, samples)) for _, vectors, samples in model.batches(corpus, rows)]
+    parts = np.split(rows, range(2048, len(rows), 2048))
+    picked = [pick(decide(model.network, *model.read(corpus, part))) for part in parts]
     return torch.cat([part for part in picked if part is not None]).cpu().double()
 
 
 def _minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
-    values = start.clone().requires_grad_()
-    optimizer = torch.optim.LBFGS([values], max_iter=50, tolerance_change=1e-5, line_search_fn="strong_wolfe")
+    def with_gradient(point: Floats) -> tuple[float, Floats]:
+        values = torch.tensor(point, requires_grad=True)
+        value = loss(values)
+        return value.item(), torch.autograd.grad(value, values)[0].numpy()
 
-    def step() -> Tensor:
-        optimizer.zero_grad()
-        (value := loss(values)).backward()
-        return value
-
-    optimizer.step(step)
-    return values.detach()
+    return torch.from_numpy(minimize(with_gradient, start.numpy(), jac=True, method="L-BFGS-B").x)

@@ -18,6 +18,7 @@ from gisnn.progress import Progress
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import UNKNOWN, Encoded
+from gisnn.training.optimizer import AdamW, one_cycle
 from gisnn.training.targets import Targets
 
 _RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
@@ -46,19 +47,15 @@ def descend(
     per_epoch = math.ceil(len(lesson.rows) / recipe.batch)
     steps = recipe.epochs * per_epoch
     decay = recipe.shrinkage / (recipe.learning_rate * steps / 2)  # the same in all, however long training is
-    optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=decay, fused=True)
+    optimizer = AdamW(network, decay)
     best_score, best_epoch, best_weights = -math.inf, recipe.epochs, None
     for epoch in range(1, recipe.epochs + 1):
         network.train()
         for step, rows in enumerate(_batches(lesson, recipe, rng), (epoch - 1) * per_epoch):
             progress(step / steps, f"Epoch {epoch} of {recipe.epochs}")
-            if recipe.tuned:
-                optimizer.param_groups[0]["lr"] = recipe.learning_rate * one_cycle(step, steps)
-            optimizer.zero_grad()
             with mixed_precision(network.device):
                 loss = batch_loss(network, recipe, lesson, rows, rng)
-            loss.backward()
-            optimizer.step()
+            optimizer.step(loss, recipe.learning_rate * (one_cycle(step, steps) if recipe.tuned else 1))
         network.eval()
         if validate:
             if (score := validate()) >= best_score:
@@ -68,12 +65,6 @@ def descend(
     if best_weights:
         network.load_state_dict(best_weights)
     return best_epoch
-
-
-def one_cycle(step: int, steps: int) -> float:
-    """The share of the learning rate to use: up for a tenth of the steps, then down to zero."""
-    done = (step + 0.5) / steps
-    return min(done / 0.1, (1 - done) / 0.9)
 
 
 def batch_loss(network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng: np.random.Generator) -> Tensor:

@@ -14,7 +14,7 @@ from gisnn.devices import mixed_precision
 from gisnn.errors import InputError
 from gisnn.progress import Progress
 from gisnn.text.keys import Ints
-from gisnn.training.descent import one_cycle
+from gisnn.training.optimizer import AdamW, one_cycle
 
 _HISTORY, _MAX_TOKENS, _BATCH, _RATE = 2, 128, 32, 4e-5
 _EPOCHS, _MIN_STEPS, _MAX_SAMPLES = 2, 60, 100_000
@@ -49,22 +49,18 @@ class Teacher:
         rows = rng.permutation(rows)[:_MAX_SAMPLES]
         per_epoch = math.ceil(len(rows) / _BATCH)
         epochs = max(_EPOCHS, math.ceil(_MIN_STEPS / per_epoch))
-        optimizer = torch.optim.AdamW(self.network.parameters(), fused=True)
+        optimizer = AdamW(self.network, 0.01)
         self.network.train()
         for epoch in range(epochs):
             rows = rng.permutation(rows)
             batches = list(self._batches(rows, _BATCH))
             for step, at in enumerate(rng.permutation(per_epoch), epoch * per_epoch):
                 progress(step / (epochs * per_epoch), f"Fine-tuning the teacher, epoch {epoch + 1} of {epochs}")
-                optimizer.param_groups[0]["lr"] = _RATE * one_cycle(step, epochs * per_epoch)
                 places, inputs = batches[at]
                 labels = torch.from_numpy(self.corpus.label[rows[places]]).to(self.device)
                 with mixed_precision(self.device):
                     loss = F.cross_entropy(self.network(**inputs).logits.float(), labels)
-                optimizer.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-                optimizer.step()
+                optimizer.step(loss, _RATE * one_cycle(step, epochs * per_epoch), max_norm=1)
         self.network.eval()
 
     @torch.no_grad()

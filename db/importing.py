@@ -8,7 +8,7 @@ from pathlib import PurePath
 from sqlalchemy import Connection, Table, func, select, update
 
 from db.datasets import ensure_dataset, ensure_intents
-from db.labels import refresh_current
+from db.labels import refresh_current, stated_intent_id
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.store import Store, insert_rows
@@ -113,7 +113,9 @@ class _Importer:
         if not again:
             return
         query = select(
-            *turns.c["id", "dialogue_id", "position", "split", "target"], *labels.c["intent_id", "annotator"]
+            *turns.c["id", "dialogue_id", "position", "split", "target"],
+            stated_intent_id.label("intent_id"),
+            labels.c.annotator,
         )
         query = query.outerjoin_from(turns, labels).where(turns.c.dialogue_id.in_(list(again)))
         stored = self.connection.execute(query).all()

@@ -77,10 +77,15 @@ def fingerprints(dialogues: Iterable[Dialogue]) -> list[str]:
     seen: Counter[str] = Counter()
     result = []
     for dialogue in dialogues:
-        content = "\0".join([dialogue.id or "", *[turn.speaker[0] + turn.text for turn in dialogue.turns]])
+        content = "\0".join([dialogue.id or "", *[turn.speaker[0] + _as_first_heard(turn) for turn in dialogue.turns]])
         seen[content] += 1
         result.append(blake2b(f"{seen[content]}\0{content}".encode(), digest_size=12).hexdigest())
     return result
+
+
+def _as_first_heard(turn: Turn) -> str:
+    """A turn whose text has been mended is still the same turn."""
+    return str(turn.meta.get("original_text", turn.text))
 
 
 def split_of(dialogue: Dialogue, fingerprint: str) -> Split:
@@ -90,6 +95,6 @@ def split_of(dialogue: Dialogue, fingerprint: str) -> Split:
     """
     if dialogue.split:
         return dialogue.split
-    key = f"{dialogue.id}\0{dialogue.turns[0].text}" if dialogue.id else fingerprint
+    key = f"{dialogue.id}\0{_as_first_heard(dialogue.turns[0])}" if dialogue.id else fingerprint
     tenth = int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) % 10
     return "train" if tenth < 7 else "val" if tenth < 8 else "test"

@@ -90,11 +90,11 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
         {title: tensors[f"lexicon.{at}"].numpy() for at, title in enumerate(settings["lexicons"])},
     )
     intents = [str(intent) for intent in settings["intents"]]
+    if len(intents) != sizes.intents:
+        raise ValueError("its intents do not match its weights.")
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"]))
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
-    if len(intents) != sizes.intents:
-        raise ValueError("its intents do not match its weights.")
     if not np.isfinite(trial.probabilities).all():
         raise ValueError("its weights are not numbers.")
     return model

@@ -8,7 +8,7 @@ from db import samples
 from db.datasets import SAMPLE, all_datasets
 from db.importing import Imported
 from db.samples import Filter
-from drawing.language import _
+from drawing.language import _, translated
 from drawing.terms import split_titles
 from gisnn.corpora import CORPORA
 from gisnn.formats import WRITE_FORMATS
@@ -80,7 +80,9 @@ def export_tab(context: Context) -> None:
         "quiet",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        format = st.selectbox(_("Format"), WRITE_FORMATS, format_func=lambda name: WRITE_FORMATS[name].title, width=240)
+        format = st.selectbox(
+            _("Format"), WRITE_FORMATS, format_func=lambda name: translated(WRITE_FORMATS[name].title), width=240
+        )
         predictions = st.checkbox(_("Predictions, gate values and kinds"), disabled=not run)
         annotators = st.checkbox(_("Who gave which label"), True)
     if st.button(_("Prepare the file"), type="primary", disabled=not total):
@@ -109,9 +111,9 @@ def corpora_tab(context: Context) -> None:
         "nlpcc2018": _("In-car voice logs with 11 intents. Every turn is labelled, so shifts are known."),
     }
     for column, (name, corpus) in zip(st.columns(len(CORPORA), border=True), CORPORA.items(), strict=True):
-        column.subheader(corpus.title, anchor=False)
+        column.subheader(translated(corpus.title), anchor=False)
         column.markdown(descriptions[name])
-        column.caption(corpus.credit)
+        column.caption(translated(corpus.credit))
         if column.button(_("Download and import"), key=f"fetch-{name}", icon=":material/cloud_download:"):
             with st.spinner(_("Downloading")):
                 result = transfer.import_readings(context.dataset.store, name, transfer.fetch(corpus))

@@ -7,7 +7,7 @@ import streamlit as st
 from db import runs
 from db.datasets import lexicon_sizes, save_lexicons
 from db.runs import Run
-from drawing.language import _
+from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.recipes import RECIPES
 from pages.views import address, filters, session
@@ -24,7 +24,9 @@ _PAGE = 10
 def training_card(context: Context) -> None:
     dataset, run = context.dataset, context.run
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        model = st.selectbox(_("Model"), RECIPES, format_func=lambda name: RECIPES[name].title, key="model", width=230)
+        model = st.selectbox(
+            _("Model"), RECIPES, format_func=lambda name: translated(RECIPES[name].title), key="model", width=230
+        )
         with st.popover(_("Settings"), icon=":material/tune:"):
             seed = st.number_input(_("Seed"), 0, 2**31, None, placeholder=_("automatic"))
             epochs = st.number_input(_("Epochs"), 1, 1000, None, placeholder=_("automatic"))

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from drawing.language import _
+from drawing.language import _, translated
 from gisnn import formats
 from gisnn.errors import InputError
 from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Reading, ReadOptions
@@ -29,7 +29,7 @@ def preview(file: UploadedFile) -> Reading | None:
         summary = _(
             "{name} · {format} · dialogues: {dialogues:,} · turns: {turns:,} · labelled: {labelled:,}",
             name=file.name,
-            format=READ_FORMATS[reading.format].title,
+            format=translated(READ_FORMATS[reading.format].title),
             dialogues=len(reading.dialogues),
             turns=len(turns),
             labelled=sum(turn.intent is not None for turn in turns),
@@ -96,7 +96,7 @@ def _other_choices(reading: Reading, prefix: str) -> None:
         _guessable(
             _("Format"),
             f"{prefix}format",
-            {name: one.title for name, one in READ_FORMATS.items()},
+            {name: translated(one.title) for name, one in READ_FORMATS.items()},
             reading.format,
         )
         st.text_input(_("Encoding"), key=f"{prefix}encoding", placeholder=reading.encoding)

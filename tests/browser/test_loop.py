@@ -17,6 +17,7 @@ def test_first_start_then_explore_correct_and_retrain(serve, page, store):
     expect(page.get_by_text("The sample is model-written")).to_be_visible()
     expect(page.get_by_text("Training Default").first).to_be_visible()
     expect(page.get_by_role("heading", name="Run 1: Default")).to_be_visible(timeout=300_000)
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(1)
     page.get_by_role("button", name="Cancel").click()  # the analysis that follows
 
     page.get_by_role("link", name="Explore them").click()

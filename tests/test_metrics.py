@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import f1_score, roc_auc_score
+
+from analysis.intervals import paired_interval
+from analysis.metrics import auroc, metrics
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(1, 3)), min_size=1, max_size=30))
+def test_f1_equals_scikit_learns(rows):
+    labels, predicted, counts = np.array(rows).T
+    ours = metrics(labels, predicted, np.ones(len(rows)), counts)
+    for average, value in (("micro", ours.accuracy), ("macro", ours.macro_f1), ("weighted", ours.weighted_f1)):
+        assert value == pytest.approx(
+            f1_score(labels, predicted, average=average, sample_weight=counts, zero_division=0)
+        )
+
+
+def test_ece_is_the_gap_between_confidence_and_accuracy_in_each_bin():
+    assert metrics([1, 1, 1, 1], [1, 0, 1, 1], [0.9, 0.9, 0.55, 0.55]).ece == pytest.approx((0.4 + 0.45) / 2)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=1, max_size=30))
+def test_auroc_equals_scikit_learns(rows):
+    truth, score = zip(*rows, strict=True)
+    assert auroc(truth, score) == (pytest.approx(roc_auc_score(truth, score)) if len(set(truth)) == 2 else None)
+
+
+def test_the_paired_interval_is_scipys():
+    first, second = [0.88, 0.87, 0.9], [0.87, 0.875, 0.88]
+    mean, half = paired_interval(first, second)
+    assert (mean - half, mean + half) == pytest.approx(tuple(stats.ttest_rel(first, second).confidence_interval()))
+    assert paired_interval([1], [0.5]) == (0.5, None)

@@ -93,7 +93,9 @@ def export_tab(context: Context) -> None:
         for sentence in written.left_out:
             notice(sentence, "warning")
         name = transfer.file_stem(dataset) + WRITE_FORMATS[format].extension
-        st.download_button(_("Download"), written.data, name, icon=":material/download:", on_click="ignore")
+        st.download_button(
+            _("Download"), written.data, name, key="download", icon=":material/download:", on_click="ignore"
+        )
     st.divider()
     st.download_button(
         _("Download the label log"),

@@ -13,6 +13,7 @@ from db.runs import Run
 from db.samples import Filter, Sample
 from db.store import Store
 from gisnn import formats
+from gisnn.bulk import without_gc
 from gisnn.corpora import SAMPLE_FILE, PublicCorpus, download
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
@@ -80,6 +81,7 @@ def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tu
     return checked_name(PurePath(file_name).stem, "A name list"), list(names)
 
 
+@without_gc()
 def export(
     dataset: Dataset,
     format: str,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from gisnn.bulk import without_gc
 from gisnn.errors import InputError
 from gisnn.formats import (
     annotation_tools,
@@ -58,6 +59,7 @@ def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
     return read(data, str(path), options)
 
 
+@without_gc()
 def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
     """The dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
     source = Source(data, name, options)

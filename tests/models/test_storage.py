@@ -51,5 +51,5 @@ def test_the_library_needs_neither_the_app_nor_a_database(tiny, tmp_path):
 
 @pytest.mark.parametrize("turns", [[], "", ["我想听歌", " "], [["nested"]]])
 def test_there_must_be_something_to_classify(turns, tiny):
-    with pytest.raises(InputError, match="nothing to classify|A turn is a string"):
+    with pytest.raises(InputError, match=r"nothing to classify|A turn is a string"):
         tiny("default").predict(turns)

@@ -1,0 +1,73 @@
+import json
+
+from playwright.sync_api import expect
+
+from db.datasets import all_datasets, dataset_named, lexicon_sizes
+from db.dialogues import stored_dialogues
+from db.runs import all_runs
+from tests.browser.driving import choose, settle
+
+
+def upload(page, name, data, which=0):
+    page.locator("input[type=file]").nth(which).set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": data}
+    )
+
+
+def test_a_table_is_previewed_corrected_and_imported(serve, page, toy):
+    page.goto(f"{serve().url}/data")
+    rows = "会话ID,文本,意图,大类\n1,我想听一首歌曲,点歌,娱乐\n2,,点歌,娱乐\n3,打电话给妈妈,通话,通讯\n"
+    upload(page, "日志.csv", rows.encode("gbk"))
+    expect(page.get_by_text("Bad records: 1")).to_contain_text("line 3")
+    expect(page.get_by_placeholder("意图 (guessed)")).to_be_visible()
+    button = page.locator(".st-key-import button")
+    expect(button).to_be_disabled()
+    choose(page, "Intent column", "大类")
+    settle(page)
+    choose(page, "Into the dataset", "日志")
+    page.get_by_text("Take the good records only").click()
+    expect(button).to_be_enabled()
+    assert len(all_datasets(toy.store)) == 1
+    button.click()
+    expect(page.get_by_text("Added 2 dialogues; 0 already there; 1 refused.")).to_be_visible()
+    stored = stored_dialogues(dataset_named(toy.store, "日志"))
+    assert [one.dialogue.turns[0].intent for one in stored] == ["娱乐", "通讯"]
+
+
+def test_the_filter_in_explore_is_exported(serve, page, trained):
+    page.goto(f"{serve().url}/explore?label=call&text=父亲&split=val")
+    page.get_by_role("link", name="Export these").click()
+    expect(page.get_by_text("Samples that match")).to_be_visible()
+    page.get_by_text("Predictions, gate values and kinds").click()
+    settle(page)
+    page.get_by_role("button", name="Prepare the file").click()
+    with page.expect_download() as download:
+        page.locator(".st-key-download button").click()
+    dialogues = [json.loads(line) for line in download.value.path().read_text("utf-8").splitlines()]
+    samples = [turn for one in dialogues for turn in one["turns"] if turn.get("target", True)]
+    assert {(turn["text"], turn["intent"], turn["predicted"]) for turn in samples} == {("父亲", "call", "call")}
+    assert {one["split"] for one in dialogues} == {"val"}
+
+
+def test_a_download_that_fails_says_what_to_do(serve, page, toy, monkeypatch):
+    other = serve()  # answers any path with its own page, which is not the corpus
+    monkeypatch.setenv("GISNN_MIRROR", other.url)
+    page.goto(f"{serve().url}/data?tab=corpora")
+    page.get_by_role("button", name="Download and import").first.click()
+    expect(page.get_by_role("alert")).to_contain_text("data/train.txt")
+    assert len(all_datasets(toy.store)) == 1
+
+
+def test_models_and_name_lists_go_in_and_out(serve, page, trained):
+    page.goto(f"{serve().url}/models")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the model").click()
+    model = download.value.path().read_bytes()
+    upload(page, "cut.safetensors", model[:1000], 1)
+    expect(page.get_by_role("alert")).to_contain_text("cut.safetensors is not a model file, or is cut short")
+    assert len(all_runs(trained)) == 1
+    upload(page, "whole.safetensors", model, 1)
+    expect(page.locator('.g-runs [data-pick="2"]')).to_contain_text("1.000")  # once it has been scored
+    upload(page, "songs.txt", "父亲\n小苹果\n".encode("utf-8-sig"))
+    expect(page.get_by_text("songs: 2 names")).to_be_visible()
+    assert lexicon_sizes(trained) == {"songs": 2}

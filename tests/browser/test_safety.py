@@ -1,0 +1,85 @@
+"""The defaults, under `gisnn` and `streamlit run app.py` alike."""
+
+import http.client
+import sqlite3
+
+import pytest
+from playwright.sync_api import expect
+
+from db.datasets import dataset_named
+from db.importing import import_dialogues
+from gisnn.dialogue import Dialogue, Turn
+from tests.browser.driving import GISNN, STREAMLIT, settle
+from workflows.training import train_run
+
+PAGES = ["", "explore", "errors", "label", "demo", "models", "data", "data?tab=export"]
+
+
+def socket_status(server, host):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    connection.request("GET", "/_stcore/stream", headers=upgrade | {"Host": host, "Sec-WebSocket-Key": "A" * 22 + "=="})
+    return connection.getresponse().status
+
+
+@pytest.mark.parametrize("command", [GISNN, STREAMLIT], ids=["gisnn", "streamlit"])
+def test_a_cold_deep_link_is_set_up_and_only_loopback_is_served(command, serve, page, trained):
+    server = serve(command)
+    page.goto(f"{server.url}/explore?dialogue=d8&turn=1")
+    expect(page.get_by_text("dialogue d8")).to_be_visible()
+    expect(page.get_by_role("link", name="Overview")).to_be_visible()
+    expect(page.get_by_text("Running on the")).to_be_visible()
+    assert {one.laddr.ip for one in server.process.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
+    assert socket_status(server, f"localhost:{server.port}") == 101
+    assert socket_status(server, "rebound.invalid") == 403
+
+
+def test_users_text_stays_text_on_every_page(serve, page, store):
+    """The page fixture also fails the test if any of these images is asked for."""
+    image = "![x](http://127.0.0.2:9/a.png) <img src=http://127.0.0.2:9/b.png onerror=window.ran=1>"
+    intents = [f"{image} **a**", ":red[急] 1~2~3 --> <b>b</b>"]
+    dialogues = [
+        Dialogue(
+            [
+                Turn(image, intent=intents[number % 2]),
+                Turn(intents[1], intent=intents[number % 2] if number % 7 else None),
+            ],
+            f"{image}{number}",
+        )
+        for number in range(1, 60)
+    ]
+    import_dialogues(store, image, [("file", dialogues)])
+    train_run(dataset_named(store, image), epochs=1, lexicons={image: ["急"]})
+    server = serve()
+    for path in PAGES:
+        page.goto(f"{server.url}/{path}")
+        settle(page)
+        page.wait_for_load_state("networkidle")
+        assert page.locator("img[src*='127.0.0.2']").count() == 0, path
+        assert page.evaluate("window.ran") is None
+    page.goto(f"{server.url}/explore")
+    expect(page.locator(".g-current .g-bubble")).to_have_text(image)
+    expect(page.locator(".g-row-text").nth(1)).to_have_text(intents[1])
+
+
+def test_every_page_opens_without_labels_or_a_model(serve, page, store):
+    import_dialogues(store, "raw", [("file", [Dialogue([Turn("你好"), Turn("在吗")])])])
+    server = serve()
+    for path in PAGES:
+        page.goto(f"{server.url}/{path}")
+        expect(page.locator("h1")).to_be_visible()
+        settle(page)
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def test_a_fault_shows_no_traceback(serve, page, trained):
+    with sqlite3.connect(trained.store.path) as connection:
+        connection.execute("UPDATE runs SET about = '7'")
+    server = serve()
+    page.goto(f"{server.url}/models")
+    expect(page.get_by_test_id("stException")).to_be_visible()
+    assert "Traceback" not in page.inner_text("body")
+    assert ".py" not in page.inner_text("body")
+    settle(page)
+    server.kill()
+    server.log.write_text("")

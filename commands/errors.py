@@ -1,45 +1,102 @@
 """Where a run goes wrong, and why."""
 
-from typer import Typer
+from typing import Annotated
 
-from commands.options import DatasetName, Db, Device, Json, RunId, open_run
-from commands.printing import print_json, print_table, showing_progress
-from db.samples import wrong_or_of_a_kind
+from typer import Option, Typer
+
+from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset
+from commands.printing import print_json, print_table, remark, showing_progress
+from db import runs, samples
+from db.datasets import Dataset
+from db.runs import Run
 from workflows import jobs
-from workflows.errors import analyse, is_analysed, with_models
+from workflows.errors import analyse, has_evidence, is_analysed, outdate, with_models
 from workflows.scoring import score_missing
+from workflows.training import train_run
 
 app = Typer()
+Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
+
+_SUSPECTS_SHOWN = 50
 
 
 @app.command()
 def errors(
     json: Json = False,
+    again: Again = False,
     run: RunId = None,
     device: Device = None,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
-    """List each labelled sample that is wrong or has a kind. Trains the models that this lacks."""
-    opened, chosen = open_run(db, dataset, run)
-    chosen = score_missing(opened, chosen, device=device)
-    if not is_analysed(opened, chosen):
-        with showing_progress() as shown, jobs.in_this_process(opened, "analyse", shown) as progress:
-            chosen = analyse(opened, chosen, device=device, progress=progress)
-    found = with_models(opened, chosen, wrong_or_of_a_kind(opened, chosen))
-    if not json:
-        header = ["dialogue", "turn", "split", "label", "predicted", "kind", "text"]
-        print_table(header, [[getattr(error.sample, name) for name in header] for error in found])
+    """List each labelled sample that is wrong or has a kind, and rank the causes. Trains the models that this lacks."""
+    opened = open_dataset(db, dataset)
+    chosen = _analysed(opened, run, device, again=again, table_4=True)
+    found = with_models(opened, chosen, samples.wrong_or_of_a_kind(opened, chosen))
+    if json:
+        print_json(
+            {
+                "id": error.sample.dialogue,
+                "turn": error.sample.turn,
+                "split": error.sample.split,
+                "label": error.sample.label,
+                "predicted": error.sample.predicted,
+                "kinds": error.sample.kinds,
+                "models": error.models,
+                "text": error.sample.text,
+                "without_history": error.sample.alone,
+                "mended": error.sample.mended if "sound_alike" in error.sample.kinds else None,
+            }
+            for error in found
+        )
         return
-    print_json(
-        {
-            "id": error.sample.dialogue,
-            "turn": error.sample.turn,
-            "split": error.sample.split,
-            "label": error.sample.label,
-            "predicted": error.sample.predicted,
-            "kinds": [error.sample.kind] if error.sample.kind else [],
-            "models": error.models,
-        }
-        for error in found
+    print_table(
+        ["dialogue", "turn", "split", "label", "predicted", "kinds", "text"],
+        [
+            [one.dialogue, one.turn, one.split, one.label, one.predicted, ", ".join(one.causes), one.text]
+            for one in (error.sample for error in found)
+        ],
     )
+    whole, causes = samples.by_cause(opened, chosen, samples.Filter())
+    print()
+    print_table(
+        ["cause, in all splits", "samples", "wrong", "accuracy lost"],
+        [[name, one.samples, one.wrong, one.wrong / whole.samples] for name, one in causes.items()],
+    )
+
+
+@app.command()
+def suspects(
+    json: Json = False,
+    again: Again = False,
+    run: RunId = None,
+    device: Device = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """List the labelled samples, the likeliest wrong label first. Trains the models that this lacks."""
+    opened = open_dataset(db, dataset)
+    chosen = _analysed(opened, run, device, again=again, table_4=False)
+    lines = [
+        {"id": one.dialogue, "turn": one.turn, "label": one.label, "suggested": one.suggested, "score": one.doubt}
+        | {"split": one.split, "text": one.text}
+        for one in samples.by_doubt(opened, chosen, None if json else _SUSPECTS_SHOWN)
+    ]
+    if json:
+        print_json(lines)
+    else:
+        print_table(list(lines[0]), [list(line.values()) for line in lines])
+        remark(f"These are the first {len(lines)}. --json lists them all.")
+
+
+def _analysed(dataset: Dataset, run_id: int | None, device: str | None, *, again: bool, table_4: bool) -> Run:
+    if run_id is None and not runs.all_runs(dataset):
+        with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model="default") as progress:
+            train_run(dataset, device=device, progress=progress)
+    run = score_missing(dataset, runs.chosen_run(dataset, run_id), device=device)
+    run = outdate(dataset, run) if again else run
+    if is_analysed(dataset, run) if table_4 else has_evidence(run):
+        return run
+    with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
+        run = runs.chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
+        return analyse(dataset, run, table_4=table_4, device=device, progress=progress)

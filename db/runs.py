@@ -19,6 +19,9 @@ Columns = dict[str, NDArray]
 """Columns of `predictions`. In those that name an intent, a value is a place among the run's intents, or -1;
 `seen_intent_id` alone holds ids, or 0. NaN is null."""
 
+EVIDENCE = predictions.c.keys()[predictions.c.keys().index("fair_intent_id") :]
+"""The columns that an analysis fills. They describe the sample, so a retrained run starts with its forerunner's."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -92,6 +95,8 @@ def save_run(
         run_id: int = connection.execute(adding).scalar_one()
         connection.execute(insert(weights).values(run_id=run_id, file=file))
         _insert_predictions(connection, run_id, intent_ids, scored)
+        if activate and not first:
+            _inherit_evidence(connection, dataset_id, run_id, about)
         if activate or first:
             _activate(connection, dataset_id, run_id)
     return run_id
@@ -117,6 +122,11 @@ def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: 
             connection.execute(change, rows)
         known = connection.execute(select(runs.c.about).filter_by(id=run.id)).scalar_one()
         connection.execute(update(runs).filter_by(id=run.id).values(about=known | about))
+
+
+def note(dataset: Dataset, run: Run, **about: Any) -> None:
+    """Adds to what is known of the run."""
+    update_predictions(dataset, run, {"turn_id": np.zeros(0, np.int64)}, [], **about)
 
 
 def activate(dataset: Dataset, run_id: int) -> None:
@@ -177,6 +187,18 @@ def unscored_after(dataset: Dataset, run: Run) -> int | None:
 
 def _activate(connection: Connection, dataset_id: int, run_id: int) -> None:
     connection.execute(update(runs).filter_by(dataset_id=dataset_id).values(active=runs.c.id == run_id))
+
+
+def _inherit_evidence(connection: Connection, dataset_id: int, run_id: int, about: dict[str, Any]) -> None:
+    active = connection.execute(select(runs.c.id, runs.c.about).filter_by(dataset_id=dataset_id, active=True)).first()
+    if not active or "evidence_from" not in active.about or about.get("imported"):
+        return
+    old = predictions.alias("old")
+    same = (old.c.run_id == active.id) & (old.c.turn_id == predictions.c.turn_id) & old.c.fair_intent_id.is_not(None)
+    copying = update(predictions).where(predictions.c.run_id == run_id, same)
+    connection.execute(copying.values({name: old.c[name] for name in EVIDENCE}))
+    source = {"evidence_from": active.about["evidence_from"]}
+    connection.execute(update(runs).filter_by(id=run_id).values(about=about | source))
 
 
 def _insert_predictions(connection: Connection, run_id: int, intent_ids: list[int], scored: Columns) -> None:

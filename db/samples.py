@@ -2,55 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func, select
+from sqlalchemy import ColumnElement, Integer, Select, cast, func, select
 
+from db import kinds
 from db.datasets import Dataset, is_sample, names_in
+from db.filtering import Filter, conditions
+from db.kinds import CAUSES, KINDS, UNEXPLAINED, judged, kind
 from db.runs import Run
-from db.schema.data import dialogues, intents, turns
+from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
 from gisnn.dialogue import Split
 
-KINDS = ("needs_context", "misled_by_context")
-MARGIN = 0.3
-"""How far the history must move the label's probability. Less than this is within the luck of a seed."""
+__all__ = ["CAUSES", "KINDS", "Filter", "Sample", "conditions", "count", "find", "joined", "judged", "kind"]
 
 _label, _p = turns.c.intent_id, predictions.c
-judged = case((turns.c.split == "train", func.coalesce(_p.fair_intent_id, _p.intent_id)), else_=_p.intent_id)
-"""The prediction to judge by. A run remembers its training labels, so there it is the out-of-fold one, if known."""
 
-kind = case(
-    ((_label == _p.fair_intent_id) & (_label != _p.alone_intent_id) & (_p.gain >= MARGIN), "needs_context"),
-    (
-        (_label == _p.alone_intent_id) & (_label != _p.fair_intent_id) & (_p.loss >= MARGIN),
-        "misled_by_context",
-    ),
-)
-"""Worked out from the current label, so it follows a correction at once."""
-
-_ORDERS: dict[str, tuple[ColumnElement, ...]] = {
+ORDERS: dict[str, tuple[ColumnElement, ...]] = {
     "file": (),
-    "most_sure": (_p.confidence.desc().nulls_last(),),
-    "least_sure": (_p.confidence.asc().nulls_last(),),
+    "most_sure": (kinds.confidence.desc().nulls_last(),),
+    "least_sure": (kinds.confidence.asc().nulls_last(),),
     "gate_low": (_p.gate.asc().nulls_last(),),
     "gate_high": (_p.gate.desc().nulls_last(),),
     "history_effect": (turns.c.split == "train", (_p.gain + _p.loss).desc().nulls_last()),
+    "doubt": (kinds.doubt.desc().nulls_last(),),
+    "unfamiliar": (_p.familiarity.asc().nulls_last(),),
+    "text": (turns.c.text,),
 }
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Every field narrows the samples; an empty one does not."""
-
-    outcome: Literal["right", "wrong", "unlabelled"] | None = None
-    labels: tuple[str, ...] = ()
-    predicted: tuple[str, ...] = ()
-    splits: tuple[Split, ...] = ()
-    kinds: tuple[str, ...] = ()
-    confidence: tuple[float, float] = (0.0, 1.0)
-    gate: tuple[float, float] = (0.0, 1.0)
-    text: str = ""  # in the sample or its history, in any case
 
 
 @dataclass(frozen=True)
@@ -64,10 +43,39 @@ class Sample:
     confidence: float | None
     gate: float | None
     shift: float | None
-    kind: str | None
+    doubt: float | None  # see `db.kinds.doubt`
+    mended: str | None  # the text with a sound-alike word that changes the answer
+    kinds: tuple[str, ...]
     label: str | None
     predicted: str | None  # see `judged`
-    alone: str | None  # the fair model's answer without the history
+    alone: str | None  # the answer, without the history, of models that never saw it
+    fair: str | None  # their answer with the history
+    suggested: str | None  # the likeliest true label
+
+    @property
+    def kind(self) -> str | None:
+        return next(iter(self.kinds), None)
+
+    @property
+    def wrong(self) -> bool:
+        return None not in (self.label, self.predicted) and self.label != self.predicted
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return self.kinds or ((UNEXPLAINED,) if self.wrong else ())
+
+
+@dataclass(frozen=True)
+class Tally:
+    samples: int = 0
+    wrong: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.samples + other.samples, self.wrong + other.wrong)
+
+    @property
+    def error_rate(self) -> float:
+        return self.wrong / max(self.samples, 1)
 
 
 def joined(dataset: Dataset, run: Run | None, *columns: Any) -> Select:
@@ -77,32 +85,17 @@ def joined(dataset: Dataset, run: Run | None, *columns: Any) -> Select:
     return query.where(turns.c.dataset_id == dataset.id, is_sample)
 
 
-def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
-    def named(names: Sequence[str]) -> Select:
-        return select(intents.c.id).where(intents.c.dataset_id == dataset.id, intents.c.name.in_(names))
-
-    outcomes = {"right": _label == judged, "wrong": _label != judged, "unlabelled": _label.is_(None)}
-    said = turns.alias("said")
-    found = exists().where(
-        said.c.id.between(turns.c.id - turns.c.position, turns.c.id),
-        said.c.text.icontains(filter.text, autoescape=True),
-    )
-    narrowing = [
-        (filter.splits, turns.c.split.in_(filter.splits)),
-        (filter.outcome, outcomes[filter.outcome or "right"]),
-        (filter.labels, _label.in_(named(filter.labels))),
-        (filter.predicted, judged.in_(named(filter.predicted))),
-        (filter.kinds, kind.in_(filter.kinds)),
-        (filter.confidence != Filter.confidence, _p.confidence.between(*filter.confidence)),
-        (filter.gate != Filter.gate, _p.gate.between(*filter.gate)),
-        (filter.text, found),
-    ]
-    return [condition for wanted, condition in narrowing if wanted]
-
-
 def count(dataset: Dataset, run: Run | None, filter: Filter) -> int:
+    query = joined(dataset, run, func.count()).where(*conditions(dataset, filter))
     with dataset.store.read() as connection:
-        return connection.execute(joined(dataset, run, func.count()).where(*conditions(dataset, filter))).scalar_one()
+        return connection.execute(query).scalar_one()
+
+
+def any_judged(dataset: Dataset, run: Run, *splits: str) -> bool:
+    """Whether the run has scored a labelled sample in these splits, or with none given, in any."""
+    query = joined(dataset, run, turns.c.id).where(kinds.wrong.is_not(None)).limit(1)
+    with dataset.store.read() as connection:
+        return connection.scalar(query.where(turns.c.split.in_(splits)) if splits else query) is not None
 
 
 def find(
@@ -114,18 +107,24 @@ def find(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Sample]:
-    ordering = (*_ORDERS[order], turns.c.id)
+    ordering = (*ORDERS[order], turns.c.id)
     page = joined(dataset, run, turns.c.id).where(*conditions(dataset, filter), *where)
     page = page.order_by(*ordering).offset(offset).limit(limit).correlate(None)
     before = turns.alias("before")
     previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0)
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
-    query = joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
-    query = query.add_columns(previous.scalar_subquery(), turns.c.split, _p.confidence, _p.gate, _p.shift, kind)
-    query = query.add_columns(_label, judged, _p.alone_intent_id).where(turns.c.id.in_(page)).order_by(*ordering)
+    query = (
+        joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
+        .add_columns(previous.scalar_subquery(), turns.c.split, kinds.confidence, _p.gate, _p.shift, kinds.doubt)
+        .add_columns(_p.mended_text, kinds.kind_bits, _label, judged, _p.alone_intent_id, _p.fair_intent_id)
+        .add_columns(kinds.suggested)
+        .where(turns.c.id.in_(page))
+        .order_by(*ordering)
+    )
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
-        return [Sample(*row[:-3], *map(names.get, row[-3:])) for row in connection.execute(query)]
+        rows: list[Any] = list(connection.execute(query))
+    return [Sample(*(*row[:-6], kinds.kinds_in(row[-6]), *map(names.get, row[-5:]))) for row in rows]
 
 
 def sample_at(dataset: Dataset, run: Run | None, turn_id: int) -> Sample | None:
@@ -133,16 +132,32 @@ def sample_at(dataset: Dataset, run: Run | None, turn_id: int) -> Sample | None:
 
 
 def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:
-    return find(dataset, run, Filter(), (_label != judged) | kind.is_not(None))
+    return find(dataset, run, Filter(), kinds.wrong | kind.is_not(None))
+
+
+def by_doubt(dataset: Dataset, run: Run, limit: int | None = None) -> list[Sample]:
+    """The labelled samples, the likeliest wrong label first."""
+    return find(dataset, run, Filter(), _label.is_not(None), order="doubt", limit=limit)
+
+
+def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[Tally, dict[str, Tally]]:
+    """The labelled, scored samples, and those of each cause, the costliest first. A sample may have several."""
+    group = (kinds.kind_bits.label("bits"), kinds.wrong.label("is_wrong"))
+    query = joined(dataset, run, *group, func.count()).where(*conditions(dataset, filter)).group_by("bits", "is_wrong")
+    whole, causes = Tally(), dict.fromkeys(CAUSES, Tally())
+    with dataset.store.read() as connection:
+        for bits, wrong, size in connection.execute(query):
+            if wrong is not None:
+                whole += (part := Tally(size, size * wrong))
+                for name in kinds.kinds_in(bits) or [UNEXPLAINED] * wrong:
+                    causes[name] += part
+    return whole, dict(sorted(causes.items(), key=lambda cause: -cause[1].wrong))
 
 
 def kind_counts(dataset: Dataset, run: Run, filter: Filter) -> dict[str, int]:
-    """How many samples are of each kind, and how many are "wrong"."""
-    tallies = [func.count().filter(kind == name) for name in KINDS]
-    query = joined(dataset, run, *tallies, func.count().filter(_label != judged))
-    with dataset.store.read() as connection:
-        row = connection.execute(query.where(*conditions(dataset, filter))).one()
-    return dict(zip((*KINDS, "wrong"), row, strict=True))
+    """How many samples are of each kind, how many are "unexplained", and how many are "wrong"."""
+    whole, causes = by_cause(dataset, run, filter)
+    return {name: tally.samples for name, tally in causes.items()} | {"wrong": whole.wrong}
 
 
 def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[int, str]:

@@ -26,13 +26,61 @@ def intent_colours(intents: Iterable[str]) -> dict[str, str]:
 
 
 def kind_titles() -> dict[str, str]:
-    return {"needs_context": _("Needs context"), "misled_by_context": _("Misled by context")}
+    return {
+        "needs_context": _("Needs context"),
+        "misled_by_context": _("Misled by context"),
+        "sound_alike": _("Sound-alike slip"),
+        "suspect_label": _("Suspect label"),
+        "unfamiliar": _("Unfamiliar"),
+    }
+
+
+def cause_titles() -> dict[str, str]:
+    """The kinds, and the errors that have none."""
+    return kind_titles() | {"unexplained": _("Unexplained")}
+
+
+def kind_choices() -> dict[str, str]:
+    return cause_titles() | {"none": _("No kind")}
 
 
 def kind_meanings() -> dict[str, str]:
     return {
         "needs_context": _("Wrong from the last turn alone, right with the history."),
         "misled_by_context": _("Right from the last turn alone, wrong with the history."),
+        "sound_alike": _("A likelier word of near-equal sound puts it right."),
+        "suspect_label": _("Models that never saw the sample agree against its label."),
+        "unfamiliar": _("Nothing like it was in training."),
+        "unexplained": _("Wrong, and no kind fits by a safe margin."),
+    }
+
+
+def kind_remedies() -> dict[str, str]:
+    return {
+        "needs_context": _("Use a model that reads the history, and label more short follow-ups."),
+        "misled_by_context": _("Label more dialogues in which the intent shifts."),
+        "sound_alike": _("Label the misheard forms, and give the recogniser these words."),
+        "suspect_label": _("Review these labels, then retrain."),
+        "unfamiliar": _("Label more samples like these, or add a name list."),
+        "unexplained": _("Look for a pattern under Confusions and Slices."),
+    }
+
+
+def test_titles() -> dict[str, str]:
+    """Of the behavioural tests."""
+    return {
+        "sound_alike": _("Sound-alike character"),
+        "fillers": _("Filler word"),
+        "punctuation": _("Punctuation"),
+        "unrelated_history": _("Unrelated history"),
+    }
+
+
+def twin_titles() -> dict[str, str]:
+    return {
+        "any": _("Has a duplicate"),
+        "contradicting": _("A duplicate has another label"),
+        "trained": _("A duplicate is in training"),
     }
 
 

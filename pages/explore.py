@@ -3,13 +3,12 @@
 import streamlit as st
 
 from db import samples
+from db.samples import Filter
+from db.slices import save_slice, saved_slices
 from drawing.language import _
-from drawing.templating import render
-from pages.views import address, filters, session
-from pages.views.dialogue import open_sample, opened_sample, sample_panel
-from pages.views.markup import notice, picker
-
-_PAGE = 25
+from pages.views import address, filters, listing, session
+from pages.views.markup import notice_next, reporting
+from pages.views.session import Context
 
 
 def order_choice() -> str:
@@ -20,37 +19,51 @@ def order_choice() -> str:
         "gate_low": _("Lowest gate first"),
         "gate_high": _("Highest gate first"),
         "history_effect": _("Most changed by history"),
+        "doubt": _("Most doubtful label first"),
+        "unfamiliar": _("Least familiar first"),
+        "text": _("By text"),
     }
     bound = address.bound("order", address.one("order", titles, "file"), "file", clears=filters.PLACE)
-    return st.selectbox(_("Order"), titles, format_func=titles.__getitem__, label_visibility="collapsed", **bound)
+    shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 230}
+    return st.selectbox(_("Order"), titles, **shown, **bound)  # type: ignore[call-overload]
+
+
+def slice_menu(context: Context, filter: Filter) -> None:
+    saved = saved_slices(context.dataset)
+
+    def save() -> None:
+        with reporting():
+            save_slice(context.dataset, name := st.session_state["slice-name"], filter)
+            notice_next(_("Saved. “{name}” is now scored under Errors, Slices.", name=name.strip()))
+
+    def restore() -> None:
+        if chosen := saved.get(st.session_state["slice-choice"]):
+            address.put("split", None)
+            filters.go_to(filters.encoded(chosen))
+
+    with st.popover(_("Slices"), icon=":material/bookmark:", type="tertiary", key="slices"):
+        if saved:
+            st.session_state["slice-choice"] = next((name for name, one in saved.items() if one == filter), None)
+            label = _("Open a saved slice")
+            st.selectbox(label, saved, index=None, placeholder=_("Choose one"), key="slice-choice", on_change=restore)
+        with st.form("slice", border=False, clear_on_submit=True):
+            st.text_input(_("Save this filter as"), key="slice-name")
+            st.form_submit_button(_("Save"), on_click=save)
 
 
 def main() -> None:
     context = session.current()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(_("Explore"), anchor=False)
-        session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
+    st.title(_("Explore"), anchor=False)
     filter = filters.controls(context)
     total = samples.count(context.dataset, context.run, filter)
-    left, right = st.columns([3, 7], gap="medium")
-    with left:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.markdown(_("**{count:,}** found", count=total), width="content")
-            order = order_choice()
-        offset = filters.page_offset(total, _PAGE)
-        found = samples.find(context.dataset, context.run, filter, order=order, offset=offset, limit=_PAGE)
-        opened = opened_sample(context, found)
-        if found:
-            listing = render("samples", samples=found, open=opened and opened.turn_id, colours=context.colours)
-            picker(listing, open_sample, key="samples")
-            filters.pager(total, _PAGE)
-        else:
-            notice(
-                _("No sample matches this filter.") if context.run else _("No sample matches. There is no model yet.")
-            )
-    if opened:
-        with right:
-            sample_panel(context, opened)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(_("**{count:,}** found", count=total), width="content")
+        order = order_choice()
+        st.space("stretch")
+        slice_menu(context, filter)
+        listing.send_for_labelling(filter, order)
+        session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
+    listing.browse(context, filter, total, order)
 
 
 main()

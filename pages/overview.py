@@ -6,10 +6,11 @@ import streamlit as st
 
 from db import samples
 from db.datasets import Counts, counts, intent_names
+from db.kinds import FROM_SCORING
 from db.runs import Run, changed_since
 from db.samples import Filter
 from drawing.language import _
-from drawing.terms import kind_meanings, kind_titles
+from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
 from pages.views.dialogue import turns_of, view_of
 from pages.views.markup import notice
@@ -41,7 +42,7 @@ def next_step(context: Context, size: Counts, waiting: dict[str, int]) -> None:
     elif waiting["wrong"]:
         page, reason, action = (
             "errors",
-            _("See where the history helped and where it misled."),
+            _("See which causes of error cost the most."),
             _("Review errors"),
         )
     elif size.labelled < size.samples:
@@ -92,17 +93,19 @@ def scores_card(context: Context, run: Run) -> None:
     notice(" ".join(remarks), "quiet")
 
 
-def waiting_cards(waiting: dict[str, int]) -> None:
-    titles = {"wrong": _("Wrong predictions")} | kind_titles()
-    meanings = {"wrong": _("The prediction differs from the label.")} | kind_meanings()
-    for column, (name, title) in zip(st.columns(len(titles), border=True), titles.items(), strict=True):
+def waiting_cards(run: Run, waiting: dict[str, int]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(_("Wrong predictions in all splits: {count:,}", count=waiting["wrong"]), anchor=False)
+        link("explore", _("Explore them"), outcome="wrong")
+    titles, analysed = cause_titles(), "evidence_from" in run.about
+    for column, name in zip(st.columns(len(titles), border=True), titles, strict=True):
         with column.container(gap="xxsmall"):
-            st.metric(title, f"{waiting[name]:,}")
-            notice(meanings[name], "quiet")
-            if name == "wrong":
-                link("explore", _("Explore them"), outcome="wrong")
+            known = analysed or name in FROM_SCORING
+            st.metric(titles[name], f"{waiting[name]:,}" if known else "…", help=kind_meanings()[name])
+            if known:
+                link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
             else:
-                link("errors", _("Review them"), kind=name)
+                link("errors", _("Analyse"))
 
 
 def intents_chart(context: Context, run: Run) -> None:
@@ -115,7 +118,7 @@ def intents_chart(context: Context, run: Run) -> None:
     table = pd.crosstab(tallies.label, tallies.label == tallies.predicted, tallies["count"], aggfunc="sum")
     table = table.reindex(columns=[True, False]).fillna(0).set_axis(["right", "wrong"], axis=1)
     table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
-    shown = [charts.plain(names[label]) for label in table.index]
+    shown = [charts.wrapped(names[label]) for label in table.index]
     figure = go.Figure(
         layout={
             "barmode": "stack",
@@ -132,13 +135,13 @@ def intents_chart(context: Context, run: Run) -> None:
     )
     figure.add_bar(y=shown, x=table.right, name=_("Right"), orientation="h", marker_color=charts.RIGHT)
     st.subheader(_("Test samples by intent"), anchor=False)
-    charts.show(figure, height=80 + 28 * len(table))
+    charts.show(figure, height=80 + len(table) * (28 + 14 * max(name.count("<br>") for name in shown)))
 
 
 def main() -> None:
     context = session.current()
     dataset, run, size = context.dataset, context.run, counts(context.dataset)
-    waiting = samples.kind_counts(dataset, run, Filter()) if run else {}
+    waiting = samples.kind_counts(dataset, run, Filter(outcome="wrong")) if run else {}
     st.title(_("Overview"), anchor=False)
     if not run:
         jobs.last_failure(dataset)
@@ -150,7 +153,7 @@ def main() -> None:
         return
     with right:
         scores_card(context, run)
-    waiting_cards(waiting)
+    waiting_cards(run, waiting)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         intents_chart(context, run)

@@ -1,26 +1,33 @@
-"""Finds a run's errors and their kinds, and trains the other models that this takes."""
+"""Analyses a run's errors, and trains the other models that this takes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from analysis.kinds import context_evidence
 from db import runs, samples
-from db.datasets import Dataset, read_lexicons
-from db.dialogues import snapshot
+from db.datasets import Dataset, counts, read_lexicons
 from db.runs import Run
 from db.samples import Sample
-from gisnn.corpus import TEST, TRAIN
-from gisnn.errors import InputError
-from gisnn.progress import Progress, portion, silent
+from db.store import Store
+from gisnn.progress import Progress, silent
 from gisnn.recipes import RECIPES, TABLE_4
+from workflows import jobs
 from workflows.models import device_setting
+from workflows.processes import Task, side_by_side, worker_count
 from workflows.scoring import score_missing
 from workflows.training import train_run
 
-_FOLDS = 3
+if TYPE_CHECKING:
+    from workflows.evidence import Inquiry
+
+ROUNDS = 2
+"""Of folds. A training sample is judged by one model a round, and any other sample by them all."""
+
+_FEW_SAMPLES = 2000  # below this, starting processes costs more than it saves
+_COMPANION_SAMPLES = 60_000  # labelled samples times epochs, for a Table 4 model that the analysis trains
 
 
 @dataclass(frozen=True)
@@ -35,26 +42,55 @@ def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
     return {name: latest[name] for name in TABLE_4 if name in latest}
 
 
+def has_evidence(run: Run) -> bool:
+    """Whether it has its own, for every sample that it has scored."""
+    return (run.about.get("analysed") or {}).get("turn_mark") == run.turn_mark
+
+
 def is_analysed(dataset: Dataset, run: Run) -> bool:
     compared = table_4_runs(dataset, run).values()
     complete = len(compared) == len(TABLE_4) and all(runs.unscored_after(dataset, one) is None for one in compared)
-    return complete and run.about.get("folds_through") == run.turn_mark
+    return complete and has_evidence(run)
 
 
-def analyse(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
-    """Trains what is lacking: folds for the training split, then the four models. Each is stored as it ends."""
-    run = score_missing(dataset, run, device=device)
-    compared = table_4_runs(dataset, run)
-    steps: dict[str, Callable[..., object]] = {}
-    if run.about.get("folds_through") != run.turn_mark:
-        steps["Folds"] = partial(_judge_out_of_fold, dataset, run)
-    for name in TABLE_4:
+def outdate(dataset: Dataset, run: Run) -> Run:
+    """Has the next analysis start afresh, from today's labels. The old evidence shows until then."""
+    runs.note(dataset, run, analysed=None)
+    return runs.chosen_run(dataset, run.id)
+
+
+def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
+    """Starts one in the background, unless the run has some evidence, or an analysis of it was tried before."""
+    tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in jobs.jobs_of(dataset))
+    if due := "evidence_from" not in run.about and not tried:
+        jobs.start(dataset, "analyse", run=run.id)
+    return due
+
+
+def analyse(
+    dataset: Dataset, run: Run, *, table_4: bool = True, device: str | None = None, progress: Progress = silent
+) -> Run:
+    """Does what is lacking: the evidence about each sample, then the four models. Each part is stored as it ends."""
+    from gisnn.devices import choose_device
+    from workflows.evidence import Inquiry
+    from workflows.jury import jurors
+
+    run, device = score_missing(dataset, run, device=device), device_setting(device)
+    labelled, compared = counts(dataset).labelled, table_4_runs(dataset, run)
+    inquiry = None if has_evidence(run) else Inquiry.open(dataset, run)
+    tasks = jurors(inquiry.asked, ROUNDS, run.about.get("seed", 0), read_lexicons(dataset), device) if inquiry else []
+    for name in reversed(TABLE_4 if table_4 else ()):  # the slowest first, so that the workers end together
         if name in compared:
             score_missing(dataset, compared[name], device=device)
         else:
-            steps[RECIPES[name].title] = partial(train_run, dataset, name, activate=False)
-    for at, (title, step) in enumerate(steps.items()):
-        step(device=device, progress=portion(progress, at / len(steps), (at + 1) / len(steps), title))
+            epochs = min(max(round(_COMPANION_SAMPLES / max(labelled, 1)), 2), RECIPES[name].epochs)
+            work = partial(_train_companion, dataset.store.path, dataset.id, dataset.name, name, epochs, device)
+            tasks.append(Task(RECIPES[name].title, work, 3))
+    alone = labelled < _FEW_SAMPLES or choose_device(device).type == "cuda"
+    with side_by_side(tasks, 1 if alone else worker_count(), progress) as results:
+        if inquiry:
+            _hear(inquiry, results, device)
+        list(results)
     return runs.chosen_run(dataset, run.id)
 
 
@@ -67,40 +103,26 @@ def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:
     ]
 
 
-def _judge_out_of_fold(dataset: Dataset, run: Run, *, device: str | None, progress: Progress) -> None:
-    """Asks default models, each trained without a third of the training split, about the third it never saw.
+def _hear(inquiry: "Inquiry", results: Iterator[Any], device: str | None) -> None:
+    from workflows.jury import FOLDS
 
-    Only the default model is trained to answer without a history. So for any other run, these also speak, by
-    their mean, for the validation and test splits.
-    """
-    from gisnn.training import train
+    inquiry.store_likeness()
+    inquiry.store_behaviour(device)
+    summed = next(results)
+    for at in range(ROUNDS):
+        summed = sum(islice(results, FOLDS - (at == 0)), summed)
+        inquiry.store_verdicts(summed)
+        if at == 0:
+            inquiry.store_map(summed)
+    inquiry.store_weak_slices()
 
-    taken, lists = snapshot(dataset), read_lexicons(dataset)
-    corpus = taken.corpus
-    fold = np.where(
-        corpus.split == TRAIN,
-        np.random.default_rng(0).permutation(corpus.dialogue[-1] + 1)[corpus.dialogue] % _FOLDS,
-        -1,
-    )
-    rows = np.flatnonzero(corpus.target & ((fold >= 0) | (run.model != "default")))
-    total = np.zeros((2, len(rows), len(corpus.intents)), np.float32)
-    asked = np.zeros(len(rows))
-    for at in range(_FOLDS):
-        part = replace(corpus, split=np.where(fold == at, TEST, corpus.split))
-        if len(np.unique(part.label[part.labelled(TRAIN)])) < 2:
-            continue
-        step = portion(progress, at / _FOLDS, (at + 1) / _FOLDS, f"{at + 1} of {_FOLDS}")
-        model = train(part, RECIPES["default"], seed=at, device=device_setting(device), lexicons=lists, progress=step)
-        unseen = np.flatnonzero(np.isin(fold[rows], (at, -1)))
-        scores = model.score(corpus, rows[unseen], alone=True)
-        cells = np.ix_(unseen, np.searchsorted(corpus.intents, model.intents))
-        total[0][cells] += scores.probabilities
-        total[1][cells] += scores.alone
-        asked[unseen] += 1
-    known = asked > 0
-    if not known.any():
-        raise InputError("There are too few labels in the training split to judge them. Label more samples.")
-    evidence = context_evidence(*(total[:, known] / asked[known, None])) | {"turn_id": taken.turn_ids[rows[known]]}
-    ids = dict(zip(corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
-    intent_ids = [ids[place] for place in range(len(corpus.intents))]
-    runs.update_predictions(dataset, run, evidence, intent_ids, folds_through=run.turn_mark)
+
+def _train_companion(
+    path: Path, dataset_id: int, dataset_name: str, model: str, epochs: int, device: str | None, *, progress: Progress
+) -> None:
+    store = Store(path)
+    try:
+        dataset = Dataset(store, dataset_id, dataset_name)
+        train_run(dataset, model, epochs=epochs, activate=False, device=device, progress=progress)
+    finally:
+        store.close()

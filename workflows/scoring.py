@@ -75,8 +75,7 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     scored = score_snapshot(model, taken, progress)
     runs.add_predictions(dataset, run, scored, int(taken.turn_ids[-1]))
     if not after:
-        nothing = {"turn_id": taken.turn_ids[:0]}
-        runs.update_predictions(dataset, run, nothing, [], **gate_summary(model, taken, scored))
+        runs.note(dataset, run, **gate_summary(model, taken, scored))
     return runs.chosen_run(dataset, run.id)
 
 

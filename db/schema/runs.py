@@ -5,6 +5,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Float,
+    Index,
     Integer,
     LargeBinary,
     Table,
@@ -51,5 +52,48 @@ predictions = Table(
     Column("alone_intent_id", Integer),
     Column("gain", Float),
     Column("loss", Float),
+    # The rest comes from the analysis.
+    Column("fair_confidence", Float),
+    Column("before_intent_id", Integer),  # how the run reads the previous user turn
+    Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.suspects
+    Column("suggested_belief", Float),
+    Column("judged_intent_id", Integer),  # the label when it was analysed
+    Column("doubt", Float),  # that this label is right
+    Column("mended_text", Text),  # with a likelier word of near-equal sound, which changes the answer
+    Column("mended_intent_id", Integer),
+    Column("familiarity", Float),  # likeness to the nearest training text, from 0 to 1
+    Column("rare", Boolean),  # true if it has a character that training hardly had
+    Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
+    Column("map_x", Float),
+    Column("map_y", Float),
     sqlite_with_rowid=False,
+)
+
+# What a behavioural test did to a sample, where that changed the run's answer.
+failures = Table(
+    "failures",
+    metadata,
+    part_of("run", primary_key=True),
+    Column("test", Text, primary_key=True),
+    Column("turn_id", Integer, primary_key=True),
+    Column("text", Text, nullable=False),  # the changed turn, or the last turn of the changed history
+    Column("intent_id", Integer, nullable=False),
+)
+
+# Samples with the same words after the same history. Those with no twin have no row.
+twins = Table(
+    "twins",
+    metadata,
+    part_of("turn", primary_key=True),
+    Column("first_turn_id", Integer, nullable=False),  # names the group
+    Index(None, "first_turn_id"),
+)
+
+slices = Table(
+    "slices",
+    metadata,
+    part_of("dataset", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("filter", JSON, nullable=False),  # with places in `intent_ids` for intents, so that it follows a merge
+    Column("intent_ids", JSON, nullable=False),
 )

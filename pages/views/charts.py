@@ -1,6 +1,7 @@
 """Plotly charts. Plotly reads tags in names, so every name passes through `plain`."""
 
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 import plotly.graph_objects as go
@@ -11,6 +12,11 @@ RIGHT, WRONG = "#6c63e6", "#f0782c"
 
 def plain(name: str) -> str:
     return escape(name, quote=False)
+
+
+def wrapped(name: str) -> str:
+    """For an axis, where a long name on one line would leave no room for the chart."""
+    return "<br>".join(map(plain, wrap(name, 26 if name.isascii() else 14)))
 
 
 def show(figure: go.Figure, *, height: int, **options: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The dialogue view on a page, with its switch, and for a stored sample the means to correct its label."""
+"""The dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
 
 from collections.abc import Sequence
 from uuid import uuid4
@@ -8,15 +8,18 @@ from markupsafe import Markup
 
 from db import labels, samples
 from db.dialogues import dialogue_named
+from db.evidence import evidence_for
 from db.samples import Sample
 from drawing.dialogue import dialogue_html
 from drawing.language import _
-from drawing.terms import kind_meanings, kind_titles, split_titles
+from drawing.templating import render
+from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from pages.views import address
-from pages.views.markup import notice, reporting
-from pages.views.session import Context
+from pages.views.markup import notice, picker, reporting
+from pages.views.session import Context, link
+from workflows.what_if import what_ifs
 
 
 def turns_of(context: Context, sample: Sample) -> list[Turn]:
@@ -77,17 +80,32 @@ def sample_panel(context: Context, sample: Sample) -> None:
             turn=sample.turn,
         )
         notice(place, "quiet")
+        link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
         _correction(context, sample)
-    st.html(view_of(context, turns_of(context, sample), attribution=attribution))
-    if sample.kind:
-        alone = _("Alone, the turn reads as “{intent}”.", intent=sample.alone)
-        notice(f"{kind_titles()[sample.kind]} · {kind_meanings()[sample.kind]} {alone}")
-    if context.run and sample.split == "train" and sample.label and not context.run.about.get("imported"):
-        remark = _("This is a training sample, so the run may simply remember its label.")
-        if sample.alone:
-            remark += " " + _("A model that never saw it predicts “{intent}”.", intent=sample.predicted)
-        notice(remark, "quiet")
-    _history(context, sample)
+    turns = turns_of(context, sample)
+    st.html(view_of(context, turns, attribution=attribution))
+    label_history(context, sample)
+    if context.run and context.model and sample.text.strip():
+        found, tried = evidence_for(context.dataset, context.run, sample), what_ifs(context.model, turns, sample.mended)
+        trained = sample.split == "train" and bool(sample.label) and not context.run.about.get("imported")
+        why = render("evidence", sample=sample, evidence=found, what_ifs=tried, trained=trained, **_terms(context))
+        picker(why, open_sample, key="evidence")
+
+
+def _terms(context: Context) -> dict[str, object]:
+    return {"colours": context.colours, "titles": cause_titles(), "splits": split_titles()}
+
+
+def give_label(context: Context, sample: Sample, intent: str, event: str) -> None:
+    with reporting():
+        labels.record(
+            context.dataset,
+            sample.turn_id,
+            intent,
+            annotator=context.annotator,
+            event=event,
+            suggested=sample.predicted,
+        )
 
 
 def _correction(context: Context, sample: Sample) -> None:
@@ -97,15 +115,7 @@ def _correction(context: Context, sample: Sample) -> None:
     def save() -> None:
         open_sample(f"{sample.turn}:{sample.dialogue}")  # it stays open though it may leave the list
         if intent := st.session_state.get(key):
-            with reporting():
-                labels.record(
-                    context.dataset,
-                    sample.turn_id,
-                    intent,
-                    annotator=context.annotator,
-                    event=event,
-                    suggested=sample.predicted,
-                )
+            give_label(context, sample, intent, event)
 
     st.session_state[key] = sample.label
     st.selectbox(
@@ -122,17 +132,17 @@ def _correction(context: Context, sample: Sample) -> None:
     )
 
 
-def _history(context: Context, sample: Sample) -> None:
+def label_history(context: Context, sample: Sample, *, about: str = "") -> None:
     entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands]
     if not any(entry.source == "person" for entry in entries):
         return
     steps = " → ".join(f"{entry.intent} ({entry.annotator or _('imported')})" for entry in entries)
     with st.container(horizontal=True, vertical_alignment="center"):
-        notice(_("Saved. Labels so far: {steps}", steps=steps), "success")
+        notice(" · ".join(filter(None, [about, _("Saved. Labels so far: {steps}", steps=steps)])), "success")
         if own := [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]:
             st.button(
                 _("Undo"),
                 icon=":material/undo:",
-                key=f"undo-{own[-1]}",
+                key=f"undo-{own[-1]}-{bool(about)}",
                 on_click=lambda: labels.undo(context.dataset, own[-1], annotator=context.annotator),
             )

@@ -1,0 +1,98 @@
+"""What an analysis stores beside a run's predictions, and reads back for the sample on screen."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select
+
+from db import kinds, samples
+from db.datasets import Dataset, names_in
+from db.filtering import Filter
+from db.runs import Run
+from db.samples import Sample
+from db.schema.data import dialogues, labels, turns
+from db.schema.runs import failures, predictions, twins
+from db.store import insert_rows
+
+_p = predictions.c
+_TWINS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    gain: float | None  # see analysis.kinds
+    loss: float | None
+    familiarity: float | None
+    reviewed: bool
+    neighbours: list[tuple[Sample, float]]  # training samples, each with its likeness
+    twins: list[Sample]  # those with another label first
+
+
+def evidence_for(dataset: Dataset, run: Run, sample: Sample) -> Evidence:
+    facts = samples.joined(dataset, run, _p.gain, _p.loss, _p.familiarity, kinds.reviewed, _p.neighbours)
+    group = select(twins.c.first_turn_id).where(twins.c.turn_id == sample.turn_id).scalar_subquery()
+    same = select(turns.c.id).join(twins).where(twins.c.first_turn_id == group, turns.c.id != sample.turn_id)
+    label = select(turns.c.intent_id).where(turns.c.id == sample.turn_id).correlate(None).scalar_subquery()
+    with dataset.store.read() as connection:
+        gain, loss, familiarity, reviewed, near = connection.execute(facts.where(turns.c.id == sample.turn_id)).one()
+        twin_ids = connection.scalars(same.order_by(turns.c.intent_id == label).limit(_TWINS_SHOWN)).all()
+    likeness = dict(near or ())
+    found = {one.turn_id: one for one in samples.find(dataset, run, Filter(), turns.c.id.in_([*likeness, *twin_ids]))}
+    nearest = [(found[id], value) for id, value in likeness.items() if id in found]
+    return Evidence(gain, loss, familiarity, bool(reviewed), nearest, [found[id] for id in twin_ids if id in found])
+
+
+def save_twins(dataset: Dataset, rows: Iterable[Sequence[int]]) -> None:
+    """(turn id, id of the first of its twins). They replace the dataset's."""
+    with dataset.store.write() as connection:
+        own = select(turns.c.id).where(turns.c.dataset_id == dataset.id)
+        connection.execute(delete(twins).where(twins.c.turn_id.in_(own)))
+        insert_rows(connection, twins, twins.c.keys(), rows)
+
+
+def save_failures(dataset: Dataset, run: Run, rows: Iterable[tuple[str, int, str, str]]) -> None:
+    """(test, turn id, changed text, the intent then predicted). They replace the run's."""
+    with dataset.store.write() as connection:
+        ids = {name: id for id, name in names_in(connection, dataset.id).items()}
+        connection.execute(delete(failures).filter_by(run_id=run.id))
+        insert_rows(connection, failures, failures.c.keys(), [(run.id, *row[:3], ids[row[3]]) for row in rows])
+
+
+def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) -> dict[int, tuple[str, str]]:
+    """The changed text and the intent then predicted, by turn id."""
+    query = select(*failures.c["turn_id", "text", "intent_id"]).filter_by(run_id=run.id, test=test)
+    with dataset.store.read() as connection:
+        names = names_in(connection, dataset.id)
+        rows = connection.execute(query.where(failures.c.turn_id.in_(turn_ids)))
+        return {turn_id: (text, names[intent_id]) for turn_id, text, intent_id in rows}
+
+
+def metadata_of(dataset: Dataset) -> dict[int, dict[str, Any]]:
+    """By turn id, for labelled turns: their dialogue's metadata, and over that their own."""
+    query = select(turns.c.id, dialogues.c.meta, turns.c.meta).select_from(turns.join(dialogues))
+    query = query.where(turns.c.dataset_id == dataset.id, turns.c.intent_id.is_not(None))
+    with dataset.store.read() as connection:
+        rows = connection.execute(query.where(func.coalesce(turns.c.meta, dialogues.c.meta).is_not(None)))
+        return {turn_id: (outer or {}) | (own or {}) for turn_id, outer, own in rows}
+
+
+def outcomes(dataset: Dataset, run: Run) -> list[Any]:
+    """(turn id, whether wrong, whether a shift, whether it has a rare character) of each analysed, labelled sample."""
+    query = samples.joined(dataset, run, turns.c.id, kinds.wrong, kinds.shifted, _p.rare.is_(True))
+    query = query.where(turns.c.intent_id.is_not(None), _p.familiarity.is_not(None)).order_by(turns.c.id)
+    with dataset.store.read() as connection:
+        return list(connection.execute(query))
+
+
+def relabelled_since(dataset: Dataset, label_mark: int) -> bool:
+    query = exists().where(labels.c.id > label_mark, labels.c.turn_id == turns.c.id)
+    with dataset.store.read() as connection:
+        return bool(connection.scalar(select(query.where(turns.c.dataset_id + 0 == dataset.id))))
+
+
+def failure_counts(dataset: Dataset, run: Run) -> Counter[str]:
+    query = select(failures.c.test, func.count()).filter_by(run_id=run.id).group_by(failures.c.test)
+    with dataset.store.read() as connection:
+        return Counter(dict(connection.execute(query).all()))

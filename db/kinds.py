@@ -1,0 +1,102 @@
+"""The rules for a sample's outcome and kinds, as SQL over `turns` and one run's `predictions`.
+
+The stored evidence does not depend on the label, and the rules read the current one. So all follows a correction.
+"""
+
+from functools import reduce
+from operator import add
+
+from sqlalchemy import ColumnElement, case, exists, func, or_, select
+
+from db.labels import stands
+from db.schema.data import labels, turns
+from db.schema.runs import predictions, twins
+
+MARGIN = 0.3
+"""How far the history must move the label's probability. Less than this is within the luck of a seed."""
+
+DOUBTFUL = 0.3
+"""The doubt from which a label is suspect."""
+
+FAMILIAR = 0.3
+"""The likeness to a training text below which a sample is unfamiliar."""
+
+UNEXPLAINED = "unexplained"
+
+_label, _p = turns.c.intent_id, predictions.c
+_remembered = (turns.c.split == "train") & _p.seen_intent_id.is_not(None) & _p.fair_intent_id.is_not(None)
+
+judged = case((_remembered, _p.fair_intent_id), else_=_p.intent_id)
+"""The prediction to judge by. A run remembers its training labels, so there it is the out-of-fold one, if known."""
+
+confidence = case((_remembered, _p.fair_confidence), else_=_p.confidence)
+wrong = _label != judged
+
+suggested = func.coalesce(_p.suggested_intent_id, judged)
+_belief = func.coalesce(_p.suggested_belief, confidence)
+_later = case((_label == suggested, _belief), (_label.is_not(None), (1 - _belief) / 2))
+doubt = case((_label == _p.judged_intent_id, _p.doubt), else_=(1 - _later) / (1 + 18 * _later))
+"""The chance that the current label is wrong.
+
+A label given since the analysis is taken to have half of the belief that the suggestion leaves, and odds of 19 to 1
+of being right before that is heard.
+"""
+
+_given = select(func.count()).where(labels.c.turn_id == turns.c.id, labels.c.intent_id.is_not(None), stands)
+_given = _given.correlate(turns)
+reviewed = (_given.where(labels.c.source == "person").scalar_subquery() > 0) & (_given.scalar_subquery() > 1)
+"""A person has corrected or confirmed a label that was already there."""
+
+_earlier = turns.alias("earlier")
+_previous_label = (
+    select(_earlier.c.intent_id)
+    .where(_earlier.c.id.between(turns.c.id - turns.c.position, turns.c.id - 1), _earlier.c.speaker == "user")
+    .order_by(_earlier.c.id.desc())
+    .limit(1)
+    .correlate(turns)
+)
+before = func.coalesce(_previous_label.scalar_subquery(), _p.before_intent_id)
+"""The previous user turn's label, or failing that the run's reading of it."""
+
+shifted = before != _label
+
+_own, _other, _twin = twins.alias("own"), twins.alias("other"), turns.alias("twin")
+_has_twin = exists().where(
+    _own.c.turn_id == turns.c.id,
+    _other.c.first_turn_id == _own.c.first_turn_id,
+    _other.c.turn_id != turns.c.id,
+    _twin.c.id == _other.c.turn_id,
+)
+TWINS = {
+    "any": _has_twin,
+    "contradicting": _has_twin.where(_twin.c.intent_id != _label),
+    "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
+}
+
+_suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
+RULES: dict[str, ColumnElement[bool]] = {
+    "needs_context": (_label == _p.fair_intent_id) & (_label != _p.alone_intent_id) & (_p.gain >= MARGIN),
+    "misled_by_context": (_label == _p.alone_intent_id) & (_label != _p.fair_intent_id) & (_p.loss >= MARGIN),
+    "sound_alike": _label == _p.mended_intent_id,
+    "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
+    "unfamiliar": (_p.familiarity < FAMILIAR) & (wrong | (_label != _p.fair_intent_id)),
+}
+KINDS = tuple(RULES)
+CAUSES = (*KINDS, UNEXPLAINED)
+FROM_SCORING = KINDS[:2]
+"""The kinds that a run can tell by itself, outside the training split, before any analysis."""
+
+kind = case(*((rule, name) for name, rule in RULES.items()))
+"""The first kind that applies."""
+
+kind_bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
+
+
+def kinds_in(bits: int) -> tuple[str, ...]:
+    return tuple(name for at, name in enumerate(KINDS) if bits >> at & 1)
+
+
+def of_kinds(names: tuple[str, ...]) -> ColumnElement[bool]:
+    """`names` are among CAUSES, or "none" for samples without a kind, right or wrong."""
+    rules = RULES | {UNEXPLAINED: wrong & kind.is_(None), "none": kind.is_(None)}
+    return or_(*(rules[name] for name in names))

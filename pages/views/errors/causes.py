@@ -1,0 +1,56 @@
+"""The causes of error, the costliest first, and their samples as in the paper's Table 4."""
+
+from db import samples
+from db.kinds import FROM_SCORING
+from db.samples import Filter
+from drawing.language import _
+from drawing.templating import render
+from drawing.terms import cause_titles, kind_meanings, kind_remedies
+from gisnn.recipes import RECIPES, TABLE_4
+from pages.views import filters, listing
+from pages.views.dialogue import sample_panel
+from pages.views.errors.board import Board
+from pages.views.markup import notice, picker
+from workflows.errors import with_models
+
+_PAGE = 6
+_ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
+
+
+def causes(board: Board) -> Filter | None:
+    whole, tallies = samples.by_cause(board.dataset, board.run, board.scope)
+    if not whole.wrong:
+        remark = _("Samples without an error: all {count:,}. Look under Behaviour and Dataset.", count=whole.samples)
+        notice(remark, "success")
+    known = [name for name in tallies if board.analysed or name in FROM_SCORING]
+    first = next((name for name in known if name != "unexplained" and tallies[name].wrong), None)
+    listed = board.listed(outcome="wrong", kinds=(first,) if first else ())
+    terms = {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
+    board.draw("causes", listed, whole=whole, tallies=tallies, known=known, chosen=listed.kinds, **terms)
+    return listed if whole.wrong or listed.outcome != "wrong" else None
+
+
+def order_for(filter: Filter) -> str:
+    kind = next(iter(filter.kinds), "")
+    return "history_effect" if kind in FROM_SCORING else _ORDERS.get(kind, "most_sure")
+
+
+def table_4(board: Board, filter: Filter, total: int) -> None:
+    context, offset = board.context, filters.page_offset(total, _PAGE)
+    found = samples.find(board.dataset, board.run, filter, order=order_for(filter), offset=offset, limit=_PAGE)
+    opened = listing.opened_among(context, found)
+    if found:
+        table = render(
+            "table_4",
+            errors=with_models(board.dataset, board.run, found),
+            models={name: RECIPES[name].title for name in TABLE_4},
+            open=opened and opened.turn_id,
+            colours=context.colours,
+            **listing.stepping(total, offset, _PAGE),
+        )
+        picker(table, listing.pick_sample, key="errors")
+        filters.pager(total, _PAGE)
+    else:
+        notice(_("No sample matches this filter."))
+    if opened:
+        sample_panel(context, opened)

@@ -1,0 +1,70 @@
+"""Runs trainings side by side. A small model gains little from a second thread, and much from a second process."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from multiprocessing.connection import Connection
+from typing import Any
+
+from gisnn.errors import InputError
+from gisnn.progress import Progress, portion, silent
+
+_MOST = 4
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    work: Callable[..., Any]  # can be pickled, and takes `progress`
+    weight: float = 1  # how long it takes beside the others
+
+
+def worker_count() -> int:
+    """GISNN_WORKERS, or one a processor up to four."""
+    given = os.environ.get("GISNN_WORKERS") or str(min(os.cpu_count() or 1, _MOST))
+    if not given.isdecimal() or not int(given):
+        raise InputError(f"GISNN_WORKERS is a number of processes, 1 or more, not {given!r}.")
+    return int(given)
+
+
+@contextmanager
+def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Iterator[Iterator[Any]]:
+    """The tasks' results, in order. One worker is this process. The others end with the block, or with this process."""
+    total = sum(task.weight for task in tasks)
+    marks = [0, *accumulate(task.weight / total for task in tasks)]
+    steps = [portion(progress, marks[at], marks[at + 1], task.title) for at, task in enumerate(tasks)]
+    if workers == 1:
+        yield (task.work(progress=step) for task, step in zip(tasks, steps, strict=True))
+        return
+    context = multiprocessing.get_context("spawn")
+    watched, held = context.Pipe(duplex=False)
+    with ProcessPoolExecutor(workers, context, _begin, (watched,)) as pool, held, watched:
+        futures = [pool.submit(task.work, progress=silent) for task in tasks]
+
+        def results() -> Iterator[Any]:
+            for future, step in zip(futures, steps, strict=True):
+                while wait([future], timeout=0.5).not_done:
+                    step(0, "Training")
+                yield future.result()
+
+        try:
+            yield results()
+        except BrokenProcessPool:
+            raise InputError("A training process died, perhaps out of memory. Set GISNN_WORKERS=1.") from None
+
+
+def _begin(watched: Connection) -> None:
+    def end_with_parent() -> None:
+        watched.poll(None)  # returns when the other end closes
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    import torch
+
+    torch.set_num_threads(1)

@@ -12,13 +12,13 @@ from db.labels import stands
 from db.schema.data import labels, turns
 from db.schema.runs import predictions, twins
 
-MARGIN = 0.3
+MARGIN = 0.25
 """How far the history must move the label's probability. Less than this is within the luck of a seed."""
 
-DOUBTFUL = 0.3
-"""The doubt from which a label is suspect."""
+DOUBTFUL = 0.5
+"""The doubt from which a label is suspect: it is then more likely wrong than right."""
 
-FAMILIAR = 0.3
+FAMILIAR = 0.2
 """The likeness to a training text below which a sample is unfamiliar."""
 
 UNEXPLAINED = "unexplained"
@@ -74,6 +74,7 @@ TWINS = {
 }
 
 _suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
+_suspect &= _p.familiarity >= FAMILIAR  # models that have seen nothing like it are no witnesses
 RULES: dict[str, ColumnElement[bool]] = {
     "needs_context": (_label == _p.fair_intent_id) & (_label != _p.alone_intent_id) & (_p.gain >= MARGIN),
     "misled_by_context": (_label == _p.alone_intent_id) & (_label != _p.fair_intent_id) & (_p.loss >= MARGIN),

@@ -87,10 +87,10 @@ def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Iterable[Filte
 
 
 def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequence[Any]:
-    """(turn id, x, y, label's id, whether wrong, start of the text): an even draw where there are more than `most`."""
+    """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
     columns = (
         turns.c.id,
-        *(cast(place * 1000, Integer) / 1000 for place in (_p.map_x, _p.map_y)),
+        *(cast(place * 1000, Integer) for place in (_p.map_x, _p.map_y)),
         _label,
         kinds.wrong,
         func.substr(turns.c.text, 1, 40),

@@ -89,7 +89,7 @@ def picked_samples(board: Board, name: str, view: View, filter: Filter) -> None:
     order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else view.order
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")
-        filters.chips(filter, besides=() if name in _WHOLE else ("splits",))
+        filters.chips(filter, besides=() if name in _WHOLE else ("splits",), fixed=board.picked == board.scope)
         listing.send_for_labelling(filter, order)
         session.link("explore", _("Open in Explore"), order=order, **filters.query_of(filter))
     if name == "causes":

@@ -6,9 +6,9 @@ import streamlit as st
 
 from db import samples
 from db.datasets import Counts, counts, intent_names
-from db.kinds import FROM_SCORING
+from db.kinds import FROM_SCORING, UNEXPLAINED
 from db.runs import Run, changed_since
-from db.samples import Filter
+from db.samples import Filter, Tally
 from drawing.language import _
 from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
@@ -21,7 +21,7 @@ from workflows.scoring import scores_of
 _INTENTS_CHARTED = 12
 
 
-def next_step(context: Context, size: Counts, waiting: dict[str, int]) -> None:
+def next_step(context: Context, size: Counts, wrong: int) -> None:
     changed = len(changed_since(context.dataset, context.run)) if context.run else 0
     if not context.run and open_jobs(context.dataset):
         st.markdown(_("The first model is training. This page fills in when it is ready."))
@@ -39,7 +39,7 @@ def next_step(context: Context, size: Counts, waiting: dict[str, int]) -> None:
             _("Labels changed since this run: {count:,}.", count=changed),
             _("Retrain"),
         )
-    elif waiting["wrong"]:
+    elif wrong:
         page, reason, action = (
             "errors",
             _("See which causes of error cost the most."),
@@ -93,19 +93,21 @@ def scores_card(context: Context, run: Run) -> None:
     notice(" ".join(remarks), "quiet")
 
 
-def waiting_cards(run: Run, waiting: dict[str, int]) -> None:
+def waiting_cards(run: Run, whole: Tally, causes: dict[str, Tally]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(_("Wrong predictions in all splits: {count:,}", count=waiting["wrong"]), anchor=False)
+        st.subheader(_("Wrong predictions in all splits: {count:,}", count=whole.wrong), anchor=False)
         link("explore", _("Explore them"), outcome="wrong")
-    titles, analysed = cause_titles(), "evidence_from" in run.about
-    for column, name in zip(st.columns(len(titles), border=True), titles, strict=True):
+    ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
+    for column, name in zip(st.columns(len(ranked), border=True), ranked, strict=True):
+        tally, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
         with column.container(gap="xxsmall"):
-            known = analysed or name in FROM_SCORING
-            st.metric(titles[name], f"{waiting[name]:,}" if known else "…", help=kind_meanings()[name])
-            if known:
-                link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
-            else:
+            st.metric(cause_titles()[name], f"{tally.wrong:,}" if known else "…", help=kind_meanings()[name])
+            if not known:
                 link("errors", _("Analyse"))
+            elif tally.wrong:
+                link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
+            elif tally.samples:
+                link("errors", _("{count:,} right", count=tally.samples), kind=name, split="all")
 
 
 def intents_chart(context: Context, run: Run) -> None:
@@ -141,11 +143,11 @@ def intents_chart(context: Context, run: Run) -> None:
 def main() -> None:
     context = session.current()
     dataset, run, size = context.dataset, context.run, counts(context.dataset)
-    waiting = samples.kind_counts(dataset, run, Filter(outcome="wrong")) if run else {}
+    whole, causes = samples.by_cause(dataset, run, Filter()) if run else (Tally(), {})
     st.title(_("Overview"), anchor=False)
     if not run:
         jobs.last_failure(dataset)
-    next_step(context, size, waiting)
+    next_step(context, size, whole.wrong)
     left, right = st.columns(2, border=True)
     with left:
         dataset_card(context, size)
@@ -153,7 +155,7 @@ def main() -> None:
         return
     with right:
         scores_card(context, run)
-    waiting_cards(run, waiting)
+    waiting_cards(run, whole, causes)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         intents_chart(context, run)

@@ -7,7 +7,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (!root.firstElementChild) root.append(document.createElement("canvas"), document.createElement("span"));
   const [canvas, tip] = root.children;
   const pen = canvas.getContext("2d");
-  const { x, y, intent, wrong, text, id, colours, names } = JSON.parse(data.points);
+  const { intent, wrong, text, id, colours, names, ...places } = JSON.parse(data.points);
+  const [x, y] = [places.x, places.y].map((thousandths) => thousandths.map((value) => value / 1000));
   canvas.setAttribute("role", "img");
   canvas.setAttribute("aria-label", data.label);
   let lasso = null;

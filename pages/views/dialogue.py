@@ -82,18 +82,18 @@ def sample_panel(context: Context, sample: Sample) -> None:
         notice(place, "quiet")
         link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
         _correction(context, sample)
-    turns = turns_of(context, sample)
-    st.html(view_of(context, turns, attribution=attribution))
-    label_history(context, sample)
-    if context.run and context.model and sample.text.strip():
-        found, tried = evidence_for(context.dataset, context.run, sample), what_ifs(context.model, turns, sample.mended)
+    turns, found = turns_of(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
+    facts = {"sample": sample, "evidence": found, "colours": context.colours}
+    reasons = Markup()
+    if context.run:
         trained = sample.split == "train" and bool(sample.label) and not context.run.about.get("imported")
-        why = render("evidence", sample=sample, evidence=found, what_ifs=tried, trained=trained, **_terms(context))
-        picker(why, open_sample, key="evidence")
-
-
-def _terms(context: Context) -> dict[str, object]:
-    return {"colours": context.colours, "titles": cause_titles(), "splits": split_titles()}
+        reasons = render("reasons", trained=trained, titles=cause_titles(), **facts)
+    st.html(reasons + view_of(context, turns, attribution=attribution))
+    with st.container():  # always there, so that what follows keeps its place
+        label_history(context, sample)
+    if context.model and sample.text.strip():
+        tried = what_ifs(context.model, turns, sample.mended)
+        picker(render("evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
 
 
 def give_label(context: Context, sample: Sample, intent: str, event: str) -> None:

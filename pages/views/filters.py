@@ -101,15 +101,15 @@ def go_to(query: str) -> None:
     st.query_params.from_dict(kept | parse_qs(query, keep_blank_values=True))
 
 
-def chips(filter: Filter, *, besides: tuple[str, ...] = ()) -> None:
-    """What narrows the samples, each part with a cross that takes it off."""
+def chips(filter: Filter, *, besides: tuple[str, ...] = (), fixed: bool = False) -> None:
+    """What narrows the samples. Unless `fixed`, each part has a cross that takes it off."""
 
     def drop(field: str) -> None:
-        for name in (NAMES.get(field, "page"), *PLACE):
+        for name in (NAMES[field], *PLACE):
             address.put(name, None)
 
     if parts := describe({field: value for field, value in narrowing(filter).items() if field not in besides}):
-        picker(render("narrowing", parts=parts), drop, key="narrowing")
+        picker(render("narrowing", parts=parts, fixed=fixed), drop, key="narrowing")
 
 
 def controls(context: Context) -> Filter:

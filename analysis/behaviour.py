@@ -9,10 +9,8 @@ from gisnn.text.slips import SoundAlikes
 
 TESTS = ("sound_alike", "fillers", "punctuation", "unrelated_history")
 
-_FILLERS = {
-    True: ("嗯{}", "那个{}", "呃{}", "嗯那个{}", "{}啊", "{}吧"),
-    False: ("um {}", "uh, {}", "well, {}", "{} please"),
-}
+_OPENERS = {True: ("嗯", "那个", "呃", "嗯那个"), False: ("um", "uh", "well")}
+_CLOSERS = {True: ("啊", "吧"), False: ("please",)}
 _STOPS = {True: "。！", False: ".!"}
 _MARKS = "。！？，、…~.!?, "
 _SHORTEST_MISHEARD = 4  # in a shorter turn one character may carry the whole meaning
@@ -28,8 +26,9 @@ def rewordings(alikes: SoundAlikes) -> dict[str, Callable[[str, Random], str]]:
 
 
 def with_filler(text: str, random: Random) -> str:
-    words = text.rstrip(_MARKS)
-    return random.choice(_FILLERS[_is_chinese(text)]).format(words) + text[len(words) :]
+    words, chinese = text.rstrip(_MARKS), _is_chinese(text)
+    choices = [(one, words) for one in _OPENERS[chinese]] + [(words, one) for one in _CLOSERS[chinese]]
+    return ("" if chinese else " ").join(random.choice(choices)) + text[len(words) :]
 
 
 def repunctuated(text: str, random: Random) -> str:
@@ -47,4 +46,4 @@ def after_unrelated(turn: Turn, others: Sequence[Sequence[Turn]], random: Random
 
 
 def _is_chinese(text: str) -> bool:
-    return any(usual_reading(ord(character)) for character in text)
+    return any(usual_reading(ord(character)) or character in "。！？" for character in text)

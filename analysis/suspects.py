@@ -5,8 +5,11 @@ far to trust each, allowing that some labels are noise. Nothing from the test sp
 """
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import logit, softmax
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize, scale
 
 from analysis.neighbours import Nearest
 from gisnn.corpus import NO_LABEL, TEST, Corpus
@@ -16,6 +19,8 @@ NOISE = 0.05
 """The share of labels taken to be wrong before any evidence is heard."""
 
 _FITTED_CELLS = 400_000
+_STIFFNESS = 5
+_RIDGE_FITS = 60  # folds times intents; with too many intents for three folds, that witness is silent
 
 
 def witnesses(corpus: Corpus, rows: Ints, fair: Floats, alone: Floats, voters: Nearest, twins: Ints) -> list[Floats]:
@@ -53,26 +58,63 @@ def witnesses(corpus: Corpus, rows: Ints, fair: Floats, alone: Floats, voters: N
     return found
 
 
-def beliefs(scores: list[Floats], label: Ints, fitted: Ints) -> Floats:
+def ridge_witness(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> Floats:
+    """Out-of-fold scores of a least-squares model. `grams` has a vector for each of `corpus.texts`.
+
+    It is so cheap that it can have many folds, and so see nearly all the labels; and noise moves it little.
+    """
+    size, label, tested = len(corpus.intents), corpus.label[rows], corpus.split[rows] == TEST
+    scores, folds = np.zeros((len(rows), size), np.float32), min(_RIDGE_FITS // size, 20)
+    if folds < 3:
+        return scores
+    history = sum(
+        sparse.diags(share * (corpus.position[rows] >= back)) @ grams[corpus.text[np.maximum(rows - back, 0)]]
+        for back, share in ((1, 1.0), (2, 0.7))
+    )
+    features = sparse.hstack([grams[corpus.text[rows]], 0.45 * normalize(history)], "csr", np.float32)
+    features = features[:, features.getnnz(0) > 1]
+    wanted = np.eye(size, dtype=np.float32)[label][:, int(size == 2) :]  # of two intents, one mirrors the other
+    for asked, allowed, count in ((~tested, ~tested, folds), (tested, True, max(folds // 2, 3))):
+        for fold in range(count):
+            held = asked & (corpus.dialogue[rows] % count == fold)
+            taught = allowed & ~held & (label != NO_LABEL)
+            if held.any() and taught.any() and features.shape[1]:
+                model = Ridge(1.0, solver="sparse_cg", tol=3e-3).fit(features[taught], wanted[taught])
+                scores[held, int(size == 2) :] = 4 * model.predict(features[held]).reshape(held.sum(), -1)
+    return scores - np.array([-2, 0] if size == 2 else 0, np.float32)
+
+
+def beliefs(scores: list[Floats], label: Ints, fitted: Ints, lengths: Ints, familiarity: Floats) -> Floats:
     """[samples, intents]: how likely each intent is the true one, with the sample's own label set aside.
 
-    The witnesses' weights are fitted on the labels at `fitted`.
+    The witnesses are weighed on the labels at `fitted`. Their verdict is then calibrated, since it is worth less on
+    some samples than on others: by its own strength, the turn's length, and how familiar the turn is.
     """
-    size = scores[0].shape[1]
+    joint = _weighed(scores, np.zeros((len(label), 0)), label, fitted, least=0).clip(1e-9, 1 - 1e-9)
+    odds = np.log(joint / (1 - joint)) / 2 if joint.shape[1] == 2 else np.log(joint / joint.max(1, keepdims=True))
+    facts = scale(np.column_stack([np.log1p(lengths), logit(joint.max(1)), familiarity]))
+    tempered = [odds, odds * facts[:, :1], odds * np.tanh(facts[:, 1:2])]
+    return _weighed(tempered, np.column_stack([facts, np.ones(len(label))]), label, fitted, least=None)
+
+
+def _weighed(scores: list[Floats], facts: Floats, label: Ints, fitted: Ints, least: float | None) -> Floats:
+    """A softmax over weighted `scores`, plus a weight for each fact and intent. With no data it is the first score's."""
+    size, count = scores[0].shape[1], len(scores)
     fitted = np.random.default_rng(0).permutation(fitted)[: _FITTED_CELLS // size]
     heard, given = np.stack([score[fitted] for score in scores], -1).astype(float), label[fitted]
-    at, chance = np.arange(len(given)), NOISE * (np.bincount(given, minlength=size) / max(len(given), 1))[given]
-    start = np.eye(len(scores))[0]
+    own, chance = np.eye(size)[given], NOISE * (np.bincount(given, minlength=size) / max(len(given), 1))[given]
+    start = np.eye(1, count + facts.shape[1] * size)[0]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        believed = softmax(heard @ weights, 1)
-        clean = (1 - NOISE) * believed[at, given]
-        pull = heard[at, given] - np.einsum("sc,scw->sw", believed, heard)
-        drift = weights - start
-        return drift @ drift * 5 - np.log(clean + chance).sum(), drift * 10 - (clean / (clean + chance)) @ pull
+        believed = softmax(heard @ weights[:count] + facts[fitted] @ weights[count:].reshape(-1, size), 1)
+        clean = (1 - NOISE) * (believed * own).sum(1)
+        pull, drift = (own - believed) * (clean / (clean + chance))[:, None], weights - start
+        slope = np.append(np.tensordot(pull, heard), facts[fitted].T @ pull)
+        return _STIFFNESS * drift @ drift - np.log(clean + chance).sum(), 2 * _STIFFNESS * drift - slope
 
-    weights = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(scores)).x
-    return softmax(sum(weight * score.astype(float) for weight, score in zip(weights, scores, strict=True)), 1)
+    weights = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(least, None)] * len(start)).x
+    summed = sum(weight * score.astype(float) for weight, score in zip(weights, scores, strict=False))
+    return softmax(summed + facts @ weights[count:].reshape(-1, size), 1)
 
 
 def doubts(believed: Floats, label: Ints, taught: Ints) -> Floats:

@@ -87,12 +87,11 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
 
 def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
     said = turns.alias("said")
+    found: ColumnElement[bool] = said.c.text.icontains(text, autoescape=True)
     if regex:
         # Written out, for there may be more than a statement can bind. The sum keeps SQLite from trying each in turn.
         ids = bindparam(None, matching_turns(dataset, text), expanding=True, literal_execute=True, type_=said.c.id.type)
         found = (said.c.id + 0).in_(ids)
-    else:
-        found = said.c.text.icontains(text, autoescape=True)
     return exists().where(said.c.id.between(turns.c.id - turns.c.position, turns.c.id), found)
 
 

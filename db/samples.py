@@ -123,8 +123,10 @@ def find(
     )
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
-        rows: list[Any] = list(connection.execute(query))
-    return [Sample(*(*row[:-6], kinds.kinds_in(row[-6]), *map(names.get, row[-5:]))) for row in rows]
+        rows: list[Any] = [
+            (*row[:-6], kinds.kinds_in(row[-6]), *map(names.get, row[-5:])) for row in connection.execute(query)
+        ]
+    return [Sample(*row) for row in rows]
 
 
 def sample_at(dataset: Dataset, run: Run | None, turn_id: int) -> Sample | None:

@@ -118,7 +118,7 @@ def changes(
     return by_label, by_kind, dict(_grouped(dataset, select(func.count()).select_from(net), net.c.net))
 
 
-def by_split(dataset: Dataset, run: Run | None) -> list[tuple[str, str, int, int, int, int]]:
+def by_split(dataset: Dataset, run: Run | None) -> list[Any]:
     """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
     unlike = func.count().filter(_p.familiarity < kinds.FAMILIAR)
     sums = (func.count(), func.sum(func.length(turns.c.text)), func.count(_p.familiarity), unlike)

@@ -11,14 +11,14 @@ from analysis import neighbours, slices, suspects
 from analysis.kinds import context_evidence, telling_mends
 from analysis.layout import map_places
 from db import evidence, runs
-from db.datasets import Dataset
+from db.datasets import Dataset, read_lexicons
 from db.dialogues import snapshot
 from db.runs import Columns, Run
 from gisnn.corpus import NO_LABEL, TEST, TRAIN
 from gisnn.errors import InputError
-from gisnn.text.keys import Ints
+from gisnn.text.keys import Floats, Ints
 from workflows.behaviour import try_behaviour
-from workflows.jury import Answers, Questions, questions_about
+from workflows.jury import Answers, Questions, gram_vectors, questions_about
 from workflows.models import model_of
 
 MAX_ANALYSED = 100_000
@@ -59,6 +59,11 @@ class Inquiry:
     def twins(self) -> Ints:
         return neighbours.twin_groups(self.asked.corpus, self.asked.rows)
 
+    @cached_property
+    def ridge(self) -> Floats:
+        corpus = self.asked.corpus
+        return suspects.ridge_witness(corpus, self.asked.rows, gram_vectors(corpus, read_lexicons(self.dataset)))
+
     def store_likeness(self) -> None:
         """Neighbours, duplicates and rare characters, which need no model."""
         corpus, rows, training = self.asked.corpus, self.asked.rows, self.near.training
@@ -90,7 +95,8 @@ class Inquiry:
         corpus, label, fair = asked.corpus, asked.corpus.label[asked.rows], answers.with_history
         heard = suspects.witnesses(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
         fitted = np.flatnonzero((label != NO_LABEL) & (corpus.split[asked.rows] != TEST))
-        believed = suspects.beliefs(heard, label, fitted)
+        lengths = np.array([len(text) for text in corpus.texts])[corpus.text[asked.rows]]
+        believed = suspects.beliefs([*heard, self.ridge], label, fitted, lengths, self.near.familiarity)
         taught = np.bincount(corpus.label[corpus.labelled(TRAIN)], minlength=len(corpus.intents))
         misheard, mend = telling_mends(fair, asked.mended_owner, answers.mended)
         texts, mended = np.full(len(label), None), np.full(len(label), -1)

@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from gisnn.corpus import TEST, TRAIN, Corpus
 from gisnn.progress import Progress
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Bools, Floats, Ints, spans
+from gisnn.text.lexicon import index_names
 from gisnn.text.mends import Mender
+from gisnn.text.vocabulary import Vocabulary, parse
 from workflows.processes import Task
 
 FOLDS = 5
@@ -53,7 +56,7 @@ class Answers:
 
     @property
     def given(self) -> Bools:
-        return self.with_history.any(1)
+        return self.with_history.sum(1) > 0
 
     def mean(self) -> "Answers":
         return Answers(*(part / np.maximum(part.sum(1, keepdims=True), 1) for part in vars(self).values()))
@@ -66,6 +69,16 @@ def questions_about(corpus: Corpus) -> Questions:
     listed = [mends[text] for text in corpus.text[rows].tolist()]
     owner = np.repeat(np.arange(len(rows)), [len(own) for own in listed])
     return Questions(corpus, rows, owner, [text for own in listed for text in own])
+
+
+def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_matrix:
+    """Each of `corpus.texts` as the default model's n-grams."""
+    names = index_names(lexicons)
+    parsed = parse(corpus.texts, _RECIPE, names)
+    vocabulary = Vocabulary.learn(parsed, np.ones(len(corpus.texts), np.int64), _RECIPE, names, len(corpus.intents))
+    bags = vocabulary.encode(parsed).bags
+    assert bags is not None
+    return sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(corpus.texts), len(vocabulary.rarity)))
 
 
 def jurors(asked: Questions, rounds: int, seed: int, lexicons: dict[str, list[str]], device: str | None) -> list[Task]:

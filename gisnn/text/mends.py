@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
-from math import log
+from math import inf, log
 
 from gisnn.text.pinyin import spelling, usual_reading
 from gisnn.text.slips import parts
@@ -14,16 +14,11 @@ _SIZES = (2, 3, 4, 5)
 _LEAST_USES = 4  # of a word that may be proposed
 _LIKELIER = 4  # times as many uses as the word that it replaces
 _LEAST_GAIN = 4.0  # in the log-probability of the whole text
-_NEAR_COST = 1.5  # taken from the gain for each syllable that is only near
 _DISCOUNT = 0.75
 _PROPOSED = 3
 
 # Sounds that speakers and recognisers commonly confuse: retroflex or not, aspirated or not, and the nasal endings.
-_INITIALS = {
-    sound: group[0]
-    for group in map(str.split, ["z c zh ch", "s sh", "j q", "b p", "d t", "g k", "l n r", "f h"])
-    for sound in group
-}
+_INITIALS = dict(c="z", zh="z", ch="z", sh="s", q="j", p="b", t="d", k="g", n="l", r="l", h="f")  # noqa: C408
 _CHINESE = re.compile("[\u3400-\u9fff]+")
 
 
@@ -36,6 +31,15 @@ def _syllable(character: str) -> str:
 def _blurred(character: str) -> str:
     initial, final = parts(_syllable(character))
     return f"{_INITIALS.get(initial, initial)}{final.removesuffix('g')} "
+
+
+def _uses_needed(heard: str, word: str) -> float:
+    """Most names sound like some word. The less that a word keeps of what was heard, the commoner it must be."""
+    kept = sum(old == new for old, new in zip(heard, word, strict=True))
+    near = sum(_syllable(old) != _syllable(new) for old, new in zip(heard, word, strict=True))
+    if not kept or near > 1 or (near and len(word) - kept > 1):
+        return inf
+    return _LEAST_USES * (1 if kept > 1 else 10) * (4 if near else 1)
 
 
 class Mender:
@@ -61,14 +65,14 @@ class Mender:
             for at in range(len(read) - size + 1):
                 heard = read[at : at + size]
                 for word in self._words.get("".join(sounds[at : at + size]), ()):
-                    if self._uses[word] - own[word] >= max(_LIKELIER * (self._uses[heard] - own[heard]), _LEAST_USES):
+                    least = max(_LIKELIER * (self._uses[heard] - own[heard]), _uses_needed(heard, word))
+                    if self._uses[word] - own[word] >= least:
                         found.add(read[:at] + word + read[at + size :])
         if not found:
             return []
         usual, gains = self._log_probability(read, own), {}
         for mended in found:
-            near = sum(_syllable(old) != _syllable(new) for old, new in zip(read, mended, strict=True))
-            gains[mended] = self._log_probability(mended, own) - usual - near * _NEAR_COST
+            gains[mended] = self._log_probability(mended, own) - usual
         best = sorted(gains, key=lambda mended: (-gains[mended], mended))[:_PROPOSED]
         return [mended + text[len(read) :] for mended in best if gains[mended] >= _LEAST_GAIN]
 

@@ -1,18 +1,36 @@
 """Labelling from the command line."""
 
+from dataclasses import asdict, replace
+from statistics import mean
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
-from commands.options import DatasetName, Db, open_dataset
-from commands.printing import remark
-from db import labels
-from db.datasets import intent_names
+from analysis.agreement import agreement as agreement_of
+from commands.options import DatasetName, Db, Json, open_dataset
+from commands.printing import print_json, print_table, remark, showing_progress
+from db import actions, annotators, intents, items, labels
+from db.datasets import Dataset
 from db.dialogues import dialogue_named
+from db.settings import save_settings, settings_of
 from gisnn.errors import InputError
+from workflows import jobs
+from workflows.curve import learning_curve
+from workflows.intents import merge as merge_intents
 from workflows.workspace import default_annotator
 
 app = Typer()
+intent_app = Typer(help="List, add, describe, rename, merge and archive intents.", no_args_is_help=True)
+app.add_typer(intent_app, name="intent")
+
+Annotator = Annotated[str | None, Option(metavar="NAME", help="Default: your user name.")]
+
+
+def _turn_id(dataset: Dataset, dialogue: str, turn: int) -> int:
+    turn_ids = dialogue_named(dataset, dialogue).turn_ids
+    if not 0 <= turn < len(turn_ids):
+        raise InputError(f"The dialogue {dialogue!r} has turns 0 to {len(turn_ids) - 1}, not {turn}.")
+    return turn_ids[turn]
 
 
 @app.command()
@@ -20,15 +38,135 @@ def label(
     dialogue: str,
     turn: int,
     intent: str,
-    annotator: Annotated[str | None, Option(metavar="NAME", help="Default: your user name.")] = None,
+    annotator: Annotator = None,
+    settle: Annotated[bool, Option("--settle", help="This label settles a disagreement.")] = False,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
     """Record a label. Turns count from 0."""
     opened = open_dataset(db, dataset)
-    turn_ids, known = dialogue_named(opened, dialogue).turn_ids, intent_names(opened).values()
-    if not 0 <= turn < len(turn_ids):
-        raise InputError(f"The dialogue {dialogue!r} has turns 0 to {len(turn_ids) - 1}, not {turn}.")
-    labels.record(opened, turn_ids[turn], intent, annotator=annotator or default_annotator())
-    if intent.strip() not in known:
-        remark(f"{intent.strip()!r} is a new intent.")
+    known = {name: one.name for one in intents.all_intents(opened) for name in (one.name, *one.former_names)}
+    turn_id, name = _turn_id(opened, dialogue, turn), intent.strip()
+    labels.record(opened, turn_id, name, annotator=annotator or default_annotator(), role="settles" if settle else None)
+    if name not in known:
+        remark(f"{name!r} is a new intent.")
+    elif known[name] != name:
+        remark(f"{name!r} is a former name of {known[name]!r}, which is the label.")
+
+
+@app.command()
+def mend(
+    dialogue: str, turn: int, text: str, annotator: Annotator = None, db: Db = None, dataset: DatasetName = "default"
+) -> None:
+    """Change a misrecognised text. The original is kept, and exported beside it."""
+    opened = open_dataset(db, dataset)
+    actions.mend(opened, _turn_id(opened, dialogue, turn), text, annotator=annotator or default_annotator())
+
+
+@app.command()
+def history(dialogue: str, turn: int, json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Show every label, flag and mend of a turn, oldest first."""
+    opened = open_dataset(db, dataset)
+    found = items.history(opened, _turn_id(opened, dialogue, turn))
+    rows = [asdict(one) | {"time": one.time and one.time.isoformat(timespec="seconds")} for one in found]
+    if json:
+        print_json(rows)
+    else:
+        print_table(list(items.Happening.__annotations__), [list(row.values()) for row in rows])
+
+
+@app.command()
+def agreement(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Show how far annotators agree: Krippendorff's alpha, and Cohen's kappa for each pair."""
+    opened = open_dataset(db, dataset)
+    found, unsettled = agreement_of(annotators.shared_opinions(opened)), annotators.unsettled(opened)
+    if json:
+        print_json([asdict(found) | {"unsettled": unsettled}])
+        return
+    print_table(["samples with several labels", "alpha", "unsettled"], [[found.samples, found.alpha, unsettled]])
+    print()
+    print_table(["annotator", "annotator", "samples", "same", "kappa"], [list(vars(p).values()) for p in found.pairs])
+
+
+@app.command()
+def labelling(
+    overlap: Annotated[int | None, Option(help="The percentage of samples that several annotators label.")] = None,
+    opinions: Annotated[int | None, Option(help="How many annotators each of those gets.")] = None,
+    retrain_every: Annotated[int | None, Option(help="Labels between retrainings; 0 is never.")] = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Show or change the settings of the labelling page."""
+    opened = open_dataset(db, dataset)
+    given = {"overlap": overlap, "opinions": opinions, "retrain_every": retrain_every}
+    if changes := {name: value for name, value in given.items() if value is not None}:
+        save_settings(opened, replace(settings_of(opened), **changes))
+    print_json([asdict(settings_of(opened))])
+
+
+@app.command()
+def curve(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Draw the learning curve: accuracy against the number of training labels."""
+    opened = open_dataset(db, dataset)
+    with showing_progress() as shown, jobs.in_this_process(opened, "curve", shown) as progress:
+        drawn = learning_curve(opened, progress=progress)
+    if json:
+        print_json([asdict(drawn)])
+        return
+    rows = [(size, mean(all), min(all), max(all)) for size, all in zip(drawn.sizes, drawn.accuracies, strict=True)]
+    print_table(["labels", f"{drawn.split} accuracy", "lowest", "highest"], rows)
+
+
+@intent_app.command("list")
+def list_intents(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+    """List the intents, with the number of turns that have each as their label."""
+    opened = open_dataset(db, dataset)
+    counts, known = intents.label_counts(opened), intents.all_intents(opened)
+    if json:
+        print_json(asdict(one) | {"labels": counts.get(one.id, 0)} for one in known)
+        return
+    rows = [(one.name, counts.get(one.id, 0), one.digit, "yes" * one.archived, one.description) for one in known]
+    print_table(["intent", "labels", "key", "archived", "description"], rows)
+
+
+@intent_app.command()
+def add(
+    name: str, description: Annotated[str, Argument()] = "", db: Db = None, dataset: DatasetName = "default"
+) -> None:
+    """Add an intent."""
+    intents.add(open_dataset(db, dataset), name, description)
+
+
+@intent_app.command()
+def describe(name: str, description: str, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Set the description that annotators see."""
+    intents.describe(open_dataset(db, dataset), name, description)
+
+
+@intent_app.command()
+def key(name: str, digit: int, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Give an intent a digit key. The intent that had it gets this one's."""
+    intents.set_digit(open_dataset(db, dataset), name, digit)
+
+
+@intent_app.command()
+def rename(name: str, new_name: str, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Rename an intent. Files that use the old name still mean it."""
+    intents.rename(open_dataset(db, dataset), name, new_name)
+
+
+@intent_app.command()
+def merge(name: str, into: str, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Turn every label and prediction of NAME into one of INTO. This cannot be undone."""
+    remark(f"Labels moved: {merge_intents(open_dataset(db, dataset), name, into):,}.")
+
+
+@intent_app.command()
+def archive(
+    name: str,
+    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Stop offering and suggesting an intent. Its labels stay."""
+    intents.archive(open_dataset(db, dataset), name, not restore)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -47,6 +48,11 @@ def dataset_named(store: Store, name: str) -> Dataset:
         others = f"Choose one with --dataset: {', '.join(known)}." if known else "Add one with `gisnn import FILE`."
         raise InputError(f"The workspace {store.path} has no dataset {name!r}. {others}")
     return known[name]
+
+
+def created_at(dataset: Dataset) -> datetime:
+    with dataset.store.read() as connection:
+        return connection.execute(select(datasets.c.created_at).filter_by(id=dataset.id)).scalar_one()
 
 
 def ensure_dataset(connection: Connection, name: str) -> int:

@@ -1,50 +1,89 @@
-"""Label: new samples, with the model's suggestion."""
-
-from uuid import uuid4
+"""Label: one key a label, and what goes with labelling: intents, annotators, progress and typed dialogues."""
 
 import streamlit as st
 
-from db import labels, samples
-from db.samples import Filter, Sample
+from db import samples
+from db.queues import ORDERS, Queue
+from db.samples import Filter
 from drawing.language import _
-from pages.views import session
-from pages.views.dialogue import turns_of, view_of
-from pages.views.markup import notice, reporting
+from drawing.terms import split_titles
+from pages.views import address, filters, session
+from pages.views.desk import desk
+from pages.views.intents import intents_tab
+from pages.views.learning import learning_tab, what_it_bought
 from pages.views.session import Context
+from pages.views.team import team_tab
+from workflows.typed import add_dialogue
 
 
-def label_form(context: Context, sample: Sample) -> None:
-    key, event = f"new-label-{sample.turn_id}", uuid4().hex
+def chosen_queue(context: Context) -> Queue:
+    titles = {
+        "informative": _("Most informative"),
+        "order": _("In order"),
+        "random": _("Random"),
+        "shifts": _("Likely shifts"),
+        "test": _("Test split"),
+        "flagged": _("Flagged"),
+        "disagreements": _("Disagreements"),
+    }
+    filter, dialogue = filters.in_address(context), st.query_params.get("dialogue")
+    if filter != Filter() or st.query_params.get("queue") == "filter":
+        titles["filter"] = _("Filtered list")
+    if dialogue:
+        titles["dialogue"] = _("One dialogue")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = address.switch("queue", _("Queue"), titles)
+        if name in ORDERS:
+            bound = address.bound("labelled", st.query_params.get("labelled") == "True", False)
+            return Queue(name, st.checkbox(_("Labelled too"), **bound))
+        if name == "filter":
+            session.link("explore", _("See the list"), **filters.as_query())
+            filters.chips(filter, fixed=True)
+            return Queue(name, filter=filter, order=address.one("order", samples.ORDERS, "file"))
+    return Queue(name, dialogue=dialogue if name == "dialogue" else None)
 
-    def save() -> None:
-        with reporting():
-            intent = st.session_state.get(key) or ""
-            labels.record(
-                context.dataset,
-                sample.turn_id,
-                intent,
-                annotator=context.annotator,
-                event=event,
-                suggested=sample.predicted,
+
+def label_tab(context: Context) -> None:
+    desk(chosen_queue(context))
+    what_it_bought(context)
+
+
+def add_tab(context: Context) -> None:
+    with st.form("typed", border=False, width=720):
+        lines = st.text_area(
+            _("A turn a line. Begin the system's with “system:”."),
+            height=200,
+            placeholder="点一首筷子兄弟的歌\nsystem: 哪一首？\n父亲",
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox(
+                _("Into the dataset"),
+                session.own_datasets(context),
+                accept_new_options=True,
+                help=_("Type a name to start a new one."),
             )
-
-    intents = sorted(context.intents)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        suggested = intents.index(sample.predicted) if sample.predicted else None
-        st.selectbox(_("Intent"), intents, suggested, key=key, accept_new_options=True, width=300)
-        st.button(_("Save"), type="primary", key=f"save-{sample.turn_id}", on_click=save)
+            titles = split_titles()
+            split = st.selectbox(_("Split"), list(titles), format_func=titles.__getitem__)
+            chosen = st.form_submit_button(_("Add and label it"), type="primary")
+    if chosen:
+        dialogue = add_dialogue(context.dataset.store, name, lines.splitlines(), split)  # type: ignore[arg-type]
+        st.query_params.from_dict({"dataset": name, "queue": "dialogue", "dialogue": dialogue})
+        st.rerun()
 
 
 def main() -> None:
-    context, unlabelled = session.current(), Filter(outcome="unlabelled")
-    st.title(_("Label"), anchor=False)
-    found = samples.find(context.dataset, context.run, unlabelled, order="least_sure", limit=1)
-    if not found:
-        notice(_("Every sample has a label."), "success")
-        return
-    notice(_("Samples left: {count:,}", count=samples.count(context.dataset, context.run, unlabelled)), "quiet")
-    st.html(view_of(context, turns_of(context, found[0])))
-    label_form(context, found[0])
+    context = session.current()
+    tabs = {
+        "label": (_("Samples"), label_tab),
+        "intents": (_("Intents"), intents_tab),
+        "team": (_("Annotators"), team_tab),
+        "learning": (_("Learning"), learning_tab),
+        "add": (_("Add a dialogue"), add_tab),
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(_("Label##page"), anchor=False)
+        tab = address.switch("tab", _("Section"), {name: title for name, (title, _show) in tabs.items()})
+    tabs[tab][1](context)
 
 
 main()

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 import streamlit as st
 
-from db.datasets import SAMPLE, Dataset, all_datasets, intent_names
+from db.datasets import MAX_NAME, SAMPLE, Dataset, all_datasets, intent_names
 from db.runs import Run, active_run
 from db.store import Store
 from drawing.language import _
@@ -20,6 +21,8 @@ from workflows.workspace import default_annotator, open_store
 
 if TYPE_CHECKING:
     from gisnn.model import Model
+
+NAME_COOKIE = "gisnn-annotator"
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,20 @@ def store() -> Store:
 
 def current() -> Context:
     dataset = _chosen(all_datasets(store()))
-    annotator = st.session_state.get("annotator", "").strip() or default_annotator()
-    return Context(dataset, active_run(dataset), annotator)
+    return Context(dataset, active_run(dataset), given_name() or default_annotator())
+
+
+def given_name() -> str:
+    """The one typed in the sidebar, or else the one that this browser remembers."""
+    if "annotator" not in st.session_state:
+        st.session_state["annotator"] = unquote(st.context.cookies.get(NAME_COOKIE, ""))[:MAX_NAME]
+    return " ".join(st.session_state["annotator"].split())
+
+
+def own_datasets(context: Context) -> list[str]:
+    """The names that dialogues can be added under, the likeliest first."""
+    own = [dataset.name for dataset in all_datasets(context.dataset.store) if dataset.name != SAMPLE]
+    return list(dict.fromkeys([context.dataset.name if context.dataset.name in own else "default", *own]))
 
 
 def choose_dataset(name: str) -> None:
@@ -59,10 +74,10 @@ def choose_dataset(name: str) -> None:
     st.query_params.from_dict({"dataset": name})
 
 
-def link(page: str, label: str, *, icon: str | None = ":material/arrow_forward:", **query: str | list[str]) -> None:
-    """`label` is Markdown, so it holds no text of a user's."""
+def link(page: str, text: str, /, *, icon: str | None = ":material/arrow_forward:", **query: str | list[str]) -> None:
+    """`text` is Markdown, so it holds no text of a user's."""
     query["dataset"] = st.session_state["dataset"]
-    st.page_link(f"pages/{page}.py", label=label, icon=icon, icon_position="right", query_params=query)
+    st.page_link(f"pages/{page}.py", label=text, icon=icon, icon_position="right", query_params=query)
 
 
 def _chosen(datasets: Sequence[Dataset]) -> Dataset:

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from db.datasets import SAMPLE, all_datasets
+from db.datasets import MAX_NAME, SAMPLE, all_datasets
 from drawing.language import _
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
 from pages.views import jobs, session
-from pages.views.markup import notice
+from pages.views.markup import component, notice
 from workflows.models import device_in_use, warm_up
 from workflows.tasks import keep_scored
 from workflows.workspace import default_annotator
@@ -20,6 +20,7 @@ from workflows.workspace import default_annotator
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
 [data-testid="stHeader"] { background: none; }
+:has(> .st-key-annotator-cookie) { display: none; }
 """
 
 
@@ -62,8 +63,11 @@ def _sidebar(context: session.Context) -> None:
         _("Your name"),
         key="annotator",
         placeholder=default_annotator(),
+        max_chars=MAX_NAME,
         help=_("It is stored with your labels."),
     )
+    with st.container(key="annotator-cookie"):
+        component("annotator")(data={"cookie": session.NAME_COOKIE, "name": session.given_name()})
     facts = [_("Run {run}: {model}", run=context.run.id, model=context.run.title) if context.run else _("No model yet")]
     if device := device_in_use():
         facts.append(_("Running on the {device}", device=device))

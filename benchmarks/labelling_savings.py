@@ -1,0 +1,109 @@
+"""Labels that the default queue and random order need to come within one point of full-data accuracy.
+
+    python -m benchmarks.labelling_savings CCKS2018 ["NLPCC 2018" …]
+
+A corpus's own labels stand in for the annotator. The model is `linear`, trained again after every hand of labels.
+"""
+
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+from sklearn.isotonic import IsotonicRegression
+
+from analysis.queues import CANDIDATES, informative
+from benchmarks.common import corpus_named
+from commands.printing import print_table, remark
+from db.hands import SIZE
+from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.recipes import RECIPES
+from gisnn.text.keys import Floats, Ints
+from gisnn.training.blend import train_linear
+from gisnn.training.material import prepare
+
+SPLITS, DRAWS, POINT = 5, 2, 0.01
+_QUEUE_SHARE = 0.45  # of the training split, where the queue's simulation stops
+_RANDOM_SIZES = 16
+
+
+class Simulation:
+    """One 7:1:2 split by dialogue. Both orders get the validation labels, which only calibrate."""
+
+    def __init__(self, whole: Corpus, seed: int) -> None:
+        dialogues = whole.dialogue[-1] + 1
+        places = np.argsort(np.random.default_rng(seed).permutation(dialogues))
+        self.corpus = replace(whole, split=np.digitize(places * 10, [7 * dialogues, 8 * dialogues])[whole.dialogue])
+        visible = self.corpus.split != TEST
+        self.material = prepare(self.corpus.select(visible), RECIPES["linear"], {}, torch.device("cpu"), seed)
+        self.parts = [self.corpus.labelled(split) for split in (TRAIN, VAL, TEST)]
+        assert len(self.material.rows) == len(self.parts[TRAIN])
+        self.pool, self.rng = len(self.parts[TRAIN]), np.random.default_rng(seed)
+        self.encode = cache(self.material.untrained().encode)  # the vocabulary does not depend on the labels
+
+    def trained_on(self, taught: Ints) -> tuple[Floats, list[float]]:
+        """The confidence on each training sample, and the validation and test accuracy."""
+        rows, corpus = self.material.rows[taught], self.material.corpus
+        seen = np.unique(corpus.label[rows])
+        label = np.where(np.isin(corpus.label, seen), np.searchsorted(seen, corpus.label), -1)
+        corpus = replace(corpus, label=label, intents=[corpus.intents[at] for at in seen])
+        model = train_linear(
+            replace(self.material, corpus=corpus, rows=rows, all_rows=rows, held_out=corpus.labelled(VAL))
+        )
+        model.encode = lambda texts: self.encode(tuple(texts))  # type: ignore[method-assign]
+        pool, *judged = (model.score(self.corpus, part).probabilities for part in self.parts)
+        answers = np.array([self.corpus.intents.index(intent) for intent in model.intents])
+        right = [
+            answers[p.argmax(1)] == self.corpus.label[part] for p, part in zip(judged, self.parts[1:], strict=True)
+        ]
+        return pool.max(1), [float(part.mean()) for part in right]
+
+    def by_queue(self) -> list[list[float]]:
+        """(labels, validation accuracy, test accuracy) after each hand."""
+        texts = [self.corpus.texts[place] for place in self.corpus.text[self.parts[TRAIN]]]
+        left, taught, confidence, curve = self.rng.permutation(self.pool), np.zeros(0, np.int64), None, []
+        while len(taught) < _QUEUE_SHARE * self.pool:
+            offered = (left if confidence is None else left[np.argsort(confidence[left], kind="stable")])[:CANDIDATES]
+            sure = [None] * len(offered) if confidence is None else confidence[offered].tolist()
+            taught = np.append(taught, offered[informative(sure, [texts[at] for at in offered], SIZE)])
+            left = left[~np.isin(left, taught)]
+            confidence, accuracies = self.trained_on(taught)
+            curve.append([len(taught), *accuracies])
+        return curve
+
+    def by_chance(self) -> list[list[float]]:
+        order, sizes = self.rng.permutation(self.pool), np.arange(1, _RANDOM_SIZES) * self.pool // _RANDOM_SIZES
+        return [[int(size), *self.trained_on(order[:size])[1]] for size in sizes]
+
+
+def labels_needed(curves: list[list[list[float]]], column: int, goal: float) -> float | None:
+    """Where the mean curve reaches `goal`. It is made monotone first, so that no lucky point counts."""
+    mean = np.mean([curve[: min(map(len, curves))] for curve in curves], 0)
+    accuracy = IsotonicRegression().fit_transform(mean[:, 0], mean[:, column])
+    if accuracy[-1] < goal:
+        return None
+    around = slice(max((at := int(np.argmax(accuracy >= goal))) - 1, 0), at + 1)
+    return float(np.interp(goal, accuracy[around], mean[around, 0]))
+
+
+def main() -> None:
+    rows = []
+    for name in sys.argv[1:] or ["CCKS2018", "NLPCC 2018"]:
+        full, queue, chance = [], [], []
+        for seed in range(SPLITS):
+            remark(f"{name}, split {seed}")
+            simulation = Simulation(corpus_named(name), seed)
+            full.append(whole := [simulation.pool, *simulation.trained_on(np.arange(simulation.pool))[1]])
+            queue.append(simulation.by_queue())
+            chance += [[*simulation.by_chance(), whole] for _ in range(DRAWS)]
+        for column, split in ((1, "validation"), (2, "test")):
+            accuracy = float(np.mean(full, 0)[column])
+            by_chance, by_queue = (labels_needed(curves, column, accuracy - POINT) for curves in (chance, queue))
+            ratio = by_queue / by_chance if by_queue and by_chance else None
+            rows.append([name, split, accuracy, by_chance and round(by_chance), by_queue and round(by_queue), ratio])
+    print_table(["corpus", "judged on", "full data", "random order", "default queue", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+"""Stores what is done on the labelling page. Each action is applied once, however often it is sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import uuid4
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from db import labels
+from db.datasets import Dataset, checked_name
+from db.hands import put_back
+from db.labels import Role
+from db.schema import data
+from db.schema.data import turns
+from db.schema.labelling import actions
+from db.schema.runs import failures, predictions, runs, twins
+from gisnn.errors import InputError
+from gisnn.formats.limits import TURN_CHARACTERS
+
+ORIGINAL = "original_text"
+"""The key in a mended turn's metadata that keeps its text as it was imported."""
+
+MAX_NOTE = 2000
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["label", "skip", "flag", "mend", "undo", "restart"]
+    annotator: str
+    event: str = field(default_factory=lambda: uuid4().hex)
+    queue: str = ""  # the queue's key, its hand and its role; see db.queues.Queue
+    hand: str = ""
+    role: Role | None = None
+    item: int | None = None  # the sample on screen
+    turn: int | None = None  # the turn acted on: that, or another in its dialogue
+    text: str = ""  # the intent, the note, the mended text, or the event to undo
+    suggested: str | None = None
+    twins: Sequence[int] = ()  # near-identical samples that get the same label
+
+
+def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
+    """By event: None if it is stored, or else why it was refused. A refused action changes nothing."""
+    with dataset.store.write() as connection:
+        known = select(*actions.c["event", "refusal"]).where(actions.c.event.in_([action.event for action in sent]))
+        outcomes = dict(connection.execute(known).all())
+        for action in sent:
+            if action.event not in outcomes:
+                outcomes[action.event] = _store(connection, dataset.id, action)
+    return outcomes
+
+
+def mend(dataset: Dataset, turn_id: int, text: str, *, annotator: str) -> None:
+    """Changes a turn's text, and keeps the original."""
+    [refusal] = apply(dataset, [Action("mend", annotator, turn=turn_id, text=text)]).values()
+    if refusal:
+        raise InputError(refusal)
+
+
+def _store(connection: Connection, dataset_id: int, action: Action) -> str | None:
+    row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None}
+    try:
+        checked_name(action.annotator, "An annotator")
+        row |= {"stands": True} | _KINDS[action.kind](connection, dataset_id, action)  # each checks before it writes
+    except InputError as error:
+        row["refusal"] = str(error)
+    row |= {name: getattr(action, name) for name in ("event", "kind", "annotator", "queue", "item")}
+    connection.execute(insert(actions), row | {"dataset_id": dataset_id, "turn_id": action.turn})
+    return row["refusal"]
+
+
+def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    on_item = action.turn == action.item
+    unlabelled = select(turns.c.id).where(turns.c.id.in_(action.twins), turns.c.intent_id.is_(None))
+    alike = connection.scalars(unlabelled).all() if action.twins else []
+    label_ids = labels.append(
+        connection,
+        dataset_id,
+        [action.turn or 0, *alike],
+        action.text,
+        annotator=action.annotator,
+        suggested=action.suggested,
+        role=action.role if on_item or action.role == "blind" else None,
+    )
+    return {"label_ids": label_ids, "passes": on_item}
+
+
+def _skip(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    _turn(connection, dataset_id, action.item)
+    return {"passes": True}
+
+
+def _flag(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    if len(action.text) > MAX_NOTE:
+        raise InputError(f"A note has at most {MAX_NOTE:,} characters, not {len(action.text):,}.")
+    mark = connection.scalar(select(func.max(data.labels.c.id))) or 0
+    return _skip(connection, dataset_id, action) | {"text": action.text.strip(), "label_mark": mark}
+
+
+def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
+        raise InputError(f"A turn's text has 1 to {TURN_CHARACTERS:,} characters, and is not blank.")
+    return {"text": action.text, "before": _set_text(connection, dataset_id, action.turn, action.text)}
+
+
+def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    own = select(actions).filter_by(dataset_id=dataset_id, annotator=action.annotator, event=action.text, stands=True)
+    if done := connection.execute(own).first():
+        if done.kind == "mend":
+            if _turn(connection, dataset_id, done.turn_id).text != done.text:
+                raise InputError("That text has been mended again since, so the earlier mend cannot be undone.")
+            _set_text(connection, dataset_id, done.turn_id, done.before)
+        labels.take_back(connection, dataset_id, done.label_ids or [], annotator=action.annotator)
+        connection.execute(update(actions).filter_by(id=done.id).values(stands=False, passes=False))
+        if done.passes:
+            put_back(connection, dataset_id, action.annotator, action.hand, done.item)
+    return {"stands": False}
+
+
+def _restart(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    """Brings back what the annotator skipped; with the text "all", also what they reviewed."""
+    own = update(actions).filter_by(dataset_id=dataset_id, annotator=action.annotator, queue=action.queue)
+    connection.execute((own if action.text == "all" else own.where(actions.c.kind != "label")).values(passes=False))
+    return {"stands": False}
+
+
+_KINDS = {"label": _label, "skip": _skip, "flag": _flag, "mend": _mend, "undo": _undo, "restart": _restart}
+
+
+def _turn(connection: Connection, dataset_id: int, turn_id: int | None) -> Any:
+    if not (turn := connection.execute(select(turns).filter_by(id=turn_id, dataset_id=dataset_id)).first()):
+        raise InputError("That turn is not in this dataset.")
+    return turn
+
+
+def _set_text(connection: Connection, dataset_id: int, turn_id: int | None, text: str) -> str:
+    """Gives the text that it replaces. What runs predicted from that is dropped, to be scored again."""
+    turn = _turn(connection, dataset_id, turn_id)
+    if text != turn.text:
+        meta = {ORIGINAL: turn.text} | (turn.meta or {})
+        if meta[ORIGINAL] == text:
+            del meta[ORIGINAL]
+        connection.execute(update(turns).filter_by(id=turn.id).values(text=text, meta=meta or None))
+        stale = select(turns.c.id).where(turns.c.dialogue_id == turn.dialogue_id, turns.c.id >= turn.id)
+        own = select(runs.c.id).filter_by(dataset_id=dataset_id)
+        for table in (predictions, failures):
+            connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
+        connection.execute(delete(twins).where(twins.c.turn_id.in_(stale)))
+        before = turn.id - turn.position - 1
+        scored = update(runs).where(runs.c.dataset_id == dataset_id, runs.c.turn_mark > before)
+        connection.execute(scored.values(turn_mark=before))
+    return turn.text

@@ -1,0 +1,179 @@
+"""Which samples a labelling queue has left for an annotator, and in what order.
+
+A queue has no cursor. What is left is always worked out from the labels and the actions, so a shrinking filter skips
+nothing and a restart loses no place.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, Select, and_, case, cast, exists, func, or_, select
+
+from db import samples
+from db.datasets import Dataset
+from db.labels import Role, says, stands, stated_intent_id
+from db.runs import Run
+from db.samples import Filter
+from db.schema.base import now
+from db.schema.data import dialogues, labels, turns
+from db.schema.labelling import actions, holds
+from db.schema.runs import predictions
+from db.settings import Settings
+
+ORDERS = ("informative", "order", "random", "shifts", "test")
+"""The queues of unlabelled samples, the default first."""
+
+LEASE = timedelta(minutes=10)
+"""How long samples stay reserved for a page that has gone quiet."""
+
+_PRIME = 2**31 - 1
+
+
+def _scrambled(factor: int) -> ColumnElement[int]:
+    """A fixed pseudo-random number for each turn."""
+    linear = (cast(turns.c.id, BigInteger) * factor + 12_345) % _PRIME
+    return linear * linear % _PRIME
+
+
+_shuffled, _percentile = _scrambled(1_103_515_245), _scrambled(742_938_285) % 100
+_of_turn = labels.c.turn_id == turns.c.id
+
+open_flag = (
+    (actions.c.kind == "flag")
+    & actions.c.stands
+    & ~exists()
+    .where(labels.c.turn_id == actions.c.turn_id, labels.c.id > actions.c.label_mark, labels.c.source == "person")
+    .where(stands)
+    .correlate_except(labels)
+)
+"""True of a flag that nobody has answered with a label."""
+
+_opinions = select(func.count(stated_intent_id.distinct())).where(_of_turn, says(labels, opinion=True))
+_settled = exists().where(_of_turn, labels.c.role == "settles", stands).correlate_except(labels)
+disputed = (_opinions.correlate_except(labels).scalar_subquery() > 1) & ~_settled
+"""True of a turn whose annotators differ, until someone settles it."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str = ORDERS[0]  # one of ORDERS, or "flagged", "disagreements", "filter" or "dialogue"
+    labelled_too: bool = False  # for one of ORDERS
+    filter: Filter | None = None
+    order: str = "file"  # of the filter's samples
+    dialogue: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it serves samples that need a label. The others serve samples to review."""
+        return self.name in ORDERS and not self.labelled_too
+
+    @property
+    def role(self) -> Role | None:
+        return "blind" if self.is_open else "settles" if self.name == "disagreements" else None
+
+    @property
+    def hand(self) -> str:
+        """Names the samples dealt from it."""
+        return f"{self.name}-{blake2b(repr(self).encode(), digest_size=6).hexdigest()}"
+
+    @property
+    def key(self) -> str:
+        """Names what has been done in it. The open queues share one, so a skipped sample stays skipped."""
+        return "open" if self.is_open else self.hand
+
+
+@dataclass(frozen=True)
+class Serving:
+    """A queue as it stands for one annotator. The conditions and the order are for `query`."""
+
+    dataset: Dataset
+    run: Run | None
+    annotator: str
+    queue: Queue
+    settings: Settings
+
+    def query(self, *columns: Any) -> Select:
+        return samples.joined(self.dataset, self.run, *columns)
+
+    @cached_property
+    def wanted(self) -> ColumnElement[bool]:
+        """In the queue and not yet done, though perhaps skipped or reserved."""
+        name, passed = self.queue.name, self._passed(actions.c.kind == "label")
+        if name == "flagged":
+            return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
+        if name == "disagreements":
+            return disputed
+        scope = [self._needs_label(reserving=False) if self.queue.is_open else ~passed]
+        if name == "test":
+            scope.append(turns.c.split == "test")
+        elif name == "shifts":
+            scope += [turns.c.split != "test", predictions.c.shift.is_not(None)]
+        elif name == "filter":
+            scope += samples.conditions(self.dataset, self.queue.filter or Filter())
+        elif name == "dialogue":
+            named = select(dialogues.c.id).filter_by(dataset_id=self.dataset.id, name=self.queue.dialogue)
+            scope.append(turns.c.dialogue_id == named.scalar_subquery())
+        return and_(*scope)
+
+    @cached_property
+    def skipped(self) -> ColumnElement[bool]:
+        return self._passed(actions.c.kind != "label", actions.c.annotator == self.annotator)
+
+    @cached_property
+    def free(self) -> ColumnElement[bool]:
+        """Of a wanted sample: that it is not reserved for other annotators."""
+        if self.queue.is_open:
+            return self._needs_label(reserving=True)
+        return turns.c.id.not_in(select(holds.c.turn_id).where(self.reserved, holds.c.hand == self.queue.hand))
+
+    @property
+    def reserved(self) -> ColumnElement[bool]:
+        """True of other annotators' live holds."""
+        return (
+            (holds.c.dataset_id == self.dataset.id)
+            & (holds.c.annotator != self.annotator)
+            & (holds.c.renewed_at > now() - LEASE)
+        )
+
+    @property
+    def free_choice(self) -> ColumnElement[bool]:
+        """True of the samples that the default queue may pick among. The others must come as `order` has them."""
+        unlabelled = turns.c.intent_id.is_(None) | self.queue.labelled_too
+        return (turns.c.split == "train") & unlabelled
+
+    @property
+    def order(self) -> list[ColumnElement]:
+        """Second opinions first. The test split comes last and shuffled, so any part of it is a fair test."""
+        name, split = self.queue.name, turns.c.split
+        own: tuple[ColumnElement, ...] = {
+            "informative": (split == "val", case((split == "train", predictions.c.confidence)).asc().nulls_last()),
+            "shifts": (predictions.c.shift.desc(),),
+        }.get(name, ())
+        if name == "filter":
+            own = samples.ORDERS[self.queue.order]
+        second = [turns.c.intent_id.is_(None)] if self.queue.is_open and self.settings.overlap else []
+        last = _shuffled if name in ("informative", "random") else turns.c.id
+        return [*second, case((split == "test", _shuffled), else_=-1), *own, last]
+
+    def _passed(self, *which: ColumnElement[bool]) -> ColumnElement[bool]:
+        done = select(actions.c.item).filter_by(dataset_id=self.dataset.id, queue=self.queue.key)
+        return turns.c.id.in_(done.where(actions.c.passes, *which))
+
+    def _needs_label(self, *, reserving: bool) -> ColumnElement[bool]:
+        """With `reserving`, a sample that another annotator holds counts as labelled by them."""
+        once: ColumnElement[bool] = turns.c.intent_id.is_(None)
+        if reserving:
+            once &= turns.c.id.not_in(select(holds.c.turn_id).where(self.reserved))
+        if not self.settings.overlap:
+            return once
+        given = select(func.count(labels.c.annotator.distinct())).where(_of_turn, stands).correlate_except(labels)
+        taken: ColumnElement[int] = given.scalar_subquery()
+        if reserving:
+            holders = select(func.count(holds.c.annotator.distinct())).where(holds.c.turn_id == turns.c.id)
+            taken += holders.where(self.reserved).correlate_except(holds).scalar_subquery()
+        own = given.where(labels.c.annotator == self.annotator).scalar_subquery()
+        in_overlap = turns.c.imported_intent_id.is_(None) & (_percentile < self.settings.overlap)
+        return or_(once, in_overlap & (own == 0) & (taken < self.settings.opinions))

@@ -1,0 +1,39 @@
+// Actions that the server has not acknowledged yet. They are kept in the browser's storage too, so that they outlive
+// a reload. Each has an id, and the server applies an id once, so sending one again is always safe.
+class Outbox {
+  constructor(name) {
+    this.prefix = `gisnn-outbox:${name}:`;
+    this.count = 0;
+    this.actions = [];
+    this.stored((storage) => {
+      const keys = Object.keys(storage).filter((key) => key.startsWith(this.prefix));
+      this.actions = keys.sort().map((key) => JSON.parse(storage[key]));
+    });
+  }
+
+  add(action) {
+    const random = crypto.getRandomValues(new Uint32Array(2)).join("");
+    const sent = { ...action, event: `${Date.now()}-${String(this.count++).padStart(6, "0")}-${random}` };
+    this.actions.push(sent);
+    this.stored((storage) => storage.setItem(this.prefix + sent.event, JSON.stringify(sent)));
+    return sent;
+  }
+
+  has(event) {
+    return this.actions.some((action) => action.event === event);
+  }
+
+  remove(event) {
+    this.actions = this.actions.filter((action) => action.event !== event);
+    this.stored((storage) => storage.removeItem(this.prefix + event));
+  }
+
+  // Where storage is full or forbidden, actions are still sent, and leaving the page with any unsent still warns.
+  stored(use) {
+    try {
+      use(localStorage);
+    } catch (error) {
+      console.warn("Unsaved labels cannot be kept across a reload", error);
+    }
+  }
+}

@@ -1,0 +1,210 @@
+// Draws a Desk into templates/desk.html. Users' text only ever becomes text nodes.
+function el(tag, attributes, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const node = document.createElement(name);
+  node.className = classes.join(" ");
+  for (const [key, value] of Object.entries(attributes)) if (value !== false && value != null) node.setAttribute(key, value);
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+
+// The intents that match a search, the best first. The empty search gives those in use, by their digits.
+function matching(intents, search) {
+  const wanted = search.trim().toLowerCase();
+  const rank = ({ name, spellings, description, digit, archived }) => {
+    if (!wanted) return archived ? -1 : digit === null ? 10 : (digit + 9) % 10;
+    const forms = [name.toLowerCase(), ...spellings];
+    const found = [
+      forms[0] === wanted,
+      forms.includes(wanted),
+      forms.some((form) => form.startsWith(wanted)),
+      forms.some((form) => form.includes(wanted)),
+      description.toLowerCase().includes(wanted),
+    ].indexOf(true);
+    return archived && found > 0 ? -1 : found;
+  };
+  const ranked = intents.map((intent) => [rank(intent), intent]).filter(([place]) => place >= 0);
+  return ranked.sort((one, other) => one[0] - other[0]).map(([, intent]) => intent);
+}
+
+class View {
+  constructor(root, html) {
+    root.innerHTML = html;
+    Object.assign(this, { root, html, painted: {}, chosen: 0 });
+    this.words = this.part("words").dataset;
+  }
+
+  part(name) {
+    return this.root.querySelector(`[data-part="${name}"]`);
+  }
+
+  say(name, count) {
+    return this.words[name].replace("#", count?.toLocaleString());
+  }
+
+  // Replaces a part only when what it shows has changed, so that an answer from the server never eats a click.
+  paint(name, shown, build) {
+    const signature = JSON.stringify(shown);
+    if (this.painted[name] === signature) return false;
+    this.painted[name] = signature;
+    this.part(name).replaceChildren(...[build(shown)].flat().filter(Boolean));
+    return true;
+  }
+
+  chip(name) {
+    const colour = this.desk.answer.intents.find((intent) => intent.name === name)?.colour ?? "#999999";
+    return el("span.g-chip", { style: `--c:${colour}`, title: name }, name);
+  }
+
+  draw(desk) {
+    this.desk = desk;
+    const item = desk.ready ? desk.item : null;
+    Object.assign(this.root.dataset, { item: item?.id ?? "", unsaved: desk.outbox.actions.length });
+    for (const node of this.root.querySelectorAll("[data-panel]")) node.hidden = node.dataset.panel !== desk.panel;
+    const able = { back: desk.at > 0, undo: desk.done.length > 0, help: true };
+    for (const button of this.part("tools").children) button.disabled = !(able[button.dataset.do] ?? item);
+    this.part("search").disabled = !item;
+    this.status();
+    this.part("card").hidden = !item;
+    if (item) this.card(item);
+    this.end(item);
+    this.palette(item);
+    this.recent();
+    const history = item && desk.answer.history?.turn === desk.focus ? desk.answer.history.html : "";
+    this.paint("history", history, (html) => document.createRange().createContextualFragment(html));
+  }
+
+  status() {
+    const { outbox, stalled, ready, left, answer, refusal } = this.desk;
+    const count = outbox.actions.length;
+    const state = !count ? "saved" : stalled ? "stalled" : "sending";
+    this.paint("saving", [state, count], () => el(`span.g-state.g-${state}`, {}, this.say(state, count)));
+    this.paint("left", ready ? this.say("left", left) : "", (text) => text);
+    this.paint("trouble", answer.trouble ?? refusal ?? "", (text) => text && el("div.g-notice.g-error", {}, text));
+  }
+
+  card(item) {
+    const { desk } = this;
+    const test = item.split === "test";
+    this.paint("place", [item.dialogue, item.split], () => [
+      el("span", {}, `${this.words[item.split]} · ${item.dialogue}`),
+      test && el("span.g-badge", {}, this.words.hidden),
+    ]);
+    const all = item.turns.map((turn) => desk.turn(turn.id));
+    const shown = desk.later || desk.focus > item.id ? all : all.filter((turn) => turn.id <= item.id);
+    const bubble = (turn) => {
+      const kind = `${turn.speaker === "user" ? "" : ".g-system"}${turn.id === item.id ? ".g-sample" : ""}`;
+      const choice = turn.speaker === "user" && { "data-do": "focus", "data-with": turn.id };
+      return el(
+        `div.g-line${kind}`,
+        { "aria-current": turn.id === desk.focus && "true" },
+        el("span.g-bubble", choice || {}, turn.text),
+        turn.label && this.chip(turn.label),
+        turn.original && el("del.g-faint", { title: this.words.original }, turn.original),
+      );
+    };
+    const changed = this.paint("turns", [shown, item.id, desk.focus], () => [
+      all[0].position > 0 && el("div.g-faint", {}, this.say("earlier", all[0].position)),
+      ...shown.map(bubble),
+    ]);
+    if (changed) {
+      const box = this.part("turns");
+      const line = box.querySelector("[aria-current]");
+      box.scrollTop = line.offsetTop - Math.max(box.clientHeight - line.offsetHeight - (desk.later ? 90 : 12), 0);
+    }
+    const kept = !desk.suggestion && desk.turn(desk.focus).label;
+    const sure = desk.suggestion && item.confidence && `${Math.round(100 * item.confidence)}%`;
+    this.paint("verdict", [desk.suggestion, sure, kept, all.length - shown.length], ([suggestion, , , later]) => [
+      (suggestion || kept) &&
+        el(
+          "button.g-accept",
+          { "data-do": "accept" },
+          el("kbd", {}, "Enter"),
+          suggestion ? this.words.suggested : this.words.keep,
+          this.chip(suggestion || kept),
+          sure && el("span.g-faint", {}, sure),
+        ),
+      later > 0 && el("button.g-link", { "data-do": "later" }, this.say("later", later)),
+    ]);
+    this.paint("remarks", [item.opinions, item.notes], ([opinions, notes]) => [
+      ...opinions.map(([who, intent]) => el("span", {}, `${who} `, this.chip(intent))),
+      ...notes.map(([who, note]) => el("div.g-notice.g-warning", {}, `⚑ ${who}${note && `: ${note}`}`)),
+    ]);
+    const twins = desk.twins.map((twin) => [...twin, desk.together.has(twin[0])]);
+    const tick = (on) => ({ role: "checkbox", "aria-checked": String(on) });
+    this.paint("twins", twins, () => [
+      twins.length > 0 &&
+        el("button", { "data-do": "all", ...tick(twins.every((twin) => twin[3])) }, this.say("twins", twins.length), el("kbd", {}, "A")),
+      ...twins.map(([id, before, text, on]) =>
+        el("button", { "data-do": "twin", "data-with": id, ...tick(on) }, before && el("span.g-faint", {}, `${before} →`), el("span", {}, text)),
+      ),
+    ]);
+  }
+
+  end(item) {
+    const { ready, rest, outbox, hand, answer } = this.desk;
+    const finished = ready && !item && !hand.length && !outbox.actions.length;
+    const again = (what, text) => el("button", { "data-do": "restart", "data-with": what }, text);
+    this.part("end").hidden = Boolean(item);
+    this.paint("end", [finished, rest, answer.ending], () =>
+      !finished
+        ? el("p.g-faint", {}, this.words.loading)
+        : [
+            el("b", {}, this.words.finished),
+            el("p.g-faint", {}, rest.reserved ? this.say("reserved", rest.reserved) : rest.skipped ? "" : answer.ending),
+            rest.skipped > 0 && again("skipped", this.say("skips", rest.skipped)),
+            answer.repeats && this.desk.done.length > 0 && again("all", this.words.restart),
+          ],
+    );
+  }
+
+  palette(item) {
+    const { desk } = this;
+    const search = this.part("search").value.trim();
+    this.found = matching(desk.answer.intents, search);
+    this.chosen = Math.max(Math.min(this.chosen, this.found.length - 1), 0);
+    const isNew = search && !desk.answer.intents.some((intent) => intent.name === search);
+    const row = ({ name, description, digit, colour }) =>
+      el(
+        "button.g-intent",
+        { "data-do": "label", "data-with": name, style: `--c:${colour}`, title: `${name}\n${description}`.trim() },
+        el("kbd", {}, digit),
+        el("span", {}, el("b", {}, name), description && el("small", {}, description)),
+      );
+    this.paint("intents", [this.found, isNew && search], () => [
+      ...this.found.map(row),
+      isNew && el("button.g-intent.g-new", { "data-do": "label", "data-with": search }, el("span", {}, `${this.words.add} `, el("b", {}, search)), el("kbd", {}, "Shift+Enter")),
+      !search && !this.found.length && el("p.g-faint", {}, this.words.none),
+    ]);
+    const searching = document.activeElement === this.part("search");
+    const marked = searching ? this.found[this.chosen]?.name : item && desk.suggestion;
+    for (const button of this.part("intents").querySelectorAll("button")) {
+      const on = button.dataset.with === marked;
+      button.classList.toggle("g-marked", on);
+      button.disabled = !item;
+      if (on && searching) button.scrollIntoView({ block: "nearest" });
+    }
+  }
+
+  recent() {
+    const { desk } = this;
+    const latest = new Map(desk.done.slice(-30).reverse().map((action) => [`${action.kind}${action.turn}`, null]));
+    for (const action of desk.done.slice(-30)) latest.set(`${action.kind}${action.turn}`, action);
+    const rows = [...latest.values()].slice(0, 6).map(({ event, kind, item, turn, twins }) => {
+      const { text, label } = desk.turn(turn);
+      return { kind, item, turn, text, label, more: twins?.length, state: desk.outbox.has(event) ? "sending" : "saved" };
+    });
+    this.paint("recent", rows, () =>
+      rows.map(({ kind, item, turn, text, label, more, state }) =>
+        el(
+          "button",
+          { "data-do": "revisit", "data-with": `${item} ${turn}`, "data-state": state },
+          el(`span.g-state.g-${state}`, { role: "img", "aria-label": this.words[`${state}One`], title: this.words[`${state}One`] }),
+          el("span.g-row-text", {}, text),
+          more > 0 && el("span.g-faint", {}, `+${more}`),
+          kind === "label" ? label && this.chip(label) : el("span.g-faint", {}, this.words[kind]),
+        ),
+      ),
+    );
+  }
+}

@@ -1,0 +1,110 @@
+"""The labelling desk: a view that runs in the browser, and the fragment that answers it."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import timedelta, timezone
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from db import hands, items
+from db.actions import MAX_NOTE, Action
+from db.datasets import MAX_NAME
+from db.intents import all_intents
+from db.queues import Queue, Serving
+from drawing.language import _, translated
+from drawing.templating import render
+from drawing.terms import split_titles
+from gisnn.errors import InputError
+from gisnn.formats.limits import TURN_CHARACTERS
+from pages.views import session
+from workflows import desk as work
+from workflows.intents import spellings
+from workflows.retraining import retrain_if_due
+
+_KEY = "desk"
+_LIMITS = {"flag": MAX_NOTE, "mend": TURN_CHARACTERS, "search": MAX_NAME}
+
+
+@st.fragment
+def desk(queue: Queue) -> None:
+    context = session.current()
+    serving = work.serving_for(context.dataset, context.run, context.annotator, queue)
+    sent = (st.session_state.get(_KEY) or {}).get("request") or {}
+    data = _frame(serving)
+    request = _request(sent, data["desk"], data["outbox"])
+    try:
+        _leave_earlier_hand(serving, data["desk"])
+        data |= _answer(serving, request)
+    except InputError as error:  # the workspace is busy or full; the browser keeps its actions and tries again
+        data["trouble"] = translated(str(error))
+    if sent.get("desk") == data["desk"] and (turn_id := sent.get("history")):
+        data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
+    data |= {"serial": sent.get("serial"), "intents": _intents(context)}  # only now, since a label may have added one
+    _component()(data=data, key=_KEY, on_request_change=lambda: None)
+    taught = queue.is_open and "trouble" not in data and any(action.kind == "label" for action in request.actions)
+    if taught and retrain_if_due(context.dataset, context.run, serving.settings):
+        st.rerun()  # so that the sidebar follows the job
+
+
+def _frame(serving: Serving) -> dict[str, Any]:
+    queue, outbox = serving.queue, work.outbox_name(serving.dataset)
+    endings = {
+        "shifts": _("This queue needs a model with a gate, and unlabelled samples that follow a user's turn."),
+        "flagged": _("A flagged sample waits here until somebody labels it."),
+        "disagreements": _("A sample comes here when its annotators have given it different intents."),
+    }
+    ending = _("Every sample has a label. Add dialogues, or tick “Labelled too” to review.") if queue.is_open else ""
+    return {
+        "desk": f"{outbox} {queue.hand} {serving.annotator}",
+        "outbox": outbox,
+        "stamp": {"annotator": serving.annotator, "queue": queue.key, "hand": queue.hand, "role": queue.role},
+        "run": serving.run and serving.run.id,
+        "html": str(render("desk", splits=split_titles(), limits=_LIMITS)),
+        "ending": endings.get(queue.name, "" if queue.name == "test" else ending),
+        "repeats": not queue.is_open and queue.name not in ("flagged", "disagreements"),
+    }
+
+
+def _intents(context: session.Context) -> list[dict[str, Any]]:
+    return [
+        vars(intent) | {"colour": context.colours[intent.name], "spellings": spellings(intent.name)}
+        for intent in sorted(all_intents(context.dataset), key=lambda intent: intent.name.casefold())
+    ]
+
+
+def _leave_earlier_hand(serving: Serving, identity: str) -> None:
+    """After a change of name or queue, the samples dealt before it are free for others."""
+    earlier_identity, earlier = st.session_state.get("desk-serving", (identity, serving))
+    if earlier_identity != identity:
+        hands.release(earlier)
+    st.session_state["desk-serving"] = (identity, serving)
+
+
+def _request(sent: dict[str, Any], identity: str, outbox: str) -> work.Request:
+    """The last request may be from before a change of queue, annotator or dataset."""
+    sender = sent.get("desk", "")
+    actions = [Action(**action) for action in sent["actions"]] if sender.startswith(outbox) else []
+    if sender != identity:
+        return work.Request(actions)
+    return work.Request(actions, sent["fresh"], sent["have"], sent["run"], sent["exhausted"])
+
+
+def _answer(serving: Serving, request: work.Request) -> dict[str, Any]:
+    answer = asdict(work.exchange(serving, request))
+    return answer | {"outcomes": {event: why and translated(why) for event, why in answer["outcomes"].items()}}
+
+
+def _history(serving: Serving, turn_id: int, colours: dict[str, str]) -> str:
+    happenings = items.history(serving.dataset, turn_id, only=serving.annotator if serving.queue.is_open else None)
+    zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
+    return str(render("turn_history", happenings=happenings, colours=colours, zone=zone))
+
+
+@cache
+def _component() -> Callable[..., Any]:
+    folder = Path(__file__).parents[1] / "scripts"
+    script = "\n".join(path.read_text("utf-8") for path in [*sorted(folder.glob("desk_*.js")), folder / "desk.js"])
+    return st.components.v2.component("desk", html='<div class="g-desk">\n</div>', js=script, isolate_styles=False)

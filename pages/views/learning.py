@@ -1,0 +1,119 @@
+"""What labels have bought, and whether more will help."""
+
+from statistics import mean
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from db.settings import MAX_RETRAIN_EVERY, Curve, curve_of, settings_of
+from drawing.language import _
+from drawing.terms import split_titles
+from pages.views import charts
+from pages.views.jobs import last_failure
+from pages.views.markup import notice
+from pages.views.session import Context
+from pages.views.team import setting
+from workflows import jobs
+from workflows.curve import DRAWS, last_doubling
+from workflows.retraining import FIRST_MODEL, gain_of, replaceable
+
+_WORTH_IT = 0.005
+
+
+def what_it_bought(context: Context) -> None:
+    run, every = context.run, settings_of(context.dataset).retrain_every
+    said = []
+    if not run:
+        said.append(_("There is no model yet, and so no suggestions."))
+    elif not (gain := gain_of(context.dataset, run)):
+        said.append(_("To see what run {run} is worth, label some samples in the queue “Test split”.", run=run.id))
+    else:
+        accuracy, count = gain.scores.accuracy, gain.scores.n
+        said.append(
+            _(
+                "Run {run} gets {accuracy:.1%} of {count:,} test samples right.",
+                run=run.id,
+                accuracy=accuracy,
+                count=count,
+            )
+        )
+        if gain.earlier:
+            said.append(
+                _(
+                    "That is {points:+.1f} points on run {earlier}, for {count:+,} training labels.",
+                    points=100 * gain.more_accuracy,
+                    earlier=gain.earlier.id,
+                    count=gain.more_labels,
+                )
+            )
+    if every and not replaceable(run):
+        said.append(_("The active run is not a plain default model, so it is not retrained by itself."))
+    elif every and run:
+        said.append(_("It is retrained after every {count:,} new training labels.", count=every))
+    elif every:
+        said.append(
+            _("One is trained after {count} training labels of two intents or more.", count=min(every, FIRST_MODEL))
+        )
+    notice(" ".join(said), "quiet")
+    last_failure(context.dataset)
+
+
+def learning_tab(context: Context) -> None:
+    dataset = context.dataset
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        every = setting(dataset, "retrain_every")
+        st.number_input(_("Retrain every N labels (0: never)"), 0, MAX_RETRAIN_EVERY, step=50, width=260, **every)
+        st.button(_("Retrain now"), on_click=lambda: jobs.start(dataset, "train", model="default"))
+    what_it_bought(context)
+    curve = curve_of(dataset)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(_("Will more labels help?"), anchor=False, width="content")
+        st.button(
+            _("Draw it again") if curve else _("Draw the learning curve"),
+            type="secondary" if curve else "primary",
+            icon=":material/show_chart:",
+            on_click=jobs.start,
+            args=(dataset, "curve"),
+        )
+    if curve:
+        notice(_verdict(curve))
+        charts.show(_figure(curve), height=340)
+    method = _(
+        "The curve trains the quick linear model on ever smaller parts of the training labels, {draws} random draws "
+        "of each size. Its slope is a guide to the default model's.",
+        draws=DRAWS,
+    )
+    notice(method, "quiet")
+
+
+def _verdict(curve: Curve) -> str:
+    gain, error = last_doubling(curve)
+    fact = _(
+        "Going from {half:,} to {whole:,} labels changed accuracy by {points:+.1f} points.",
+        half=curve.sizes[-2],
+        whole=curve.sizes[-1],
+        points=100 * gain,
+    )
+    if gain > max(error, _WORTH_IT):
+        advice = _("More labels should help, though each doubling usually buys less than the last.")
+    elif error > 4 * _WORTH_IT:
+        advice = _(
+            "With only {count:,} samples to judge by, that may be chance. Label more test samples.",
+            count=curve.judged_on,
+        )
+    else:
+        advice = _("That is little, or within chance. Correcting wrong labels may now do more than adding new ones.")
+    return f"{fact} {advice}"
+
+
+def _figure(curve: Curve) -> go.Figure:
+    means = [mean(scores) for scores in curve.accuracies]
+    spread = {
+        "array": [max(scores) - middle for scores, middle in zip(curve.accuracies, means, strict=True)],
+        "arrayminus": [middle - min(scores) for scores, middle in zip(curve.accuracies, means, strict=True)],
+    }
+    line = go.Scatter(x=curve.sizes, y=means, error_y=spread, line_color=charts.RIGHT, mode="lines+markers")
+    figure = go.Figure(line.update(hovertemplate="%{x:,}: %{y:.1%}<extra></extra>"))
+    figure.update_xaxes(type="log", tickvals=curve.sizes, tickformat=",", title=_("Training labels"))
+    title = _("Accuracy ({split}, {count:,} samples)", split=split_titles()[curve.split], count=curve.judged_on)
+    return figure.update_yaxes(tickformat=".1%", title=title)

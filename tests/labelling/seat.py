@@ -1,0 +1,66 @@
+"""An annotator at the labelling page, without the browser."""
+
+from db.actions import Action
+from db.datasets import dataset_named
+from db.dialogues import stored_dialogues
+from db.importing import import_dialogues
+from db.queues import Queue
+from db.runs import active_run
+from gisnn.dialogue import Dialogue, Turn
+from workflows.desk import Request, exchange, serving_for
+
+
+def add_unlabelled(store, count, name="default"):
+    """Every tenth dialogue is in the test split, and every tenth in the validation split."""
+    splits = ["train"] * 8 + ["val", "test"]
+    dialogues = [
+        Dialogue([Turn("你好", target=False), Turn("请讲", "system"), Turn(f"第{at}句")], f"u{at}", splits[at % 10])
+        for at in range(count)
+    ]
+    import_dialogues(store, name, [("bare", dialogues)])
+    return dataset_named(store, name)
+
+
+def turns_by_id(dataset):
+    return {
+        id: turn
+        for stored in stored_dialogues(dataset)
+        for id, turn in zip(stored.turn_ids, stored.dialogue.turns, strict=True)
+    }
+
+
+def current_labels(dataset):
+    return {id: turn.intent for id, turn in turns_by_id(dataset).items() if turn.intent}
+
+
+class Seat:
+    def __init__(self, dataset, annotator="ann", name="order", **queue):
+        self.dataset, self.annotator, self.queue = dataset, annotator, Queue(name, **queue)
+        self.send()
+
+    def send(self, *actions):
+        serving = serving_for(self.dataset, active_run(self.dataset), self.annotator, self.queue)
+        self.answer = exchange(serving, Request(actions))
+        self.hand, self.items = self.answer.hand, {item.id: item for item in self.answer.items}
+        return self.answer
+
+    @property
+    def item(self):
+        return self.items[self.hand[0]]
+
+    def action(self, kind, text="", item=None, **details):
+        item = item or next(iter(self.hand), None)
+        stamp = {"queue": self.queue.key, "hand": self.queue.hand, "role": self.queue.role}
+        return Action(kind, self.annotator, **stamp | {"item": item, "turn": item, "text": text} | details)
+
+    def do(self, kind, text="", **details):
+        self.send(action := self.action(kind, text, **details))
+        return action
+
+    def finish(self, intent="a"):
+        """Labels all that the queue gives, half a hand at a time. Gives the items in order."""
+        seen = []
+        while part := self.hand[: (len(self.hand) + 1) // 2]:
+            seen += [self.items[id] for id in part]
+            self.send(*(self.action("label", intent, id) for id in part))
+        return seen

@@ -1,0 +1,185 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from db import hands, labels, queues, samples
+from db.importing import import_dialogues
+from db.runs import active_run
+from db.samples import Filter
+from gisnn.dialogue import Dialogue, Turn
+from tests.labelling.seat import Seat, add_unlabelled, current_labels, turns_by_id
+from tests.toy import toy_dialogues
+from workflows.scoring import score_missing
+from workflows.training import train_run
+
+
+@pytest.fixture
+def scored(trained):
+    """A model, and 120 unlabelled samples that it has scored."""
+    new = [
+        Dialogue([Turn(turn.text) for turn in dialogue.turns], f"new-{dialogue.id}", dialogue.split)
+        for dialogue in toy_dialogues(60, seed=1)
+    ]
+    import_dialogues(trained.store, trained.name, [("new", new)])
+    score_missing(trained, active_run(trained))
+    return trained
+
+
+@pytest.mark.parametrize("name", ["informative", "order", "random"])
+def test_each_sample_comes_once_and_the_test_split_last_and_shuffled(store, name):
+    seen = Seat(add_unlabelled(store, 130), name=name).finish()
+    ids = [item.id for item in seen]
+    assert len(ids) == len(set(ids)) == 130
+    assert [item.split == "test" for item in seen] == [False] * 117 + [True] * 13
+    assert ids[117:] != sorted(ids[117:])
+    assert (ids[:117] == sorted(ids[:117])) == (name == "order")
+
+
+def test_a_shrinking_filter_skips_nothing(bare):
+    filter = Filter(outcome="unlabelled", text="第1")
+    listed = {sample.turn_id for sample in samples.find(bare, None, filter)}
+    seat = Seat(bare, name="filter", filter=filter)
+    assert len(listed) > hands.SIZE
+    assert sorted(item.id for item in seat.finish()) == sorted(listed)
+    assert seat.answer.rest == hands.Rest(0, 0, 0)
+
+
+def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
+    seat = Seat(toy, name="filter", filter=Filter(labels=("weather",)))
+    first = [item.id for item in seat.finish("weather")]
+    assert len(first) == len(set(first)) == samples.count(toy, None, Filter(labels=("weather",)))
+    seat.do("restart", "all")
+    assert seat.hand == first[: hands.SIZE]
+
+
+def test_a_page_opened_again_goes_on_where_it_stopped(scored):
+    seat = Seat(scored, name="informative")
+    dealt = seat.hand
+    done = [seat.do("label", "music").event for _ in range(7)]
+    again = Seat(scored, name="informative")
+    assert again.hand == dealt[7:]
+    assert [action["event"] for action in again.answer.recent] == done
+
+
+def test_the_default_queue_starts_with_a_doubtful_training_sample(scored):
+    seat = Seat(scored, name="informative")
+    confidence = [seat.items[id].confidence for id in seat.hand if seat.items[id].split == "train"]
+    assert seat.item.split == "train"
+    assert sum(confidence[:10]) < sum(confidence[-10:])
+
+
+def test_a_new_model_deals_again_but_leaves_the_front_alone(store):
+    dataset = add_unlabelled(store, 300)
+    for id, turn in turns_by_id(dataset).items():
+        if turn.is_sample and id < 200:
+            labels.record(dataset, id, "one" if "1" in turn.text else "other", annotator="bo")
+    before = Seat(dataset, name="informative").hand
+    train_run(dataset, "linear")
+    after = Seat(dataset, name="informative").hand
+    assert after[:3] == before[:3] and after[3:] != before[3:]
+
+
+def test_likely_shifts_come_first(scored):
+    shifts = {sample.turn_id: sample.shift for sample in samples.find(scored, active_run(scored), Filter())}
+    served = [shifts[id] for id in Seat(scored, name="shifts").hand]
+    assert len(served) == 48 and served == sorted(served, reverse=True)
+
+
+@pytest.mark.parametrize("queue", [{"name": "order"}, {"name": "filter", "filter": Filter(outcome="unlabelled")}])
+def test_a_test_sample_has_no_suggestion_and_no_twin(scored, queue):
+    seen = Seat(scored, **queue).finish("music")
+    assert {(item.split == "test", item.suggestion is None, item.confidence is None) for item in seen} == {
+        (True, True, True),
+        (False, False, False),
+    }
+    test = {item.id for item in seen if item.split == "test"}
+    assert not any(item.twins if item.id in test else test & {twin[0] for twin in item.twins} for item in seen)
+
+
+def test_a_skipped_sample_stays_away_until_it_is_brought_back(bare):
+    skipped = Seat(bare).do("skip").item
+    seat = Seat(bare, name="random")
+    assert skipped not in [item.id for item in seat.finish()]
+    assert seat.answer.rest == hands.Rest(0, 1, 0)
+    seat.do("restart")
+    assert seat.hand == [skipped]
+
+
+def test_a_flag_waits_with_its_note_until_somebody_labels_it(bare):
+    flagged = Seat(bare).do("flag", " 听不清 ").item
+    reviewer = Seat(bare, "bo", "flagged")
+    assert (reviewer.hand, reviewer.item.notes) == ([flagged], [("ann", "听不清")])
+    given = reviewer.do("label", "a")
+    assert reviewer.hand == []
+    reviewer.do("undo", given.event)
+    assert reviewer.hand == [flagged]
+
+
+def test_twins_are_labelled_and_undone_together(store):
+    texts = ["下一首", "下一首。", "下一首吧！", "下 一 首", "上一首", "下一首"]
+    import_dialogues(store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in texts])])
+    seat = Seat(dataset := add_unlabelled(store, 0))
+    twins = [twin[0] for twin in seat.item.twins]
+    assert twins == [2, 3, 4, 6]
+    labels.record(dataset, 6, "theirs", annotator="bo")  # meanwhile
+    given = seat.do("label", "next", twins=twins)
+    assert (current_labels(dataset), seat.hand) == (dict.fromkeys([1, 2, 3, 4], "next") | {6: "theirs"}, [5])
+    seat.do("undo", given.event)
+    assert (current_labels(dataset), seat.hand[0], sorted(seat.hand)) == ({6: "theirs"}, 1, [1, 2, 3, 4, 5])
+
+
+def test_a_repeated_action_does_nothing_even_after_its_undo(bare):
+    seat = Seat(bare)
+    given = seat.action("label", "a")
+    undo = seat.action("undo", given.event)
+    assert seat.send(given, given, undo, given).outcomes == {given.event: None, undo.event: None}
+    seat.send(given, undo)
+    assert (len(labels.log(bare)), current_labels(bare)) == (2, {})
+
+
+def test_a_refused_action_says_why_and_holds_nothing_up(bare):
+    seat = Seat(bare)
+    first, second = seat.hand[:2]
+    elsewhere = Seat(add_unlabelled(bare.store, 1, "other")).hand[0]
+    sent = [
+        seat.action("label", " "),
+        seat.action("label", "a", turn=first - 1),
+        seat.action("label", "a", elsewhere),
+        seat.action("mend", "x", elsewhere),
+        seat.action("flag", "x" * 2001),
+        replace(seat.action("skip"), annotator=""),
+        seat.action("label", "b", second),
+    ]
+    *refusals, last = seat.send(*sent).outcomes.values()
+    wanted = ["needs a name", "user's turn", "this dataset", "this dataset", "at most 2,000", "annotator needs"]
+    assert all(words in refusal for words, refusal in zip(wanted, refusals, strict=True)) and last is None
+    assert (current_labels(bare), seat.hand[0]) == ({second: "b"}, first)
+
+
+def test_a_history_turn_is_a_sample_only_while_it_has_a_label(bare):
+    seat = Seat(bare)
+    item = seat.item
+    given = seat.do("label", "greeting", turn=item.turns[0].id)
+    assert turns_by_id(bare)[given.turn].is_sample and seat.hand[0] == item.id
+    seat.do("undo", given.event)
+    assert not turns_by_id(bare)[given.turn].is_sample
+
+
+def test_annotators_share_even_a_short_queue_without_double_work(store):
+    dataset = add_unlabelled(store, 30)
+    ann, bo = Seat(dataset, "ann"), Seat(dataset, "bo", "random")
+    ann.send()
+    assert (len(ann.hand), len(bo.hand), set(ann.hand) & set(bo.hand)) == (15, 15, set())
+    done = bo.finish()
+    assert bo.answer.rest.reserved == 3  # the front of the other hand
+    ann.send()
+    assert len(done + ann.finish()) == len(labels.log(dataset)) == len(current_labels(dataset)) == 30
+
+
+def test_an_abandoned_hand_is_given_to_others(bare, monkeypatch):
+    abandoned = Seat(bare, "ann").hand
+    with monkeypatch.context() as later:
+        later.setattr(queues, "LEASE", timedelta(0))
+        assert Seat(bare, "bo").hand == abandoned
+    assert not set(Seat(bare, "ann").hand) & set(abandoned)

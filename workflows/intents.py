@@ -1,0 +1,27 @@
+"""What intents need beyond the database: their spellings for a search, and a merge that minds running jobs."""
+
+import re
+from functools import lru_cache
+
+from db import intents
+from db.datasets import Dataset
+from workflows import jobs
+
+
+@lru_cache(maxsize=10_000)
+def spellings(name: str) -> list[str]:
+    """Initials and full spelling in lower case: 播放音乐 gives bfyy and bofangyinyue, card_arrival gives ca."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    if not spaced.isascii():
+        from gisnn.text.pinyin import readings, spelling
+
+        sounds = zip(spaced, readings(spaced), strict=True)
+        spaced = "".join(f" {spelling(reading)[0]} " if reading else character for character, reading in sounds)
+    words = re.findall(r"[^\W_]+", spaced.lower())
+    return ["".join(word[0] for word in words), "".join(words)]
+
+
+def merge(dataset: Dataset, name: str, into: str) -> int:
+    """Gives the number of turns whose label changed."""
+    jobs.jobs_of(dataset)  # closes those whose process has died, which would otherwise hold the merge up
+    return intents.merge(dataset, name, into)

@@ -1,0 +1,26 @@
+"""Adds a dialogue that somebody has typed."""
+
+import re
+
+from db.store import Store
+from gisnn import formats
+from gisnn.dialogue import Dialogue, Split, Turn, fingerprints
+from gisnn.errors import InputError
+from workflows.transfer import import_readings
+
+_SPEAKER = re.compile(r"\s*(?:(system|系统)|user|用户)\s*[:：]", re.IGNORECASE)
+
+
+def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split = "train") -> str:
+    """A line a turn; the system's begin with "system:" or "系统：". Gives its id. The same lines are added once."""
+    turns = []
+    for line in lines:
+        prefix = _SPEAKER.match(line)
+        if text := line[prefix.end() if prefix else 0 :].strip():
+            turns.append(Turn(text, "system" if prefix and prefix[1] else "user"))
+    if not any(turn.is_sample for turn in turns):
+        raise InputError("A dialogue needs at least one turn of the user's.")
+    name = f"typed-{fingerprints([Dialogue(turns)])[0][:10]}"
+    written = formats.write([Dialogue(turns, name, split)], "native")  # read as a file is, so the same limits hold
+    import_readings(store, dataset_name, [formats.read(written.data, "typed.jsonl")])
+    return name

@@ -98,7 +98,7 @@ def beliefs(scores: list[Floats], label: Ints, fitted: Ints, lengths: Ints, fami
 
 
 def _weighed(scores: list[Floats], facts: Floats, label: Ints, fitted: Ints, least: float | None) -> Floats:
-    """A softmax over weighted `scores`, plus a weight for each fact and intent. With no data it is the first score's."""
+    """A softmax over weighted `scores`, plus a weight for each fact and intent. It starts as the first score."""
     size, count = scores[0].shape[1], len(scores)
     fitted = np.random.default_rng(0).permutation(fitted)[: _FITTED_CELLS // size]
     heard, given = np.stack([score[fitted] for score in scores], -1).astype(float), label[fitted]

@@ -1,0 +1,1 @@
+from tests.planted import analysed  # noqa: F401

@@ -1,0 +1,138 @@
+"""The analysis, from planted errors to the commands."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from db import evidence, labels, runs, samples
+from db.datasets import dataset_named
+from db.dialogues import dialogue_named
+from db.importing import import_dialogues
+from db.samples import Filter
+from gisnn.errors import InputError
+from gisnn.recipes import TABLE_4
+from tests.planted import said
+from tests.toy import ELLIPTICAL, toy_dialogues
+from workflows import errors
+from workflows import evidence as inquiries
+from workflows.models import model_of
+from workflows.training import train_run
+from workflows.what_if import what_ifs
+
+
+def sample_of(dataset, name, turn=0):
+    return samples.sample_at(dataset, runs.active_run(dataset), dialogue_named(dataset, name).turn_ids[turn])
+
+
+def test_planted_errors_get_their_kinds(analysed):
+    slip = sample_of(analysed, "slip")
+    assert ("sound_alike" in slip.kinds, slip.mended) == (True, "唱小曲")
+    for name, truth in (("mislabelled-train", "weather"), ("mislabelled-test", "call")):
+        one = sample_of(analysed, name)
+        assert (one.kinds, one.suggested, one.predicted) == (("suspect_label",), truth, truth)
+    assert ("unfamiliar",) in [sample_of(analysed, f"strange-{intent}").kinds for intent in ("call", "music")]
+    needing = samples.find(analysed, runs.active_run(analysed), Filter(kinds=("needs_context",)))
+    assert len(needing) > 10
+    assert {one.text for one in needing} == {ELLIPTICAL}
+
+
+def test_the_same_words_after_different_histories_are_no_contradiction(analysed):
+    run = runs.active_run(analysed)
+    assert {one.label for one in samples.find(analysed, run, Filter(phrase=ELLIPTICAL))} == {"music", "call"}
+    contradicted = {one.text for one in samples.find(analysed, run, Filter(twins="contradicting"))}
+    assert {"会下雨吗", "打个电话"} <= contradicted
+    assert ELLIPTICAL not in contradicted
+    assert samples.count(analysed, run, Filter(phrase=ELLIPTICAL, kinds=("suspect_label",))) == 0
+
+
+def test_a_context_kind_needs_a_margin_and_follows_the_label(trained):
+    run, ids = runs.active_run(trained), dialogue_named(trained, "d9").turn_ids
+    names = runs.run_intents(trained, run)
+    told = {"fair_intent_id": [0, 0], "alone_intent_id": [1, 1], "gain": [0.1, 0.6], "loss": [0.1, 0.6], "turn_id": ids}
+    runs.update_predictions(trained, run, {name: np.array(values) for name, values in told.items()}, run.intent_ids)
+    for intent, kind in zip(names, [("needs_context",), ("misled_by_context",), ()], strict=True):
+        for turn_id in ids:
+            labels.record(trained, turn_id, intent, annotator="a")
+        assert [samples.sample_at(trained, run, turn_id).kinds for turn_id in ids] == [(), kind]
+
+
+def test_a_reviewed_label_leaves_the_queue_and_an_undo_brings_it_back(analysed):
+    run, queue = runs.active_run(analysed), Filter(kinds=("suspect_label",))
+    changed, kept = sample_of(analysed, "mislabelled-test"), sample_of(analysed, "mislabelled-train")
+    waiting, wrong = samples.count(analysed, run, queue), samples.kind_counts(analysed, run, Filter())["wrong"]
+    labels.record(analysed, changed.turn_id, changed.suggested, annotator="a")
+    labels.record(analysed, kept.turn_id, kept.label, annotator="a")
+    assert samples.count(analysed, run, queue) == waiting - 2
+    assert samples.kind_counts(analysed, run, Filter())["wrong"] == wrong - 1
+    assert sample_of(analysed, "mislabelled-test").doubt < 0.05
+    labels.undo(analysed, labels.log(analysed, kept.turn_id)[-1].id, annotator="a")
+    assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
+
+
+def test_evidence_has_training_neighbours_and_what_ifs(analysed):
+    run = runs.active_run(analysed)
+    found = evidence.evidence_for(analysed, run, sample_of(analysed, "mislabelled-test"))
+    assert {(one.split, one.text, one.label, like) for one, like in found.neighbours} == {
+        ("train", "打个电话", "call", 1)
+    }
+    assert found.twins[0].label == "call"
+    turns = said("x", None, "今天天气:weather", "打个电话:call", f"{ELLIPTICAL}:call").turns
+    model = model_of(analysed, run)
+    tried = what_ifs(model, turns, "母亲")
+    changes = ["none", "no_history", "no_turn", "no_turn", "mended", "gate_shut", "gate_open"]
+    assert [case.change for case in tried] == changes
+    assert tried[3].prediction.probabilities == pytest.approx(model.predict([turns[0], turns[2]]).probabilities, abs=1e-5)
+    assert [case.prediction.gate for case in tried[-2:]] == [0, 1]
+
+
+def test_errors_prints_what_the_page_counts(analysed, gisnn):
+    lines = gisnn("errors", "--json").lines
+    assert all(line.keys() >= {"id", "turn", "split", "label", "predicted", "kinds", "models"} for line in lines)
+    assert all(set(line["models"]) == set(TABLE_4) for line in lines)
+    printed = Counter(kind for line in lines for kind in line["kinds"] or ["unexplained"])
+    printed["wrong"] = sum(line["label"] != line["predicted"] for line in lines)
+    assert printed == Counter(samples.kind_counts(analysed, runs.active_run(analysed), Filter()))
+    assert "accuracy lost" in gisnn("errors").out
+    assert len(runs.all_runs(analysed)) == 5
+
+
+def test_suspects_ranks_every_labelled_sample(analysed, gisnn):
+    gisnn("label", "d0", 0, "unheard-of")
+    lines = gisnn("suspects", "--json").lines
+    assert len(lines) == samples.count(analysed, None, Filter())
+    assert [line["score"] for line in lines] == sorted((line["score"] for line in lines), reverse=True)
+    assert {"mislabelled-train", "mislabelled-test", "d0"} <= {line["id"] for line in lines[:4]}
+    assert lines[0].keys() >= {"id", "turn", "label", "suggested", "score"}
+
+
+def test_a_retrained_run_starts_with_the_last_evidence(analysed):
+    run = train_run(analysed, "linear")
+    assert (run.about["evidence_from"], errors.has_evidence(run)) == (1, False)
+    assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
+    assert not errors.begin_first_analysis(analysed, run)
+
+
+def test_a_large_dataset_without_a_test_split_or_a_run_is_sampled(store, gisnn, monkeypatch):
+    import_dialogues(store, "default", [("toy", [replace(one, split="train") for one in toy_dialogues(60)])])
+    monkeypatch.setattr(inquiries, "MAX_ANALYSED", 60)
+    monkeypatch.setattr(errors, "ROUNDS", 1)
+    lines = gisnn("suspects", "--json").lines
+    assert len(lines) == 120
+    assert all(0 <= line["score"] <= 1 and line["suggested"] for line in lines)
+    dataset = dataset_named(store, "default")
+    (run,) = runs.all_runs(dataset)
+    assert run.about["analysed"]["share"] == 0.5
+    assert 30 < len(evidence.outcomes(dataset, run)) < 90
+
+
+def test_too_few_labels_are_refused_clearly(store):
+    dialogues = [said("a", "train", "放歌:music", "打电话:call")]
+    import_dialogues(store, "default", [("tiny", dialogues)])
+    dataset = dataset_named(store, "default")
+    run = train_run(dataset, "linear")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="too few labels"):
+        patch.setattr(errors, "ROUNDS", 1)
+        errors.analyse(dataset, run, table_4=False)
+    assert not errors.has_evidence(runs.active_run(dataset))

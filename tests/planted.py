@@ -1,0 +1,56 @@
+"""The toy dataset with one error of each kind planted in it, analysed once for all tests."""
+
+import shutil
+from functools import cache
+
+import pytest
+
+from db.datasets import dataset_named
+from db.importing import import_dialogues
+from db.store import Store
+from gisnn.dialogue import Dialogue, Turn
+from tests.toy import toy_dialogues
+from workflows.errors import analyse
+from workflows.training import train_run
+
+EMOJI = "订𠮷野家👨‍👩‍👧的位"
+
+
+def said(name, split, *turns):
+    """Turns are "text:intent"."""
+    return Dialogue([Turn(text, intent=intent) for text, intent in (turn.split(":") for turn in turns)], name, split)
+
+
+def planted_dialogues():
+    dialogues = toy_dialogues(200)
+    for at, (opening, closing) in enumerate(zip("请来你快再就先多", "呀吧呢哦啦嘛哈咯", strict=True)):
+        dialogues.append(said(f"sing{at}", "train", f"{opening}唱小曲{closing}:music"))
+        dialogues.append(said(f"sing{at}b", "train", f"唱小曲{opening}{closing}:music"))
+        dialogues.append(said(f"zhang{at}", "train", f"张小{'明红刚丽军芳强伟'[at]}:call"))
+    return [
+        *dialogues,
+        said("slip", "test", "张小曲:music"),
+        said("mislabelled-train", "train", "会下雨吗:music"),
+        said("mislabelled-test", "test", "打个电话:weather"),
+        *(said(f"strange-{intent}", "test", f"{EMOJI}:{intent}") for intent in ("call", "music")),
+    ]
+
+
+@cache
+def _template(folder):
+    store = Store(folder / "planted.db")
+    import_dialogues(store, "default", [("planted", planted_dialogues())])
+    dataset = dataset_named(store, "default")
+    run = train_run(dataset)
+    for model in ("attention-rnn", "cnn-lstm", "isnn"):  # which leaves one for the analysis to train
+        train_run(dataset, model, epochs=2, activate=False)
+    analyse(dataset, run)
+    store.close()
+    return store.path
+
+
+@pytest.fixture
+def analysed(tmp_path_factory, tmp_path):
+    store = Store(shutil.copy(_template(tmp_path_factory.getbasetemp()), tmp_path / "workspace.db"))
+    yield dataset_named(store, "default")
+    store.close()

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import logit, softmax
 from sklearn.linear_model import Ridge
-from sklearn.preprocessing import normalize, scale
+from sklearn.preprocessing import StandardScaler, normalize
 
 from analysis.neighbours import Nearest
 from gisnn.corpus import NO_LABEL, TEST, Corpus
@@ -92,7 +92,8 @@ def beliefs(scores: list[Floats], label: Ints, fitted: Ints, lengths: Ints, fami
     """
     joint = _weighed(scores, np.zeros((len(label), 0)), label, fitted, least=0).clip(1e-9, 1 - 1e-9)
     odds = np.log(joint / (1 - joint)) / 2 if joint.shape[1] == 2 else np.log(joint / joint.max(1, keepdims=True))
-    facts = scale(np.column_stack([np.log1p(lengths), logit(joint.max(1)), familiarity]))
+    facts = np.column_stack([np.log1p(lengths), logit(joint.max(1)), familiarity])
+    facts = StandardScaler().fit(facts[fitted]).transform(facts)
     tempered = [odds, odds * facts[:, :1], odds * np.tanh(facts[:, 1:2])]
     return _weighed(tempered, np.column_stack([facts, np.ones(len(label))]), label, fitted, least=None)
 

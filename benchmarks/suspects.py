@@ -101,7 +101,9 @@ def main() -> None:
         noisy = with_noise(clean, rows, draw)
         changed, scores = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)
         ours, theirs = average_precision_score(changed, scores), cleanlab_precision(noisy, rows, changed)
-        print_table(["corpus", "draw", "gisnn", "cleanlab", "lead"], [[given.corpus, draw, ours, theirs, ours - theirs]])
+        print_table(
+            ["corpus", "draw", "gisnn", "cleanlab", "lead"], [[given.corpus, draw, ours, theirs, ours - theirs]]
+        )
         if given.correct:
             correct_the_top(clean, noisy, rows, scores)
 

@@ -52,12 +52,11 @@ def save_twins(dataset: Dataset, rows: Iterable[Sequence[int]]) -> None:
         insert_rows(connection, twins, twins.c.keys(), rows)
 
 
-def save_failures(dataset: Dataset, run: Run, rows: Iterable[tuple[str, int, str, str]]) -> None:
-    """(test, turn id, changed text, the intent then predicted). They replace the run's."""
+def save_failures(dataset: Dataset, run: Run, rows: Iterable[tuple[str, int, str, int]]) -> None:
+    """(test, turn id, changed text, id of the intent then predicted). They replace the run's."""
     with dataset.store.write() as connection:
-        ids = {name: id for id, name in names_in(connection, dataset.id).items()}
         connection.execute(delete(failures).filter_by(run_id=run.id))
-        insert_rows(connection, failures, failures.c.keys(), [(run.id, *row[:3], ids[row[3]]) for row in rows])
+        insert_rows(connection, failures, failures.c.keys(), [(run.id, *row) for row in rows])
 
 
 def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) -> dict[int, tuple[str, str]]:

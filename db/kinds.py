@@ -18,8 +18,8 @@ MARGIN = 0.25
 DOUBTFUL = 0.5
 """The doubt from which a label is suspect: it is then more likely wrong than right."""
 
-FAMILIAR = 0.2
-"""The likeness to a training text below which a sample is unfamiliar."""
+FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
+"""The likeness to a training text below which a sample is unlike all. One shared character gives a short turn more."""
 
 UNEXPLAINED = "unexplained"
 
@@ -73,14 +73,16 @@ TWINS = {
     "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
 }
 
+unlike = _p.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)
+
 _suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
-_suspect &= _p.familiarity >= FAMILIAR  # models that have seen nothing like it are no witnesses
+_suspect &= ~unlike  # models that have seen nothing like it are no witnesses
 RULES: dict[str, ColumnElement[bool]] = {
     "needs_context": (_label == _p.fair_intent_id) & (_label != _p.alone_intent_id) & (_p.gain >= MARGIN),
     "misled_by_context": (_label == _p.alone_intent_id) & (_label != _p.fair_intent_id) & (_p.loss >= MARGIN),
     "sound_alike": _label == _p.mended_intent_id,
     "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
-    "unfamiliar": (_p.familiarity < FAMILIAR) & (wrong | (_label != _p.fair_intent_id)),
+    "unfamiliar": (wrong | (_label != _p.fair_intent_id)) & unlike,
 }
 KINDS = tuple(RULES)
 CAUSES = (*KINDS, UNEXPLAINED)

@@ -120,7 +120,7 @@ def changes(
 
 def by_split(dataset: Dataset, run: Run | None) -> list[Any]:
     """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
-    unlike = func.count().filter(_p.familiarity < kinds.FAMILIAR)
+    unlike = func.count().filter(kinds.unlike)
     sums = (func.count(), func.sum(func.length(turns.c.text)), func.count(_p.familiarity), unlike)
     rows = _grouped(dataset, joined(dataset, run, *sums).where(_label.is_not(None)), turns.c.split, _label)
     names = _names(dataset)

@@ -2,6 +2,7 @@
 
 import shutil
 from functools import cache
+from itertools import product
 
 import pytest
 
@@ -23,10 +24,8 @@ def said(name, split, *turns):
 
 def planted_dialogues():
     dialogues = toy_dialogues(200)
-    for at, (opening, closing) in enumerate(zip("请来你快再就先多", "呀吧呢哦啦嘛哈咯", strict=True)):
-        dialogues.append(said(f"sing{at}", "train", f"{opening}唱小曲{closing}:music"))
-        dialogues.append(said(f"sing{at}b", "train", f"唱小曲{opening}{closing}:music"))
-        dialogues.append(said(f"zhang{at}", "train", f"张小{'明红刚丽军芳强伟'[at]}:call"))
+    for ending in map("".join, product("啊嘛哈咯", "呀吧呢哦啦")):
+        dialogues += [said(None, "train", turn.format(ending)) for turn in ("唱小曲{}:music", "张小明{}:call")]
     return [
         *dialogues,
         said("slip", "test", "张小曲:music"),

@@ -82,7 +82,8 @@ class Inquiry:
         rows = self.asked.rows[corpus.previous[self.asked.rows] >= 0]
         read = model.score(corpus, corpus.previous[rows]).probabilities.argmax(1)
         tried, failed = try_behaviour(model, corpus)
-        named = [(test, int(self.turn_ids[row]), text, intent) for test, row, text, intent in failed]
+        ids = dict(zip(model.outputs, self.run.intent_ids, strict=True))
+        named = [(test, int(self.turn_ids[row]), text, ids[intent]) for test, row, text, intent in failed]
         evidence.save_failures(self.dataset, self.run, named)
         before = {"turn_id": self.turn_ids[rows], "before_intent_id": read}
         runs.update_predictions(self.dataset, self.run, before, self.run.intent_ids, behaviour=tried)
@@ -113,7 +114,7 @@ class Inquiry:
 
     def store_map(self, summed: Answers) -> None:
         places = map_places(self.vectors[self.asked.corpus.text[self.asked.rows]], summed.mean().with_history)
-        self._store({"map_x": places[:, 0], "map_y": places[:, 1]})
+        self._store({"map_x": places[:, 0], "map_y": places[:, 1]}, mapped=True)  # a change that redraws the page
 
     def store_weak_slices(self) -> None:
         """The last step, which marks the evidence as whole."""

@@ -13,7 +13,7 @@ from gisnn.text.tokens import MAX_CHARACTERS
 _SIZES = (2, 3, 4, 5)
 _LEAST_USES = 4  # of a word that may be proposed
 _LIKELIER = 4  # times as many uses as the word that it replaces
-_LEAST_GAIN = 4.0  # in the log-probability of the whole text
+_LEAST_GAIN = 3.0  # in the log-probability of the whole text
 _DISCOUNT = 0.75
 _PROPOSED = 3
 

@@ -82,6 +82,10 @@ def narrowing(filter: Filter) -> dict[str, Any]:
     return {field: value for field, value in asdict(filter).items() if value != getattr(Filter, field)}
 
 
+def in_words(filter: Filter) -> str:
+    return " · ".join(describe(narrowing(filter)).values())
+
+
 def query_of(filter: Filter) -> dict[str, Any]:
     """Any filter as it would stand in the address."""
     return {

@@ -16,7 +16,6 @@ from analysis.confusion import intent_scores, most_confused
 from analysis.intervals import paired_test, wilson
 from analysis.warnings import concerns
 from db.runs import active_run
-from workflows.models import model_of
 from gisnn.corpus import TEST, Corpus
 from gisnn.text.mends import Mender
 from gisnn.text.pinyin import readings, spelling
@@ -24,6 +23,7 @@ from gisnn.text.slips import SoundAlikes, hearing
 from tests.planted import planted_dialogues, said
 from workflows.behaviour import try_behaviour
 from workflows.jury import gram_vectors
+from workflows.models import model_of
 
 
 @given(st.integers(1, 500), st.floats(0, 1))
@@ -49,7 +49,12 @@ def test_an_intent_with_no_samples_or_never_predicted_has_no_score_there():
     scores = {one.intent: one for one in intent_scores({("a", "a"): 8, ("b", "a"): 2, ("a", "c"): 1}, list("abcd"))}
     assert (scores["a"].precision.value, scores["a"].f1.value) == (0.8, pytest.approx(16 / 19))
     assert scores["a"].f1.low < 16 / 19 < scores["a"].f1.high
-    assert (scores["b"].precision, scores["b"].recall.value, scores["c"].recall, scores["d"].f1) == (None, 0, None, None)
+    assert (scores["b"].precision, scores["b"].recall.value, scores["c"].recall, scores["d"].f1) == (
+        None,
+        0,
+        None,
+        None,
+    )
 
 
 def test_confused_intents_sit_together():
@@ -65,7 +70,7 @@ def test_weak_slices_are_found_and_flukes_are_not():
     meta = [{"car": int(car), "list": []} for car in rng.integers(0, 10, size)]
     tested = slices.candidates(texts, rng.integers(0, 5, size), [None] * size, np.zeros(size, bool), meta)
     assert len(tested) > 100
-    assert sum(bool(slices.weak_slices(tested, rng.random(size) < 0.1, np.arange(size))) for _ in range(20)) <= 1
+    assert sum(bool(slices.weak_slices(tested, rng.random(size) < 0.1, np.arange(size))) for _ in range(100)) <= 5
     hard = np.array([("洪" in text, facts["car"] == 3) for text, facts in zip(texts, meta, strict=True)]).any(1)
     wrong = rng.random(size) < np.where(hard, 0.4, 0.05)
     assert {("phrase", "洪"), ("meta", ("car", "3"))} <= set(slices.weak_slices(tested, wrong, np.arange(size)))

@@ -6,13 +6,12 @@ import pytest
 from matplotlib.path import Path
 
 from db import evidence, intents, runs, samples, slices, tallies
-from db.datasets import dataset_named
+from db.datasets import dataset_named, intent_names
 from db.importing import import_dialogues
 from db.samples import Filter, Tally
 from drawing.narrowing import describe
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
-from workflows.models import model_of
 
 
 @pytest.fixture
@@ -101,8 +100,8 @@ def test_behavioural_failures_are_listed_by_test(analysed):
     run = runs.active_run(analysed)
     assert all(run.about["behaviour"][test] for test in ("sound_alike", "fillers", "punctuation"))
     first = samples.find(analysed, run, Filter(depth=(0, 0), outcome="right"), limit=1)[0]
-    wrong = next(name for name in model_of(analysed, run).intents if name != first.label)
-    evidence.save_failures(analysed, run, [("fillers", first.turn_id, "嗯", wrong)])
+    wrong_id, wrong = next(intent for intent in intent_names(analysed).items() if intent[1] != first.label)
+    evidence.save_failures(analysed, run, [("fillers", first.turn_id, "嗯", wrong_id)])
     assert samples.find(analysed, run, Filter(failed="fillers")) == [first]
     assert evidence.failures_at(analysed, run, "fillers", [first.turn_id]) == {first.turn_id: ("嗯", wrong)}
     assert samples.count(analysed, run, Filter(failed="punctuation")) == 0

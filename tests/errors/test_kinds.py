@@ -83,7 +83,9 @@ def test_evidence_has_training_neighbours_and_what_ifs(analysed):
     tried = what_ifs(model, turns, "母亲")
     changes = ["none", "no_history", "no_turn", "no_turn", "mended", "gate_shut", "gate_open"]
     assert [case.change for case in tried] == changes
-    assert tried[3].prediction.probabilities == pytest.approx(model.predict([turns[0], turns[2]]).probabilities, abs=1e-5)
+    assert tried[3].prediction.probabilities == pytest.approx(
+        model.predict([turns[0], turns[2]]).probabilities, abs=1e-5
+    )
     assert [case.prediction.gate for case in tried[-2:]] == [0, 1]
 
 

@@ -1,8 +1,13 @@
 """The causes of error, the costliest first, and their samples as in the paper's Table 4."""
 
+from dataclasses import replace
+from typing import Any
+
 from db import samples
 from db.kinds import FROM_SCORING
 from db.samples import Filter
+from db.slices import filter_from
+from db.tallies import of_slices
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
@@ -14,6 +19,7 @@ from pages.views.markup import notice, picker
 from workflows.errors import with_models
 
 _PAGE = 6
+_CLOSE_CALL = 0.65
 _ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
 
 
@@ -26,8 +32,18 @@ def causes(board: Board) -> Filter | None:
     first = next((name for name in known if name != "unexplained" and tallies[name].wrong), None)
     listed = board.listed(outcome="wrong", kinds=(first,) if first else ())
     terms = {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
-    board.draw("causes", listed, whole=whole, tallies=tallies, known=known, chosen=listed.kinds, **terms)
+    leads = _leads(board) if listed.kinds == ("unexplained",) else []
+    board.draw("causes", listed, leads=leads, whole=whole, tallies=tallies, known=known, chosen=listed.kinds, **terms)
     return listed if whole.wrong or listed.outcome != "wrong" else None
+
+
+def _leads(board: Board) -> list[tuple[Filter, str, int]]:
+    """Where the unexplained errors gather: among the close calls, and in the weak slices."""
+    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, board.run.about.get("weak_slices", ()))]
+    own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
+    sizes = of_slices(board.dataset, board.run, replace(board.scope, **own), places)
+    found = [(replace(one, **own), filters.in_words(one), size.wrong) for one, size in zip(places, sizes, strict=True)]
+    return sorted((lead for lead in found if lead[2]), key=lambda lead: -lead[2])[:4]
 
 
 def order_for(filter: Filter) -> str:

@@ -12,7 +12,6 @@ from db.runs import all_runs
 from db.samples import Filter
 from db.slices import delete_slice, filter_from, saved_slices
 from drawing.language import _
-from drawing.narrowing import describe
 from drawing.terms import kind_titles, test_titles
 from pages.views import address, filters
 from pages.views.errors.board import Board, awaiting_analysis
@@ -24,7 +23,7 @@ def slices(board: Board) -> Filter:
     named = [*saved.items(), *(("", filter_from(fields)) for fields in about.get("weak_slices", ()))]
     whole, *own = tallies.of_slices(board.dataset, board.run, board.scope, [Filter(), *(one for _name, one in named)])
     rows = [
-        (name, " · ".join(describe(filters.narrowing(one)).values()), one, tally, share(tally.wrong, tally.samples))
+        (name, filters.in_words(one), one, tally, share(tally.wrong, tally.samples))
         for (name, one), tally in zip(named, own, strict=True)
     ]
     rows.sort(key=lambda row: (not row[0], row[3].samples * whole.error_rate - row[3].wrong))

@@ -1,0 +1,215 @@
+"""The Errors page, and Explore's filters and keys."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from playwright.sync_api import expect
+
+from db import labels, runs, samples, slices
+from db.datasets import dataset_named
+from db.dialogues import dialogue_named
+from db.importing import import_dialogues
+from db.samples import Filter
+from gisnn.dialogue import Dialogue, Turn
+from tests.browser.driving import choose, settle
+from tests.planted import EMOJI, analysed  # noqa: F401
+from tests.toy import ELLIPTICAL, toy_dialogues
+from workflows.models import model_of
+from workflows.training import train_run
+
+# ruff: noqa: F811
+
+VIEWS = {
+    "Confusions": ".g-matrix td.g-miss",
+    "Intents": ".g-summary td[data-pick]",
+    "Confidence": ".g-plot > div[data-pick] >> nth=-1",
+    "Gate": ".g-plot > div[data-pick]",
+    "Transitions": ".g-matrix td[data-pick]",
+    "Behaviour": ".g-card",
+    "Compare": ".g-card",
+    "Dataset": ".g-concern a",
+}
+
+
+def view(page, title):
+    page.get_by_role("radio", name=title, exact=True).click()
+    expect(page.get_by_role("radio", name=title, exact=True)).to_be_checked()
+    expect(page).to_have_url(re.compile(f"view={title.split()[-1].lower()}"))
+    settle(page)
+
+
+def expect_found(page, count):
+    expect(page.get_by_text(f"{count:,} found", exact=True)).to_be_visible()
+
+
+def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serve, page):
+    run, test = runs.active_run(analysed), Filter(splits=("test",))
+    whole, causes = samples.by_cause(analysed, run, test)
+    page.goto(f"{serve().url}/errors")
+    expect(page.get_by_text(f"Wrong: {whole.wrong} of {whole.samples}")).to_be_visible()
+    lost = [float(text) for text in page.locator(".g-card strong").all_inner_texts()]
+    assert len(lost) == 6 and lost[:5] == sorted(lost[:5], reverse=True)
+
+    page.locator(".g-cause-needs_context").get_by_text("right").click()
+    expect_found(page, causes["needs_context"].samples - causes["needs_context"].wrong)
+    expect(page.locator(".g-table-4 tbody tr").first.locator(".g-right, .g-wrong")).to_have_count(5)
+    expect(page.locator(".g-reasons")).to_contain_text("The history adds")
+    expect(page.locator(".g-what-if")).to_contain_text("Gate forced shut")
+
+    page.locator(".g-cause-sound_alike").click()
+    expect(page.locator(".g-reasons")).to_contain_text("“唱小曲” sounds much the same")
+
+    page.locator(".g-cause-suspect_label").click()
+    expect(page.locator(".g-current .g-bubble")).to_have_text("打个电话")
+    expect(page.locator(".g-nearest")).to_contain_text("Nearest training samples")
+    settle(page)
+    choose(page, "Correct the label", "call")
+    expect(page.get_by_text(f"Wrong: {whole.wrong - 1} of {whole.samples}")).to_be_visible()
+    expect(page.get_by_role("button", name="Analyse again")).to_be_visible()
+
+    view(page, "Wrong labels")
+    expect(page.locator(".g-current .g-bubble")).to_have_text("会下雨吗")
+    expect(page.get_by_role("link", name="Label these")).to_have_attribute("href", re.compile("kind=suspect_label"))
+    page.get_by_role("button", name="Change it").click()
+    expect(page.get_by_text("会下雨吗 · Saved.")).to_be_visible()
+    turn_id = dialogue_named(analysed, "mislabelled-train").turn_ids[0]
+    assert [entry.intent for entry in labels.log(analysed, turn_id)] == ["music", "weather"]
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Keep it")).to_be_visible()
+
+    for title, part in VIEWS.items():
+        view(page, title)
+        expect(page.locator(part).first).to_be_visible()
+        picked = page.locator(part).first.get_attribute("data-pick")
+        page.locator(part).first.dispatch_event("click")
+        expect(page.locator(".g-narrowing button").first).to_be_visible()
+        expect(page.locator(f'.g-summary [data-pick="{picked}"]').first).to_have_attribute("aria-current", "true")
+
+    view(page, "Map")
+    box = page.locator(".g-map canvas").bounding_box()
+    corners = [
+        (box["x"] + x, box["y"] + y) for x, y in ((2, 2), (box["width"] - 2, 2), (box["width"] - 2, 200), (2, 200))
+    ]
+    page.mouse.move(*corners[0])
+    page.mouse.down()
+    for corner in corners[1:]:
+        page.mouse.move(*corner)
+    page.mouse.up()
+    expect(page.get_by_text("An area of the map")).to_be_visible()
+    area = tuple(map(float, re.findall(r"area=([\d.]+)", page.url)))
+    inside = samples.count(analysed, run, replace(test, area=area))
+    assert 0 < inside < whole.samples
+    expect_found(page, inside)
+
+
+def test_explore_filters_steps_searches_and_saves(analysed, serve, page):
+    run, server = runs.active_run(analysed), serve()
+    page.goto(f"{server.url}/explore?length=x&area=nan&kind=bogus&depth=1&meta=a")
+    everything = samples.find(analysed, run, Filter())
+    expect_found(page, len(everything))
+    opened = page.locator(".g-row[aria-current]")
+    for key, at in (("j", 1), ("ArrowRight", 2), ("k", 1)):
+        page.keyboard.press(key)
+        expect(page).to_have_url(re.compile(f"dialogue={everything[at].dialogue}&turn={everything[at].turn}"))
+        expect(page.locator(".g-current .g-bubble")).to_have_text(everything[at].text)
+    page.locator(".g-row").last.click()
+    for key, at in ((None, 24), ("j", 25), ("k", 24)):  # over the page's end, and back
+        if key:
+            page.keyboard.press(key)
+        expect(opened).to_have_attribute("data-pick", f"{everything[at].turn}:{everything[at].dialogue}")
+
+    search = page.get_by_role("textbox", name="Text")
+    search.fill(ELLIPTICAL)
+    search.press("Enter")
+    expect_found(page, samples.count(analysed, run, Filter(text=ELLIPTICAL)))
+    choose(page, "Label", "call")
+    page.keyboard.press("Escape")
+    narrowed = Filter(text=ELLIPTICAL, labels=("call",))
+    expect_found(page, samples.count(analysed, run, narrowed))
+    page.reload()
+    expect_found(page, samples.count(analysed, run, narrowed))
+
+    page.get_by_role("button", name="Slices").click()
+    page.get_by_role("textbox", name="Save this filter as").fill("<b>![x](y)")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("is now scored under Errors")).to_be_visible()
+    assert slices.saved_slices(analysed) == {"<b>![x](y)": narrowed}
+    page.goto(f"{server.url}/errors?view=slices")
+    page.get_by_text("<b>![x](y)").click()
+    expect_found(page, samples.count(analysed, run, narrowed))
+    page.get_by_role("button", name="Delete this slice").click()
+    expect(page.get_by_text("<b>![x](y)")).to_have_count(0)
+
+    page.goto(f"{server.url}/explore?split=test&confidence=0&confidence=0.9&gate=0.1&gate=1&predicted=call")
+    narrowed = Filter(splits=("test",), confidence=(0, 0.9), gate=(0.1, 1), predicted=("call",))
+    expect_found(page, samples.count(analysed, run, narrowed))
+    page.get_by_role("button", name="Confidence 0.00–0.90").click()
+    expect_found(page, samples.count(analysed, run, replace(narrowed, confidence=(0, 1))))
+
+    page.goto(f"{server.url}/explore?regex=True&text=(")
+    expect(page.get_by_role("alert")).to_contain_text("Invalid regular expression")
+    search.fill("^订.野家")
+    search.press("Enter")
+    expect_found(page, 2)
+    tokens = page.locator(".g-current .g-token")
+    expect(tokens.first).to_have_text("订")
+    shown = dict(tokens.evaluate_all("spans => spans.map(span => [span.textContent, span.dataset.tip])"))
+    assert "".join(tokens.all_text_contents()) == EMOJI
+    weights = dict(zip(EMOJI, model_of(analysed, run).explain(EMOJI).turns[0].attention, strict=True))
+    for character, sound in (("订", "dìng"), ("𠮷", ""), ("野", "yě"), ("的", "de"), ("位", "wèi")):
+        assert shown[character].startswith(sound) and shown[character].endswith(f"{weights[character]:.2f}")
+
+
+def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
+    names = [f"客户咨询信用卡账单分期手续费以及提前还款相关问题第{at:03}类" for at in range(150)]
+    many = [
+        Dialogue([Turn(f"问题{at % 148 + (split == 'test') * (at % 2)}", intent=names[at])] * 2, split=split)
+        for at in range(149)  # the last intent has no sample, and the one before it is never predicted
+        for split in ("train", "test")
+        if (at, split) != (148, "train")
+    ]
+    import_dialogues(store, "many", [("many", many)])
+    plain = [replace(one, turns=one.turns[:1], split="train") for one in toy_dialogues(60)]
+    import_dialogues(store, "plain", [("plain", plain)])
+    for name in ("many", "plain"):
+        dataset = dataset_named(store, name)
+        run = train_run(dataset, "linear")
+        runs.note(dataset, run, evidence_from=run.id)  # so that no analysis starts
+    dataset = dataset_named(store, "many")
+    labels.record(dataset, 1, names[-1], annotator="a")
+    labels.record(dataset, 1, names[0], annotator="a")
+    server = serve()
+
+    for path in (
+        "",
+        "explore",
+        *(f"errors?view={name}" for name in ("causes", "confusions", "transitions", "dataset", "intents")),
+    ):
+        page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}dataset=many")
+        expect(page.locator(".g-name, .g-chip, .ytick").first).to_be_visible()
+        settle(page)
+        assert page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth <= innerWidth")
+        sizes = page.locator(".g-name").evaluate_all(
+            "all => all.map(name => [name.scrollWidth - name.clientWidth, name.offsetWidth])"
+        )
+        assert all(hidden <= 1 and width > 80 for hidden, width in sizes), path
+        assert page.locator(".g-chip").evaluate_all("all => all.every(chip => chip.title === chip.textContent)")
+        ticks = page.locator(".ytick").evaluate_all("all => all.map(tick => tick.getBoundingClientRect().top)")
+        assert all(np.abs(np.diff(ticks)) > 40) and set(page.locator(".ytick").all_text_contents()) <= set(names)
+    expect(page.locator(".g-summary tr", has_text=names[149])).to_contain_text("no samples")
+    expect(page.locator(".g-summary tr", has_text=names[148])).to_contain_text("never predicted")
+
+    page.goto(f"{server.url}/errors?dataset=plain")
+    expect(page.get_by_text("There is no labelled test sample")).to_be_visible()
+    expect(page.get_by_text("Samples without an error: all 60.")).to_be_visible()
+    for title, words in {
+        "Confusions": "No intent is taken for another",
+        "Gate": "There are no gate values",
+        "Transitions": "No previous turn",
+        "Map": "fills in once the run has been analysed",
+        "Compare": "There is only one run",
+        "Dataset": "No test split",
+    }.items():
+        view(page, title)
+        expect(page.get_by_text(words)).to_be_visible()

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, func, select
 
 from db import kinds, samples
 from db.datasets import Dataset, names_in
 from db.filtering import Filter
 from db.runs import Run
 from db.samples import Sample
-from db.schema.data import dialogues, labels, turns
+from db.schema.data import dialogues, turns
 from db.schema.runs import failures, predictions, twins
 from db.store import insert_rows
 
@@ -83,12 +83,6 @@ def outcomes(dataset: Dataset, run: Run) -> list[Any]:
     query = query.where(turns.c.intent_id.is_not(None), _p.familiarity.is_not(None)).order_by(turns.c.id)
     with dataset.store.read() as connection:
         return list(connection.execute(query))
-
-
-def relabelled_since(dataset: Dataset, label_mark: int) -> bool:
-    query = exists().where(labels.c.id > label_mark, labels.c.turn_id == turns.c.id)
-    with dataset.store.read() as connection:
-        return bool(connection.scalar(select(query.where(turns.c.dataset_id + 0 == dataset.id))))
 
 
 def failure_counts(dataset: Dataset, run: Run) -> Counter[str]:

@@ -1,9 +1,8 @@
 """Regular-expression search. Arrow runs RE2, whose time is linear in the text, so no pattern can hang it."""
 
 import time
-from functools import lru_cache
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from db.datasets import Dataset
 from db.schema.data import turns
@@ -19,14 +18,6 @@ def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
     """The ids of the turns in which the pattern is found, in any case."""
     if len(pattern) > MAX_PATTERN:
         raise InputError(f"A regular expression may have {MAX_PATTERN} characters, not {len(pattern):,}.")
-    with dataset.store.read() as connection:
-        last = connection.scalar(select(func.max(turns.c.id)).where(turns.c.dataset_id == dataset.id))
-    return _search(dataset, pattern, last)
-
-
-@lru_cache(maxsize=8)
-def _search(dataset: Dataset, pattern: str, last_turn: int | None) -> list[int]:
-    """Texts never change, so a result holds until a turn is added."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from db import evidence, samples
+from db import samples
 from db.runs import Run
 from db.samples import Filter
 from drawing.language import _
@@ -53,9 +53,11 @@ def analysis_state(context: Context, run: Run) -> None:
             notice(_("The kinds come from the analysis of run {run}.", run=source), "quiet")
         meaning = _("A full analysis trains the four models of Table 4, and judges the training split out of fold.")
         st.button(_("Analyse"), type="primary", help=meaning, on_click=start, args=(False,))
-    elif evidence.relabelled_since(dataset, marks["label_mark"]):
+    else:
         meaning = _("Scores and kinds already follow the labels. This lets the judging models learn from them too.")
-        st.button(_("Analyse again"), help=meaning, on_click=start, args=(True,))
+        st.button(
+            _("Analyse again"), type="tertiary", icon=":material/refresh:", help=meaning, on_click=start, args=(True,)
+        )
     if has_evidence(run) and marks["share"] < 1:
         notice(_("The dataset is large, so {share:.0%} of it was analysed.", share=marks["share"]), "quiet")
 

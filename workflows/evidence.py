@@ -43,7 +43,7 @@ class Inquiry:
         if len(np.unique(corpus.label[corpus.labelled(TRAIN)])) < 2:
             raise InputError("An analysis needs labels for two intents or more in the training split.")
         ids = dict(zip(corpus.label.tolist(), taken.intent_ids[keep].tolist(), strict=True))
-        marks = {"turn_mark": run.turn_mark, "label_mark": taken.label_mark, "share": float(share)}
+        marks = {"turn_mark": run.turn_mark, "share": float(share)}
         intent_ids = [ids[place] for place in range(len(corpus.intents))]
         return cls(dataset, run, questions_about(corpus), taken.turn_ids[keep], intent_ids, marks)
 

@@ -12,6 +12,7 @@ from gisnn.text.tokens import MAX_CHARACTERS
 
 _SIZES = (2, 3, 4, 5)
 _LEAST_USES = 4  # of a word that may be proposed
+_MANY_TEXTS = 20_000
 _LIKELIER = 4  # times as many uses as the word that it replaces
 _LEAST_GAIN = 3.0  # in the log-probability of the whole text
 _DISCOUNT = 0.75
@@ -47,6 +48,7 @@ class Mender:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = {text[:MAX_CHARACTERS] for text in texts}
+        self._scale = min(len(self._texts) / _MANY_TEXTS, 1) ** 0.5  # among fewer texts, a few uses say more
         self._uses: Counter[str] = Counter()
         for text in self._texts:
             self._uses.update(_runs(text))
@@ -65,7 +67,8 @@ class Mender:
             for at in range(len(read) - size + 1):
                 heard = read[at : at + size]
                 for word in self._words.get("".join(sounds[at : at + size]), ()):
-                    least = max(_LIKELIER * (self._uses[heard] - own[heard]), _uses_needed(heard, word))
+                    rivals = _LIKELIER * (self._uses[heard] - own[heard])
+                    least = max(rivals, self._scale * _uses_needed(heard, word), _LEAST_USES)
                     if self._uses[word] - own[word] >= least:
                         found.add(read[:at] + word + read[at + size :])
         if not found:

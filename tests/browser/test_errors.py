@@ -85,11 +85,12 @@ def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serv
         page.locator(part).first.dispatch_event("click")
         expect(page.locator(".g-narrowing button").first).to_be_visible()
         expect(page.locator(f'.g-summary [data-pick="{picked}"]').first).to_have_attribute("aria-current", "true")
+        expect(page.get_by_role("link", name="Open in Explore")).to_have_attribute("href", re.compile("order="))
 
     view(page, "Map")
     box = page.locator(".g-map canvas").bounding_box()
     corners = [
-        (box["x"] + x, box["y"] + y) for x, y in ((2, 2), (box["width"] - 2, 2), (box["width"] - 2, 200), (2, 200))
+        (box["x"] + x, box["y"] + y) for x, y in ((9, 9), (box["width"] - 9, 9), (box["width"] - 9, 200), (9, 200))
     ]
     page.mouse.move(*corners[0])
     page.mouse.down()
@@ -109,6 +110,7 @@ def test_explore_filters_steps_searches_and_saves(analysed, serve, page):
     everything = samples.find(analysed, run, Filter())
     expect_found(page, len(everything))
     opened = page.locator(".g-row[aria-current]")
+    expect(opened).to_be_visible()
     for key, at in (("j", 1), ("ArrowRight", 2), ("k", 1)):
         page.keyboard.press(key)
         expect(page).to_have_url(re.compile(f"dialogue={everything[at].dialogue}&turn={everything[at].turn}"))

@@ -125,5 +125,5 @@ def export_log(dataset: Dataset, format: str) -> bytes:
 
 def _prediction_keys(sample: Sample) -> dict[str, object]:
     numbers = [value and round(value, 4) for value in (sample.confidence, sample.gate, sample.shift)]
-    values = (sample.predicted, *numbers, [sample.kind] if sample.kind else None)
+    values = (sample.predicted, *numbers, list(sample.kinds) or None)
     return {key: value for key, value in zip(_PREDICTION_KEYS, values, strict=True) if value is not None}

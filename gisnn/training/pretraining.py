@@ -11,7 +11,7 @@ from gisnn.progress import Progress
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import Encoded
 
-_RBM_EPOCHS, _RBM_BATCH, _RBM_RATE = 10, 64, 0.1
+_RBM_EPOCHS, _RBM_BATCH, _RBM_RATE = 5, 64, 0.1
 
 
 @torch.no_grad()

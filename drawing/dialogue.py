@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
 
+import regex
 from markupsafe import Markup
 
 from drawing.templating import render
@@ -50,14 +52,20 @@ def dialogue_html(
 
 
 def _tokens(turn: TurnExplanation, attribution_scale: float) -> list[_Token]:
-    if turn.attribution:
-        weights = [(weight / (attribution_scale or 1), f"{weight:+.2f}") for weight in turn.attribution]
-    elif turn.attention:
-        most = max(turn.attention)
-        weights = [(weight / most, f"{weight:.2f}") for weight in turn.attention]
-    else:
-        weights = [(0, "")] * len(turn.tokens)
-    return [
-        _Token(text, round(shade, 2), " · ".join(filter(None, [pinyin, weight, *names])), bool(names))
-        for text, pinyin, names, (shade, weight) in zip(turn.tokens, turn.pinyin, turn.names, weights, strict=True)
-    ]
+    groups = _clusters(turn.tokens)
+    weights = [sum((turn.attribution or turn.attention or [])[group]) for group in groups]
+    scale = (attribution_scale if turn.attribution else max(weights, default=0)) or 1
+    found = []
+    for group, weight in zip(groups, weights, strict=True):
+        figure = f"{weight:+.2f}" if turn.attribution else f"{weight:.2f}" if turn.attention else ""
+        names = dict.fromkeys(chain(*turn.names[group]))
+        tip = " · ".join(filter(None, [*turn.pinyin[group], figure, *names]))
+        found.append(_Token("".join(turn.tokens[group]), round(max(min(weight / scale, 1), -1), 2), tip, bool(names)))
+    return found
+
+
+def _clusters(tokens: list[str]) -> list[slice]:
+    """Runs of tokens that must be drawn as one, such as the parts of an emoji or a letter and its accent."""
+    breaks = {match.end() for match in regex.finditer(r"\X", "".join(tokens))}
+    ends = [at for at, end in enumerate(accumulate(map(len, tokens)), 1) if end in breaks]
+    return [slice(start, end) for start, end in pairwise([0, *ends])]

@@ -74,8 +74,8 @@ def for_locale(locale: str | None) -> str:
 
 
 @cache
-def catalog(language: str, files: str = "*.json") -> dict[str, str]:
-    paths = sorted((CATALOGS / language).glob(files))
+def catalog(language: str, *, from_below: bool = False) -> dict[str, str]:
+    paths = [path for path in sorted((CATALOGS / language).glob("*.json")) if (path.name == MESSAGES) == from_below]
     return {english: wording for path in paths for english, wording in json.loads(path.read_bytes()).items()}
 
 
@@ -92,7 +92,7 @@ def _filled(wording: str, values: dict[str, Any]) -> str:
 def _patterns(language: str) -> list[tuple[list[str], re.Pattern[str], str]]:
     """Each message's fixed parts, the pattern that it makes, and its translation."""
     found = []
-    for english, wording in catalog(language, MESSAGES).items():
+    for english, wording in catalog(language, from_below=True).items():
         numbers = {name for name, mark in _MARK.findall(wording) if mark == "n"}
         parts = [(fixed, name) for fixed, name, *_rest in Formatter().parse(english.strip(" :,"))]
         pattern = "".join(

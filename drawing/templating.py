@@ -1,5 +1,6 @@
 """Renders the templates. Everything put into one is escaped, so users' text stays text."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ _environment.globals["_"] = _
 _environment.filters["translated"] = translated
 _environment.filters["percent"] = lambda share: f"{share:.0%}"
 _environment.filters["fixed"] = lambda value, places=2: "–" if value is None else f"{value:.{places}f}"
+# A long intent, such as navigation.cancel_navigation, may wrap after its dots and underscores.
+_environment.filters["breakable"] = lambda name: Markup("<wbr>").join(re.split(r"(?<=[._/])", name))
 
 
 def render(template: str, **values: Any) -> Markup:

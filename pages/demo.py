@@ -1,30 +1,57 @@
-"""Demo: type a dialogue, and watch the view change."""
+"""Demo: what the history and the gate do, shown live to people who have never heard of either."""
 
 import streamlit as st
 
+from drawing import language
 from drawing.language import _
-from gisnn.dialogue import Turn
-from pages.views import session
-from pages.views.dialogue import shading_switch, view_of
+from pages.views import address, session
+from pages.views.demo import experiments, picture, shelf, talk
+from pages.views.demo.showing import Demo
 from pages.views.markup import notice
+from workflows.report import report
+from workflows.scenes import Stage
+from workflows.transfer import file_stem
+
+
+def report_button(stage: Stage) -> None:
+    spoken = language.current()  # the file is made outside the session
+    st.download_button(
+        _("Report"),
+        lambda: report(stage, spoken),
+        f"{file_stem(stage.dataset)}-report.html",
+        icon=":material/download:",
+        on_click="ignore",
+        help=_("One offline file with the scores, the errors, what changed and the stories."),
+    )
 
 
 def main() -> None:
     context = session.current()
-    st.title(_("Demo"), anchor=False)
     if not context.run:
+        st.title(_("Demo"), anchor=False)
         notice(_("The demo needs a model, and there is none yet."))
+        session.link("models", _("Train a model"))
         return
-    said = st.session_state.setdefault("demo-turns", [])
-    if (text := st.chat_input(_("Say something"))) and text.strip():
-        said.append(Turn(text))
-    if not said:
-        notice(_("Type a turn below, then another."))
+    demo = Demo(context, Stage(context.dataset, context.run))
+    if st.query_params.get("present") and shelf.presenter(demo):
         return
-    with st.container(horizontal=True):
-        attribution = shading_switch()
-        st.button(_("Start again"), on_click=said.clear)
-    st.html(view_of(context, said, attribution=attribution))
+    sections = {
+        "talk": (_("Conversation"), talk.conversation),
+        "same": (_("Same words"), experiments.same_words),
+        "what-if": (_("What if"), experiments.what_if_section),
+        "models": (_("Four models"), talk.four_models),
+        "stories": (_("Stories"), shelf.story_shelf),
+        "picture": (_("Big picture"), picture.picture_section),
+    }
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.title(_("Demo"), anchor=False, width="content")
+        view = address.switch("view", _("Section"), {name: title for name, (title, _draw) in sections.items()})
+        report_button(demo.stage)
+    with st.container(key="demo"):
+        if "story" in st.query_params and not demo.opened():
+            address.put("story", None)
+            notice(_("That story is not in this dataset, or is no longer pinned."), "warning")
+        sections[view][1](demo)
 
 
 main()

@@ -35,6 +35,6 @@ def switch() -> None:
     )
     chosen = st.session_state.get("language-chosen")
     # Streamlit's own few words cannot be translated, so styles/language.css puts these in their place.
-    words = {"upload": _("Upload"), "drop": _("or drop files here"), "apply": _("Press Enter to apply")}
+    words = {"upload": _("Upload"), "drop": _("or drop files here")}
     with st.container(key="language"):
         component("language")(data={"tag": TAGS[now], "cookie": chosen and f"{_COOKIE}={chosen}", "words": words})

@@ -33,7 +33,7 @@ def marked():
     for name, tree in [("app.py", ast.parse((ROOT / "app.py").read_bytes())), *_trees("pages", "drawing", "workflows")]:
         for call in filter(_is_marking, ast.walk(tree)):
             yield name, getattr(call.args[0], "value", None), {keyword.arg for keyword in call.keywords}
-    for path in sorted((ROOT / "drawing/templates").glob("*.html")):
+    for path in sorted((ROOT / "drawing/templates").rglob("*.html")):
         for call in Environment().parse(path.read_text("utf-8")).find_all(nodes.Call):
             if getattr(call.node, "name", None) == "_":
                 yield path.name, getattr(call.args[0], "value", None), {keyword.key for keyword in call.kwargs}
@@ -77,7 +77,7 @@ def missing(language):
         if message not in catalog(language):
             gaps.setdefault(name, {})[message] = ""
     for name, message in from_below():
-        if message not in catalog(language, MESSAGES):
+        if message not in catalog(language, from_below=True):
             gaps.setdefault(f"{name} (for {MESSAGES})", {})[message] = ""
     return gaps
 

@@ -1,0 +1,107 @@
+"""Looks through a dataset for what is worth showing. Only samples that the run was not trained on are offered."""
+
+from math import ceil
+
+from sqlalchemy import ColumnElement, distinct, func, select
+
+from db.datasets import Dataset
+from db.dialogues import stored_dialogues
+from db.runs import Run
+from db.samples import joined
+from db.schema.data import dialogues, intents, labels, turns
+from db.schema.labelling import actions
+from db.schema.runs import predictions
+from gisnn.corpus import Corpus
+from gisnn.dialogue import Turn
+
+Place = tuple[int, str]
+"""A sample: its turn's number, and its dialogue's name."""
+
+_p = predictions.c
+_SEARCHED = 30_000  # held-out samples; the clearest of so many are clear enough
+_right = _p.intent_id == turns.c.intent_id
+_long = turns.c.position > 5  # a short dialogue is taken in at a glance, so those come first
+
+
+def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
+    return _places(dataset, run, _right, (_long, turns.c.position < 2, _p.gate.asc().nulls_last()), limit)
+
+
+def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
+    return _places(dataset, run, _right & (_p.alone_intent_id != _p.intent_id), (_long, _p.gain.desc()), limit)
+
+
+def misreadings(dataset: Dataset, run: Run, limit: int) -> list[Place]:
+    return _places(dataset, run, ~_right & (_p.alone_intent_id == turns.c.intent_id), (_long, _p.loss.desc()), limit)
+
+
+def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
+    """For texts that the run rightly reads in several ways: their samples, those that owe most to history first."""
+    unseen = _unseen(dataset)
+    texts = joined(dataset, run, turns.c.text).where(unseen, _right).group_by(turns.c.text)
+    texts = texts.having(func.count(distinct(turns.c.intent_id)) > 1).order_by(func.sum(_p.gain).desc()).limit(limit)
+    rank = func.row_number().over(
+        partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, _p.gain.desc())
+    )
+    with dataset.store.read() as connection:
+        found: dict[str, list[Place]] = {text: [] for text in connection.scalars(texts)}
+        best = joined(dataset, run, *turns.c["text", "position", "dialogue_id"], _p.gain, rank.label("rank"))
+        ranked = best.where(unseen, _right, turns.c.text.in_(found)).subquery()
+        query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank == 1)
+        query = query.join_from(ranked, dialogues, ranked.c.dialogue_id == dialogues.c.id)
+        for row in connection.execute(query.order_by(ranked.c.gain.desc())):
+            found[row.text].append((row.position, row.name))
+    return list(found.values())
+
+
+def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
+    """Each sample after its history, with the split as metadata. A place that holds no user turn is left out."""
+    named = stored_dialogues(dataset, dialogues.c.name.in_({name for _turn, name in places}))
+    said = {
+        dialogue.id: [Turn(one.text, one.speaker, one.intent, meta={"split": dialogue.split}) for one in dialogue.turns]
+        for dialogue in (stored.dialogue for stored in named)
+    }
+    return {
+        (turn, name): said[name][: turn + 1]
+        for turn, name in places
+        if turn < len(said.get(name, ())) and said[name][turn].speaker == "user"
+    }
+
+
+def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
+    """Every nth dialogue, so that about `most` turns or fewer remain; and n."""
+    own = turns.c.dataset_id == dataset.id
+    query = select(*turns.c["text", "position", "speaker", "target"], intents.c.name, turns.c.split)
+    query = query.outerjoin(intents, intents.c.id == turns.c.intent_id).where(own).order_by(turns.c.id)
+    with dataset.store.read() as connection:
+        every = max(ceil(connection.execute(select(func.count()).where(own)).scalar_one() / most), 1)
+        # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
+        chosen = turns.c.dialogue_id * 40_503 % 65_521 % every == 0
+        return Corpus.from_rows(connection.execute(query.where(chosen))), every
+
+
+def revision(dataset: Dataset) -> list[int]:
+    """Changes whenever the workspace gains a label or a dialogue, or a text is mended."""
+    with dataset.store.read() as connection:
+        return [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, turns, actions)]
+
+
+def _unseen(dataset: Dataset) -> ColumnElement[bool]:
+    """The first held-out turns that have a history."""
+    held_out = (turns.c.dataset_id == dataset.id) & (turns.c.split != "train") & (turns.c.position > 0)
+    first = select(turns.c.id).where(held_out).order_by(turns.c.id).limit(_SEARCHED).subquery()
+    with dataset.store.read() as connection:
+        low, high = connection.execute(select(func.min(first.c.id), func.max(first.c.id))).one()
+    return held_out & turns.c.id.between(low or 0, high or 0)
+
+
+def _places(dataset: Dataset, run: Run, wanted: ColumnElement[bool], order: tuple, limit: int) -> list[Place]:
+    """The best of each intent, then the second best of each, and so on."""
+    rank = func.row_number().over(partition_by=turns.c.intent_id, order_by=(*order, turns.c.id)).label("rank")
+    ranked = joined(dataset, run, *turns.c["position", "dialogue_id", "intent_id"], rank).where(
+        _unseen(dataset), wanted
+    )
+    best = ranked.order_by(rank, turns.c.intent_id).limit(limit).subquery()
+    query = select(best.c.position, dialogues.c.name).join_from(best, dialogues, best.c.dialogue_id == dialogues.c.id)
+    with dataset.store.read() as connection:
+        return [(turn, name) for turn, name in connection.execute(query.order_by(best.c.rank, best.c.intent_id))]

@@ -1,0 +1,148 @@
+"""The demo on the sample. tests/demo checks that the paper's dialogues are outside its training split."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from db import pins
+from db.datasets import all_datasets, counts, dataset_named
+from db.dialogues import stored_dialogues
+from tests.browser.driving import choose, settle
+
+
+@pytest.fixture
+def demo(sample, serve):
+    return f"{serve().url}/demo?dataset=sample"
+
+
+def say(page, *texts):
+    for text in texts:
+        page.get_by_test_id("stChatInputTextArea").fill(text)
+        page.keyboard.press("Enter")
+        expect(page.locator(".g-latest .g-speech").last).to_have_text(text)
+
+
+def start_again(page):
+    page.get_by_role("button", name="Start again").click()
+    expect(page.get_by_text("Type below to start your own.")).to_be_visible()
+
+
+def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, page, sample):
+    size, latest, headline = counts(sample), page.locator(".g-latest"), page.locator(".g-headline")
+    page.goto(demo)
+    say(page, "选取联系人", "父亲")
+    expect(latest).to_have_attribute("data-intent", "call")
+    start_again(page)
+    say(page, "点一首筷子兄弟的歌", "父亲")
+    expect(latest).to_have_attribute("data-intent", "music")
+    expect(headline).to_contain_text("the history settled it")
+
+    start_again(page)
+    say(page, "帮我查查明天天气怎么样啊", "那后天呢", "算了算了还是给我放歌吧，一万次悲伤")
+    stayed, shifted = (float(one.get_attribute("data-gate")) for one in page.locator("[data-gate]").all())
+    assert shifted < 0.5 < stayed
+    expect(page.locator(".g-shifted")).to_have_count(1)
+    expect(headline).to_contain_text("from weather to music, and the model set the history aside")
+
+    page.get_by_text("Look closer").click()
+    expect(page.locator(".g-current .g-bubble")).to_contain_text("一万次悲伤")
+    choose(page, "What did you mean?", "alarm")
+    expect(headline).to_contain_text("Wrong: the model says music, but the label is alarm.")
+    assert counts(sample) == size and len(all_datasets(sample.store)) == 1
+    page.get_by_role("button", name="Add to a dataset").click()
+    page.get_by_role("button", name="Add it").click()
+    expect(page.get_by_text("Added as the dialogue")).to_be_visible()
+    (added,) = stored_dialogues(dataset_named(sample.store, "default"))
+    assert [turn.intent for turn in added.dialogue.turns] == [None, None, "alarm"] and counts(sample) == size
+
+    # The Enter that picks an input method's candidate sends nothing.
+    page.keyboard.press("Escape")
+    start_again(page)
+    page.get_by_test_id("stChatInputTextArea").click()
+    keys = page.context.new_cdp_session(page)
+    keys.send("Input.imeSetComposition", {"text": "fangge", "selectionStart": 6, "selectionEnd": 6})
+    keys.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+    keys.send("Input.insertText", {"text": "放歌"})
+    page.keyboard.press("Enter")
+    expect(page.locator(".g-step .g-speech")).to_have_text(["放歌"])
+    say(page, "![x](http://127.0.0.1:1/x) <b>:red[急]</b>")
+
+
+def test_same_words_and_what_if(demo, page):
+    page.goto(f"{demo}&view=same")
+    answers = page.locator(".g-side .g-answer > b")
+    expect(page.locator(".g-stressed")).to_have_text(["父亲", "父亲"])
+    expect(answers).to_have_text(["music", "call"])
+    page.get_by_role("textbox", name="Another history").fill("我想听歌\n> 想听哪首？")
+    page.keyboard.press("Control+Enter")
+    expect(answers).to_have_text(["music", "music"])
+    expect(page.locator(".g-side .g-right, .g-side .g-wrong")).to_have_count(1)  # an edited dialogue has no label
+
+    page.goto(f"{demo}&view=what-if&story=1:paper-1-3")
+    music = page.locator("[data-frame]:visible .g-probability", has_text="music").locator("> span").last
+    own = int(music.inner_text().rstrip("%"))
+    page.get_by_role("slider").fill("0")
+    assert int(music.inner_text().rstrip("%")) < own - 20
+    page.get_by_role("button", name="Back to the model's own").click()
+    expect(music).to_have_text(f"{own}%")
+    page.get_by_role("button", name="Add a sound-alike slip").click()
+    expect(page.locator(".g-changed")).to_have_count(3)
+    page.get_by_role("textbox", name="Turn 0").fill("选取联系人")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-frame]:visible .g-answer > b")).to_have_text("call")
+    page.get_by_test_id("stCheckbox").click()
+    expect(page.get_by_text("There is no history, so there is no gate value.")).to_be_visible()
+
+    page.goto(f"{demo}&view=picture")
+    expect(page.locator(".sankey-node").first).to_be_attached()
+    page.goto(f"{demo}&story=pin-404")
+    expect(page.get_by_text("That story is not in this dataset")).to_be_visible()
+
+
+def test_pins_are_ordered_presented_and_reported(demo, page, sample):
+    page.goto(demo)
+    say(page, "打开桌面文件", "算了放歌吧")
+    page.get_by_role("button", name="Pin").click()
+    page.get_by_role("textbox", name="Caption").fill("**A** change")
+    page.get_by_role("button", name="Pin it").click()
+    expect(page.get_by_text("Pinned. See Stories.")).to_be_visible()
+    page.goto(f"{demo}&view=stories")
+    page.get_by_role("button", name="Pin", exact=True).first.click()
+    page.locator(".st-key-demo-pin-2").get_by_role("button", name="Up", exact=True).click()
+    expect(page.get_by_role("textbox", name="Caption").last).to_have_value("**A** change")
+    assert [pin.id for pin in pins.all_pins(sample)] == [2, 1]
+    settle(page)
+
+    page.get_by_role("button", name="Present").click()
+    title = page.locator(".g-slide:visible h1")
+    expect(title).to_contain_text("same words")
+    expect(page.locator("button:visible, input:visible, a:visible")).to_have_count(0)
+    for key in ("ArrowRight", "ArrowLeft", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile("story=pin-1"))
+    page.reload()
+    expect(title).to_have_text("**A** change")
+    page.keyboard.press("Escape")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert download.value.path().read_text("utf-8").count("<article") == 2
+
+
+def test_the_language_follows_the_browser_until_it_is_switched(demo, new_page):
+    page, other = new_page(locale="zh-CN"), new_page()
+    page.goto(demo)
+    other.goto(demo)
+    expect(other.get_by_role("heading", name="Demo")).to_be_visible()
+    say(page, "放首歌")  # in a fragment
+    expect(page.locator(".g-headline")).to_contain_text("这是用户的第一句话")
+    expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="报告").click()
+    assert "意图报告" in download.value.path().read_text("utf-8")
+
+    page.get_by_text("English").click()
+    expect(page.locator(".g-headline")).to_contain_text("first turn")
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+    page.reload()
+    expect(page.get_by_role("link", name="Overview")).to_be_visible()

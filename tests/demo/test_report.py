@@ -1,0 +1,67 @@
+import re
+
+from markupsafe import Markup
+
+from db import labels
+from db.dialogues import dialogue_named
+from db.importing import import_dialogues
+from db.runs import chosen_run
+from db.samples import Filter, find
+from gisnn.dialogue import Dialogue, Turn
+from workflows import stories
+from workflows.report import previous_run
+from workflows.scoring import scores_of
+from workflows.stories import Story
+from workflows.training import train_run
+
+
+def written(gisnn, path, *options):
+    outcome = gisnn("report", path, *options)
+    assert outcome.code == 0, outcome.err
+    return path.read_text("utf-8")
+
+
+def words(page):
+    return Markup(page.partition("<body>")[2]).striptags()
+
+
+def test_the_report_is_offline_and_has_the_runs_scores_and_stories(gisnn, stage, tmp_path):
+    page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
+    assert not re.search(r"<(script|link|img|iframe)|url\(|https?:", page)
+    assert f"Accuracy{scores_of(stage.dataset, stage.run).accuracy:.3f}" in words(page)
+    assert "Needs context" in page and "nothing to compare it with" in page and "prove nothing" in page
+    assert 'data-story="paper-same-words"' in page and 'class="g-dialogue' in page
+
+
+def test_pins_replace_the_offered_stories_and_stay_text(gisnn, sample, tmp_path):
+    stories.pin(sample, Story("", [[Turn("<script>放歌</script>")]]), "<img src=x>")
+    page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "zh-CN")
+    assert page.count("<article") == 1 and "<script" not in page and "<img" not in page
+    assert 'lang="zh-Hans"' in page and "1. <img src=x>" in words(page) and "错误类型" in page
+
+
+def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
+    first = chosen_run(sample)
+    labels.record(sample, dialogue_named(sample, "paper-1-2").turn_ids[1], "message", annotator="ann")
+    second = train_run(sample, "linear")
+    assert previous_run(sample, second).id == first.id and previous_run(sample, first) is None
+    before, after = (
+        {one.turn_id for one in find(sample, run, Filter("right", splits=("test",)))} for run in (first, second)
+    )
+    text = words(written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en"))
+    assert f"Now right{len(after - before)}S" in text and f"Now wrong{len(before - after)}S" in text
+    assert f"Labels changed since run {first.id}: 1." in text
+
+
+def test_a_dataset_with_no_history_and_no_test_split_still_has_a_report(gisnn, store, tmp_path):
+    said = [Dialogue([Turn(f"{word} {at}", intent=word)], split="train") for at in range(9) for word in ("yes", "no")]
+    import_dialogues(store, "default", [("few", said)])
+    assert gisnn("train", "--model", "linear").code == 0
+    assert "The test split has no labelled sample" in written(gisnn, tmp_path / "out.html", "--language", "en")
+
+
+def test_bad_input_writes_nothing(gisnn, toy, tmp_path):
+    path = tmp_path / "out.html"
+    assert "Choose from: en, zh" in gisnn("report", path, "--language", "fr").err
+    assert "has no model yet" in gisnn("report", path).err
+    assert not path.exists()

@@ -1,0 +1,111 @@
+"""Experiments on one dialogue: its gate held at each setting, and a character of it misheard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from analysis.steps import Step
+from db import stories
+from gisnn.dialogue import Turn
+from gisnn.text.pinyin import readings, spelling, usual_reading
+from gisnn.text.slips import SoundAlikes
+from workflows.scenes import Stage
+
+GATE_SETTINGS = [at / 20 for at in range(21)]
+_TURNS_HEARD, _PLACES, _ALIKES, _CONTROLS = 5000, 3, 5, 9
+_CARRIED = 0.1
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The last turn as it might be heard. The shares are of the intent that it had as it was said."""
+
+    text: str
+    pinyin: list[str]
+    intent: str
+    share: float
+    share_alone: float  # without the history
+
+
+@dataclass(frozen=True)
+class Slip:
+    """The character at `place` as said, as a sound-alike, and as a character of another sound.
+
+    Both changes lose the character, and only the second loses its sound. The gap between them is the pinyin's doing.
+    """
+
+    place: int
+    said: Hearing
+    alike: Hearing
+    unlike: Hearing
+
+    @property
+    def held(self) -> bool:
+        return self.alike.intent == self.said.intent
+
+    @property
+    def gaps(self) -> tuple[float, float]:
+        """With the history, and without. What a sound-alike adds beyond what was said is its meaning, not its sound."""
+        said, alike, unlike = self.said, self.alike, self.unlike
+        kept, kept_alone = min(alike.share, said.share), min(alike.share_alone, said.share_alone)
+        return kept - unlike.share, kept_alone - unlike.share_alone
+
+    @property
+    def carried(self) -> bool:
+        return self.gaps[0] >= _CARRIED
+
+    @property
+    def carried_alone(self) -> bool:
+        return self.gaps[1] >= _CARRIED
+
+
+@dataclass(frozen=True)
+class Ear:
+    """The characters that a dataset's speakers use."""
+
+    alikes: SoundAlikes
+    characters: list[str]
+
+
+def ear_of(stage: Stage) -> Ear:
+    texts = stories.thinned(stage.dataset, _TURNS_HEARD)[0].texts
+    return Ear(SoundAlikes(texts), [one for one in sorted(set("".join(texts))) if usual_reading(ord(one))])
+
+
+def gate_sweep(stage: Stage, turns: Sequence[Turn]) -> list[Step]:
+    """The last turn, with the gate held at each of GATE_SETTINGS."""
+    return [stage.steps(turns, 1, forced_gate=setting)[0] for setting in GATE_SETTINGS]
+
+
+def slips_of(stage: Stage, turns: Sequence[Turn], ear: Ear) -> list[Slip]:
+    """Mishearings of the last turn's most decisive characters, those in which the sound does most first.
+
+    The character of another sound is the median of several, so that it is no lucky pick.
+    """
+    text, random = turns[-1].text, Random(0)
+    heard, sounds = [ear.alikes.slip(text, 1, random) for _ in range(_ALIKES)], readings(text)
+    last = stage.model.explain(turns).turns[-1]
+    weights = [weight for token, weight in zip(last.tokens, last.attribution or [], strict=False) for _ in token]
+    alikes = {at: sorted({one[at] for one in heard} - {text[at]}) for at in range(len(weights))}
+    found = []
+    for place in sorted(filter(alikes.get, alikes), key=lambda at: -weights[at])[:_PLACES]:
+        if others := [one for one in ear.characters if _final(one) != spelling(sounds[place])[1]]:
+            characters = [text[place], *random.choices(others, k=_CONTROLS), *alikes[place]]
+            said, *rest = _hearings(stage, turns, [text[:place] + one + text[place + 1 :] for one in characters])
+            unlike = sorted(rest[:_CONTROLS], key=lambda one: one.share + one.share_alone)[_CONTROLS // 2]
+            found += [Slip(place, said, alike, unlike) for alike in rest[_CONTROLS:]]
+    return sorted(found, key=lambda slip: (not slip.held, -max(slip.gaps)))
+
+
+def _hearings(stage: Stage, turns: Sequence[Turn], texts: list[str]) -> list[Hearing]:
+    """The first of the `texts` is what was said."""
+    told = [steps[0] for steps in stage.steps_of_each([[*turns[:-1], Turn(text)] for text in texts], 1)]
+    meant = told[0].intent
+    return [
+        Hearing(text, readings(text), step.intent, step.probabilities[meant], (step.alone or step.probabilities)[meant])
+        for text, step in zip(texts, told, strict=True)
+    ]
+
+
+def _final(character: str) -> str:
+    return spelling(usual_reading(ord(character)))[1]

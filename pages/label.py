@@ -44,8 +44,8 @@ def chosen_queue(context: Context) -> Queue:
 
 
 def label_tab(context: Context) -> None:
-    desk(chosen_queue(context))
-    what_it_bought(context)
+    desk(queue := chosen_queue(context))
+    what_it_bought(context, retraining=queue.is_open)
 
 
 def add_tab(context: Context) -> None:

@@ -11,13 +11,19 @@ from workflows.transfer import import_readings
 _SPEAKER = re.compile(r"\s*(?:(system|系统)|user|用户)\s*[:：]", re.IGNORECASE)
 
 
-def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split = "train") -> str:
-    """A line a turn; the system's begin with "system:" or "系统：". Gives its id. The same lines are added once."""
+def turns_of(lines: list[str]) -> list[Turn]:
+    """A line a turn. The system's begin with "system:" or "系统：", and blank ones are left out."""
     turns = []
     for line in lines:
         prefix = _SPEAKER.match(line)
         if text := line[prefix.end() if prefix else 0 :].strip():
             turns.append(Turn(text, "system" if prefix and prefix[1] else "user"))
+    return turns
+
+
+def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split = "train") -> str:
+    """Gives the dialogue's id. The same lines are added only once."""
+    turns = turns_of(lines)
     if not any(turn.is_sample for turn in turns):
         raise InputError("A dialogue needs at least one turn of the user's.")
     name = f"typed-{fingerprints([Dialogue(turns)])[0][:10]}"

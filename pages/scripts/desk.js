@@ -45,7 +45,7 @@ class Controls {
 
   key(event) {
     const { target } = event;
-    if (event.isComposing || event.keyCode === 229 || event.altKey || !event.key) return;
+    if (!this.root.isConnected || event.isComposing || event.keyCode === 229 || event.altKey || !event.key) return;
     const key = event.key.toLowerCase();
     let command;
     if (this.root.contains(target) && target.matches("input")) command = this.typed(key, event);

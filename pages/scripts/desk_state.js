@@ -158,7 +158,8 @@ class Desk {
   }
 
   mend(text) {
-    if (text.trim() && text !== this.turn(this.focus).text) this.act("mend", { turn: this.focus, text });
+    const unchanged = this.turn(this.focus).text.replace(/[\r\n]/g, ""); // a text box drops line breaks
+    if (text.trim() && text !== unchanged) this.act("mend", { turn: this.focus, text });
     this.panel = null;
     this.ask();
   }

@@ -20,8 +20,9 @@ from workflows.retraining import FIRST_MODEL, gain_of, replaceable
 _WORTH_IT = 0.005
 
 
-def what_it_bought(context: Context) -> None:
-    run, every = context.run, settings_of(context.dataset).retrain_every
+def what_it_bought(context: Context, *, retraining: bool = True) -> None:
+    """Without `retraining` it does not say when the next training starts, which it never does from a review."""
+    run, every = context.run, settings_of(context.dataset).retrain_every if retraining else 0
     said = []
     if not run:
         said.append(_("There is no model yet, and so no suggestions."))

@@ -17,7 +17,7 @@ _WATCH = """() => {
         press.next = null;
         painted((now) => (press.next = now - press.at));
       }
-      if (!("saved" in press) && desk().unsaved === "0") {
+      if (!("saved" in press) && presses.indexOf(press) < presses.length - desk().unsaved) {
         press.saved = null;
         painted((now) => (press.saved = now - press.at));
       }

@@ -61,12 +61,13 @@ def as_pressed(desk):
 def test_fast_keys_each_label_the_item_on_screen(open_desk, dataset):
     desk = open_desk("queue=informative")
     for at in range(200):
-        desk.page.wait_for_selector('.g-desk:not([data-item=""])') if at % 30 == 0 else None
+        if at % 40 == 0:  # a hand has that many at least, however slow the server is
+            desk.ready()
         desk.press("123"[at % 3])
     desk.saved()
     texts = turns_by_id(dataset)
-    assert all(texts[press["item"]].text == press["text"] for press in desk.presses if press["item"])
-    assert current_labels(dataset) == as_pressed(desk) and len(labels.log(dataset)) == len(as_pressed(desk)) >= 100
+    assert all(texts[press["item"]].text == press["text"] for press in desk.presses)
+    assert current_labels(dataset) == as_pressed(desk) and len(labels.log(dataset)) == 200
 
 
 def test_held_composing_and_typed_keys_label_nothing(open_desk, dataset):
@@ -79,7 +80,15 @@ def test_held_composing_and_typed_keys_label_nothing(open_desk, dataset):
     desk.press("Control+2", "f", "2", "Escape")
     desk.page.get_by_label("Your name", exact=True).press("3")
     desk.saved()
+    desk.page.get_by_role("link", name="Models").click()
+    expect(desk.root).to_have_count(0)
+    desk.press("2")
+    desk.page.get_by_role("link", name="Label").first.click()
+    desk.ready()
     assert [entry.intent for entry in labels.log(dataset)] == ["a"]
+    desk.press("3")
+    desk.saved()
+    assert [entry.intent for entry in labels.log(dataset)] == ["a", "c"]
 
 
 def test_an_overruled_suggestion_is_the_same_everywhere(open_desk, dataset):

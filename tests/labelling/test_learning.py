@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from analysis.queues import informative
 from db import labels
 from db.runs import active_run
 from db.settings import Settings, curve_of
@@ -69,3 +72,17 @@ def test_the_curve_rises_and_then_flattens_on_an_easy_task(toy):
 def test_the_curve_says_what_it_lacks(bare):
     with pytest.raises(InputError, match="needs 20 labels"):
         learning_curve(bare)
+
+
+def test_the_picks_are_doubtful_typical_and_varied():
+    texts = ["放一首歌", "放一首歌", "放一首歌吧", "打个电话", "给他打个电话", "嗯哼", "今天天气"]
+    picks = informative([0.5, 0.5, 0.5, 0.55, 0.55, 0.5, 0.99], texts, 3)
+    assert picks[0] == 0 and picks[1] in (3, 4) and picks[2] == 5
+
+
+@given(
+    st.lists(st.tuples(st.none() | st.floats(0, 1), st.text(max_size=6)), min_size=1, max_size=12), st.integers(0, 15)
+)
+def test_no_candidate_is_picked_twice(candidates, count):
+    picks = informative(*zip(*candidates, strict=True), count)
+    assert len(picks) == len(set(picks)) == min(count, len(candidates))

@@ -1,0 +1,97 @@
+"""The labelling page in headless Chromium, on CCKS2018 with the default queue and settings.
+
+    python -m benchmarks.labelling_speed
+
+Times run from the key's own time stamp to the end of the frame that shows its effect.
+"""
+
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+from statistics import median, quantiles
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.common import command, corpus_file
+from commands.printing import print_table
+from db import labels
+from db.datasets import Dataset, dataset_named
+from db.intents import all_intents
+from db.store import Store
+from tests.browser.desk import DeskPage
+from tests.browser.driving import Server, launch
+
+_KILLS = 3
+
+
+def press(desk: DeskPage, count: int, seconds: float) -> list[dict]:
+    before, began = len(desk.presses), time.perf_counter()
+    for at in range(count):
+        time.sleep(max(began + at * seconds - time.perf_counter(), 0))
+        desk.press("12"[at % 3 == 0])
+    return desk.presses[before:]
+
+
+def stored(dataset: Dataset, presses: list[dict]) -> int:
+    """How many of the keys gave exactly one label: the key's intent, on the text that was on screen."""
+    names = {str(intent.digit): intent.name for intent in all_intents(dataset)}
+    return sum(
+        [(entry.text, entry.intent) for entry in labels.log(dataset, key["item"])] == [(key["text"], names[key["key"]])]
+        for key in presses
+        if key["item"]
+    )
+
+
+def timed(desk: DeskPage, dataset: Dataset, count: int, seconds: float) -> list[object]:
+    press(desk, count, seconds)
+    desk.saved()
+    desk.page.wait_for_timeout(200)
+    presses = desk.presses[-count:]
+    gap = median(second["at"] - first["at"] for first, second in pairwise(presses))
+    row: list[object] = [f"{count} keys, {gap:.0f} ms apart", stored(dataset, presses)]
+    for effect in ("next", "saved"):
+        times = [key[effect] for key in presses if key.get(effect)]
+        row.append(f"{median(times):.0f} / {quantiles(times, n=20)[-1]:.0f}")
+    return row
+
+
+def killed(desk: DeskPage, dataset: Dataset, server: Server) -> list[object]:
+    presses = press(desk, 30, 0.03)
+    server.kill()
+    desk.page.wait_for_timeout(500)
+    shown = presses[: len(presses) - int(desk.root.get_attribute("data-unsaved"))]
+    survived = stored(dataset, shown)
+    server.start()
+    desk.saved()
+    return [len(presses), len(shown), survived, stored(dataset, presses)]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        path = Path(folder) / "workspace.db"
+        command("import", corpus_file("CCKS2018"), corpus_file("ccks2018/unlabelled.txt"), "--db", path)
+        command("train", "--db", path)
+        dataset, server = dataset_named(Store(path), "default"), Server(path)
+        try:
+            page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
+            page.set_default_timeout(90_000)
+            desk = DeskPage(page, server.url, "")
+            page.wait_for_timeout(5000)  # the server loads torch as it starts
+            openings = []
+            for _ in range(5):
+                began = time.perf_counter()
+                desk.reload()
+                openings.append(time.perf_counter() - began)
+            speeds = [timed(desk, dataset, 90, 0.4), timed(desk, dataset, 200, 0.03)]
+            kills = [killed(desk, dataset, server) for _ in range(_KILLS)]
+        finally:
+            server.kill()
+    print(f"From a reload to the first sample: {median(openings):.2f} s\n")
+    print_table(["keys", "right labels", "to next item, ms (median / 95%)", "to saved, ms (median / 95%)"], speeds)
+    print()
+    print_table(["keys before kill -9", "shown as saved", "of those on disk", "on disk once after a restart"], kills)
+
+
+if __name__ == "__main__":
+    main()

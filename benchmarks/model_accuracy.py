@@ -19,11 +19,13 @@ from gisnn.paper import random_split
 from gisnn.recipes import RECIPES
 from gisnn.shifts import shifts_at
 from gisnn.training import train
+from gisnn.training.calibration import calibrate_mix
 from workflows.reproduction import tested
 
 TEACHER = "google-bert/bert-base-chinese"
+_NETWORK_ALONE = "network alone"  # trained as usual, and then calibrated and asked without the n-grams
 ABLATIONS: dict[str, dict[str, Any]] = {
-    "the n-gram path": {"grams": ("names",)},
+    "the n-gram path": {"name": _NETWORK_ALONE},
     "the network (n-grams alone)": {"network": "linear", "gated": False, "token_size": 0},
     "the gate's loss": {"gate_weight": 0},
     "history dropout": {"history_dropout": 0},
@@ -98,6 +100,10 @@ def _trial(setting: Setting, seed: int, device: str | None, baseline: bool) -> d
         corpus = _thinned(corpus, setting.labels, seed)
     lists, recipe = _name_lists() if setting.lists else None, replace(RECIPES["default"], **setting.changes)
     model = train(corpus, recipe, seed=seed, device=device, lexicons=lists, teacher=setting.teacher)
+    if recipe.name == _NETWORK_ALONE:
+        for weight in model.network.get_submodule("linear").parameters():
+            weight.zero_()
+        calibrate_mix(model, corpus, corpus.labelled(VAL))
     scores, rows = tested(model, corpus), corpus.labelled(TEST)
     result: dict[str, Any] = {"accuracy": scores.accuracy, "ece": scores.ece}
     result["alone"] = tested(model, replace(corpus, position=np.zeros_like(corpus.position))).accuracy

@@ -56,7 +56,7 @@ _DEFAULT = Recipe(
     min_count=2,
     hidden=64,
     gated=True,
-    dropout=0.2,
+    dropout=0.35,
     epochs=0,
     batch=0,
     learning_rate=1.2e-2,
@@ -65,8 +65,8 @@ _DEFAULT = Recipe(
     tuned=True,
     gate_weight=0.5,
     history_dropout=0.15,
-    token_dropout=0.15,
-    inferred_weight=0.15,
+    token_dropout=0.2,
+    inferred_weight=0.5,
 )
 
 RECIPES = {

@@ -87,7 +87,7 @@ def _take_back_spared(linear: Linear, material: Material) -> None:
 
 def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:
     """Fewer samples, or more intents, get more epochs; more samples, or a GPU, get larger batches."""
-    epochs = np.clip(4 * (16_000 / samples) ** 0.35 * (max(intents, 4) / 4) ** 0.25, 2, 40)
+    epochs = np.clip(5 * (16_000 / samples) ** 0.35 * (max(intents, 4) / 4) ** 0.25, 2, 40)
     batch = np.clip(2 ** round(np.log2(samples / 128)), 16, 512) * (2 if device.type == "cuda" else 1)
     return replace(recipe, epochs=recipe.epochs or round(epochs), batch=recipe.batch or int(batch))
 

@@ -42,6 +42,7 @@ class Setting:
     lists: bool = False
     labels: int | None = None  # how many training labels are kept
     teacher: str | None = None
+    most_splits: int = 100
     changes: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -52,7 +53,7 @@ class Setting:
 
 def accuracy(splits: int, processes: int, device: str | None) -> None:
     settings = [Setting("CCKS2018"), Setting("CCKS2018", lists=True)]
-    settings += [Setting(name) for name in ("NLPCC 2018", "CrossWOZ", "BANKING77")]
+    settings += [Setting("NLPCC 2018"), Setting("CrossWOZ", most_splits=3), Setting("BANKING77", most_splits=1)]
     settings += [Setting(name, labels=labels) for name in ("CCKS2018", "NLPCC 2018") for labels in (50, 500)]
     _print_scores(settings, _measure(settings, splits, processes, device, baseline=True))
 
@@ -77,8 +78,11 @@ def ablation(splits: int, processes: int, device: str | None) -> None:
 
 def _print_scores(settings: list[Setting], results: list[list[dict[str, Any]]]) -> None:
     keys = ("linear", "accuracy", "ece", "gate", "shift", "shift_ece")
-    rows = [(one.title, *(_mean(trials, key) for key in keys)) for one, trials in zip(settings, results, strict=True)]
-    print_table(["Data", "Linear baseline", "Default", "ECE", "Gate AUROC", "Shift AUROC", "Shift ECE"], rows)
+    rows = [
+        (one.title, len(trials), *(_mean(trials, key) for key in keys))
+        for one, trials in zip(settings, results, strict=True)
+    ]
+    print_table(["Data", "Splits", "Linear baseline", "Default", "ECE", "Gate AUROC", "Shift AUROC", "Shift ECE"], rows)
 
 
 def _mean(trials: list[dict[str, Any]], key: str) -> str | None:
@@ -90,7 +94,10 @@ def _measure(
     settings: list[Setting], splits: int, processes: int, device: str | None, *, baseline: bool
 ) -> list[list[dict[str, Any]]]:
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        waiting = [[pool.submit(_trial, one, seed, device, baseline) for seed in range(splits)] for one in settings]
+        waiting = [
+            [pool.submit(_trial, one, seed, device, baseline) for seed in range(min(splits, one.most_splits))]
+            for one in settings
+        ]
         return [[future.result() for future in futures] for futures in waiting]
 
 

@@ -31,7 +31,7 @@ class Model:
     vocabulary: Vocabulary
     sizes: Sizes
     network: Network
-    shift_weights: list[float] = field(default_factory=lambda: [-1.0, 0.0, 0.0])  # see `shift_evidence`
+    shift_weights: list[float] = field(default_factory=lambda: [-0.6, -0.3, 0.0])  # see `shift_evidence`
     about: dict[str, Any] = field(default_factory=dict)  # how it was trained
 
     @cached_property

@@ -85,7 +85,7 @@ class Vocabulary:
             limit = 4000 if recipe.network == "dbn" else _MAX_GRAM_WEIGHTS // max(intents, 16)
             least = 1 if recipe.tuned else 2
             tables["gram"], counts = _commonest(grams.keys, uses[owner[grams.first]], least, limit)
-            rarity = (1 + np.log1p(uses.sum() / counts)).astype(np.float32)
+            rarity = _rarity(counts, int(uses.sum()))
         return cls(tables, rarity, lexicons)
 
     def encode(self, parsed: Parsed) -> Encoded:
@@ -119,6 +119,13 @@ def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints,
     kept = np.flatnonzero(counts >= least)
     kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[:limit]])
     return table[kept], counts[kept]
+
+
+def _rarity(counts: Ints, turns: int) -> Floats:
+    """Inverse document frequency. In little text it is softened, or n-grams seen once would fit every label alone."""
+    plenty = min(turns / 10_000, 1)
+    weight = (1 + np.log1p(turns / counts)) ** (0.5 + 0.5 * plenty)
+    return (weight * np.where(counts == 1, 0.3 + 0.7 * plenty, 1)).astype(np.float32)
 
 
 def _marks(matches: Matches, count: int) -> Ints:

@@ -48,12 +48,17 @@ def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
     evidence = _collect(model, corpus, rows, shift_evidence)
     shifted = torch.from_numpy(shifts_at(model, corpus, rows)[0]).double()
     start = torch.tensor(model.shift_weights).double()
+    origin = torch.cat([(-start[:2]).log(), start[2:]])
 
-    def loss(weights: Tensor) -> Tensor:
-        misfit = F.binary_cross_entropy_with_logits(evidence @ weights, shifted, reduction="sum")
-        return misfit + 0.5 * (weights - start).square().sum()
+    def weights(values: Tensor) -> Tensor:
+        """A more open gate, or more agreement, can only make a shift less likely."""
+        return torch.cat([-values[:2].exp(), values[2:]])
 
-    model.shift_weights = _minimise(loss, start).tolist()
+    def loss(values: Tensor) -> Tensor:
+        misfit = F.binary_cross_entropy_with_logits(evidence @ weights(values), shifted, reduction="sum")
+        return misfit + 0.5 * (values - origin).square().sum()
+
+    model.shift_weights = weights(_minimise(loss, origin)).tolist()
 
 
 @torch.no_grad()

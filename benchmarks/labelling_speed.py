@@ -18,6 +18,7 @@ from commands.printing import print_table
 from db import labels
 from db.datasets import Dataset, dataset_named
 from db.intents import all_intents
+from db.jobs import recent_jobs
 from db.store import Store
 from tests.browser.desk import DeskPage
 from tests.browser.driving import Server, launch
@@ -84,10 +85,11 @@ def main() -> None:
                 desk.reload()
                 openings.append(time.perf_counter() - began)
             speeds = [timed(desk, dataset, 90, 0.4), timed(desk, dataset, 200, 0.03)]
+            trainings = sum(job.task == "train" for job in recent_jobs(dataset)) - 1
             kills = [killed(desk, dataset, server) for _ in range(_KILLS)]
         finally:
             server.kill()
-    print(f"From a reload to the first sample: {median(openings):.2f} s\n")
+    print(f"From a reload to the first sample: {median(openings):.2f} s. Retrainings started: {trainings}.\n")
     print_table(["keys", "right labels", "to next item, ms (median / 95%)", "to saved, ms (median / 95%)"], speeds)
     print()
     print_table(["keys before kill -9", "shown as saved", "of those on disk", "on disk once after a restart"], kills)

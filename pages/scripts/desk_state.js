@@ -72,8 +72,11 @@ class Desk {
 
   tick() {
     const quiet = Date.now() - this.sentAt;
-    const retry = this.asked || !this.ready;
-    if (retry ? quiet > RESEND_MS : !this.item && this.rest.reserved && quiet > POLL_MS) this.ask({ now: true });
+    const retry = (this.asked || !this.ready) && quiet > RESEND_MS;
+    const unanswered = this.asked && this.answer.serial !== this.asked;
+    if (retry || (!this.item && this.rest.reserved && quiet > POLL_MS)) this.ask({ now: true });
+    // See waker.js. It comes a moment later, or Streamlit would fold it into the fragment's request.
+    if (retry && unanswered) setTimeout(() => dispatchEvent(new Event("g-wake")), 200);
   }
 
   get stalled() {

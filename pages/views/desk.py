@@ -20,6 +20,7 @@ from drawing.terms import split_titles
 from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from pages.views import session
+from pages.views.markup import component
 from workflows import desk as work
 from workflows.intents import spellings
 from workflows.retraining import retrain_if_due
@@ -28,8 +29,14 @@ _KEY = "desk"
 _LIMITS = {"flag": MAX_NOTE, "mend": TURN_CHARACTERS, "search": MAX_NAME}
 
 
-@st.fragment
 def desk(queue: Queue) -> None:
+    _answering(queue)
+    with st.container(key="waker"):
+        component("waker")(key="desk-waker", on_woken_change=lambda: None)
+
+
+@st.fragment
+def _answering(queue: Queue) -> None:
     context = session.current()
     serving = work.serving_for(context.dataset, context.run, context.annotator, queue)
     sent = (st.session_state.get(_KEY) or {}).get("request") or {}

@@ -20,7 +20,6 @@ from workflows.workspace import default_annotator
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
 [data-testid="stHeader"] { background: none; }
-:has(> .st-key-annotator-cookie) { display: none; }
 """
 
 

@@ -1,5 +1,6 @@
 """A run's model: loaded once for all users, and moved between workspaces."""
 
+import gc
 import os
 import threading
 from dataclasses import replace
@@ -78,6 +79,8 @@ def warm_up() -> None:
 
     pinyin.sounds(tokens.tokenize([""]))
     import_module("captum.attr")
+    gc.collect()
+    gc.freeze()  # or each full collection walks these libraries, and some click waits a fifth of a second
 
 
 def device_in_use() -> str | None:

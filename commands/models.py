@@ -103,7 +103,8 @@ def list_runs(db: Db = None, dataset: DatasetName = "default") -> None:
     """List the runs."""
     opened, rows = open_dataset(db, dataset), []
     for run in runs.all_runs(opened):
-        scores, changed = scores_of(opened, run), len(runs.changed_since(opened, run))
+        scores = scores_of(opened, run)
+        changed = None if run.about.get("imported") else len(runs.changed_since(opened, run))
         rows.append(
             (
                 run.id,

@@ -5,7 +5,6 @@ from pathlib import PurePath
 import streamlit as st
 
 from db import samples
-from db.datasets import SAMPLE, all_datasets
 from db.importing import Imported
 from db.samples import Filter
 from drawing.language import _, translated
@@ -45,16 +44,8 @@ def import_tab(context: Context) -> None:
             previews.append(upload.preview(file))
     readings = [reading for reading in previews if reading]
     refused = sum(len(reading.problems) for reading in readings)
-    own = [dataset.name for dataset in all_datasets(context.dataset.store) if dataset.name != SAMPLE]
-    names = list(
-        dict.fromkeys(
-            [
-                *([context.dataset.name] if context.dataset.name in own else ["default"]),
-                *own,
-                PurePath(files[0].name).stem,
-            ]
-        )
-    )
+    stem = PurePath(files[0].name).stem.strip()
+    names = list(dict.fromkeys([*session.own_datasets(context), stem or "default"]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             _("Into the dataset"), names, accept_new_options=True, help=_("Type a name to start a new one.")

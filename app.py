@@ -13,7 +13,7 @@ def main() -> None:
         [
             st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
             st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
-            st.Page("pages/errors.py", title=_("Errors"), icon=":material/troubleshoot:"),
+            st.Page("pages/errors.py", title=_("Errors##page"), icon=":material/troubleshoot:"),
             st.Page("pages/label.py", title=_("Label##page"), icon=":material/label:"),
             st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
             st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),

@@ -9,6 +9,8 @@ from db import pins
 from db.datasets import all_datasets, counts, dataset_named
 from db.dialogues import stored_dialogues
 from tests.browser.driving import choose, settle
+from workflows.models import model_of
+from workflows.training import train_run
 
 
 @pytest.fixture
@@ -74,7 +76,7 @@ def test_same_words_and_what_if(demo, page):
     answers = page.locator(".g-side .g-answer > b")
     expect(page.locator(".g-stressed")).to_have_text(["父亲", "父亲"])
     expect(answers).to_have_text(["music", "call"])
-    page.get_by_role("textbox", name="Another history").fill("我想听歌\n> 想听哪首？")
+    page.get_by_role("textbox", name="Another history").fill("我想听歌\n系统：想听哪首？")
     page.keyboard.press("Control+Enter")
     expect(answers).to_have_text(["music", "music"])
     expect(page.locator(".g-side .g-right, .g-side .g-wrong")).to_have_count(1)  # an edited dialogue has no label
@@ -100,6 +102,22 @@ def test_same_words_and_what_if(demo, page):
     expect(page.get_by_text("That story is not in this dataset")).to_be_visible()
 
 
+def test_the_four_models_answer_what_is_typed(trained, serve, page):
+    run = train_run(trained, "attention-rnn", epochs=1, activate=False)
+    page.goto(f"{serve().url}/demo?dataset=default&view=models")
+    box = page.get_by_test_id("stChatInputTextArea")
+    box.fill("system: 请讲")
+    box.press("Enter")
+    expect(page.get_by_text("The system has replied.")).to_be_visible()
+    expect(page.get_by_role("button", name="Pin")).to_have_count(0)
+    box.fill("放一首歌")
+    box.press("Enter")
+    expect(page.locator(".g-thread .g-speech")).to_have_text(["请讲", "放一首歌"])
+    expect(page.locator(".g-models .g-answer > b")).to_have_text([model_of(trained, run).predict("放一首歌").intent])
+    expect(page.get_by_text("not trained yet")).to_have_count(3)
+    expect(page.get_by_role("button", name="Train the missing models")).to_be_visible()
+
+
 def test_pins_are_ordered_presented_and_reported(demo, page, sample):
     page.goto(demo)
     say(page, "打开桌面文件", "算了放歌吧")
@@ -108,7 +126,7 @@ def test_pins_are_ordered_presented_and_reported(demo, page, sample):
     page.get_by_role("button", name="Pin it").click()
     expect(page.get_by_text("Pinned. See Stories.")).to_be_visible()
     page.goto(f"{demo}&view=stories")
-    page.get_by_role("button", name="Pin", exact=True).first.click()
+    page.locator("[class*=st-key-demo-pin-paper-same-words]").get_by_role("button").click()
     page.locator(".st-key-demo-pin-2").get_by_role("button", name="Up", exact=True).click()
     expect(page.get_by_role("textbox", name="Caption").last).to_have_value("**A** change")
     assert [pin.id for pin in pins.all_pins(sample)] == [2, 1]

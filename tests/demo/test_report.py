@@ -49,7 +49,7 @@ def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
         {one.turn_id for one in find(sample, run, Filter("right", splits=("test",)))} for run in (first, second)
     )
     text = words(written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en"))
-    assert f"Now right{len(after - before)}S" in text and f"Now wrong{len(before - after)}S" in text
+    assert f"Fixed{len(after - before)}S" in text and f"Broken{len(before - after)}S" in text
     assert f"Labels changed since run {first.id}: 1." in text
 
 

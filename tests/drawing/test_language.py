@@ -35,7 +35,7 @@ def test_values_beside_html_are_escaped():
 @pytest.mark.parametrize(
     ("english", "expected"),
     [
-        ("Folds: 2 of 3: Epoch 1 of 5", "交叉验证：第 2 个，共 3 个：第 1 轮训练，共 5 轮"),
+        ("Fold 2 of 3: Epoch 1 of 5", "第 2 折，共 3 折：第 1 轮训练，共 5 轮"),
         ("Repeats of the header left out: 2, the first in line 9.", "略去的重复表头：2，首次出现于第 9 行。"),
         ("The dataset 'Saving' has no dialogue 'a: line 3, b'.", "数据集 'Saving' 没有对话 'a: line 3, b'。"),
         (

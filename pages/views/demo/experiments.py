@@ -8,10 +8,11 @@ import streamlit as st
 from drawing.language import _
 from gisnn.dialogue import Turn
 from pages.views import address
-from pages.views.demo.showing import MAX_TYPED, Demo, answered, identity, line_of, pin_button, turn_of
+from pages.views.demo.showing import MAX_TYPED, Demo, answered, identity, line_of, pin_button
 from pages.views.markup import component, notice
 from workflows import probing
 from workflows.stories import Story, unlabelled
+from workflows.typed import turns_of
 
 _INTENTS_SHOWN, _TURNS_EDITED = 4, 6
 
@@ -28,7 +29,7 @@ def same_words(demo: Demo) -> None:
     key, last, scene = identity(story.dialogues), story.dialogues[0][-1], st.container()
     lines = ["\n".join(map(line_of, turns[:-1])) for turns in story.dialogues]
     left, middle, right = st.columns([3, 2, 3])
-    meaning = _("The earlier turns, one a line. Start a line with > for the system.")
+    meaning = _("The earlier turns, one a line. Begin the system's with “system:”.")
     histories = [
         column.text_area(title, text, 90, 20 * MAX_TYPED, key=f"demo-history-{key}-{at}", help=meaning)
         for at, (column, title, text) in enumerate(
@@ -41,9 +42,7 @@ def same_words(demo: Demo) -> None:
             notice(_("Type some words, and two histories for them to follow."))
         return
     dialogues = [
-        turns
-        if (typed, words) == (text, line_of(last))
-        else [*map(turn_of, filter(str.strip, typed.splitlines())), Turn(words)]
+        turns if (typed, words) == (text, line_of(last)) else [*turns_of(typed.splitlines()), Turn(words)]
         for turns, text, typed in zip(story.dialogues, lines, histories, strict=True)
     ]
     scene.html(demo.stage.scene(dialogues))
@@ -110,8 +109,8 @@ def _edited(turns: list[Turn]) -> list[Turn]:
                 disabled=not on,
                 label_visibility="collapsed",
             )
-        if on and line.strip():
-            kept.append(turn if line == line_of(turn) else turn_of(line[:MAX_TYPED]))
+        if on:
+            kept += [turn] if line == line_of(turn) else turns_of([line[:MAX_TYPED]])
     line = st.text_input(_("Current turn"), line_of(turns[-1]), key=f"demo-text-{key}")
     kept.append(turns[-1] if line == line_of(turns[-1]) else Turn(line.strip()[:MAX_TYPED]))
     return turns if kept == turns else unlabelled(kept)

@@ -19,10 +19,10 @@ from pages.views.session import Context, own_datasets
 from workflows import stories
 from workflows.scenes import Stage
 from workflows.stories import Story
+from workflows.typed import turns_of
 
 T = TypeVar("T")
 MAX_TYPED = 300
-_SYSTEM = (">", "＞", "》")  # the last is what a Chinese input method makes of the first
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,9 @@ def _remembered(_work: Callable[[Stage], T], _stage: Stage, name: str, state: ob
     return _work(_stage)
 
 
-def turn_of(line: str) -> Turn:
-    line = line.strip()
-    return Turn(line[1:].strip(), "system") if line.startswith(_SYSTEM) and line[1:].strip() else Turn(line)
-
-
 def line_of(turn: Turn) -> str:
-    return ("> " if turn.speaker == "system" else "") + " ".join(turn.text.split())
+    """As it would be typed."""
+    return ("system: " if turn.speaker == "system" else "") + " ".join(turn.text.split())
 
 
 def identity(dialogues: Sequence[Sequence[Turn]]) -> str:
@@ -103,11 +99,11 @@ def source_line(demo: Demo, story: Story | None) -> None:
 
 def typing_box(demo: Demo) -> None:
     def said() -> None:
-        if text := (st.session_state["demo-say"] or "").strip():
+        if typed := turns_of([st.session_state["demo-say"] or ""]):
             story = demo.chosen()
-            demo.take([*(story.dialogues[0] if story else []), turn_of(text)])
+            demo.take([*(story.dialogues[0] if story else []), *typed])
 
-    prompt = _("Type the user's next turn and press Enter. Start with > to reply as the system.")
+    prompt = _("Type the user's next turn and press Enter. Begin with “system:” to reply as the system.")
     with st.container():
         st.chat_input(prompt, key="demo-say", max_chars=MAX_TYPED, on_submit=said)
 
@@ -119,7 +115,9 @@ def actions(demo: Demo, story: Story) -> None:
         if demo.chosen():
             st.button(_("Start again"), icon=":material/refresh:", on_click=demo.take, args=([],))
             st.button(_("Take back a turn"), icon=":material/undo:", on_click=demo.take, args=(turns[:-1],))
-        pin_button(demo, story)
+        if not (said := answered(story)):
+            return
+        pin_button(demo, replace(story, dialogues=[said]))
         if demo.typed and not demo.opened():
             _keep_button(demo, turns)
             if turns[-1].speaker == "user":

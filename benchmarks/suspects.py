@@ -5,6 +5,7 @@ python -m benchmarks.suspects CORPUS [--draws 0 1 2] [--correct]
 
 import argparse
 import json
+import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,6 +30,7 @@ from gisnn.training import train
 from workflows.reproduction import tested
 
 SHARE = 0.05
+_SEEDS = 2
 
 
 def with_noise(corpus: Corpus, rows: Ints, seed: int) -> Corpus:
@@ -60,7 +62,8 @@ def cleanlab_precision(corpus: Corpus, rows: Ints, changed: Bools) -> float:
     return max(found)
 
 
-def our_scores(name: str, noisy: Corpus, rows: Ints) -> Floats:
+def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, float]:
+    """With the seconds that the command takes, from a workspace that has no model."""
     dialogues = read_file(corpus_file(name)).dialogues
     places = [(dialogue, at) for dialogue in dialogues for at in range(len(dialogue.turns))]
     for row in rows:
@@ -70,9 +73,10 @@ def our_scores(name: str, noisy: Corpus, rows: Ints) -> Floats:
         store = Store(Path(folder) / "noisy.db")
         import_dialogues(store, "default", [(name, dialogues)])
         store.close()
-        lines = map(json.loads, command("suspects", "--json", "--db", store.path).output.splitlines())
+        done = command("suspects", "--json", "--db", store.path)
+    lines = map(json.loads, done.output.splitlines())
     scores = {(line["id"], line["turn"]): line["score"] for line in lines}
-    return np.array([scores[places[row][0].id, places[row][1]] for row in rows])
+    return np.array([scores[places[row][0].id, places[row][1]] for row in rows]), done.seconds
 
 
 def correct_the_top(clean: Corpus, noisy: Corpus, rows: Ints, scores: Floats) -> None:
@@ -83,10 +87,10 @@ def correct_the_top(clean: Corpus, noisy: Corpus, rows: Ints, scores: Floats) ->
     for title, read in (("none", queue[:0]), ("the top 5%", queue[: round(SHARE * len(queue))]), ("all", queue)):
         label = np.where(clean.split == TRAIN, noisy.label, clean.label)
         label[read] = clean.label[read]
-        models = (train(replace(clean, label=label), RECIPES["default"], seed=seed) for seed in range(2))
+        models = (train(replace(clean, label=label), RECIPES["default"], seed=seed) for seed in range(_SEEDS))
         accuracy = float(np.mean([tested(model, clean).accuracy for model in models]))
         table.append([title, len(read), int((noisy.label != clean.label)[read].sum()), f"{accuracy:.4f}"])
-    print_table(["reviewed", "samples", "corrected", "test accuracy, mean of 2 seeds"], table)
+    print_table(["reviewed", "samples", "corrected", f"test accuracy, mean of {_SEEDS} seeds"], table)
 
 
 def main() -> None:
@@ -99,11 +103,11 @@ def main() -> None:
     rows = np.flatnonzero(clean.target)
     for draw in given.draws:
         noisy = with_noise(clean, rows, draw)
-        changed, scores = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)
+        changed, (scores, seconds) = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)
+        began = time.perf_counter()
         ours, theirs = average_precision_score(changed, scores), cleanlab_precision(noisy, rows, changed)
-        print_table(
-            ["corpus", "draw", "gisnn", "cleanlab", "lead"], [[given.corpus, draw, ours, theirs, ours - theirs]]
-        )
+        table = [["gisnn", ours, round(seconds)], ["cleanlab", theirs, round(time.perf_counter() - began)]]
+        print_table([f"{given.corpus}, draw {draw}", "average precision", "seconds"], table)
         if given.correct:
             correct_the_top(clean, noisy, rows, scores)
 

@@ -1,11 +1,13 @@
 """Regular-expression search. Arrow runs RE2, whose time is linear in the text, so no pattern can hang it."""
 
 import time
+from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from db.datasets import Dataset
 from db.schema.data import turns
+from db.schema.labelling import actions
 from gisnn.errors import InputError
 
 MAX_PATTERN = 200
@@ -18,6 +20,14 @@ def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
     """The ids of the turns in which the pattern is found, in any case."""
     if len(pattern) > MAX_PATTERN:
         raise InputError(f"A regular expression may have {MAX_PATTERN} characters, not {len(pattern):,}.")
+    with dataset.store.read() as connection:
+        state = tuple(connection.scalar(select(func.max(table.c.id))) for table in (turns, actions))
+    return _search(dataset, pattern, state)
+
+
+@lru_cache(maxsize=8)
+def _search(dataset: Dataset, pattern: str, state: tuple) -> list[int]:
+    """A result holds until a turn is added, or an annotator's action may have mended one."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

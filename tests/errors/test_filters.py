@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from matplotlib.path import Path
 
-from db import evidence, intents, runs, samples, slices, tallies
+from db import actions, evidence, intents, runs, samples, slices, tallies
 from db.datasets import dataset_named, intent_names
 from db.importing import import_dialogues
 from db.samples import Filter, Tally
@@ -37,6 +37,12 @@ def test_regular_expressions_find_and_cannot_backtrack(texts):
     assert texts(text=r"^\d+%|now$", regex=True) == ["100%_好", "Refund"]
     assert texts(text=r"^\p{Han}{4}$", regex=True) == ["我要退款", "100%_好"]
     assert texts(text="(a+)+$", regex=True) == []  # 2**400 steps for an engine that backtracks
+
+
+def test_a_search_sees_a_mended_text(texts, store):
+    assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
+    actions.mend(dataset_named(store, "default"), 1, "我要退出", annotator="a")
+    assert texts(text="退[款货]$", regex=True) == []
 
 
 @pytest.mark.parametrize("pattern", ["(", "(?=a)", "((a{1000}){1000}){1000}", "a" * 201])

@@ -104,12 +104,12 @@ def main() -> None:
     context, known = session.current(), views()
     run, name = context.run, address.one("view", known, "causes")
     if not run:
-        st.title(_("Errors"), anchor=False)
+        st.title(_("Errors##page"), anchor=False)
         notice(_("Errors come from a model, and there is none yet."))
         session.link("models", _("Train a model"))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(_("Errors"), anchor=False)
+        st.title(_("Errors##page"), anchor=False)
         scope = Filter() if name in _WHOLE else scope_choice(context, run, known[name].split)
         analysis_state(context, run)
     narrowing = [*({*filters.NAMES.values()} - {"split"}), *filters.PLACE]

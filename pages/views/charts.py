@@ -1,7 +1,7 @@
 """Plotly charts. Plotly reads tags in names, so every name passes through `plain`."""
 
+import re
 from html import escape
-from textwrap import wrap
 from typing import Any
 
 import plotly.graph_objects as go
@@ -16,7 +16,12 @@ def plain(name: str) -> str:
 
 def wrapped(name: str) -> str:
     """For an axis, where a long name on one line would leave no room for the chart."""
-    return "<br>".join(map(plain, wrap(name, 26 if name.isascii() else 14)))
+    width, lines = 26 if name.isascii() else 14, [""]
+    for word in re.findall(rf"[^._ ]{{1,{width - 1}}}[._ ]?|.", name):
+        if len(lines[-1] + word) > width:
+            lines.append("")
+        lines[-1] += word
+    return "<br>".join(map(plain, lines))
 
 
 def show(figure: go.Figure, *, height: int, **options: Any) -> Any:

@@ -80,8 +80,8 @@ def sample_panel(context: Context, sample: Sample) -> None:
             turn=sample.turn,
         )
         notice(place, "quiet")
-        link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
         _correction(context, sample)
+        link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
     turns, found = turns_of(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
     reasons = Markup()

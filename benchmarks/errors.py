@@ -28,7 +28,8 @@ def time_analysis(name: str, workspace: Path) -> None:
     command("import", corpus_file(name), "--db", workspace)
     command("train", "--db", workspace)
     dataset = dataset_named(Store(workspace), "default")
-    began, reached = time.perf_counter(), {}
+    reached: dict[str, int] = {}
+    began = time.perf_counter()
     jobs.start(dataset, "analyse")
     while jobs.open_jobs(dataset):
         time.sleep(0.5)

@@ -21,7 +21,7 @@ from tests.browser.driving import Server, launch, settle
 from workflows.training import train_run
 from workflows.transfer import add_sample, import_readings
 
-_DIALOGUES, _TURNS = 4, 15
+_DIALOGUES, _TURNS = 1, 15
 
 # From the Enter key until the frame that shows the turn's intent has been painted.
 _WATCH = """count => { window.answered = new Promise((resolve) => {

@@ -53,6 +53,8 @@ def train(
     else:
         model = train_network(material, progress)
     model.network.to(place).eval().requires_grad_(False)
+    if not all(weight.isfinite().all() for weight in model.network.state_dict().values()):
+        raise InputError("Training diverged, so no model was kept. Try another seed, or the CPU.")
     calibrate_shift(model, material.corpus, material.held_out)
     model.about |= {"seed": seed, "samples": len(material.all_rows), "device": place.type}
     return model

@@ -177,6 +177,11 @@ def test_settings_that_cannot_apply_are_refused(name, options, message, corpus):
         train(corpus, RECIPES[name], **options)
 
 
+def test_a_training_that_diverges_keeps_no_model(corpus):
+    with pytest.raises(InputError, match="diverged"):
+        train(corpus, replace(QUICK, learning_rate=1e30))
+
+
 def test_one_intent_is_not_enough():
     with pytest.raises(InputError, match="two intents or more in the training split, which has only 'music'"):
         train(corpus_of([Dialogue([Turn("唱歌", intent="music")], split="train")]), DEFAULT)

@@ -51,7 +51,7 @@ def test_the_gain_compares_two_runs_on_the_same_test_samples(bare):
                 labels.record(bare, id, "high" if number >= 200 else "low", annotator="ann")
         return train_run(bare, "linear")
 
-    assert gain_of(bare, first := teach(lambda number: number in (0, 200))) is None
+    assert gain_of(bare, first := teach(lambda number: number in (120, 211))) is None
     gain = gain_of(bare, teach(lambda number: number % 10 in (0, 1, 9)))
     assert (gain.earlier.id, gain.more_labels, gain.scores.n) == (first.id, 58, 30)
     assert gain.more_accuracy == pytest.approx(gain.scores.accuracy - gain_of(bare, first).scores.accuracy)

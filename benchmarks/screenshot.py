@@ -19,7 +19,7 @@ def main() -> None:
         server = Server(workspace)
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 720}, locale="en-US")
-            page.goto(f"{server.url}/explore?text=筷子兄弟&split=test&dialogue=paper-4-1&turn=2")
+            page.goto(f"{server.url}/explore?text=算了算了&dialogue=paper-4-2&turn=2")
             page.wait_for_selector(".g-current")
             page.get_by_role("textbox", name="Your name").fill("Li")
             page.keyboard.press("Enter")

@@ -55,7 +55,7 @@ def _tokens(turn: TurnExplanation, attribution_scale: float) -> list[_Token]:
     groups = _clusters(turn.tokens)
     weights = [sum((turn.attribution or turn.attention or [])[group]) for group in groups]
     # Evenly spread attention singles nothing out, so it stays pale.
-    scale = (attribution_scale if turn.attribution else max([*weights, 2.5 / max(len(weights), 2.5)])) or 1
+    scale = (attribution_scale if turn.attribution else max([*weights, 2.5 / max(len(turn.tokens), 2.5)])) or 1
     found = []
     for group, weight in zip(groups, weights, strict=True):
         figure = f"{weight:+.2f}" if turn.attribution else f"{weight:.2f}" if turn.attention else ""

@@ -14,3 +14,10 @@ def test_the_parts_of_an_emoji_share_one_shade():
     drawn = dialogue_html([Turn("".join(tokens))], explanation, colours=intent_colours("a"))
     spans = [(unescape(text), shade) for shade, text in findall(r'--w:([\d.]+)" data-tip="[^"]*">([^<]*)', drawn)]
     assert spans == [("订", "0.5"), ("𠮷", "0.08"), ("👨\u200d👩", "1.0"), ("<", "0.08")]
+
+
+def test_evenly_spread_attention_stays_pale():
+    told = TurnExplanation("user", list("我想听首歌"), [""] * 5, [[]] * 5, True, [0.2] * 5, None, None)
+    explanation = Explanation("a", {"a": 1.0}, None, None, None, None, [told], None)
+    drawn = dialogue_html([Turn("我想听首歌")], explanation, colours=intent_colours("a"))
+    assert findall(r'--w:([\d.]+)" data-tip', drawn) == ["0.4"] * 5

@@ -7,8 +7,6 @@ from gisnn.dialogue import Turn
 from gisnn.text.pinyin import usual_reading
 from gisnn.text.slips import SoundAlikes
 
-TESTS = ("sound_alike", "fillers", "punctuation", "unrelated_history")
-
 _OPENERS = {True: ("嗯", "那个", "呃", "嗯那个"), False: ("um", "uh", "well")}
 _CLOSERS = {True: ("啊", "吧"), False: ("please",)}
 _STOPS = {True: "。！", False: ".!"}

@@ -1,6 +1,6 @@
 """Trains the default model: first its n-gram path, then its Gated-ISNN, then the weights that join them.
 
-The two are trained apart because, trained together, the n-grams fit the labels at once and the network idles.
+The n-gram path comes first because it labels the unlabelled turns from which the network also learns.
 """
 
 from dataclasses import dataclass, replace

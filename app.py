@@ -1,9 +1,12 @@
 """The app's navigation. `streamlit run app.py` and `gisnn` both start here."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from drawing.language import _
 from pages.views import language, shell
+from web import api
+from web.gate import Gate
 
 
 def main() -> None:
@@ -25,4 +28,10 @@ def main() -> None:
 
 
 # A callable, not a script: beside a script, Streamlit would serve a first deep link from pages/ without this file.
-app = st.App(main, lifespan=shell.lifespan)
+app = st.App(
+    main,
+    lifespan=shell.lifespan,
+    middleware=[Middleware(Gate, lambda: st.get_option("server.address"))],
+    routes=api.ROUTES,
+    on_script_error=shell.report,
+)

@@ -65,7 +65,7 @@ def waits(page: Page, address: str, texts: list[str]) -> list[float]:
 
 def main(folder: Path) -> None:
     store = trained_workspace(Path(next(iter(sys.argv[1:]), folder / "demo.db")), {"nlpcc": "NLPCC 2018"})
-    server, rows = Server(store.path), []
+    server, rows = Server(store.backend.path), []
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
@@ -74,7 +74,7 @@ def main(folder: Path) -> None:
                 texts = [turn.text for one in tested if one.split == "test" for turn in one.turns if turn.is_sample]
                 address = f"{server.url}/demo?dataset={name}"
                 times = [waits(page, address, texts[at * _TURNS :][:_TURNS]) for at in range(_DIALOGUES)]
-                report = command("report", folder / "report.html", "--db", store.path, "--dataset", name)
+                report = command("report", folder / "report.html", "--db", store.backend.path, "--dataset", name)
                 spread = [f"{value:.0f}" for value in np.percentile(times, (50, 95, 100))]
                 rows.append([name, np.size(times), *spread, f"{report.seconds:.1f}"])
     finally:

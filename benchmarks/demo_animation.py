@@ -82,7 +82,7 @@ def record(page: Page, url: str) -> Recording:
 
 
 def main(workspace: Path) -> None:
-    server = Server(trained_workspace(workspace, {}).path)
+    server = Server(trained_workspace(workspace, {}).backend.location)
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(viewport={"width": _WIDTH, "height": 720}, locale="en-US")

@@ -15,6 +15,7 @@ from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
 from db import runs, samples
 from db.datasets import dataset_named
+from db.jobs import open_jobs, recent_jobs
 from db.kinds import FROM_SCORING
 from db.samples import Filter
 from db.store import Store
@@ -31,12 +32,12 @@ def time_analysis(name: str, workspace: Path) -> None:
     reached: dict[str, int] = {}
     began = time.perf_counter()
     jobs.start(dataset, "analyse")
-    while jobs.open_jobs(dataset):
+    while open_jobs(dataset):
         time.sleep(0.5)
         *others, run = runs.all_runs(dataset)
         for title in [*(title for key, title in _MILESTONES.items() if key in run.about), *(o.title for o in others)]:
             reached.setdefault(title, round(time.perf_counter() - began))
-    reached[jobs.jobs_of(dataset)[0].status] = round(time.perf_counter() - began)
+    reached[recent_jobs(dataset)[0].status] = round(time.perf_counter() - began)
     print_table(["stored", "after seconds"], reached.items())
 
 

@@ -73,7 +73,7 @@ def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, float]:
         store = Store(Path(folder) / "noisy.db")
         import_dialogues(store, "default", [(name, dialogues)])
         store.close()
-        done = command("suspects", "--json", "--db", store.path)
+        done = command("suspects", "--json", "--db", store.backend.path)
     lines = map(json.loads, done.output.splitlines())
     scores = {(line["id"], line["turn"]): line["score"] for line in lines}
     return np.array([scores[places[row][0].id, places[row][1]] for row in rows]), done.seconds

@@ -22,7 +22,7 @@ def in_the_app(folder: Path) -> tuple[float, float]:
     """Seconds from choosing the file to its preview, and from the Import button to the count of what was added."""
     store, seconds = Store(folder / "app.db"), []
     import_dialogues(store, "default", [("first", [Dialogue([Turn("你好")])])])  # or the sample would start training
-    server = Server(store.path)
+    server = Server(store.backend.path)
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page()

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from commands.options import DatasetName, Db, RunId, open_dataset, reads_files
-from commands.printing import print_table, remark, write_file
-from db.datasets import SAMPLE, all_datasets, counts
+from commands.options import DatasetName, Db, RunId, Yes, open_dataset, reads_files
+from commands.printing import confirm, print_table, remark, write_file
+from db.datasets import SAMPLE, all_datasets, counts, dataset_named
+from db.deleting import delete_dataset
 from db.importing import Imported
 from db.runs import chosen_run
 from db.samples import Filter
@@ -64,12 +65,12 @@ def export(
     """Write the dialogues with their current labels."""
     opened, format = open_dataset(db, dataset), format or formats.format_of(file)
     if log:
-        write_file(file, transfer.export_log(opened, format), opened.store.path)
+        write_file(file, transfer.export_log(opened, format), opened.store)
         return
     scored = score_missing(opened, chosen_run(opened, run)) if predictions or outcome in ("right", "wrong") else None
     filter = Filter(outcome, labels=tuple(label or ()), splits=tuple(split or ()), text=text)  # type: ignore[arg-type]
     written = transfer.export(opened, format, run=scored, filter=filter, predictions=predictions, annotators=annotators)
-    write_file(file, written.data, opened.store.path)
+    write_file(file, written.data, opened.store)
     for sentence in written.left_out:
         remark(sentence)
 
@@ -90,9 +91,19 @@ def fetch(
 
 
 @app.command()
-def datasets(db: Db = None, dataset: DatasetName = "default") -> None:
+def datasets(
+    delete: Annotated[str | None, Option(metavar="NAME", help="Delete this one, with its labels and runs.")] = None,
+    yes: Yes = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
     """List the workspace's datasets."""
-    rows = [(one.name, *vars(counts(one)).values()) for one in all_datasets(open_store(db))]
+    store = open_store(db)
+    if delete is not None:
+        size = counts(doomed := dataset_named(store, delete))
+        confirm(f"Delete {delete!r}, with {size.dialogues:,} dialogues and {size.labelled:,} labels?", given=yes)
+        delete_dataset(doomed)
+    rows = [(one.name, *vars(counts(one)).values()) for one in all_datasets(store)]
     print_table(["dataset", "dialogues", "samples", "labelled", "corrected"], rows)
 
 

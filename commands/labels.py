@@ -16,7 +16,6 @@ from db.settings import save_settings, settings_of
 from gisnn.errors import InputError
 from workflows import jobs
 from workflows.curve import learning_curve
-from workflows.intents import merge as merge_intents
 from workflows.workspace import default_annotator
 
 app = Typer()
@@ -158,7 +157,7 @@ def rename(name: str, new_name: str, db: Db = None, dataset: DatasetName = "defa
 @intent_app.command()
 def merge(name: str, into: str, db: Db = None, dataset: DatasetName = "default") -> None:
     """Turn every label and prediction of NAME into one of INTO. This cannot be undone."""
-    remark(f"Labels moved: {merge_intents(open_dataset(db, dataset), name, into):,}.")
+    remark(f"Labels moved: {intents.merge(open_dataset(db, dataset), name, into):,}.")
 
 
 @intent_app.command()

@@ -9,6 +9,7 @@ from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset,
 from commands.printing import print_json, print_table, remark, showing_progress, write_file
 from db import runs
 from db.datasets import dataset_named, lexicon_sizes, save_lexicons
+from db.jobs import recent_jobs
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES, recipe_named
@@ -98,6 +99,29 @@ def lexicons(
     print_table(["title", "names"], lexicon_sizes(opened).items())
 
 
+@app.command("jobs")
+def list_jobs(
+    cancel: Annotated[int | None, Option(metavar="ID", help="Stop this job.")] = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """List the dataset's recent trainings and analyses, on any machine, and why those that failed did."""
+    opened = open_dataset(db, dataset)
+    if cancel is not None and not jobs.cancel(opened, cancel):
+        raise InputError(f"The dataset {dataset!r} has no open job {cancel}.")
+    rows = [
+        (
+            job.id,
+            job.task,
+            f"{job.created_at.astimezone():%Y-%m-%d %H:%M}",
+            job.status,
+            job.step * (job.status != "done"),
+        )
+        for job in recent_jobs(opened)
+    ]
+    print_table(["job", "task", "started", "status", "step or cause"], rows)
+
+
 @model_app.command("list")
 def list_runs(db: Db = None, dataset: DatasetName = "default") -> None:
     """List the runs."""
@@ -134,7 +158,7 @@ def delete(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
 def export_model(file: Path, run: RunId = None, db: Db = None, dataset: DatasetName = "default") -> None:
     """Write a run's model as a safetensors file, for `gisnn.load` or another workspace."""
     opened, chosen = open_run(db, dataset, run)
-    write_file(file, models.export_model(opened, chosen), opened.store.path)
+    write_file(file, models.export_model(opened, chosen), opened.store)
 
 
 @model_app.command("import")

@@ -9,6 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from unicodedata import east_asian_width
 
+import typer
+
+from db.store import Store
+from gisnn.errors import InputError
+from gisnn.files import replacing
 from gisnn.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -37,20 +42,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         )
 
 
-def write_file(path: Path, data: bytes, workspace: Path) -> None:
-    """An earlier file of that name is replaced only once the new one is whole."""
+def write_file(path: Path, data: bytes, store: Store) -> None:
     if path.exists() and not path.is_file():  # such as /dev/stdout
         path.write_bytes(data)
         return
-    if path.resolve() == workspace:
-        raise FileExistsError(0, "This is the workspace itself, so give another name", path)
-    partial = path.with_name(f"{path.name}.part")
-    try:
+    require_other_file(path, store)
+    with replacing(path) as partial:
         partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, path) from error
+
+
+def require_other_file(path: Path, store: Store) -> None:
+    if path.resolve() == store.backend.path:
+        raise InputError(f"{path} is the workspace itself. Give another name.")
+
+
+def confirm(question: str, *, given: bool) -> None:
+    """Asks at the terminal, unless --yes was `given`."""
+    if not given and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+        raise InputError(f"Nothing was changed.{'' if sys.stdin.isatty() else f' {question} If so, add --yes.'}")
 
 
 @contextmanager

@@ -33,4 +33,4 @@ def report(
         raise InputError(f"There is no language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
     opened, chosen = open_run(db, dataset, run)
     other = None if against is None else chosen_run(opened, against)
-    write_file(file, reporting.report(Stage(opened, chosen), spoken, against=other), opened.store.path)
+    write_file(file, reporting.report(Stage(opened, chosen), spoken, against=other), opened.store)

@@ -10,17 +10,18 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Device, open_dataset
 from commands.printing import remark
+from db.accounts import all_accounts
+from web.addresses import is_loopback
 from workflows import tasks
 from workflows.workspace import open_store
 
 app = Typer()
-_LOOPBACK = ["127.0.0.1", "localhost", "::1"]
 
 
 @app.command("app")
 def serve(
     port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next free one.")] = None,
-    host: Annotated[str, Option(help="The address to listen on, and to be reached at.")] = _LOOPBACK[0],
+    host: Annotated[str, Option(help="The address to listen on. Off loopback it needs accounts.")] = "127.0.0.1",
     browser: Annotated[bool, Option(help="Open the app in a browser.")] = True,
     device: Device = None,
     db: Db = None,
@@ -28,7 +29,9 @@ def serve(
 ) -> None:
     """Start the app."""
     store = open_store(db)
-    os.environ["GISNN_DB"] = str(store.path)
+    if not is_loopback(host) and not all_accounts(store):
+        remark(f"On {host} the app serves nothing until there is an account: gisnn user add NAME --role admin")
+    os.environ["GISNN_DB"] = store.backend.location
     store.close()
     if dataset:
         os.environ["GISNN_DATASET"] = dataset
@@ -39,9 +42,6 @@ def serve(
     settings = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
     if not browser:
         settings.append("--server.headless=true")
-    if host not in _LOOPBACK:
-        remark(f"There is no sign-in: whoever can reach {host} can read and change this workspace.")
-        settings += [f"--server.allowedHosts={name}" for name in (host, *_LOOPBACK[:2])]
     sys.argv = ["streamlit", "run", str(Path(__file__).parents[1] / "app.py"), *settings]
     runpy.run_module("streamlit", run_name="__main__")
 

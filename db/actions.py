@@ -10,13 +10,14 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from db import labels
 from db.datasets import Dataset, checked_name
 from db.hands import put_back
-from db.labels import Role
+from db.labels import Standpoint
 from db.schema import data
 from db.schema.data import turns
 from db.schema.labelling import actions
 from db.schema.runs import failures, predictions, runs, twins
 from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
+from gisnn.formats.values import UNSTORABLE
 
 ORIGINAL = "original_text"
 """The key in a mended turn's metadata that keeps its text as it was imported."""
@@ -31,7 +32,7 @@ class Action:
     event: str = field(default_factory=lambda: uuid4().hex)
     queue: str = ""  # the queue's key, its hand and its role; see db.queues.Queue
     hand: str = ""
-    role: Role | None = None
+    role: Standpoint | None = None
     item: int | None = None  # the sample on screen
     turn: int | None = None  # the turn acted on: that, or another in its dialogue
     text: str = ""  # the intent, the note, the mended text, or the event to undo
@@ -41,7 +42,7 @@ class Action:
 
 def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
     """By event: None if it is stored, or else why it was refused. A refused action changes nothing."""
-    with dataset.store.write() as connection:
+    with dataset.store.labelling(*(action.annotator for action in sent)) as connection:
         known = select(*actions.c["event", "refusal"]).where(actions.c.event.in_([action.event for action in sent]))
         outcomes = dict(connection.execute(known).all())
         for action in sent:
@@ -61,6 +62,8 @@ def _store(connection: Connection, dataset_id: int, action: Action) -> str | Non
     row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None}
     try:
         checked_name(action.annotator, "An annotator")
+        if UNSTORABLE.search(action.text):
+            raise InputError("That text holds a NUL character, or half of a character. Type it again.")
         row |= {"stands": True} | _KINDS[action.kind](connection, dataset_id, action)  # each checks before it writes
     except InputError as error:
         row["refusal"] = str(error)

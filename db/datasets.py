@@ -46,7 +46,7 @@ def dataset_named(store: Store, name: str) -> Dataset:
     known = {dataset.name: dataset for dataset in all_datasets(store)}
     if name not in known:
         others = f"Choose one with --dataset: {', '.join(known)}." if known else "Add one with `gisnn import FILE`."
-        raise InputError(f"The workspace {store.path} has no dataset {name!r}. {others}")
+        raise InputError(f"The workspace {store.backend.title} has no dataset {name!r}. {others}")
     return known[name]
 
 

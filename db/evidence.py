@@ -14,7 +14,6 @@ from db.runs import Run
 from db.samples import Sample
 from db.schema.data import dialogues, turns
 from db.schema.runs import failures, predictions, twins
-from db.store import insert_rows
 
 _p = predictions.c
 _TWINS_SHOWN = 5
@@ -37,7 +36,9 @@ def evidence_for(dataset: Dataset, run: Run, sample: Sample) -> Evidence:
     label = select(turns.c.intent_id).where(turns.c.id == sample.turn_id).correlate(None).scalar_subquery()
     with dataset.store.read() as connection:
         gain, loss, familiarity, reviewed, near = connection.execute(facts.where(turns.c.id == sample.turn_id)).one()
-        twin_ids = connection.scalars(same.order_by(turns.c.intent_id == label).limit(_TWINS_SHOWN)).all()
+        twin_ids = connection.scalars(
+            same.order_by((turns.c.intent_id == label).nulls_first(), turns.c.id).limit(_TWINS_SHOWN)
+        ).all()
     likeness = dict(near or ())
     found = {one.turn_id: one for one in samples.find(dataset, run, Filter(), turns.c.id.in_([*likeness, *twin_ids]))}
     nearest = [(found[id], value) for id, value in likeness.items() if id in found]
@@ -49,14 +50,14 @@ def save_twins(dataset: Dataset, rows: Iterable[Sequence[int]]) -> None:
     with dataset.store.write() as connection:
         own = select(turns.c.id).where(turns.c.dataset_id == dataset.id)
         connection.execute(delete(twins).where(twins.c.turn_id.in_(own)))
-        insert_rows(connection, twins, twins.c.keys(), rows)
+        dataset.store.backend.insert_rows(connection, twins, twins.c.keys(), rows)
 
 
 def save_failures(dataset: Dataset, run: Run, rows: Iterable[tuple[str, int, str, int]]) -> None:
     """(test, turn id, changed text, id of the intent then predicted). They replace the run's."""
     with dataset.store.write() as connection:
         connection.execute(delete(failures).filter_by(run_id=run.id))
-        insert_rows(connection, failures, failures.c.keys(), [(run.id, *row) for row in rows])
+        dataset.store.backend.insert_rows(connection, failures, failures.c.keys(), [(run.id, *row) for row in rows])
 
 
 def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) -> dict[int, tuple[str, str]]:

@@ -37,7 +37,7 @@ def hand(serving: Serving, choose: Chooser, among: int, *, exhausted: bool = Fal
     For the default queue, `choose` picks `among` that many of the least confident samples.
     Dealing reads the whole queue. `exhausted` spares that, from a caller who knows that nothing was left undealt.
     """
-    with serving.dataset.store.write() as connection:
+    with serving.dataset.store.write("annotator", revises=False) as connection:
         held = _revised(connection, serving)
         if len(held) >= _LOW or (exhausted and held):
             return held, None
@@ -53,7 +53,7 @@ def rest(serving: Serving, held: int) -> Rest:
 
 
 def release(serving: Serving) -> None:
-    with serving.dataset.store.write() as connection:
+    with serving.dataset.store.write("annotator", revises=False) as connection:
         connection.execute(delete(holds).where(_own(serving)))
 
 

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import PurePath
 
 from sqlalchemy import Connection, Table, func, select, update
 
+from db.access import Role
 from db.datasets import ensure_dataset, ensure_intents
 from db.labels import refresh_current, stated_intent_id
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
-from db.store import Store, insert_rows
+from db.store import Store
 from gisnn.bulk import without_gc
 from gisnn.dialogue import Dialogue, Turn, fingerprints, split_of
 
-_TOGETHER = 20_000
+_TOGETHER, _MANY = 20_000, 100
 _LABEL_COLUMNS = ("turn_id", "intent_id", "source", "annotator", "created_at")
 
 
@@ -38,21 +40,29 @@ class Imported:
 
 @without_gc()
 def import_dialogues(
-    store: Store, dataset_name: str, files: Sequence[tuple[str, list[Dialogue]]], *, dry_run: bool = False
+    store: Store,
+    dataset_name: str,
+    files: Sequence[tuple[str, list[Dialogue]]],
+    *,
+    dry_run: bool = False,
+    role: Role = "admin",
 ) -> Imported:
     """`files` pairs each file's name with its dialogues. All are added or none is."""
     prints = [fingerprints(found) for _, found in files]
-    with store.write() as connection:
-        importer = _Importer(connection, ensure_dataset(connection, dataset_name))
+    with store.write(role) as connection:
+        importer = _Importer(store, connection, ensure_dataset(connection, dataset_name))
         for (name, found), marks in zip(files, prints, strict=True):
             importer.add_file(PurePath(name).stem, found, marks)
         if dry_run:
             connection.rollback()
+        elif importer.result.added > _MANY:
+            store.backend.survey(connection, dialogues, turns, labels)
     return importer.result
 
 
 class _Importer:
-    def __init__(self, connection: Connection, dataset_id: int) -> None:
+    def __init__(self, store: Store, connection: Connection, dataset_id: int) -> None:
+        self.insert = partial(store.backend.insert_rows, connection)
         self.connection, self.dataset_id, self.result = connection, dataset_id, Imported()
         self.known: dict[str | None, int] = {}
         self.names: set[str] = set()
@@ -92,9 +102,9 @@ class _Importer:
                 turn_rows.append(
                     (*where, turn.speaker, turn.text, turn.target, split, intent, intent, turn.meta or None)
                 )
-        insert_rows(self.connection, dialogues, dialogues.c.keys(), dialogue_rows)
-        insert_rows(self.connection, turns, turns.c.keys(), turn_rows)
-        insert_rows(self.connection, labels, _LABEL_COLUMNS, label_rows)
+        self.insert(dialogues, dialogues.c.keys(), dialogue_rows)
+        self.insert(turns, turns.c.keys(), turn_rows)
+        self.insert(labels, _LABEL_COLUMNS, label_rows)
         self.result.added += len(new)
 
     def _name(self, given: str | None, stem: str, number: int) -> str:
@@ -132,7 +142,7 @@ class _Importer:
                 for intent, annotator, time in _statements(turn)
                 if (row.id, self.intents[intent], annotator) not in logged
             ]
-        insert_rows(self.connection, labels, _LABEL_COLUMNS, label_rows)
+        self.insert(labels, _LABEL_COLUMNS, label_rows)
         refresh_current(self.connection, {row[0] for row in label_rows})
         for turn_id in now_targets:
             self.connection.execute(update(turns).filter_by(id=turn_id).values(target=True))

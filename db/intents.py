@@ -5,13 +5,12 @@ A name that is renamed or merged away stays as a former name, so a file that sti
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, MetaData, exists, func, insert, select, update
+from sqlalchemy import Connection, MetaData, func, insert, select, update
 
 from db.datasets import DIGITS, Dataset, checked_name, ensure_intents, free_digits, intent_ids_in, names_in
-from db.jobs import OPEN
+from db.jobs import require_idle
 from db.labels import refresh_current
 from db.schema.data import intents, labels, turns
-from db.schema.jobs import jobs
 from gisnn.errors import InputError
 
 MAX_DESCRIPTION = 2000
@@ -51,7 +50,7 @@ def label_counts(dataset: Dataset) -> dict[int, int]:
 
 def add(dataset: Dataset, name: str, description: str = "") -> None:
     name = checked_name(name, "An intent")
-    with dataset.store.write() as connection:
+    with dataset.store.write("annotator") as connection:
         _require_free(connection, dataset, name)
         _set(connection, ensure_intents(connection, dataset.id, [name])[name], description=_checked(description))
 
@@ -103,8 +102,7 @@ def merge(dataset: Dataset, name: str, into: str) -> int:
         old, new = _id_of(connection, dataset, name), _id_of(connection, dataset, into)
         if old == new:
             raise InputError(f"{name!r} cannot be merged into itself.")
-        if connection.scalar(select(exists().where(jobs.c.dataset_id == dataset.id, jobs.c.status.in_(OPEN)))):
-            raise InputError("A job on this dataset is still using its intents. Merge when it has ended, or cancel it.")
+        require_idle(dataset.store, connection, dataset.id)
         moved = connection.execute(select(func.count()).where(turns.c.intent_id == old)).scalar_one()
         _rewrite(connection, old, new)
         _set(connection, old, merged_intent_id=new, digit=None)

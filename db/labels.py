@@ -16,7 +16,7 @@ from db.datasets import Dataset, checked_name, ensure_intents
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
-Role = Literal["blind", "settles"]
+Standpoint = Literal["blind", "settles"]
 
 
 def standing(entry: FromClause) -> ColumnElement[bool]:
@@ -67,7 +67,7 @@ class Entry:
     source: str
     annotator: str | None
     suggested: str | None
-    role: Role | None
+    role: Standpoint | None
     given_as: str | None  # the intent that was given, where it has since been merged into `intent`
     time: datetime | None
 
@@ -80,10 +80,10 @@ def record(
     annotator: str,
     event: str | None = None,
     suggested: str | None = None,
-    role: Role | None = None,
+    role: Standpoint | None = None,
 ) -> None:
     """Labels a user's turn, which makes it a sample. A new intent is added. A repeated `event` does nothing."""
-    with dataset.store.write() as connection:
+    with dataset.store.labelling(annotator) as connection:
         if event is None or not connection.scalar(select(exists().where(labels.c.event == event))):
             given = {"annotator": annotator, "event": event, "suggested": suggested, "role": role}
             append(connection, dataset.id, [turn_id], intent, **given)  # type: ignore[arg-type]
@@ -98,7 +98,7 @@ def append(
     annotator: str,
     event: str | None = None,
     suggested: str | None = None,
-    role: Role | None = None,
+    role: Standpoint | None = None,
 ) -> list[int]:
     """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
     intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
@@ -122,7 +122,7 @@ def append(
 
 def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
     """Takes back one of the annotator's own labels. Undoing it again does nothing."""
-    with dataset.store.write() as connection:
+    with dataset.store.labelling(annotator) as connection:
         take_back(connection, dataset.id, [label_id], annotator=annotator)
 
 
@@ -135,7 +135,7 @@ def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int
         connection.execute(insert(labels).values(source="person", annotator=annotator), rows)
         refresh_current(connection, found.values())
         promoted = exists().where(labels.c.turn_id == turns.c.id, labels.c.promotes)
-        bare = update(turns).where(turns.c.id.in_(found.values()), turns.c.intent_id.is_(None), promoted)
+        bare = update(turns).where(turns.c.id.in_(list(found.values())), turns.c.intent_id.is_(None), promoted)
         connection.execute(bare.values(target=False))
 
 

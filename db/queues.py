@@ -10,11 +10,12 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, and_, case, cast, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, case, exists, func, or_, select
 
 from db import samples
 from db.datasets import Dataset
-from db.labels import Role, says, stands, stated_intent_id
+from db.expressions import scrambled
+from db.labels import Standpoint, says, stands, stated_intent_id
 from db.runs import Run
 from db.samples import Filter
 from db.schema.base import now
@@ -29,16 +30,7 @@ ORDERS = ("informative", "order", "random", "shifts", "test")
 LEASE = timedelta(minutes=10)
 """How long samples stay reserved for a page that has gone quiet."""
 
-_PRIME = 2**31 - 1
-
-
-def _scrambled(factor: int) -> ColumnElement[int]:
-    """A fixed pseudo-random number for each turn."""
-    linear = (cast(turns.c.id, BigInteger) * factor + 12_345) % _PRIME
-    return linear * linear % _PRIME
-
-
-_shuffled, _percentile = _scrambled(1_103_515_245), _scrambled(742_938_285) % 100
+_shuffled, _percentile = scrambled(turns.c.id), scrambled(turns.c.id, 742_938_285) % 100
 _of_turn = labels.c.turn_id == turns.c.id
 
 open_flag = (
@@ -71,7 +63,7 @@ class Queue:
         return self.name in ORDERS and not self.labelled_too
 
     @property
-    def role(self) -> Role | None:
+    def role(self) -> Standpoint | None:
         return "blind" if self.is_open else "settles" if self.name == "disagreements" else None
 
     @property

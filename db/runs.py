@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from db.datasets import Dataset, ensure_dataset, ensure_intents, names_in
 from db.schema.data import labels, turns
 from db.schema.runs import predictions, runs, weights
-from db.store import Store, insert_rows
+from db.store import Store
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
 
@@ -94,7 +94,7 @@ def save_run(
         adding = insert(runs).values(label_mark=label_mark, turn_mark=turn_mark, **row).returning(runs.c.id)
         run_id: int = connection.execute(adding).scalar_one()
         connection.execute(insert(weights).values(run_id=run_id, file=file))
-        _insert_predictions(connection, run_id, intent_ids, scored)
+        _insert_predictions(store, connection, run_id, intent_ids, scored)
         if activate and not first:
             _inherit_evidence(connection, dataset_id, run_id, about)
         if activate or first:
@@ -108,7 +108,8 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, turn_mark: int)
         there = select(predictions.c.turn_id).where(predictions.c.run_id == run.id)
         there = there.where(predictions.c.turn_id >= int(scored["turn_id"].min(initial=turn_mark)))
         new = ~np.isin(scored["turn_id"], connection.scalars(there).all())
-        _insert_predictions(connection, run.id, run.intent_ids, {name: v[new] for name, v in scored.items()})
+        unscored = {name: column[new] for name, column in scored.items()}
+        _insert_predictions(dataset.store, connection, run.id, run.intent_ids, unscored)
         connection.execute(update(runs).filter_by(id=run.id).values(turn_mark=turn_mark))
 
 
@@ -201,11 +202,13 @@ def _inherit_evidence(connection: Connection, dataset_id: int, run_id: int, abou
     connection.execute(update(runs).filter_by(id=run_id).values(about=about | source))
 
 
-def _insert_predictions(connection: Connection, run_id: int, intent_ids: list[int], scored: Columns) -> None:
+def _insert_predictions(
+    store: Store, connection: Connection, run_id: int, intent_ids: list[int], scored: Columns
+) -> None:
     values = _values(scored, intent_ids)
     values["run_id"] = [run_id] * len(scored["turn_id"])
-    names = [column.name for column in predictions.c if column.name in values]
-    insert_rows(connection, predictions, names, zip(*[values[name] for name in names], strict=True))
+    store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
+    store.backend.survey(connection, predictions)
 
 
 def _values(scored: Columns, intent_ids: list[int]) -> dict[str, list]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, cast, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
 from db import kinds
 from db.datasets import Dataset, is_sample, names_in
+from db.expressions import truncated
 from db.filtering import Filter, conditions
 from db.kinds import CAUSES, KINDS, UNEXPLAINED, judged, kind
 from db.runs import Run
@@ -174,7 +175,7 @@ def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[in
 def tallies(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
     """(label, predicted, mean confidence, samples) for each pair of intents and each bin of confidence."""
     label = turns.c.imported_intent_id if imported else _label
-    group = (label, _p.intent_id, cast(_p.confidence * bins, Integer))
+    group = (label, _p.intent_id, truncated(_p.confidence * bins))
     query = joined(dataset, run, *group[:2], func.avg(_p.confidence), func.count())
     query = query.where(turns.c.split == split, label.is_not(None), _p.intent_id.is_not(None)).group_by(*group)
     with dataset.store.read() as connection:

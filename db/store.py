@@ -1,126 +1,114 @@
-"""Opens a workspace, and hands out transactions."""
+"""Opens a workspace, and hands out transactions to those who may have them."""
 
-import json
-import sqlite3
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, insert, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
+from sqlalchemy import Connection, select, update
 
-from gisnn.errors import InputError
+from db import access
+from db.access import Forbidden, Role, SignedOut, standing_of
+from db.backends import backend_at
+from db.migrating import HEAD, bring_up_to_date, too_new
+from db.schema.workspace import workspace
 
-MIGRATIONS = Path(__file__).with_name("migrations")
-_WAIT_SECONDS = 60
+_TRUSTED_SECONDS = 1  # a page reads dozens of times, so its reads share one look at the account
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Somebody at the app or its API, as they were when their page was drawn."""
+
+    token: str | None  # None, like the name, in a workspace without accounts
+    name: str | None
+    role: Role
+    edition: str
 
 
 class Store:
-    """One workspace, brought up to this version's schema. Threads can share it."""
+    """One workspace, brought up to this version's schema. Threads can share it.
+
+    Whoever can open it may do anything. The app works through `visited_by`, where each transaction checks the role.
+    """
 
     def __init__(self, location: str | Path) -> None:
-        self.path = _path_of(str(location))
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": _WAIT_SECONDS},
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-            max_overflow=-1,
-        )
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
-        self._writing = threading.Lock()
-        self._migrate()
+        self.backend = backend_at(location)
+        self.visitor: Visitor | None = None
+        self._checked = 0.0
+        try:
+            bring_up_to_date(self.backend)
+        except BaseException:
+            self.close()
+            raise
+
+    def visited_by(self, token: str | None) -> "Store":
+        """The same workspace for the holder of a token or, while there are no accounts, for somebody without one."""
+        with self.backend.reading() as connection:
+            standing = standing_of(connection, token)
+        visited = copy(self)
+        visited.visitor = Visitor(token, standing.name, standing.role or "admin", standing.edition)
+        visited._judge(standing, "viewer")
+        return visited
+
+    def unvisited(self) -> "Store":
+        """For the app's own bookkeeping, which outlasts a visit."""
+        own = copy(self)
+        own.visitor = None
+        return own
+
+    def may(self, role: Role) -> bool:
+        """For what a page offers. It protects nothing."""
+        return self.visitor is None or access.reaches(self.visitor.role, role)
+
+    def require(self, role: Role) -> None:
+        with self.backend.reading() as connection:
+            self._check(connection, role)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent view of the workspace."""
-        with self._explained(), self.engine.begin() as connection:
+        with self.backend.reading() as connection:
+            if self.visitor and time.monotonic() - self._checked > _TRUSTED_SECONDS:
+                self._check(connection, "viewer")
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when it ends."""
-        with self._writing, self._explained(), self.engine.connect() as connection:
-            connection.execution_options(writer=True)
-            with connection.begin():
-                yield connection
+    def write(self, role: Role = "admin", *, revises: bool = True) -> Iterator[Connection]:
+        """All or nothing, and on disk when it ends. Bookkeeping that no count or list shows `revises` nothing."""
+        with self.backend.writing() as connection:
+            self._check(connection, role)
+            if revises:
+                connection.execute(update(workspace), {"revision": secrets.token_hex(8)})
+            yield connection
+
+    def labelling(self, *annotators: str) -> AbstractContextManager[Connection]:
+        """As `write`, for work that is stored under these names."""
+        if self.visitor and self.visitor.name and set(annotators) - {self.visitor.name}:
+            raise Forbidden("Labels go under the name that you signed in with.")
+        return self.write("annotator")
+
+    def revision(self) -> str:
+        """What has been worked out from the workspace holds for as long as this stays the same."""
+        with self.read() as connection:
+            return connection.execute(select(workspace.c.revision)).scalar_one()
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            raise InputError(f"The workspace {self.path} cannot be used: {error.orig}.") from error
+    def _check(self, connection: Connection, role: Role) -> None:
+        self._judge(standing_of(connection, self.visitor.token if self.visitor else None), role)
 
-    def _migrate(self) -> None:
-        revisions = sorted(path.stem.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
-        with self.read() as connection:
-            tables = inspect(connection).get_table_names()
-            ours = "gisnn_version" in tables
-            revision = connection.scalar(text("SELECT version_num FROM gisnn_version")) if ours else None
-        if revision == revisions[-1]:
-            return
-        if tables and not ours:
-            raise InputError(f"{self.path} is another program's database. Give --db a new file.")
-        if ours and revision not in revisions:
-            raise InputError(f"{self.path} was made by a newer gisnn, and is left untouched. Upgrade gisnn.")
-
-        from alembic import command
-        from alembic.config import Config
-
-        with self._explained(), self.engine.connect().execution_options(writer=True) as connection:
-            driver = connection.connection.driver_connection
-            assert driver is not None
-            driver.execute("PRAGMA journal_mode = WAL")
-            driver.execute("PRAGMA foreign_keys = OFF")  # or rebuilding a table would delete the rows it owns
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            with connection.begin():
-                command.upgrade(config, "head")
-            connection.invalidate()
-
-
-def insert_rows(connection: Connection, table: Table, names: Sequence[str], rows: Iterable[Sequence]) -> None:
-    """A bulk insert, several times as fast as one from dictionaries. `names` are in the table's order."""
-    dialect = connection.dialect
-    statement = insert(table).compile(dialect=dialect, column_keys=list(names))
-    assert statement.positiontup == list(names), statement.positiontup
-    columns: list[Any] = list(zip(*rows, strict=True))
-    for at, values in enumerate(columns):
-        if convert := table.c[names[at]].type.dialect_impl(dialect).bind_processor(dialect):
-            columns[at] = [None if value is None else convert(value) for value in values]
-    if columns:
-        connection.exec_driver_sql(str(statement), list(zip(*columns, strict=True)))
-
-
-def _path_of(location: str) -> Path:
-    if "://" in location:
-        try:
-            url = make_url(location)
-        except (ArgumentError, ValueError) as error:
-            raise InputError("--db is neither a path nor a database address.") from error
-        if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-            raise InputError("A workspace is a SQLite file. Give --db a path, or sqlite:///PATH.")
-        location = str(url.database)
-    return Path(location).expanduser().resolve()
-
-
-def _configure(driver: sqlite3.Connection, record: object) -> None:
-    driver.isolation_level = None  # transactions begin in `_begin`, so reads and schema changes are in them too
-    driver.execute("PRAGMA foreign_keys = ON")
-    driver.execute("PRAGMA synchronous = FULL")
-    driver.execute("PRAGMA cache_size = -32000")
-
-
-def _begin(connection: Connection) -> None:
-    # A reader that goes on to write fails at once if another has written meanwhile. A declared writer waits.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writer") else "BEGIN")
+    def _judge(self, standing: access.Standing, role: Role) -> None:
+        if standing.version != HEAD:  # another machine has upgraded it meanwhile
+            raise too_new(self.backend)
+        if self.visitor:
+            if not standing.role and (self.visitor.token or standing.has_accounts):
+                raise SignedOut
+            if standing.edition != self.visitor.edition:  # the ids on that page may now mean other turns
+                raise Forbidden("The workspace has been restored from a backup. Reload the page.")
+            access.require(standing.role or "admin", role)
+            self._checked = time.monotonic()

@@ -6,10 +6,10 @@ from sqlalchemy import ColumnElement, distinct, func, select
 
 from db.datasets import Dataset
 from db.dialogues import stored_dialogues
+from db.expressions import scrambled
 from db.runs import Run
 from db.samples import joined
-from db.schema.data import dialogues, intents, labels, turns
-from db.schema.labelling import actions
+from db.schema.data import dialogues, intents, turns
 from db.schema.runs import predictions
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Turn
@@ -28,20 +28,28 @@ def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
 
 
 def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    return _places(dataset, run, _right & (_p.alone_intent_id != _p.intent_id), (_long, _p.gain.desc()), limit)
+    return _places(
+        dataset, run, _right & (_p.alone_intent_id != _p.intent_id), (_long, _p.gain.desc().nulls_last()), limit
+    )
 
 
 def misreadings(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    return _places(dataset, run, ~_right & (_p.alone_intent_id == turns.c.intent_id), (_long, _p.loss.desc()), limit)
+    return _places(
+        dataset, run, ~_right & (_p.alone_intent_id == turns.c.intent_id), (_long, _p.loss.desc().nulls_last()), limit
+    )
 
 
 def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
     """For texts that the run rightly reads in several ways: their samples, those that owe most to history first."""
     unseen = _unseen(dataset)
     texts = joined(dataset, run, turns.c.text).where(unseen, _right).group_by(turns.c.text)
-    texts = texts.having(func.count(distinct(turns.c.intent_id)) > 1).order_by(func.sum(_p.gain).desc()).limit(limit)
+    texts = (
+        texts.having(func.count(distinct(turns.c.intent_id)) > 1)
+        .order_by(func.sum(_p.gain).desc().nulls_last())
+        .limit(limit)
+    )
     rank = func.row_number().over(
-        partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, _p.gain.desc())
+        partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, _p.gain.desc().nulls_last())
     )
     with dataset.store.read() as connection:
         found: dict[str, list[Place]] = {text: [] for text in connection.scalars(texts)}
@@ -49,7 +57,7 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
         ranked = best.where(unseen, _right, turns.c.text.in_(found)).subquery()
         query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank == 1)
         query = query.join_from(ranked, dialogues, ranked.c.dialogue_id == dialogues.c.id)
-        for row in connection.execute(query.order_by(ranked.c.gain.desc())):
+        for row in connection.execute(query.order_by(ranked.c.gain.desc().nulls_last())):
             found[row.text].append((row.position, row.name))
     return list(found.values())
 
@@ -76,14 +84,8 @@ def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
     with dataset.store.read() as connection:
         every = max(ceil(connection.execute(select(func.count()).where(own)).scalar_one() / most), 1)
         # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
-        chosen = turns.c.dialogue_id * 40_503 % 65_521 % every == 0
+        chosen = scrambled(turns.c.dialogue_id) % every == 0
         return Corpus.from_rows(connection.execute(query.where(chosen))), every
-
-
-def revision(dataset: Dataset) -> list[int]:
-    """Changes whenever the workspace gains a label or a dialogue, or a text is mended."""
-    with dataset.store.read() as connection:
-        return [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, turns, actions)]
 
 
 def _unseen(dataset: Dataset) -> ColumnElement[bool]:

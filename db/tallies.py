@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Integer, Select, and_, case, cast, func, s
 
 from db import kinds
 from db.datasets import Dataset, names_in
+from db.expressions import scrambled, truncated
 from db.filtering import Filter, answer_of, conditions
 from db.runs import Run
 from db.samples import Tally, joined
@@ -49,7 +50,7 @@ def _names(dataset: Dataset) -> dict[int, str]:
 
 
 def _bin(value: ColumnElement, bins: int) -> ColumnElement[int]:
-    return case((value >= 1, bins - 1), else_=cast(value * bins, Integer))
+    return case((value >= 1, bins - 1), else_=truncated(value * bins))
 
 
 def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], int]:
@@ -90,14 +91,14 @@ def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequenc
     """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
     columns = (
         turns.c.id,
-        *(cast(place * 1000, Integer) for place in (_p.map_x, _p.map_y)),
+        *(truncated(place * 1000) for place in (_p.map_x, _p.map_y)),
         _label,
         kinds.wrong,
         func.substr(turns.c.text, 1, 40),
     )
     query = _scope(dataset, run, filter, *columns).where(_p.map_x.is_not(None))
     with dataset.store.read() as connection:
-        return connection.execute(query.order_by(turns.c.id * 40_503 % 65_521).limit(most)).all()
+        return connection.execute(query.order_by(scrambled(turns.c.id)).limit(most)).all()
 
 
 def changes(

@@ -18,6 +18,7 @@ from markupsafe import Markup, escape
 
 LANGUAGES = {"en": "English", "zh": "简体中文"}
 TAGS = {"en": "en", "zh": "zh-Hans"}
+COOKIE = "gisnn-language"  # remembers a choice made with the switch
 CATALOGS = Path(__file__).with_name("translations")
 MESSAGES = "messages.json"
 """The catalog file for text from the lower layers. Its entries are matched against finished text."""

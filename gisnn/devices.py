@@ -1,7 +1,9 @@
 """Where models run."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import torch
 
@@ -21,6 +23,19 @@ def choose_device(name: str | None = None) -> torch.device:
 
 def device_title(device: torch.device) -> str:
     return f"GPU ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "CPU"
+
+
+@contextmanager
+def enough_memory() -> Iterator[None]:
+    """Torch's allocator, CUDA, cuBLAS and the CPU each say it in their own way."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
+            raise InputError("This machine ran out of memory. Close other programs, or use less data.") from error
+        if isinstance(error, torch.OutOfMemoryError) or re.search("out of memory|ALLOC(ATION)?_FAILED", str(error)):
+            raise InputError("The GPU ran out of memory. Free some, or choose another with --device.") from error
+        raise
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

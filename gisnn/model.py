@@ -13,8 +13,9 @@ from torch import Tensor
 from gisnn.batching import Samples, decide, encode_all, samples_at
 from gisnn.bulk import without_gc
 from gisnn.corpus import Corpus
-from gisnn.devices import in_parts
+from gisnn.devices import enough_memory, in_parts
 from gisnn.dialogue import DialogueLike, as_dialogue
+from gisnn.files import replacing
 from gisnn.networks.base import Network, Output, Sizes
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
@@ -49,6 +50,7 @@ class Model:
         last = np.cumsum([len(dialogue.turns) for dialogue in whole], dtype=np.int64) - 1
         return self.score(Corpus.from_dialogues(whole), last).predictions()
 
+    @enough_memory()
     def explain(
         self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
     ) -> Explanation:
@@ -63,11 +65,13 @@ class Model:
     def save(self, path: str | Path) -> None:
         from gisnn.storage import to_bytes
 
-        Path(path).write_bytes(to_bytes(self))
+        with replacing(Path(path)) as partial:
+            partial.write_bytes(to_bytes(self))
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
 
+    @enough_memory()
     def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
         """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
         probabilities = np.empty((len(rows), len(self.intents)), np.float32)

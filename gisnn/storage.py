@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError
 
 from gisnn.corpus import Corpus
-from gisnn.devices import choose_device
+from gisnn.devices import choose_device, enough_memory
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 from gisnn.model import Model
@@ -43,6 +43,7 @@ def to_bytes(model: Model) -> bytes:
     return safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)})
 
 
+@enough_memory()
 def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
     """`name` is the file's, for messages."""
     place = choose_device(device)

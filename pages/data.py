@@ -5,14 +5,17 @@ from pathlib import PurePath
 import streamlit as st
 
 from db import samples
+from db.datasets import counts
+from db.deleting import delete_dataset
 from db.importing import Imported
 from db.samples import Filter
 from drawing.language import _, translated
 from drawing.terms import split_titles
 from gisnn.corpora import CORPORA
+from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
 from pages.views import address, filters, session, upload
-from pages.views.markup import notice, notice_next
+from pages.views.markup import notice, notice_next, reported
 from pages.views.session import Context
 from workflows import transfer
 
@@ -113,12 +116,36 @@ def corpora_tab(context: Context) -> None:
             finish_import(name, result)
 
 
+def delete_tab(context: Context) -> None:
+    dataset, size = context.dataset, counts(context.dataset)
+
+    def delete() -> None:
+        if st.session_state[key].strip() != dataset.name:
+            raise InputError(_("That is not the dataset's name, so nothing was deleted."))
+        delete_dataset(dataset)
+        notice_next(_("The dataset “{name}” is deleted.", name=dataset.name))
+        st.query_params.clear()
+
+    warning = _(
+        "This deletes “{name}” for good: {dialogues:,} dialogues, {labelled:,} labels with their history, and "
+        "every run. To keep a copy, run `gisnn backup` first.",
+        name=dataset.name,
+        dialogues=size.dialogues,
+        labelled=size.labelled,
+    )
+    with st.form("delete-dataset", border=False, width=640):
+        notice(warning, "warning")
+        st.text_input(_("Type the dataset's name to confirm"), key=(key := f"delete-{dataset.id}"))
+        st.form_submit_button(_("Delete this dataset"), icon=":material/delete:", on_click=reported(delete))
+
+
 def main() -> None:
     context = session.current()
     st.title(_("Data"), anchor=False)
-    titles = {"import": _("Import"), "export": _("Export"), "corpora": _("Public corpora")}
+    context.dataset.store.require("admin")
+    titles = {"import": _("Import"), "export": _("Export"), "corpora": _("Public corpora"), "delete": _("Delete")}
     tab = address.switch("tab", _("Section"), titles)
-    {"import": import_tab, "export": export_tab, "corpora": corpora_tab}[tab](context)
+    {"import": import_tab, "export": export_tab, "corpora": corpora_tab, "delete": delete_tab}[tab](context)
 
 
 main()

@@ -19,6 +19,7 @@ def report_button(stage: Stage) -> None:
         _("Report"),
         lambda: report(stage, spoken),
         f"{file_stem(stage.dataset)}-report.html",
+        "text/html",
         icon=":material/download:",
         on_click="ignore",
         help=_("One offline file with the scores, the errors, what changed and the stories."),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from db import samples
+from db.jobs import open_jobs
 from db.runs import Run
 from db.samples import Filter
 from drawing.language import _
@@ -14,7 +15,7 @@ from pages.views.errors import causes, checks, review, scores
 from pages.views.errors.board import Board, View
 from pages.views.errors.map import sample_map
 from pages.views.jobs import last_failure
-from pages.views.markup import notice
+from pages.views.markup import notice, reported
 from pages.views.session import Context
 from workflows import jobs
 from workflows.errors import begin_first_analysis, has_evidence, is_analysed, outdate
@@ -45,18 +46,19 @@ def analysis_state(context: Context, run: Run) -> None:
     def start(afresh: bool) -> None:
         jobs.start(dataset, "analyse", run=(outdate(dataset, run) if afresh else run).id)
 
-    if any(job.task == "analyse" for job in jobs.open_jobs(dataset)):
+    if any(job.task == "analyse" for job in open_jobs(dataset)):
         notice(_("The analysis is running. Results appear here as they come."), "quiet")
     elif not is_analysed(dataset, run):
         last_failure(dataset)
         if (source := run.about.get("evidence_from", run.id)) != run.id:
             notice(_("The kinds come from the analysis of run {run}.", run=source), "quiet")
         meaning = _("A full analysis trains the four models of Table 4, and judges the training split out of fold.")
-        st.button(_("Analyse"), type="primary", help=meaning, on_click=start, args=(False,))
-    else:
+        if context.may("admin"):
+            st.button(_("Analyse"), type="primary", help=meaning, on_click=reported(start, False))
+    elif context.may("admin"):
         meaning = _("Scores and kinds already follow the labels. This lets the judging models learn from them too.")
         st.button(
-            _("Analyse again"), type="tertiary", icon=":material/refresh:", help=meaning, on_click=start, args=(True,)
+            _("Analyse again"), type="tertiary", icon=":material/refresh:", help=meaning, on_click=reported(start, True)
         )
     if has_evidence(run) and marks["share"] < 1:
         notice(_("The dataset is large, so {share:.0%} of it was analysed.", share=marks["share"]), "quiet")
@@ -92,7 +94,7 @@ def picked_samples(board: Board, name: str, view: View, filter: Filter) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")
         filters.chips(filter, besides=() if name in _WHOLE else ("splits",), fixed=board.picked == board.scope)
-        listing.send_for_labelling(filter, order)
+        listing.send_for_labelling(board.context, filter, order)
         session.link("explore", _("Open in Explore"), order=order, **filters.query_of(filter))
     if name == "causes":
         causes.table_4(board, filter, total)

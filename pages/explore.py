@@ -41,14 +41,17 @@ def slice_menu(context: Context, filter: Filter) -> None:
             address.put("split", None)
             filters.go_to(filters.encoded(chosen))
 
+    if not saved and not context.may("admin"):
+        return
     with st.popover(_("Slices"), icon=":material/bookmark:", type="tertiary", key="slices"):
         if saved:
             st.session_state["slice-choice"] = next((name for name, one in saved.items() if one == filter), None)
             label = _("Open a saved slice")
             st.selectbox(label, saved, index=None, placeholder=_("Choose one"), key="slice-choice", on_change=restore)
-        with st.form("slice", border=False, clear_on_submit=True):
-            st.text_input(_("Save this filter as"), key="slice-name")
-            st.form_submit_button(_("Save"), on_click=save)
+        if context.may("admin"):
+            with st.form("slice", border=False, clear_on_submit=True):
+                st.text_input(_("Save this filter as"), key="slice-name")
+                st.form_submit_button(_("Save"), on_click=save)
 
 
 def main() -> None:
@@ -61,8 +64,9 @@ def main() -> None:
         order = order_choice()
         st.space("stretch")
         slice_menu(context, filter)
-        listing.send_for_labelling(filter, order)
-        session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
+        listing.send_for_labelling(context, filter, order)
+        if context.may("admin"):
+            session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
     listing.browse(context, filter, total, order)
 
 

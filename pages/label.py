@@ -59,13 +59,13 @@ def add_tab(context: Context) -> None:
             name = st.selectbox(
                 _("Into the dataset"),
                 session.own_datasets(context),
-                accept_new_options=True,
-                help=_("Type a name to start a new one."),
+                accept_new_options=context.may("admin"),
+                help=_("Type a name to start a new one.") if context.may("admin") else None,
             )
             titles = split_titles()
             split = st.selectbox(_("Split"), list(titles), format_func=titles.__getitem__)
-            chosen = st.form_submit_button(_("Add and label it"), type="primary")
-    if chosen:
+            chosen = st.form_submit_button(_("Add and label it"), type="primary", disabled=not name)
+    if chosen and name:
         dialogue = add_dialogue(context.dataset.store, name, lines.splitlines(), split)  # type: ignore[arg-type]
         st.query_params.from_dict({"dataset": name, "queue": "dialogue", "dialogue": dialogue})
         st.rerun()
@@ -73,6 +73,9 @@ def add_tab(context: Context) -> None:
 
 def main() -> None:
     context = session.current()
+    if not context.may("annotator"):
+        st.title(_("Label##page"), anchor=False)
+    context.dataset.store.require("annotator")
     tabs = {
         "label": (_("Samples"), label_tab),
         "intents": (_("Intents"), intents_tab),

@@ -5,14 +5,14 @@ from datetime import timedelta, timezone
 import streamlit as st
 
 from db import runs
-from db.datasets import lexicon_sizes, save_lexicons
+from db.datasets import Dataset, lexicon_sizes, save_lexicons
 from db.runs import Run
 from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.recipes import RECIPES
 from pages.views import address, filters, session
 from pages.views.jobs import last_failure, progress
-from pages.views.markup import notice, notice_next, picker, reporting
+from pages.views.markup import notice, notice_next, picker, reported, reporting
 from pages.views.session import Context
 from workflows import jobs, models
 from workflows.scoring import scores_of
@@ -39,10 +39,14 @@ def training_card(context: Context) -> None:
             type="primary",
             icon=":material/play_arrow:",
             key="train",
-            on_click=lambda: jobs.start(
-                dataset, "train", model=model, seed=seed, epochs=epochs, from_scratch=from_scratch
+            on_click=reported(
+                jobs.start, dataset, "train", model=model, seed=seed, epochs=epochs, from_scratch=from_scratch
             ),
         )
+
+
+def training_state(context: Context) -> None:
+    dataset, run = context.dataset, context.run
     if run and not run.about.get("imported"):
         changed = len(runs.changed_since(dataset, run))
         notice(
@@ -68,19 +72,23 @@ def runs_table(context: Context, known: list[Run]) -> None:
     zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
     picker(render("runs", rows=rows, open=chosen.id, zone=zone), lambda run: address.put("run", run), key="runs")
     with st.container(horizontal=True):
-        activate = reporting()(lambda: runs.activate(dataset, chosen.id))
-        st.button(_("Make run {run} active", run=chosen.id), disabled=chosen.active, on_click=activate)
-        st.download_button(
-            _("Download the model"),
-            lambda: models.export_model(dataset, chosen),
-            f"run-{chosen.id}.safetensors",
-            icon=":material/download:",
-            on_click="ignore",
-        )
-        with st.popover(_("Delete"), icon=":material/delete:", disabled=chosen.active, key=f"delete-{chosen.id}"):
-            delete = reporting()(lambda: runs.delete_run(dataset, chosen.id))
-            st.button(_("Delete run {run} for good", run=chosen.id), on_click=delete)
+        if context.may("admin"):
+            run_buttons(dataset, chosen)
         filters.pager(len(known), _PAGE)
+
+
+def run_buttons(dataset: Dataset, run: Run) -> None:
+    activate = reported(runs.activate, dataset, run.id)
+    st.button(_("Make run {run} active", run=run.id), disabled=run.active, on_click=activate)
+    st.download_button(
+        _("Download the model"),
+        lambda: models.export_model(dataset, run),
+        f"run-{run.id}.safetensors",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    with st.popover(_("Delete"), icon=":material/delete:", disabled=run.active, key=f"delete-{run.id}"):
+        st.button(_("Delete run {run} for good", run=run.id), on_click=reported(runs.delete_run, dataset, run.id))
 
 
 def name_lists(context: Context) -> None:
@@ -101,8 +109,7 @@ def name_lists(context: Context) -> None:
                 _("Remove"),
                 key=f"remove-{title}",
                 type="tertiary",
-                on_click=save_lexicons,
-                args=(context.dataset, {title: []}),
+                on_click=reported(save_lexicons, context.dataset, {title: []}),
             )
     st.file_uploader(
         _("Add name lists"),
@@ -129,9 +136,15 @@ def main() -> None:
     context = session.current()
     st.title(_("Models"), anchor=False)
     with st.container(border=True):
-        training_card(context)
+        if context.may("admin"):
+            training_card(context)
+        else:
+            notice(_("An admin trains and manages the models."), "quiet")
+        training_state(context)
     if known := runs.all_runs(context.dataset):
         runs_table(context, known)
+    if not context.may("admin"):
+        return
     left, right = st.columns(2, border=True)
     with left:
         name_lists(context)

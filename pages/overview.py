@@ -6,6 +6,7 @@ import streamlit as st
 
 from db import samples
 from db.datasets import Counts, counts, intent_names
+from db.jobs import open_jobs
 from db.kinds import FROM_SCORING, UNEXPLAINED
 from db.runs import Run, changed_since
 from db.samples import Filter, Tally
@@ -15,7 +16,6 @@ from pages.views import charts, jobs, session
 from pages.views.dialogue import turns_of, view_of
 from pages.views.markup import notice
 from pages.views.session import Context, link
-from workflows.jobs import open_jobs
 from workflows.scoring import scores_of
 
 _INTENTS_CHARTED = 12
@@ -27,7 +27,13 @@ def next_step(context: Context, size: Counts, wrong: int) -> None:
         st.markdown(_("The first model is training. This page fills in when it is ready."))
         jobs.progress(context.dataset, key="overview")
         return
-    if not size.samples:
+    if not context.may("admin"):
+        page, reason, action = (
+            ("label", _("More labels may make a better model."), _("Label samples"))
+            if context.may("annotator")
+            else ("demo", _("See what the history and the gate do."), _("Try the demo"))
+        )
+    elif not size.samples:
         page, reason, action = "data", _("This dataset is empty."), _("Import dialogues")
     elif not context.run and len(context.intents) < 2:
         page, reason, action = "label", _("A model needs labels for two intents or more."), _("Label samples")

@@ -1,8 +1,8 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from hypothesis import settings
 
 from db.datasets import dataset_named
 from db.importing import import_dialogues
+from db.restoring import copy_workspace
 from db.store import Store
+from tests.postgresql import programs, running
 from tests.toy import toy_dialogues
 from workflows.training import train_run
 from workflows.transfer import add_sample
@@ -31,19 +33,50 @@ def corpora():
     return Path(folder)
 
 
+def pytest_generate_tests(metafunc):
+    """A test with a workspace runs on both databases, unless it is marked `only_on` one. Browser tests are slow."""
+    if "workspace" in metafunc.fixturenames and "browser" not in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only_on")
+        metafunc.parametrize("workspace", only.args if only else ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    if not programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's initdb is not on PATH")
+    with running("-c fsync=off") as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):
-    """No test reaches the user's workspace or cache."""
+    """No test reaches the user's workspace, backups or cache."""
     monkeypatch.setenv("GISNN_DB", str(tmp_path / "workspace.db"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
 @pytest.fixture
-def store(tmp_path):
-    """An empty workspace. It, `toy`, `trained` and `sample` are all the file that GISNN_DB names."""
-    opened = Store(tmp_path / "workspace.db")
-    yield opened
-    opened.close()
+def workspace(request, _own_folders, monkeypatch):
+    """Where the test's workspace is. GISNN_DB names it, and `store`, `toy`, `trained` and `sample` all open it."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield os.environ["GISNN_DB"]
+        return
+    with request.getfixturevalue("postgresql").database() as url:
+        monkeypatch.setenv("GISNN_DB", url)
+        yield url
+
+
+@pytest.fixture
+def store(workspace):
+    with closing(Store(workspace)) as opened:
+        yield opened
+
+
+def filled(store, template, name):
+    with closing(Store(template)) as source:
+        copy_workspace(source, store)
+    return dataset_named(store, name)
 
 
 @pytest.fixture
@@ -57,7 +90,7 @@ def _template(tmp_path_factory, name, fill):
     fill(store)
     train_run(dataset_named(store, name))
     store.close()
-    return store.path
+    return store.backend.path
 
 
 @pytest.fixture(scope="session")
@@ -75,19 +108,15 @@ def sample_template(tmp_path_factory):
 
 
 @pytest.fixture
-def trained(trained_template, tmp_path):
+def trained(trained_template, store):
     """The toy dataset with a run of the default model."""
-    store = Store(shutil.copy(trained_template, tmp_path / "workspace.db"))
-    yield dataset_named(store, "default")
-    store.close()
+    return filled(store, trained_template, "default")
 
 
 @pytest.fixture
-def sample(sample_template, tmp_path):
+def sample(sample_template, store):
     """The built-in dataset with a run of the default model."""
-    store = Store(shutil.copy(sample_template, tmp_path / "workspace.db"))
-    yield dataset_named(store, "sample")
-    store.close()
+    return filled(store, sample_template, "sample")
 
 
 @dataclass

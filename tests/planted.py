@@ -1,6 +1,5 @@
 """The toy dataset with one error of each kind planted in it, analysed once for all tests."""
 
-import shutil
 from functools import cache
 from itertools import product
 
@@ -10,6 +9,7 @@ from db.datasets import dataset_named
 from db.importing import import_dialogues
 from db.store import Store
 from gisnn.dialogue import Dialogue, Turn
+from tests.conftest import filled
 from tests.toy import toy_dialogues
 from workflows.errors import analyse
 from workflows.training import train_run
@@ -45,11 +45,9 @@ def _template(folder):
         train_run(dataset, model, epochs=2, activate=False)
     analyse(dataset, run)
     store.close()
-    return store.path
+    return store.backend.path
 
 
 @pytest.fixture
-def analysed(tmp_path_factory, tmp_path):
-    store = Store(shutil.copy(_template(tmp_path_factory.getbasetemp()), tmp_path / "workspace.db"))
-    yield dataset_named(store, "default")
-    store.close()
+def analysed(tmp_path_factory, store):
+    return filled(store, _template(tmp_path_factory.getbasetemp()), "default")

@@ -54,5 +54,7 @@ def exchange(serving: Serving, request: Request) -> Answer:
 
 
 def outbox_name(dataset: Dataset) -> str:
-    """Differs between datasets, even of two workspaces that one address serves in turn."""
-    return blake2b(f"{dataset.store.path} {dataset.id} {created_at(dataset)}".encode(), digest_size=8).hexdigest()
+    """Differs between accounts and between datasets, even of two workspaces that one address serves in turn."""
+    store = dataset.store
+    owner = (store.backend.title, dataset.id, created_at(dataset), store.visitor and store.visitor.name)
+    return blake2b(" ".join(str(part) for part in owner if part).encode(), digest_size=8).hexdigest()

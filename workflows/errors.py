@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from db import runs, samples
 from db.datasets import Dataset, counts, read_lexicons
+from db.jobs import recent_jobs
 from db.runs import Run
 from db.samples import Sample
 from db.store import Store
@@ -61,8 +61,8 @@ def outdate(dataset: Dataset, run: Run) -> Run:
 
 def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
     """Starts one in the background, unless the run has some evidence, or an analysis of it was tried before."""
-    tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in jobs.jobs_of(dataset))
-    if due := "evidence_from" not in run.about and not tried:
+    tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in recent_jobs(dataset))
+    if due := "evidence_from" not in run.about and not tried and dataset.store.may("admin"):
         jobs.start(dataset, "analyse", run=run.id)
     return due
 
@@ -84,7 +84,9 @@ def analyse(
             score_missing(dataset, compared[name], device=device)
         else:
             epochs = min(max(round(_COMPANION_SAMPLES / max(labelled, 1)), 2), RECIPES[name].epochs)
-            work = partial(_train_companion, dataset.store.path, dataset.id, dataset.name, name, epochs, device)
+            work = partial(
+                _train_companion, dataset.store.backend.location, dataset.id, dataset.name, name, epochs, device
+            )
             tasks.append(Task(RECIPES[name].title, work, 3))
     alone = labelled < _FEW_SAMPLES or choose_device(device).type == "cuda"
     with side_by_side(tasks, 1 if alone else worker_count(), progress) as results:
@@ -118,9 +120,16 @@ def _hear(inquiry: "Inquiry", results: Iterator[Any], device: str | None) -> Non
 
 
 def _train_companion(
-    path: Path, dataset_id: int, dataset_name: str, model: str, epochs: int, device: str | None, *, progress: Progress
+    location: str,
+    dataset_id: int,
+    dataset_name: str,
+    model: str,
+    epochs: int,
+    device: str | None,
+    *,
+    progress: Progress,
 ) -> None:
-    store = Store(path)
+    store = Store(location)
     try:
         dataset = Dataset(store, dataset_id, dataset_name)
         train_run(dataset, model, epochs=epochs, activate=False, device=device, progress=progress)

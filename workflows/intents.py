@@ -1,11 +1,7 @@
-"""What intents need beyond the database: their spellings for a search, and a merge that minds running jobs."""
+"""The spellings by which an intent is searched for."""
 
 import re
 from functools import lru_cache
-
-from db import intents
-from db.datasets import Dataset
-from workflows import jobs
 
 
 @lru_cache(maxsize=10_000)
@@ -19,9 +15,3 @@ def spellings(name: str) -> list[str]:
         spaced = "".join(f" {spelling(reading)[0]} " if reading else character for character, reading in sounds)
     words = re.findall(r"[^\W_]+", spaced.lower())
     return ["".join(word[0] for word in words), "".join(words)]
-
-
-def merge(dataset: Dataset, name: str, into: str) -> int:
-    """Gives the number of turns whose label changed."""
-    jobs.jobs_of(dataset)  # closes those whose process has died, which would otherwise hold the merge up
-    return intents.merge(dataset, name, into)

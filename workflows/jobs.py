@@ -16,8 +16,9 @@ from typing import Any
 
 import psutil
 
+from db.access import Role
 from db.datasets import Dataset
-from db.jobs import OPEN, Job, add_job, recent_jobs, update_job
+from db.jobs import DIED, Job, add_job, open_jobs, update_job
 from gisnn.errors import InputError
 from gisnn.progress import Progress, silent
 
@@ -30,62 +31,37 @@ class Cancelled(InputError):
     pass
 
 
-def start(dataset: Dataset, task: str, **options: Any) -> None:
-    """Starts one of `workflows.tasks.TASKS` in the background, unless the same job is already open."""
-    jobs_of(dataset)
-    job_id = add_job(dataset, task, options, _identity(psutil.Process()), once=True)
+def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) -> None:
+    """Starts one of `workflows.tasks.TASKS` in the background, unless the same job is already open.
+
+    A lower `role` is for the work that follows from labelling, which nobody asks for.
+    """
+    job_id = add_job(dataset, task, options, once=True, role=role)
     if job_id is None:
         return
-    command = [
-        sys.executable,
-        str(_CLI),
-        "work",
-        str(job_id),
-        f"--db={dataset.store.path}",
-        f"--dataset={dataset.name}",
-    ]
     spare_core = {"OMP_NUM_THREADS": str(max((psutil.cpu_count(logical=False) or 1) - 1, 1))}
     worker = psutil.Popen(
-        command,
+        [sys.executable, str(_CLI), "work", str(job_id), f"--dataset={dataset.name}"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         start_new_session=True,
-        env=spare_core | dict(os.environ),
+        env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
     )
-    update_job(dataset, job_id, process=_identity(worker))
     with suppress(psutil.Error):  # so that pages stay quick meanwhile
-        worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
-    threading.Thread(target=worker.wait, daemon=True).start()
+        worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    own = replace(dataset, store=dataset.store.unvisited())
+    threading.Thread(target=_watch, args=(own, job_id, worker), daemon=True).start()
 
 
-def cancel(dataset: Dataset, job_id: int) -> None:
-    """The job stops at its next report, and stores nothing more."""
-    update_job(dataset, job_id, status="cancelled")
-
-
-def jobs_of(dataset: Dataset) -> list[Job]:
-    """The recent jobs, newest first. One whose process has died is marked as failed."""
-    failure = {
-        "status": "failed",
-        "step": "Its process ended before it finished. It may have run out of memory.",
-    }
-    return [
-        replace(job, **failure)  # type: ignore[arg-type]
-        if job.status in OPEN and not _alive(job.process) and update_job(dataset, job.id, **failure)
-        else job
-        for job in recent_jobs(dataset)
-    ]
-
-
-def open_jobs(dataset: Dataset) -> list[Job]:
-    """The oldest first."""
-    return [job for job in reversed(jobs_of(dataset)) if job.status in OPEN]
+def cancel(dataset: Dataset, job_id: int) -> bool:
+    """The job stops at its next report, and stores nothing more. False if it had ended."""
+    return update_job(dataset, job_id, status="cancelled")
 
 
 @contextmanager
 def in_this_process(dataset: Dataset, task: str, progress: Progress, **options: Any) -> Iterator[Progress]:
     """Makes the work inside a job, which the app shows and can cancel."""
-    job_id = add_job(dataset, task, options, _identity(psutil.Process()), once=False)
+    job_id = add_job(dataset, task, options, once=False)
     assert job_id is not None
     with working_on(dataset, job_id, progress) as report:
         yield report
@@ -100,24 +76,26 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
         nonlocal reported
         progress(share, step)
         if step == "Saving" or time.monotonic() - reported > _REPORT_SECONDS:
-            if not update_job(dataset, job_id, status="running", share=share, step=step):
+            if not update_job(dataset, job_id, status="running", share=float(share), step=step):
                 raise Cancelled("Cancelled.")
             reported = time.monotonic()
 
-    try:
-        while _must_wait(open_jobs(dataset), job_id):
-            progress(0, "Waiting for an earlier job on this dataset")
-            time.sleep(_REPORT_SECONDS)
-        report(0, "Starting")
-        yield report
-    except KeyboardInterrupt:
-        cancel(dataset, job_id)
-        raise
-    except Exception as error:
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        update_job(dataset, job_id, status="failed", step=cause[:1000])
-        raise
-    update_job(dataset, job_id, status="done", share=1)
+    with dataset.store.backend.presence() as mark:
+        try:
+            update_job(dataset, job_id, process=mark)
+            while _must_wait(open_jobs(dataset), job_id):
+                progress(0, "Waiting for an earlier job on this dataset")
+                time.sleep(_REPORT_SECONDS)
+            report(0, "Starting")
+            yield report
+        except KeyboardInterrupt:
+            cancel(dataset, job_id)
+            raise
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            update_job(dataset, job_id, status="failed", step=cause[:1000])
+            raise
+        update_job(dataset, job_id, status="done", share=1)
 
 
 def _must_wait(queue: list[Job], job_id: int) -> bool:
@@ -125,14 +103,7 @@ def _must_wait(queue: list[Job], job_id: int) -> bool:
     return own is not None and any(job.id < job_id and job.task in (own.task, *_QUICK) for job in queue)
 
 
-def _identity(process: psutil.Process) -> list[float]:
-    """Process ids are used again, so the start time goes with one."""
-    return [process.pid, process.create_time()]
-
-
-def _alive(identity: list[float]) -> bool:
-    try:
-        process = psutil.Process(int(identity[0]))
-        return abs(process.create_time() - identity[1]) < 5 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+def _watch(dataset: Dataset, job_id: int, worker: psutil.Popen) -> None:
+    if worker.wait():  # perhaps before it had taken the job
+        with suppress(InputError):
+            update_job(dataset, job_id, status="failed", step=DIED)

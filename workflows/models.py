@@ -2,11 +2,12 @@
 
 import gc
 import os
-import threading
 from dataclasses import replace
-from functools import lru_cache
 from importlib import import_module
+from threading import Condition
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache, cached
 
 from db import runs
 from db.datasets import Dataset, checked_name
@@ -17,7 +18,6 @@ from gisnn.recipes import recipe_named
 if TYPE_CHECKING:
     from gisnn.model import Model
 
-_loading = threading.Lock()
 _device_titles: list[str] = []
 
 
@@ -27,21 +27,23 @@ def device_setting(device: str | None = None) -> str | None:
 
 def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
     """It answers with the names that its intents have today."""
-    with _loading:
-        model = _load(dataset.store, run.id, device_setting(device))
-    return replace(model, outputs=runs.run_intents(dataset, run))
+    return replace(_load(dataset.store, run, device_setting(device)), outputs=runs.run_intents(dataset, run))
 
 
-@lru_cache(maxsize=8)
-def _load(store: Store, run_id: int, device: str | None) -> "Model":
+# After a restore an id may mean another run, so its time is part of the key.
+@cached(
+    LRUCache(8), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
+)
+def _load(store: Store, run: Run, device: str | None) -> "Model":
     from gisnn.storage import from_bytes
 
-    return from_bytes(runs.model_file(store, run_id), f"Run {run_id}", device=device)
+    return from_bytes(runs.model_file(store, run.id), f"Run {run.id}", device=device)
 
 
 def export_model(dataset: Dataset, run: Run) -> bytes:
     from gisnn.storage import to_bytes
 
+    dataset.store.require("admin")
     return to_bytes(model_of(dataset, run, "cpu"))
 
 
@@ -51,6 +53,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
 
     from gisnn.storage import from_bytes
 
+    store.require("admin")
     model = from_bytes(data, file_name, device="cpu")
     intents = [checked_name(intent, "An intent") for intent in model.outputs]
     return runs.save_run(

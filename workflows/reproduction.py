@@ -14,6 +14,7 @@ import numpy as np
 from analysis.metrics import Metrics, metrics
 from gisnn.corpus import TEST, TRAIN, Corpus
 from gisnn.errors import InputError
+from gisnn.files import replacing
 from gisnn.paper import TABLE_4_DIALOGUES, random_split
 from gisnn.progress import Progress, portion
 from gisnn.recipes import Recipe
@@ -61,9 +62,9 @@ def reproduce(
         path = folder / f"{recipe.name}-{seed}-{sha256(f'{data}{recipe}'.encode()).hexdigest()[:12]}.json"
         if not path.exists():
             step = portion(progress, at / len(plan), (at + 1) / len(plan), f"{recipe.title}, split {seed}")
-            partial = path.with_suffix(".part")
-            partial.write_text(json.dumps(asdict(_trial(random_split(corpus, seed), recipe, seed, device, step))))
-            partial.replace(path)
+            trial = _trial(random_split(corpus, seed), recipe, seed, device, step)
+            with replacing(path) as partial:
+                partial.write_text(json.dumps(asdict(trial)))
         trials[recipe.name].append(Trial(**json.loads(path.read_text())))
     return trials
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from analysis.metrics import Metrics
 from db import annotators
 from db.datasets import Dataset
-from db.jobs import OPEN
+from db.jobs import OPEN, recent_jobs
 from db.runs import Run, all_runs
 from db.settings import Settings
 from workflows import jobs
@@ -35,12 +35,12 @@ def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> boo
     due, mark = (settings.retrain_every, run.label_mark) if run else (min(settings.retrain_every, FIRST_MODEL), 0)
     if annotators.taught_since(dataset, mark, None) < due:
         return False
-    last = next((job for job in jobs.jobs_of(dataset) if job.task == "train"), None)
+    last = next((job for job in recent_jobs(dataset) if job.task == "train"), None)
     if last and (last.status in OPEN or annotators.taught_since(dataset, mark, last.created_at) < due):
         return False
     if annotators.intents_taught(dataset) < 2:
         return False
-    jobs.start(dataset, "train", model="default")
+    jobs.start(dataset, "train", role="annotator", model="default")
     return True
 
 

@@ -67,9 +67,12 @@ def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, 
 
 
 def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
-    """Scores the samples added since the run was trained. Costs nothing when there are none."""
+    """Scores the samples added since the run was trained. Costs nothing when there are none.
+
+    For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
+    """
     after = runs.unscored_after(dataset, run)
-    if after is None:
+    if after is None or not dataset.store.may("admin"):
         return run
     model, taken = model_of(dataset, run, device), snapshot(dataset, after=after)
     scored = score_snapshot(model, taken, progress)

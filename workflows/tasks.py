@@ -40,7 +40,7 @@ def work(dataset: Dataset, job_id: int) -> None:
 
 def keep_scored(dataset: Dataset, run: Run) -> None:
     """Has new samples scored in the background. A scoring that failed or was cancelled waits for another job."""
-    if unscored_after(dataset, run) is not None:
-        last = next(iter(jobs.jobs_of(dataset)), None)
+    if dataset.store.may("annotator") and unscored_after(dataset, run) is not None:
+        last = next(iter(recent_jobs(dataset)), None)
         if not (last and last.task == "score" and last.status != "done" and last.options == {"run": run.id}):
-            jobs.start(dataset, "score", run=run.id)
+            jobs.start(dataset, "score", role="annotator", run=run.id)

@@ -6,6 +6,7 @@ from dataclasses import astuple, replace
 from pathlib import PurePath
 
 from db import labels, samples
+from db.access import Role
 from db.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
 from db.dialogues import stored_dialogues
 from db.importing import Imported, import_dialogues
@@ -31,6 +32,7 @@ def import_readings(
     split: Split | None = None,
     skip_bad: bool = False,
     dry_run: bool = False,
+    role: Role = "admin",
 ) -> Imported:
     """Nothing is written if any record is bad, unless `skip_bad`. `split` overrides the files' own."""
     if dataset_name == SAMPLE:
@@ -50,7 +52,7 @@ def import_readings(
         )
         for reading in readings
     ]
-    return import_dialogues(store, dataset_name, files, dry_run=dry_run)
+    return import_dialogues(store, dataset_name, files, dry_run=dry_run, role=role)
 
 
 def fetch(corpus: PublicCorpus) -> list[Reading]:
@@ -92,6 +94,7 @@ def export(
     annotators: bool = True,
 ) -> Written:
     """Current labels. With a `filter`, whole dialogues in which the other turns are history only."""
+    dataset.store.require("admin")
     narrowed = filter not in (None, Filter())
     found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
     chosen = {sample.turn_id: sample for sample in found}
@@ -117,6 +120,7 @@ def file_stem(dataset: Dataset) -> str:
 
 
 def export_log(dataset: Dataset, format: str) -> bytes:
+    dataset.store.require("admin")
     if format not in ("csv", "excel"):
         raise InputError("The label log is a table. Export it as .csv or .xlsx.")
     rows = [(*astuple(entry)[:-1], entry.time and entry.time.isoformat()) for entry in labels.log(dataset)]

@@ -2,6 +2,8 @@
 
 import re
 
+from db.access import Role
+from db.datasets import all_datasets
 from db.store import Store
 from gisnn import formats
 from gisnn.dialogue import Dialogue, Split, Turn, fingerprints
@@ -22,11 +24,12 @@ def turns_of(lines: list[str]) -> list[Turn]:
 
 
 def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split = "train") -> str:
-    """Gives the dialogue's id. The same lines are added only once."""
+    """Gives the dialogue's id. The same lines are added only once. An annotator may add to a dataset that exists."""
     turns = turns_of(lines)
     if not any(turn.is_sample for turn in turns):
         raise InputError("A dialogue needs at least one turn of the user's.")
     name = f"typed-{fingerprints([Dialogue(turns)])[0][:10]}"
     written = formats.write([Dialogue(turns, name, split)], "native")  # read as a file is, so the same limits hold
-    import_readings(store, dataset_name, [formats.read(written.data, "typed.jsonl")])
+    role: Role = "annotator" if any(one.name == dataset_name for one in all_datasets(store)) else "admin"
+    import_readings(store, dataset_name, [formats.read(written.data, "typed.jsonl")], role=role)
     return name

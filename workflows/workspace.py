@@ -3,7 +3,9 @@
 import getpass
 import os
 from pathlib import Path
+from threading import Condition
 
+from cachetools import cached
 from platformdirs import user_data_path
 
 from db.store import Store
@@ -12,6 +14,17 @@ from db.store import Store
 def open_store(location: str | Path | None = None) -> Store:
     """By default the one that GISNN_DB names, or the one in the user's data folder."""
     return Store(location or os.environ.get("GISNN_DB") or user_data_path("gisnn", False) / "workspace.db")
+
+
+@cached({}, condition=Condition())
+def served_store() -> Store:
+    """The app's."""
+    return open_store()
+
+
+def dataset_setting() -> str | None:
+    """The dataset that the app was started on."""
+    return os.environ.get("GISNN_DATASET") or None
 
 
 def default_annotator() -> str:

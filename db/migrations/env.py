@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Store` supplies the connection and the transaction."""
+"""Alembic's entry point. `db.migrating` supplies the connection and the transaction."""
 
 from alembic import context
 

@@ -47,7 +47,7 @@ def _dialogue(source: Source, record: dict[str, Any], chosen: dict[str, str | No
     messages = record.pop(key)
     if any(isinstance(value, list) and "paragraphlabels" in str(value[:1]) for value in record.values()):
         raise Refusal("this is a dialogue in Label Studio's JSON-MIN. Export the project as JSON.")
-    turns = native.turns_of(source, _spoken(source, messages, record))
+    turns = native.turns_of(_spoken(source, messages, record), source)
     if chosen["intent"] == _LAST_ANSWER:
         if not turns or turns[-1].speaker != "system":
             raise Refusal("the last message is not the assistant's, so it gives no intent.")

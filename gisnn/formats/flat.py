@@ -205,7 +205,7 @@ class _Table:
         turns = []
         for column in self.wide:
             if isinstance(cell := record.get(column), list):
-                turns += native.turns_of(self.source, cell)
+                turns += native.turns_of(cell, self.source)
             elif not values.is_blank(cell) or column == self.chosen["text"]:
                 turns.append(Turn(values.as_text(cell)))
         if not turns:

@@ -148,7 +148,7 @@ def _dialogue_of(source: Source, task: _Task, tag: str | None) -> Dialogue:
     key = _dialogue_key(data)
     if key is None:
         raise Refusal(f"the task's data has no list of turns. Its keys are {listed(data)}.")
-    turns = native.turns_of(source, [chat.turn_record(message) for message in data.pop(key)])
+    turns = native.turns_of([chat.turn_record(message) for message in data.pop(key)], source)
     marks: dict[int, list[_Mark]] = {}
     for mark in task.marks:
         for index in _turns_marked(mark, len(turns)):

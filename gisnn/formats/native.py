@@ -22,7 +22,7 @@ def read(source: Source, records: list[Record]) -> None:
             record = values.as_object(value, "a dialogue")
             if "turns" not in record:
                 raise Refusal(f"the key 'turns' is missing. The keys are {values.listed(record)}.")
-            source.add(dialogue_of(record, turns_of(source, record["turns"])))
+            source.add(dialogue_of(record, turns_of(record["turns"], source)))
 
 
 def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
@@ -30,7 +30,7 @@ def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
     return Dialogue(turns, name, split, _meta_of(record, _DIALOGUE_KEYS))
 
 
-def turns_of(source: Source, items: Any) -> list[Turn]:
+def turns_of(items: Any, source: Source | None = None) -> list[Turn]:
     turns = []
     for index, item in enumerate(values.as_list(items, "the turns")):
         try:
@@ -40,18 +40,18 @@ def turns_of(source: Source, items: Any) -> list[Turn]:
     return turns
 
 
-def _turn_of(source: Source, value: Any) -> Turn:
+def _turn_of(source: Source | None, value: Any) -> Turn:
     record = values.as_object(value, "a turn")
     turn = Turn(
         values.as_text(record.get("text")),
-        values.as_speaker(record.get("speaker"), source.options.user_speakers),
+        values.as_speaker(record.get("speaker"), source.options.user_speakers if source else None),
         values.as_intent(record.get("intent")),
         values.as_target(record.get("target")),
         _meta_of(record, _TURN_KEYS),
         values.as_labels(record["labels"]) if "labels" in record else (),
     )
     for key in turn.meta:
-        if key in _MISTAKEN_KEYS and _MISTAKEN_KEYS[key] not in record:
+        if source and key in _MISTAKEN_KEYS and _MISTAKEN_KEYS[key] not in record:
             meant = _MISTAKEN_KEYS[key]
             source.note(f"The key {key!r} is kept as metadata. If it is the {meant}, rename it {meant!r}.")
     return turn

@@ -26,7 +26,7 @@ def read_json(source: Source, records: list[Record]) -> None:
             examples += as_list(data.get("common_examples"), "'common_examples'")
     for place, example in numbered(examples):
         with source.record(place):
-            source.add(Dialogue(native.turns_of(source, [example])))
+            source.add(Dialogue(native.turns_of([example], source)))
 
 
 def read_yaml(source: Source) -> None:
@@ -76,7 +76,7 @@ def _read_block(source: Source, block: dict[str, Any]) -> None:
             example = as_object(example, "an example")
             metadata = _metadata_of(block) | _metadata_of(example)
             turn = Turn(_text_of(example.get("text"), metadata), intent=intent)
-            history = native.turns_of(source, metadata.pop("history", None) or None)
+            history = native.turns_of(metadata.pop("history", None) or None, source)
             for earlier in history:
                 earlier.target = False
             own = {"split": metadata.pop("split", None)}

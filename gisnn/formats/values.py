@@ -31,7 +31,7 @@ _SPLITS: dict[str, Split] = _spellings(
     test="testing 测试 测试集",
 )
 _TRUTHS: dict[str, str] = _spellings(true="1 yes y t 是 真", false="0 no n f 否 假")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAMAGED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|#N/A|#[A-Z/0]+[!?]|NaN|nan")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
@@ -183,7 +183,7 @@ def label_records(labels: Iterable[Label]) -> list[dict[str, str]]:
 def check_storable(value: Any, depth: int = 0) -> None:
     """Refuse what a database or a UTF-8 JSON file could not hold."""
     if isinstance(value, str):
-        if found := _UNSTORABLE.search(value):
+        if found := UNSTORABLE.search(value):
             what = "a NUL character" if found[0] == "\0" else "half of a character (a lone surrogate)"
             raise Refusal(f"{shown(value)} holds {what}, {shown(found[0])}. Remove it.")
     elif isinstance(value, dict | list):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import torch
 
 from gisnn.corpus import TEST, Corpus
-from gisnn.devices import choose_device
+from gisnn.devices import choose_device, enough_memory
 from gisnn.errors import InputError
 from gisnn.model import Model
 from gisnn.progress import Progress, silent
@@ -19,6 +19,7 @@ from gisnn.training.paper import train_network, train_trees
 __all__ = ["WarmStart", "train"]
 
 
+@enough_memory()
 def train(
     corpus: Corpus,
     recipe: Recipe,

@@ -17,7 +17,7 @@ from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from pages.views import address
-from pages.views.markup import notice, picker, reporting
+from pages.views.markup import notice, picker, reported, reporting
 from pages.views.session import Context, link
 from workflows.what_if import what_ifs
 
@@ -80,7 +80,8 @@ def sample_panel(context: Context, sample: Sample) -> None:
             turn=sample.turn,
         )
         notice(place, "quiet")
-        _correction(context, sample)
+        if context.may("annotator"):
+            _correction(context, sample)
         link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
     turns, found = turns_of(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
@@ -139,10 +140,11 @@ def label_history(context: Context, sample: Sample, *, about: str = "") -> None:
     steps = " → ".join(f"{entry.intent} ({entry.annotator or _('imported')})" for entry in entries)
     with st.container(horizontal=True, vertical_alignment="center"):
         notice(" · ".join(filter(None, [about, _("Saved. Labels so far: {steps}", steps=steps)])), "success")
-        if own := [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]:
+        own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]
+        if own and context.may("annotator"):
             st.button(
                 _("Undo"),
                 icon=":material/undo:",
                 key=f"undo-{own[-1]}-{bool(about)}",
-                on_click=lambda: labels.undo(context.dataset, own[-1], annotator=context.annotator),
+                on_click=reported(labels.undo, context.dataset, own[-1], annotator=context.annotator),
             )

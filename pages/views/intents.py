@@ -1,8 +1,5 @@
 """The intents of a dataset: their table, and the means to add, describe, rename, merge and archive."""
 
-from collections.abc import Callable
-from typing import Any
-
 import streamlit as st
 
 from db import intents
@@ -11,9 +8,8 @@ from db.intents import MAX_DESCRIPTION, Intent
 from drawing.language import _
 from drawing.templating import render
 from pages.views import address
-from pages.views.markup import notice, notice_next, picker, reporting
+from pages.views.markup import notice, notice_next, picker, reported
 from pages.views.session import Context
-from workflows.intents import merge
 
 
 def intents_tab(context: Context) -> None:
@@ -29,13 +25,11 @@ def intents_tab(context: Context) -> None:
         table = render("intents", intents=known, counts=counts, open=chosen.id, colours=context.colours)
         picker(table, lambda id: address.put("intent", id), key="intents")
     with right, st.container(border=True):
+        if not context.may("admin"):
+            notice(_("An admin renames, merges and archives intents."), "quiet")
+            return
         _editing(context.dataset, chosen)
         _merging(context.dataset, chosen, [other.name for other in known if other != chosen], counts.get(chosen.id, 0))
-
-
-def _reported(change: Callable[..., object], *arguments: Any) -> None:
-    with reporting():
-        change(*arguments)
 
 
 def _adding(dataset: Dataset) -> None:
@@ -46,7 +40,7 @@ def _adding(dataset: Dataset) -> None:
     with st.form("add-intent", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(_("New intent"), key="new-intent", width=200)
         st.text_input(_("What it covers"), key="new-description")
-        st.form_submit_button(_("Add"), icon=":material/add:", on_click=_reported, args=(add,))
+        st.form_submit_button(_("Add"), icon=":material/add:", on_click=reported(add))
 
 
 def _editing(dataset: Dataset, intent: Intent) -> None:
@@ -75,18 +69,17 @@ def _editing(dataset: Dataset, intent: Intent) -> None:
             )
         st.text_area(_("Description"), intent.description, max_chars=MAX_DESCRIPTION, key=f"{key}-description")
         with st.container(horizontal=True):
-            st.form_submit_button(_("Save changes"), type="primary", on_click=_reported, args=(save,))
+            st.form_submit_button(_("Save changes"), type="primary", on_click=reported(save))
             st.form_submit_button(
                 _("Restore") if intent.archived else _("Archive"),
                 help=_("An archived intent keeps its labels, but is neither offered nor suggested."),
-                on_click=_reported,
-                args=(intents.archive, dataset, intent.name, not intent.archived),
+                on_click=reported(intents.archive, dataset, intent.name, not intent.archived),
             )
 
 
 def _merging(dataset: Dataset, intent: Intent, others: list[str], count: int) -> None:
     def join(into: str) -> None:
-        moved = merge(dataset, intent.name, into)
+        moved = intents.merge(dataset, intent.name, into)
         notice_next(
             _("Merged “{name}” into “{into}”. Labels moved: {count:,}.", name=intent.name, into=into, count=moved)
         )
@@ -100,4 +93,4 @@ def _merging(dataset: Dataset, intent: Intent, others: list[str], count: int) ->
             into=into,
         )
         notice(warning, "warning")
-        st.button(_("Merge"), icon=":material/merge:", on_click=_reported, args=(join, into))
+        st.button(_("Merge"), icon=":material/merge:", on_click=reported(join, into))

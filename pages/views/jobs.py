@@ -3,11 +3,11 @@
 import streamlit as st
 
 from db.datasets import Dataset
-from db.jobs import Job
+from db.jobs import Job, open_jobs, recent_jobs
 from db.runs import all_runs
 from drawing.language import _, translated
 from gisnn.recipes import RECIPES
-from pages.views.markup import notice
+from pages.views.markup import notice, reported
 from workflows import jobs
 
 
@@ -23,12 +23,12 @@ def title(job: Job) -> str:
 
 def progress(dataset: Dataset, *, key: str) -> None:
     """Shows the open jobs, and redraws the page when one has something new to show."""
-    if jobs.open_jobs(dataset):
+    if open_jobs(dataset):
         _watch(dataset, _state(dataset), key)
 
 
 def last_failure(dataset: Dataset) -> None:
-    last = next(iter(jobs.jobs_of(dataset)), None)
+    last = next(iter(recent_jobs(dataset)), None)
     if last and last.status == "failed":
         notice(_("{job} failed: {cause}", job=title(last), cause=last.step), "error")
     elif last and last.status == "cancelled":
@@ -39,19 +39,15 @@ def last_failure(dataset: Dataset) -> None:
 def _watch(dataset: Dataset, drawn: object, key: str) -> None:
     if _state(dataset) != drawn:
         st.rerun()
-    for job in jobs.open_jobs(dataset):
+    for job in open_jobs(dataset):
         with st.container(border=True, gap="xsmall"):
             st.progress(job.share, f"**{title(job)}**")
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 notice(job.step or _("Waiting"), "quiet")
-                st.button(
-                    _("Cancel"),
-                    key=f"{key}-cancel-{job.id}",
-                    type="tertiary",
-                    on_click=jobs.cancel,
-                    args=(dataset, job.id),
-                )
+                if dataset.store.may("admin"):
+                    cancel = reported(jobs.cancel, dataset, job.id)
+                    st.button(_("Cancel"), key=f"{key}-cancel-{job.id}", type="tertiary", on_click=cancel)
 
 
 def _state(dataset: Dataset) -> object:
-    return [job.id for job in jobs.open_jobs(dataset)], all_runs(dataset)
+    return [job.id for job in open_jobs(dataset)], all_runs(dataset)

@@ -4,17 +4,15 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from drawing import language
-from drawing.language import LANGUAGES, TAGS, _
+from drawing.language import COOKIE, LANGUAGES, TAGS, _
 from pages.views.markup import component
-
-_COOKIE = "gisnn-language"
 
 
 def begin() -> None:
     """Fragments and callbacks run without app.py, so `_` looks in the session each time."""
     language.follow(lambda: st.session_state.get("language", "en") if get_script_run_ctx(True) else "en")
     if "language" not in st.session_state:
-        remembered = st.context.cookies.get(_COOKIE)
+        remembered = st.context.cookies.get(COOKIE)
         st.session_state["language"] = language.for_locale(remembered or st.context.locale)
 
 
@@ -37,4 +35,4 @@ def switch() -> None:
     # Streamlit's own few words cannot be translated, so styles/language.css puts these in their place.
     words = {"upload": _("Upload"), "drop": _("or drop files here")}
     with st.container(key="language"):
-        component("language")(data={"tag": TAGS[now], "cookie": chosen and f"{_COOKIE}={chosen}", "words": words})
+        component("language")(data={"tag": TAGS[now], "cookie": chosen and f"{COOKIE}={chosen}", "words": words})

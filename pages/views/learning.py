@@ -10,7 +10,7 @@ from drawing.language import _
 from drawing.terms import split_titles
 from pages.views import charts
 from pages.views.jobs import last_failure
-from pages.views.markup import notice
+from pages.views.markup import notice, reported
 from pages.views.session import Context
 from pages.views.team import setting
 from workflows import jobs
@@ -60,11 +60,11 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
 
 
 def learning_tab(context: Context) -> None:
-    dataset = context.dataset
+    dataset, locked = context.dataset, not context.may("admin")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         every = setting(dataset, "retrain_every")
         st.number_input(_("Retrain every N labels (0: never)"), 0, MAX_RETRAIN_EVERY, step=50, width=260, **every)
-        st.button(_("Retrain now"), on_click=lambda: jobs.start(dataset, "train", model="default"))
+        st.button(_("Retrain now"), disabled=locked, on_click=reported(jobs.start, dataset, "train", model="default"))
     what_it_bought(context)
     curve = curve_of(dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -73,8 +73,8 @@ def learning_tab(context: Context) -> None:
             _("Draw it again") if curve else _("Draw the learning curve"),
             type="secondary" if curve else "primary",
             icon=":material/show_chart:",
-            on_click=jobs.start,
-            args=(dataset, "curve"),
+            disabled=locked,
+            on_click=reported(jobs.start, dataset, "curve"),
         )
     if curve:
         notice(_verdict(curve))

@@ -18,8 +18,10 @@ from pages.views.session import Context, link
 _PAGE = 25
 
 
-def send_for_labelling(filter: Filter, order: str) -> None:
-    link("label", _("Label these"), icon=":material/label:", queue="filter", order=order, **filters.query_of(filter))
+def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
+    if context.may("annotator"):
+        query = filters.query_of(filter)
+        link("label", _("Label these"), icon=":material/label:", queue="filter", order=order, **query)
 
 
 def stepping(total: int, offset: int, size: int) -> dict[str, str]:

@@ -35,6 +35,16 @@ def reporting() -> Iterator[None]:
         notice_next(str(error), "error")
 
 
+def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> Callable[[], None]:
+    """A callback that makes the change."""
+
+    def callback() -> None:
+        with reporting():
+            change(*arguments, **options)
+
+    return callback
+
+
 def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
     """Shows `html`, and calls back with the `data-pick` of the element that the user chooses."""
 

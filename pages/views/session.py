@@ -1,6 +1,5 @@
 """What every page works on: the workspace, the chosen dataset, its active run and the annotator."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +8,17 @@ from urllib.parse import unquote
 
 import streamlit as st
 
+from db.access import Role
 from db.datasets import MAX_NAME, SAMPLE, Dataset, all_datasets, intent_names
 from db.runs import Run, active_run
 from db.store import Store
 from drawing.language import _
 from drawing.terms import intent_colours
 from gisnn.errors import InputError
+from web.gate import PASS, visited_store
 from workflows.models import model_of
 from workflows.transfer import furnish
-from workflows.workspace import default_annotator, open_store
+from workflows.workspace import dataset_setting, default_annotator
 
 if TYPE_CHECKING:
     from gisnn.model import Model
@@ -30,6 +31,9 @@ class Context:
     dataset: Dataset
     run: Run | None
     annotator: str
+
+    def may(self, role: Role) -> bool:
+        return self.dataset.store.may(role)
 
     @cached_property
     def intents(self) -> list[str]:
@@ -44,16 +48,17 @@ class Context:
         return model_of(self.dataset, self.run) if self.run else None
 
 
-@st.cache_resource(show_spinner=False)
-def store() -> Store:
-    opened = open_store()
-    furnish(opened)
-    return opened
-
-
 def current() -> Context:
-    dataset = _chosen(all_datasets(store()))
-    return Context(dataset, active_run(dataset), given_name() or default_annotator())
+    """Its store checks the visitor's role at each use, so a callback, a fragment or a download can keep it."""
+    store = visited_store(st.context.headers.get(PASS))
+    if not (datasets := all_datasets(store)):
+        furnish(store.unvisited())
+    dataset = _chosen(datasets or all_datasets(store))
+    return Context(dataset, active_run(dataset), account_name(store) or given_name() or default_annotator())
+
+
+def account_name(store: Store) -> str | None:
+    return store.visitor.name if store.visitor else None
 
 
 def given_name() -> str:
@@ -66,7 +71,8 @@ def given_name() -> str:
 def own_datasets(context: Context) -> list[str]:
     """The names that dialogues can be added under, the likeliest first."""
     own = [dataset.name for dataset in all_datasets(context.dataset.store) if dataset.name != SAMPLE]
-    return list(dict.fromkeys([context.dataset.name if context.dataset.name in own else "default", *own]))
+    first = [context.dataset.name] if context.dataset.name in own else ["default"] if context.may("admin") else []
+    return list(dict.fromkeys([*first, *own]))
 
 
 def choose_dataset(name: str) -> None:
@@ -88,7 +94,7 @@ def _chosen(datasets: Sequence[Dataset]) -> Dataset:
         del st.query_params["dataset"]
         raise InputError(_("This workspace has no dataset “{name}”. Reload to open another.", name=asked))
     own = [name for name in by_name if name != SAMPLE]
-    wishes = [asked, st.session_state.get("dataset"), os.environ.get("GISNN_DATASET"), *own, SAMPLE]
+    wishes = [asked, st.session_state.get("dataset"), dataset_setting(), *own, SAMPLE]
     name = st.session_state["dataset"] = next(wish for wish in wishes if wish in by_name)
     if not asked:
         st.query_params["dataset"] = name

@@ -1,21 +1,25 @@
 """What surrounds every page: styles, the sidebar, and the reporting of bad input."""
 
+import logging
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from db.accounts import sign_out
 from db.datasets import MAX_NAME, SAMPLE, all_datasets
+from db.store import Store
 from drawing.language import _
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
 from pages.views import jobs, session
-from pages.views.markup import component, notice
+from pages.views.markup import component, notice, reported
 from workflows.models import device_in_use, warm_up
 from workflows.tasks import keep_scored
-from workflows.workspace import default_annotator
+from workflows.transfer import furnish
+from workflows.workspace import default_annotator, served_store
 
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
@@ -25,7 +29,8 @@ _LAYOUT = """
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    threading.Thread(target=warm_up, daemon=True).start()
+    logging.getLogger("streamlit.error_util").addFilter(_is_a_fault)
+    threading.Thread(target=_prepare, daemon=True).start()
     yield
 
 
@@ -36,6 +41,9 @@ def begin() -> None:
 
 def show(page: StreamlitPage) -> None:
     st.set_page_config(page_title=f"{page.title} · Gated-ISNN")
+    if st.session_state.pop("signed-out", False):
+        component("reload")()
+        return
     try:
         context = session.current()
         if context.run:
@@ -50,6 +58,17 @@ def show(page: StreamlitPage) -> None:
         notice(str(error), "error")
 
 
+def report(error: Exception) -> bool:
+    """For what a fragment or a callback lets through. Bad input is shown as it is; a fault, never in detail."""
+    if isinstance(error, InputError):
+        notice(str(error), "error")
+    return isinstance(error, InputError)
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], InputError))
+
+
 def _sidebar(context: session.Context) -> None:
     st.session_state["dataset-choice"] = context.dataset.name
     st.selectbox(
@@ -58,15 +77,10 @@ def _sidebar(context: session.Context) -> None:
         key="dataset-choice",
         on_change=lambda: session.choose_dataset(st.session_state["dataset-choice"]),
     )
-    st.text_input(
-        _("Your name"),
-        key="annotator",
-        placeholder=default_annotator(),
-        max_chars=MAX_NAME,
-        help=_("It is stored with your labels."),
-    )
-    with st.container(key="annotator-cookie"):
-        component("annotator")(data={"cookie": session.NAME_COOKIE, "name": session.given_name()})
+    if name := session.account_name(context.dataset.store):
+        _account(context.dataset.store, name)
+    else:
+        _own_name()
     facts = [_("Run {run}: {model}", run=context.run.id, model=context.run.title) if context.run else _("No model yet")]
     if device := device_in_use():
         facts.append(_("Running on the {device}", device=device))
@@ -74,3 +88,29 @@ def _sidebar(context: session.Context) -> None:
         facts.append(_("The sample is model-written, so its scores prove nothing."))
     notice("\n".join(facts), "quiet")
     jobs.progress(context.dataset, key="sidebar")
+
+
+def _account(store: Store, name: str) -> None:
+    def leave() -> None:
+        sign_out(store)
+        st.session_state["signed-out"] = True
+
+    assert store.visitor
+    roles = {"viewer": _("Viewer"), "annotator": _("Annotator##role"), "admin": _("Admin")}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.text(f"{name} · {roles[store.visitor.role]}", width="stretch")
+        st.button(_("Sign out"), type="tertiary", icon=":material/logout:", on_click=reported(leave))
+
+
+def _own_name() -> None:
+    meaning = _("It is stored with your labels.")
+    st.text_input(_("Your name"), key="annotator", placeholder=default_annotator(), max_chars=MAX_NAME, help=meaning)
+    with st.container(key="annotator-cookie"):
+        component("annotator")(data={"cookie": session.NAME_COOKIE, "name": session.given_name()})
+
+
+def _prepare() -> None:
+    """Starts a new workspace's first training while the browser is still on its way."""
+    with suppress(InputError):  # the gate tells each visitor
+        furnish(served_store())
+    warm_up()

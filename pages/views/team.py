@@ -12,7 +12,7 @@ from db.settings import MAX_OPINIONS, save_settings, settings_of
 from drawing.language import _
 from drawing.templating import render
 from pages.views import session
-from pages.views.markup import notice
+from pages.views.markup import notice, reported
 from pages.views.session import Context
 
 _MAX_PAIRS = 200
@@ -26,7 +26,7 @@ def setting(dataset: Dataset, name: str) -> dict[str, Any]:
     def changed() -> None:
         save_settings(dataset, replace(settings_of(dataset), **{name: st.session_state[key]}))
 
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": reported(changed), "disabled": not dataset.store.may("admin")}
 
 
 def team_tab(context: Context) -> None:
@@ -38,7 +38,7 @@ def team_tab(context: Context) -> None:
             st.number_input(_("Overlap, % of the samples"), 0, 100, step=5, **setting(dataset, "overlap"))
             st.number_input(_("Annotators for each of those"), 2, MAX_OPINIONS, **setting(dataset, "opinions"))
         sharing = _(
-            "Everyone gives their name in the sidebar. Outside the overlap, no two people get the same sample. "
+            "Labels go under the name in the sidebar. Outside the overlap, no two people get the same sample. "
             "Within it, nobody sees the others' labels."
         )
         rule = _(

@@ -50,7 +50,7 @@ def serve(browser, tmp_path):
     servers = []
 
     def start(command=GISNN):
-        servers.append(Server(tmp_path / "workspace.db", command))
+        servers.append(Server(os.environ["GISNN_DB"], command, tmp_path))
         return servers[-1]
 
     yield start

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -11,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from tests.postgresql import free_port
 
 ROOT = Path(__file__).parents[2]
 GISNN = [sys.executable, str(ROOT / "cli.py"), "app", "--no-browser", "--port"]
@@ -43,12 +44,9 @@ def launch(playwright):
 class Server:
     """The app on a free loopback port. `command` ends with the option that takes the port."""
 
-    def __init__(self, workspace, command=GISNN):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self.workspace, self.command = Path(workspace), command
-        self.url, self.log = f"http://127.0.0.1:{self.port}", self.workspace.with_suffix(".log")
+    def __init__(self, workspace, command=GISNN, folder=None):
+        self.port, self.workspace, self.command = free_port(), workspace, command
+        self.url, self.log = f"http://127.0.0.1:{self.port}", (folder or Path(workspace).parent) / "app.log"
         self.start()
 
     def start(self):
@@ -56,7 +54,7 @@ class Server:
             self.process = psutil.Popen(
                 [*self.command, str(self.port)],
                 env=os.environ | {"GISNN_DB": str(self.workspace)},
-                cwd=self.workspace.parent,
+                cwd=self.log.parent,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )

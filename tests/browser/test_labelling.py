@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from db import intents, labels
 from db.datasets import dataset_named
 from db.importing import import_dialogues
+from db.jobs import open_jobs
 from db.runs import all_runs
 from db.settings import Settings, save_settings
 from db.store import Store
@@ -17,7 +18,6 @@ from tests.browser.desk import DeskPage
 from tests.browser.driving import Server, choose, settle
 from tests.labelling.seat import add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues, write_lines
-from workflows import jobs
 from workflows.training import train_run
 from workflows.transfer import export
 
@@ -28,7 +28,7 @@ NAMES = {"1": "a", "2": "b", "3": "c"}
 def shared(browser, tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("labelling") / "shared.db")
     add_unlabelled(store, 1)
-    server = Server(store.path)
+    server = Server(store.backend.path)
     yield store, server
     server.kill()
     store.close()
@@ -203,7 +203,7 @@ def test_labelling_goes_on_during_a_large_import_and_a_training(open_desk, datas
     )
     file = write_lines(tmp_path / "large.jsonl", records)
     assert file.stat().st_size > 30e6
-    desk, where = open_desk(), ("--db", dataset.store.path, "--dataset")
+    desk, where = open_desk(), ("--db", dataset.store.backend.path, "--dataset")
     running = [gisnn_process("import", file, *where, "large"), gisnn_process("train", *where, dataset.name)]
     while any(process.poll() is None for process in running) and len(desk.presses) < 240:
         desk.press("1")
@@ -248,7 +248,7 @@ def test_from_a_typed_dialogue_to_a_first_model(shared, server, page):
     desk.saved()
     desk.press("1", "2")
     expect(page.get_by_text("To see what run")).to_be_visible(timeout=90_000)
-    assert (len(all_runs(dataset)), jobs.open_jobs(dataset)) == (1, [])
+    assert (len(all_runs(dataset)), open_jobs(dataset)) == (1, [])
     desk.press("1")
     expect(desk.root.locator(".g-accept")).to_be_visible()
 

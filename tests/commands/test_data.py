@@ -49,7 +49,7 @@ def test_columns_are_guessed_shown_and_can_be_chosen(gisnn, store, tmp_path):
     assert "--intent-column '意图'" in preview and "Would add 1 dialogues" in preview
     assert all_datasets(store) == []
     gisnn("import", file, "--intent-column", "大类", "--split", "test")
-    (dialogue,) = dialogues_in(store.path)
+    (dialogue,) = dialogues_in(store.backend.location)
     assert (dialogue.id, dialogue.split, [turn.intent for turn in dialogue.turns]) == ("7", "test", ["娱乐", "娱乐"])
 
 
@@ -79,7 +79,7 @@ def test_native_round_trips_everything(gisnn, store, tmp_path):
     assert [label["annotator"] for label in exported["turns"][2].pop("labels")] == ["小李"]
     assert exported == {"id": "d", "split": "val", "车型": "甲", "turns": [*turns[:2], turns[2] | {"intent": "music"}]}
     gisnn("import", tmp_path / "out.jsonl", "--db", tmp_path / "other.db")
-    assert dialogues_in(tmp_path / "other.db") == dialogues_in(store.path)
+    assert dialogues_in(tmp_path / "other.db") == dialogues_in(store.backend.location)
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.xlsx", "out.json"])
@@ -112,8 +112,9 @@ def test_the_label_log_is_safe_in_a_spreadsheet(gisnn, toy, tmp_path):
     assert last["intent"].endswith("=SUM(A1)") and not last["intent"].startswith("=")
 
 
+@pytest.mark.only_on("sqlite")
 def test_an_export_never_overwrites_the_workspace(gisnn, toy):
-    assert "the workspace itself" in gisnn("export", toy.store.path, "--format", "csv").err
+    assert "the workspace itself" in gisnn("export", toy.store.backend.path, "--format", "csv").err
     assert counts(toy).dialogues == 150
 
 

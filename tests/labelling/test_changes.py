@@ -8,6 +8,7 @@ from db import actions, intents, items, labels, samples
 from db.datasets import counts, dataset_named, intent_names
 from db.dialogues import dialogue_named
 from db.importing import import_dialogues
+from db.intents import merge
 from db.runs import active_run, all_runs
 from db.samples import Filter
 from gisnn import formats
@@ -15,7 +16,7 @@ from gisnn.errors import InputError
 from tests.labelling.seat import Seat, current_labels, turns_by_id
 from tests.toy import toy_dialogues
 from workflows import jobs
-from workflows.intents import merge, spellings
+from workflows.intents import spellings
 from workflows.models import model_of
 from workflows.scoring import score_missing, scores_of
 from workflows.training import train_run
@@ -69,7 +70,7 @@ def test_a_merge_can_change_a_majority(bare):
 
 
 def test_a_merge_waits_for_jobs(toy):
-    with jobs.in_this_process(toy, "train", lambda *_: None), pytest.raises(InputError, match="still using"):
+    with jobs.in_this_process(toy, "train", lambda *_: None), pytest.raises(InputError, match="still working"):
         merge(toy, "call", "music")
     assert len(totals(toy)) == 3
 

@@ -13,6 +13,7 @@ from gisnn.corpus import TEST, VAL, Corpus
 from gisnn.recipes import RECIPES
 from gisnn.storage import to_bytes
 from gisnn.training import WarmStart, train
+from tests.models.conftest import no_gpu
 from tests.toy import ELLIPTICAL, toy_dialogues
 
 DEFAULT = RECIPES["default"]
@@ -185,3 +186,17 @@ def test_a_training_that_diverges_keeps_no_model(corpus):
 def test_one_intent_is_not_enough():
     with pytest.raises(InputError, match="two intents or more in the training split, which has only 'music'"):
         train(corpus_of([Dialogue([Turn("唱歌", intent="music")], split="train")]), DEFAULT)
+
+
+@no_gpu
+def test_running_out_of_cuda_memory_is_named_and_a_loaded_model_still_answers(tiny, corpus):
+    model = tiny("default", "cuda")
+    torch.cuda.empty_cache()
+    spare = torch.cuda.memory_reserved() + 2**26
+    torch.cuda.set_per_process_memory_fraction(spare / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        with pytest.raises(InputError, match="The GPU ran out of memory"):
+            train(corpus, replace(RECIPES["default"], hidden=2048), device="cuda")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert model.predict(["我想听歌", "父亲"]).intent == "music"

@@ -1,35 +1,35 @@
-import importlib
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy.exc import IntegrityError
 
 from db import labels
 from db.datasets import all_datasets
 from db.dialogues import dialogue_named
-from db.schema.base import metadata
 from db.store import Store
 from gisnn.errors import InputError
-from tests.conftest import ROOT
+from tests.contents import metadata
 
 
 def test_the_migrations_build_the_schema(store):
-    for path in ROOT.glob("db/schema/[a-z]*.py"):
-        importlib.import_module(f"db.schema.{path.stem}")
     with store.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "gisnn_version"})
         assert compare_metadata(context, metadata) == []
-        pragmas = [
-            connection.exec_driver_sql(f"PRAGMA {name}").scalar()
-            for name in ("journal_mode", "foreign_keys", "synchronous")
-        ]
-    assert pragmas == ["wal", 1, 2]
 
 
+@pytest.mark.only_on("sqlite")
+def test_a_file_is_safe_against_power_loss_and_checks_its_keys(store):
+    with store.read() as connection:
+        names = ("journal_mode", "foreign_keys", "synchronous")
+        assert [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in names] == ["wal", 1, 2]
+
+
+@pytest.mark.only_on("sqlite")
 def test_a_workspace_is_a_path_or_a_url(toy):
-    assert [one.name for one in all_datasets(Store(f"sqlite:///{toy.store.path}"))] == ["default"]
+    assert [one.name for one in all_datasets(Store(f"sqlite:///{toy.store.backend.path}"))] == ["default"]
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_a_file_that_is_not_ours_is_refused_untouched(script, message, tmp_path)
 
 @pytest.mark.parametrize("statement", ["UPDATE labels SET intent_id = 1", "DELETE FROM labels"])
 def test_the_label_log_is_append_only(statement, toy):
-    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
-        sqlite3.connect(toy.store.path).execute(statement)
+    with pytest.raises(IntegrityError, match="append-only"), toy.store.write() as connection:
+        connection.exec_driver_sql(statement)
 
 
 def test_writers_in_several_threads_lose_nothing_and_repeat_nothing(toy):

@@ -173,6 +173,8 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_labels_turn_id"), "labels", ["turn_id"], unique=False)
+    if op.get_bind().dialect.name != "sqlite":
+        return  # PostgreSQL's trigger comes with 0005
     refuse = "BEGIN SELECT RAISE(ABORT, 'the label log is append-only'); END"
     op.execute(f"CREATE TRIGGER labels_no_update BEFORE UPDATE ON labels {refuse}")
     turn_exists = "WHEN EXISTS (SELECT 1 FROM turns WHERE id = OLD.turn_id)"

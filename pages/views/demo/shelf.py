@@ -6,7 +6,7 @@ from db import pins
 from drawing.language import _
 from drawing.templating import render
 from pages.views.demo.showing import Demo
-from pages.views.markup import component, notice, reporting
+from pages.views.markup import component, notice, reported
 from pages.views.session import link
 from workflows import stories
 from workflows.stories import Story
@@ -30,7 +30,13 @@ def story_shelf(demo: Demo) -> None:
         else:
             notice(_("Pin stories to choose and order them. Until then, all of these are presented."), "quiet")
     for place, story in enumerate(pinned):
-        _pin_row(demo, story, place, len(pinned))
+        with st.container(border=True, gap="xsmall", key=f"demo-{story.key}"):
+            if demo.context.may("admin"):
+                _pin_controls(demo, story, place, len(pinned))
+                _card(demo, story, "")
+            else:
+                _card(demo, story, story.title)
+                _open_link(story)
     if not demo.offered:
         notice(_("No story was found outside the training split. Type a dialogue under Conversation, and pin it."))
     for start in range(0, len(demo.offered), 2):
@@ -45,9 +51,8 @@ def story_shelf(demo: Demo) -> None:
                         key=f"demo-pin-{story.key}-{story.kind}",
                         icon=":material/keep:",
                         type="tertiary",
-                        disabled=there,
-                        on_click=_pin,
-                        args=(demo, story),
+                        disabled=there or not demo.context.may("admin"),
+                        on_click=reported(stories.pin, demo.stage.dataset, story, story.title),
                     )
 
 
@@ -68,39 +73,31 @@ def _go(**query: str) -> None:
     st.query_params.from_dict({"dataset": st.session_state["dataset"], **query})
 
 
-def _pin(demo: Demo, story: Story) -> None:
-    with reporting():
-        stories.pin(demo.stage.dataset, story, story.title)
-
-
-def _pin_row(demo: Demo, story: Story, place: int, count: int) -> None:
+def _pin_controls(demo: Demo, story: Story, place: int, count: int) -> None:
     dataset, pin_id = demo.stage.dataset, int(story.key.removeprefix("pin-"))
     key = f"demo-pin-caption-{pin_id}"
     st.session_state[key] = story.caption
-    with st.container(border=True, gap="xsmall", key=f"demo-{story.key}"):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
-            st.markdown(f"**{place + 1}**", width=18)
-            st.text_input(
-                _("Caption"),
-                key=key,
-                max_chars=pins.MAX_CAPTION,
-                placeholder=_("Caption"),
-                label_visibility="collapsed",
-                on_change=reporting()(lambda: pins.set_caption(dataset, pin_id, st.session_state[key])),
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+        st.markdown(f"**{place + 1}**", width=18)
+        st.text_input(
+            _("Caption"),
+            key=key,
+            max_chars=pins.MAX_CAPTION,
+            placeholder=_("Caption"),
+            label_visibility="collapsed",
+            on_change=reported(lambda: pins.set_caption(dataset, pin_id, st.session_state[key])),
+        )
+        for label, icon, to in [(_("Up"), "arrow_upward", place - 1), (_("Down"), "arrow_downward", place + 1)]:
+            st.button(
+                label,
+                key=f"demo-{icon}-{pin_id}",
+                icon=f":material/{icon}:",
+                disabled=not 0 <= to < count,
+                on_click=reported(pins.move_pin, dataset, pin_id, to),
             )
-            for label, icon, to in [(_("Up"), "arrow_upward", place - 1), (_("Down"), "arrow_downward", place + 1)]:
-                st.button(
-                    label,
-                    key=f"demo-{icon}-{pin_id}",
-                    icon=f":material/{icon}:",
-                    disabled=not 0 <= to < count,
-                    on_click=pins.move_pin,
-                    args=(dataset, pin_id, to),
-                )
-            unpin = {"on_click": pins.remove_pin, "args": (dataset, pin_id)}
-            st.button(_("Unpin"), key=f"demo-unpin-{pin_id}", icon=":material/keep_off:", **unpin)  # type: ignore[arg-type]
-            _open_link(story)
-        _card(demo, story, "")
+        unpin = reported(pins.remove_pin, dataset, pin_id)
+        st.button(_("Unpin"), key=f"demo-unpin-{pin_id}", icon=":material/keep_off:", on_click=unpin)
+        _open_link(story)
 
 
 def _card(demo: Demo, story: Story, title: str) -> None:

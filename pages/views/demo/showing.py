@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from db.pins import MAX_CAPTION
-from db.stories import revision
 from drawing.language import _
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError
@@ -31,9 +30,9 @@ class Demo:
     stage: Stage
 
     def remembered(self, work: Callable[[Stage], T]) -> T:
-        """`work`'s result, shared by all visitors until a label, a dialogue, an intent or the run changes."""
+        """`work`'s result, shared by all visitors until the workspace changes."""
         dataset = self.stage.dataset
-        state = (str(dataset.store.path), dataset.id, repr(self.stage.run), revision(dataset), self.stage.intents)
+        state = (dataset.store.revision(), dataset.id, self.stage.run.id)
         return _remembered(work, self.stage, work.__qualname__, state)
 
     @cached_property
@@ -118,13 +117,15 @@ def actions(demo: Demo, story: Story) -> None:
         if not (said := answered(story)):
             return
         pin_button(demo, replace(story, dialogues=[said]))
-        if demo.typed and not demo.opened():
+        if demo.typed and not demo.opened() and demo.context.may("annotator"):
             _keep_button(demo, turns)
             if turns[-1].speaker == "user":
                 _meant(demo, turns, key)
 
 
 def pin_button(demo: Demo, story: Story) -> None:
+    if not demo.context.may("admin"):
+        return
     with _popover(_("Pin"), "keep", "demo-pin") as shown:
         if not shown.open:
             return
@@ -140,9 +141,11 @@ def _keep_button(demo: Demo, turns: list[Turn]) -> None:
     with _popover(_("Add to a dataset"), "add", "demo-keep") as shown:
         if not shown.open:
             return
-        name = st.selectbox(_("Dataset"), own_datasets(demo.context), accept_new_options=True, width=340)
+        name = st.selectbox(
+            _("Dataset"), own_datasets(demo.context), accept_new_options=demo.context.may("admin"), width=340
+        )
         notice(_("Only the labels that you gave here go with it, and no prediction."), "quiet")
-        if st.button(_("Add it"), type="primary"):
+        if st.button(_("Add it"), type="primary", disabled=not name) and name:
             _attempt(
                 lambda: stories.keep(dataset.store, name, turns, annotator=demo.context.annotator),
                 lambda dialogue: _("Added as the dialogue {name}.", name=dialogue),

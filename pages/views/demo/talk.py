@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from db.jobs import open_jobs
 from drawing.language import _
 from gisnn.recipes import RECIPES, TABLE_4
 from pages.views.demo.showing import Demo, actions, answered, source_line, typing_box
@@ -55,8 +56,8 @@ def four_models(demo: Demo) -> None:
 def _offer_training(demo: Demo) -> None:
     dataset = demo.stage.dataset
     last_failure(dataset)
-    if any(job.task == "analyse" for job in jobs.open_jobs(dataset)):
+    if any(job.task == "analyse" for job in open_jobs(dataset)):
         notice(_("The models are training. Each appears here when it is ready."))
-    elif st.button(_("Train the missing models"), type="primary"):
+    elif demo.context.may("admin") and st.button(_("Train the missing models"), type="primary"):
         jobs.start(dataset, "analyse", run=demo.stage.run.id)
         st.rerun()

@@ -15,7 +15,7 @@ from drawing.language import _
 from drawing.terms import kind_titles, test_titles
 from pages.views import address, filters
 from pages.views.errors.board import Board, awaiting_analysis
-from pages.views.markup import notice
+from pages.views.markup import notice, reported
 
 
 def slices(board: Board) -> Filter:
@@ -29,10 +29,10 @@ def slices(board: Board) -> Filter:
     rows.sort(key=lambda row: (not row[0], row[3].samples * whole.error_rate - row[3].wrong))
     listed = board.listed(outcome="wrong")
     board.draw("slices", listed, rows=rows, whole=whole, tested=about.get("slices_tested"), replace=replace)
-    for name, one in saved.items():
+    for name, one in saved.items() if board.context.may("admin") else ():
         if replace(one, splits=listed.splits) in (listed, replace(listed, outcome=None)):
             key, icon = f"delete-slice-{name}", ":material/delete:"
-            st.button(_("Delete this slice"), key=key, icon=icon, on_click=delete_slice, args=(board.dataset, name))
+            st.button(_("Delete this slice"), key=key, icon=icon, on_click=reported(delete_slice, board.dataset, name))
             break
     return listed
 

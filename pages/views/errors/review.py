@@ -38,7 +38,7 @@ def verdicts(context: Context, sample: Sample) -> None:
         for name in ("dialogue", "turn"):
             address.put(name, None)
 
-    if sample.label and sample.suggested and sample.suggested != sample.label:
+    if context.may("annotator") and sample.label and sample.suggested and sample.suggested != sample.label:
         with st.container(horizontal=True, vertical_alignment="center"):
             notice(_("Labelled “{label}”. The evidence says “{other}”.", label=sample.label, other=sample.suggested))
             key = f"{sample.turn_id}-{sample.label}"

@@ -1,0 +1,70 @@
+"""Backing a workspace up, restoring it, and moving it to another database."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from commands.options import DatasetName, Db, Yes
+from commands.printing import confirm, remark, require_other_file
+from db import migrating, restoring
+from db.datasets import all_datasets
+from db.store import Store
+from gisnn.errors import InputError
+from workflows.workspace import open_store
+
+app = Typer()
+
+
+@app.command()
+def backup(
+    file: Annotated[Path | None, Argument(help="Default: a new file in the workspace's folder of backups.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file of that name.")] = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Write the whole workspace as one SQLite file, and print its path. People can go on working."""
+    store = _filled(db)
+    file = file or migrating.backup_path(store.backend, "backup")
+    require_other_file(file, store)
+    if file.exists() and not overwrite:
+        raise InputError(f"{file} is already there. Give another name, or --overwrite.")
+    print(migrating.back_up(store.backend, file))
+
+
+@app.command()
+def restore(file: Path, yes: Yes = False, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Replace every dataset of the workspace with a backup's. What it held is backed up first."""
+    store = open_store(db)
+    require_other_file(file, store)
+    if all_datasets(store):
+        confirm(f"Replace every dataset in {store.backend.title} with those of {file}?", given=yes)
+    if kept := restoring.restore(store, file):
+        remark(f"What the workspace held before is in {kept}.")
+    print(f"Restored: {_names(store)}.")
+
+
+@app.command()
+def copy(
+    target: Annotated[str, Argument(metavar="PATH_OR_URL", help="Such as postgresql://USER@HOST/NAME.")],
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Copy the whole workspace into an empty one, such as a new PostgreSQL database."""
+    source = _filled(db)
+    with closing(Store(target)) as store:
+        restoring.copy_workspace(source, store)
+        print(f"Copied to {store.backend.title}: {_names(store)}.")
+
+
+def _filled(db: str | None) -> Store:
+    """A mistyped --db opens a new workspace, whose backup would look like any other."""
+    store = open_store(db)
+    if not all_datasets(store):
+        raise InputError(f"The workspace {store.backend.title} has no dataset. Check --db.")
+    return store
+
+
+def _names(store: Store) -> str:
+    return ", ".join(repr(dataset.name) for dataset in reversed(all_datasets(store))) or "no dataset"

@@ -1,0 +1,44 @@
+"""Copies rows between two workspaces of one version, whatever that is and whichever databases hold them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, Text, cast, delete, func, select
+
+from db.backends import Backend
+from db.schema.workspace import version
+
+_TOGETHER = 20_000
+
+
+def copy_tables(
+    origin: Backend, source: Connection, backend: Backend, target: Connection, *, keep: Collection[str] = ()
+) -> None:
+    """Replaces the rows of every table of the target but those to `keep`. Ids stay, and none is given out again."""
+    theirs = {table.name: table for table in _tables(source)}
+    own = [table for table in _tables(target) if table.name not in (version.name, *keep)]
+    last_ids = [origin.last_ids(source), backend.last_ids(target)]
+    for table in reversed(own):
+        if table.name != "labels":  # which go only with their turns
+            target.execute(delete(table))
+    for table in own:
+        size = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else _TOGETHER
+        columns = [theirs[table.name].c[name] for name in table.c.keys()]  # noqa: SIM118
+        query = select(*(cast(one, Text) if isinstance(one.type, Text) else one for one in columns))
+        query = query.order_by(*theirs[table.name].primary_key).execution_options(yield_per=size)
+        for rows in source.execute(query).partitions():
+            backend.insert_rows(target, table, table.c.keys(), rows)
+        if "id" in table.c:
+            highest = target.scalar(select(func.max(table.c.id))) or 0
+            if last := max(highest, *(ids.get(table.name, 0) for ids in last_ids)):
+                backend.set_last_id(target, table.name, last)
+    backend.survey(target, *own)
+
+
+def _tables(connection: Connection) -> list[Table]:
+    """Each after those that it refers to. JSON is taken as the text that it is stored as."""
+    stored = MetaData()
+    stored.reflect(connection)
+    for table in stored.tables.values():
+        for column in table.c:
+            column.type = Text() if isinstance(column.type, JSON) else column.type
+    return stored.sorted_tables

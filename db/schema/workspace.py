@@ -1,0 +1,37 @@
+"""The workspace's own record, and who may use it."""
+
+from sqlalchemy import Column, Integer, MetaData, Table, Text
+
+from db.schema.base import Moment, metadata, now, part_of
+
+version = Table("gisnn_version", MetaData(), Column("version_num", Text))
+"""Alembic's, so it stands apart from the schema that Alembic builds."""
+
+# One row.
+workspace = Table(
+    "workspace",
+    metadata,
+    Column("secret", Text, nullable=False),  # signs the cookies
+    Column("edition", Text, nullable=False),  # changes when a backup is restored
+    Column("revision", Text, nullable=False),  # changes with every write that a count or a list could show
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", Moment, nullable=False, default=now),
+    sqlite_autoincrement=True,
+)
+
+# Each signed-in browser has one, and each account may have one for the API.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),  # the token itself is never stored
+    part_of("account"),
+    Column("expires_at", Moment),  # null for the API's
+)

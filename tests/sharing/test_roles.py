@@ -1,0 +1,153 @@
+"""Roles hold where data is read and written, whatever a page offers."""
+
+import io
+from datetime import timedelta
+
+import pytest
+
+from db import accounts, actions, hands, intents, labels, pins, runs, slices
+from db.access import ROLES, Forbidden, SignedOut
+from db.actions import Action
+from db.datasets import counts, dataset_named, save_lexicons
+from db.deleting import delete_dataset
+from db.importing import import_dialogues
+from db.jobs import recent_jobs
+from db.queues import Queue
+from db.restoring import restore
+from db.samples import Filter
+from db.settings import Settings, save_settings
+from gisnn.dialogue import Turn
+from tests.contents import FIXTURES, contents
+from tests.sharing.conftest import PASSWORD
+from tests.toy import toy_dialogues
+from workflows import desk, jobs, models, transfer, typed
+from workflows.errors import begin_first_analysis
+from workflows.report import report
+from workflows.scenes import Stage
+from workflows.tasks import keep_scored
+
+
+def annotators_work(dataset, name):
+    serving = desk.serving_for(dataset, None, name, Queue())
+    return [
+        lambda: labels.record(dataset, 1, "call", annotator=name),
+        lambda: labels.undo(dataset, 1, annotator=name),
+        lambda: actions.mend(dataset, 1, "唱首歌", annotator=name),
+        lambda: desk.exchange(serving, desk.Request()),
+        lambda: hands.release(serving),
+        lambda: intents.add(dataset, "new"),
+        lambda: typed.add_dialogue(dataset.store, "default", ["你好"]),
+    ]
+
+
+def admins_work(dataset, run):
+    store = dataset.store
+    return [
+        lambda: import_dialogues(store, "default", [("more", toy_dialogues(3, 5))]),
+        lambda: typed.add_dialogue(store, "another", ["你好"]),
+        lambda: jobs.start(dataset, "train"),
+        lambda: jobs.cancel(dataset, 1),
+        lambda: runs.activate(dataset, run.id),
+        lambda: runs.delete_run(dataset, run.id),
+        lambda: runs.note(dataset, run, analysed=None),
+        lambda: models.import_model(store, "default", b"", "file"),
+        lambda: models.export_model(dataset, run),
+        lambda: transfer.export(dataset, "native"),
+        lambda: transfer.export_log(dataset, "csv"),
+        lambda: save_lexicons(dataset, {"songs": ["父亲"]}),
+        lambda: save_settings(dataset, Settings()),
+        lambda: intents.rename(dataset, "call", "phone"),
+        lambda: intents.merge(dataset, "call", "music"),
+        lambda: intents.archive(dataset, "call"),
+        lambda: pins.add_pin(dataset, [[Turn("你好")]], ""),
+        lambda: pins.remove_pin(dataset, 1),
+        lambda: slices.save_slice(dataset, "some", Filter(text="歌")),
+        lambda: accounts.set_role(store, "viewer", "admin"),
+        lambda: restore(store, FIXTURES / "workspace-0004.sqlite"),
+        lambda: delete_dataset(dataset),
+    ]
+
+
+@pytest.mark.parametrize("role", ROLES[:2])
+def test_what_a_role_may_not_do_is_refused_and_changes_nothing(role, trained, visit):
+    dataset = dataset_named(visit(role), "default")
+    before = contents(trained.store)
+    for work in admins_work(dataset, runs.chosen_run(dataset)) + annotators_work(dataset, role) * (role == "viewer"):
+        with pytest.raises(Forbidden, match=r"Only an admin|A viewer"):
+            work()
+    assert contents(trained.store) == before
+
+
+def test_an_annotator_labels_under_their_own_name_alone(toy, visit):
+    dataset = dataset_named(visit("annotator"), "default")
+    for work in annotators_work(dataset, "annotator"):
+        work()
+    with pytest.raises(Forbidden, match="the name that you signed in with"):
+        actions.apply(dataset, [Action("label", "admin", item=2, turn=2, text="call")])
+    assert [entry.annotator for entry in labels.log(toy) if entry.source == "person"] == ["annotator"]
+    assert desk.outbox_name(dataset) != desk.outbox_name(dataset_named(visit("admin"), "default"))
+
+
+def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
+    import_dialogues(trained.store, "default", [("unscored", toy_dialogues(3, 5))])
+    dataset = dataset_named(visit("viewer"), "default")
+    before, run = contents(trained.store), runs.chosen_run(dataset)
+    keep_scored(dataset, run)
+    begin_first_analysis(dataset, run)
+    assert b"<html" in report(Stage(dataset, run), "en")
+    assert (contents(trained.store), recent_jobs(trained)) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        (lambda store, own: accounts.set_role(store, "admin", "viewer"), "A viewer"),
+        (lambda store, own: accounts.set_password(store, "admin", "another one"), "signed out"),
+        (lambda store, own: accounts.sign_out(own), "signed out"),
+        (lambda store, own: [accounts.remove(store, name) for name in ROLES], "signed out"),
+    ],
+)
+def test_a_change_of_account_reaches_a_page_that_is_open(change, refusal, toy, visit):
+    dataset = dataset_named(visit("admin"), "default")
+    change(toy.store, dataset.store)
+    with pytest.raises(Forbidden, match=refusal):
+        labels.record(dataset, 1, "call", annotator="admin")
+
+
+def test_the_first_account_ends_reading_without_one(toy, monkeypatch):
+    monkeypatch.setattr("db.store._TRUSTED_SECONDS", 0)
+    dataset = dataset_named(toy.store.visited_by(None), "default")
+    accounts.add(toy.store, "ann", "admin", PASSWORD)
+    for work in (lambda: counts(dataset), lambda: toy.store.visited_by(None), lambda: toy.store.visited_by("guess")):
+        with pytest.raises(SignedOut):
+            work()
+
+
+def test_a_sign_in_expires(store, visit, monkeypatch):
+    monkeypatch.setattr(accounts, "SIGNED_IN_FOR", timedelta(seconds=-1))
+    with pytest.raises(SignedOut):
+        visit("admin")
+
+
+def test_accounts_by_command(store, gisnn, monkeypatch):
+    def with_password(password, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO(f"{password}\r\n"))
+        return gisnn("user", *arguments)
+
+    assert "8 to 1,000 characters, not 5" in with_password("short", "add", "张三").err
+    assert with_password(PASSWORD, "add", "张三", "--role", "annotator").code == 0
+    assert "already an account" in with_password(PASSWORD, "add", " 张三 ").err
+    assert gisnn("user", "add", "x", "--role", "boss").code == 2
+    assert [accounts.sign_in(store, name, "wrong") for name in ("张三", "nobody", "\0")] == [None] * 3
+    first, second = (gisnn("user", "token", "张三").out.strip() for _ in range(2))
+    gisnn("user", "role", "张三", "admin")
+    assert with_password("ｎｅｗ password", "password", "张三").code == 0
+    assert accounts.sign_in(store, "张三", "new password")
+    assert store.visited_by(second).visitor.role == "admin"
+    with pytest.raises(SignedOut):
+        store.visited_by(first)
+    stored = repr(contents(store))
+    assert ("$argon2id$" in stored, "new password" in stored, second in stored) == (True, False, False)
+    assert "| 张三 | admin | yes" in gisnn("user", "list").out
+    assert "no account 'x'" in gisnn("user", "remove", "x").err
+    assert "the last account" in gisnn("user", "remove", "张三").err

@@ -1,0 +1,174 @@
+"""kill -9, a full disk, a damaged file and a training that dies: each leaves the workspace as it was."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from random import Random
+
+import pytest
+import torch
+
+from db import labels
+from db.dialogues import dialogue_named
+from db.jobs import recent_jobs
+from db.runs import all_runs
+from db.store import Store
+from gisnn.dialogue import Dialogue, Turn
+from gisnn.formats import write
+from tests.conftest import ROOT
+from tests.contents import FIXTURES, contents
+from tests.store.test_jobs import wait_for
+from tests.store.test_released import OLDEST, rows
+
+resource = pytest.importorskip("resource")
+
+# Runs a command, and kills it just after the first statement that holds the given words.
+_KILLED_AT = """
+import os, sys, cli
+from sqlalchemy import Engine, event
+words = sys.argv.pop(1)
+event.listen(Engine, "after_cursor_execute", lambda _c, _k, sql, *_: words in sql and os.kill(os.getpid(), 9))
+from db.backends.base import Backend
+insert = Backend.insert_rows
+Backend.insert_rows = lambda *given: insert(*given) or words == f"rows of {given[2].name}" and os.kill(os.getpid(), 9)
+cli.main()
+"""
+
+_LABELLING = """
+import itertools
+from db import labels, datasets
+from workflows.workspace import open_store
+dataset = datasets.dataset_named(open_store(), "default")
+for number in itertools.count():
+    labels.record(dataset, 1, ("call", "music")[number % 2], annotator="ann")
+    print(number, flush=True)
+"""
+
+
+def killed_at(words, *arguments):
+    done = subprocess.run([sys.executable, "-c", _KILLED_AT, words, *map(str, arguments)], cwd=ROOT)
+    assert done.returncode == -signal.SIGKILL
+
+
+def on_a_full_disk(room, *arguments):
+    """No file can grow past `room` bytes."""
+    done = subprocess.run(
+        [sys.executable, "-B", ROOT / "cli.py", *map(str, arguments)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    return done.stderr
+
+
+@pytest.fixture
+def more(tmp_path):
+    dialogues = [Dialogue([Turn(f"第{number}句" * 20, intent="new")]) for number in range(3000)]
+    (path := tmp_path / "more.jsonl").write_bytes(write(dialogues, "native").data)
+    return path
+
+
+def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
+    random = Random(0)
+    for _ in range(3):
+        before = len(labels.log(toy, 1))
+        with subprocess.Popen([sys.executable, "-c", _LABELLING], cwd=ROOT, stdout=subprocess.PIPE) as process:
+            acknowledged = [process.stdout.readline() for _ in range(random.randrange(5, 40))]
+            process.kill()
+            acknowledged += process.stdout.readlines()
+        log = labels.log(toy, 1)
+        assert len(log) - before - len(acknowledged) in (0, 1)
+        assert dialogue_named(toy, "d0").dialogue.turns[0].intent == log[-1].intent
+
+
+def test_kill_during_an_import_adds_nothing_and_it_can_be_repeated(toy, more, gisnn):
+    before = contents(toy.store)
+    killed_at("rows of labels", "import", more)
+    assert contents(toy.store) == before
+    assert gisnn("import", more).out.startswith("Added 3,000 dialogues")
+
+
+def test_kill_while_a_run_is_saved_leaves_the_active_one_and_blocks_nothing(trained, gisnn):
+    before = contents(trained.store, besides=["jobs"])
+    killed_at("rows of predictions", "train", "--model", "linear")
+    assert contents(trained.store, besides=["jobs"]) == before
+    wait_for(lambda: "Its process ended" in gisnn("jobs").out)
+    assert gisnn("explain", "我想听歌", "父亲", "--json").lines[0]["intent"] == "music"
+    assert gisnn("train", "--model", "linear").code == 0
+
+
+def test_kill_during_a_restore_changes_nothing(toy):
+    before = contents(toy.store)
+    killed_at("rows of turns", "restore", OLDEST, "--yes")
+    assert contents(toy.store) == before
+
+
+@pytest.mark.parametrize("words", ["CREATE TABLE accounts", "UPDATE gisnn_version"])
+def test_kill_during_a_migration_leaves_the_old_version_whole(words, tmp_path):
+    path = shutil.copy(OLDEST, tmp_path / "workspace.db")
+    killed_at(words, "datasets")
+    assert rows(path, like=OLDEST) == rows(OLDEST)
+    Store(path).close()
+    assert rows(path, like=OLDEST) == rows(OLDEST)
+    assert [rows(backup) for backup in tmp_path.glob("*-backups/*")] == [rows(OLDEST)] * 2
+
+
+def test_kill_while_a_workspace_is_first_made_leaves_one_that_opens(workspace):
+    killed_at("CREATE TABLE pins", "datasets")
+    with closing(Store(workspace)) as store:
+        assert not any(contents(store).values())
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_full_disk_is_named_and_loses_nothing(trained, more, gisnn, tmp_path):
+    before = contents(trained.store, besides=["jobs"])
+    trained.store.close()  # which empties the write-ahead log
+    (earlier := tmp_path / "out" / "earlier.jsonl").parent.mkdir()
+    earlier.write_text("yesterday's")
+    assert "disk may be full" in on_a_full_disk(200_000, "import", more)
+    assert "disk may be full" in on_a_full_disk(200_000, "train", "--from-scratch")
+    assert "disk may be full" in on_a_full_disk(200_000, "backup", earlier, "--overwrite")
+    assert "earlier.jsonl: File too large" in on_a_full_disk(200_000, "model", "export", earlier)
+    assert [path.read_text() for path in earlier.parent.iterdir()] == ["yesterday's"]
+    assert contents(trained.store, besides=["jobs"]) == before
+    assert recent_jobs(trained)[0].status == "failed"
+    assert gisnn("import", more).code == 0
+
+
+def test_a_workspace_that_cannot_be_backed_up_is_not_upgraded(tmp_path):
+    path = shutil.copy(OLDEST, tmp_path / "workspace.db")
+    assert "disk may be full" in on_a_full_disk(100_000, "datasets")
+    assert (path.read_bytes(), list(tmp_path.glob("*-backups/*"))) == (OLDEST.read_bytes(), [])
+
+
+def test_a_truncated_model_file_adds_no_run(trained, gisnn, tmp_path):
+    (cut := tmp_path / "cut").write_bytes((FIXTURES / "model-1.safetensors").read_bytes()[:-100])
+    before = contents(trained.store)
+    assert "is cut short" in gisnn("model", "import", cut).err
+    assert contents(trained.store) == before
+
+
+def test_a_training_out_of_gpu_memory_fails_with_the_cause_and_the_active_run_serves(trained, gisnn, monkeypatch):
+    def step(*_arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+
+    monkeypatch.setattr("gisnn.training.optimizer.AdamW.step", step)
+    assert "The GPU ran out of memory" in gisnn("train").err
+    [job] = recent_jobs(trained)
+    assert (job.status, job.step.startswith("The GPU ran out of memory")) == ("failed", True)
+    assert [(run.id, run.active) for run in all_runs(trained)] == [(1, True)]
+    assert gisnn("explain", "我想听歌", "父亲", "--json").lines[0]["intent"] == "music"
+
+
+def test_two_trainings_started_at_once_take_turns(toy, gisnn_process):
+    both = [gisnn_process("train", "--seed", seed) for seed in (1, 2)]
+    while any(process.poll() is None for process in both):
+        assert [job.status for job in recent_jobs(toy)].count("running") <= 1
+        time.sleep(0.1)
+    assert [process.returncode for process in both] == [0, 0]
+    assert [run.active for run in all_runs(toy)] == [True, False]
+    assert sorted(run.about["seed"] for run in all_runs(toy)) == [1, 2]

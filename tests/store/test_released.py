@@ -1,0 +1,76 @@
+"""What released versions stored opens whole."""
+
+import json
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from db import labels
+from db.datasets import dataset_named
+from db.migrating import HEAD
+from db.pins import all_pins
+from db.slices import saved_slices
+from db.store import Store
+from gisnn import load
+from gisnn.storage import FORMAT
+from tests.contents import FIXTURES
+
+WORKSPACES = sorted(FIXTURES.glob("workspace-*.sqlite"))
+OLDEST = WORKSPACES[0]
+
+
+def rows(path, like=None):
+    """By table, in the columns that the file `like` has."""
+    with closing(sqlite3.connect(f"file:{like or path}?mode=ro&immutable=1", uri=True)) as old:
+        tables = [name for (name,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        columns = {name: [one[0] for one in old.execute(f"SELECT * FROM {name}").description] for name in tables}
+    with closing(sqlite3.connect(path if like else f"file:{path}?mode=ro&immutable=1", uri=True)) as connection:
+        return {
+            table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {table}"), key=repr)
+            for table, names in columns.items()
+            if table not in ("gisnn_version", "sqlite_sequence")
+        }
+
+
+def test_todays_formats_have_their_fixtures():
+    assert (FIXTURES / f"workspace-{HEAD}.sqlite").exists()
+    assert (FIXTURES / f"model-{FORMAT}.safetensors").exists()
+
+
+@pytest.mark.parametrize("fixture", WORKSPACES, ids=lambda path: path.stem)
+def test_a_workspace_keeps_every_row_and_is_backed_up_before_it_is_upgraded(fixture, tmp_path):
+    path = shutil.copy(fixture, tmp_path / "old.db")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: Store(path).close(), range(3)))
+    assert rows(path, like=fixture) == rows(fixture)
+    backups = list(tmp_path.glob("old.db-backups/*"))
+    assert [rows(one) for one in backups] == [rows(fixture)] * (HEAD not in fixture.name)
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+@pytest.mark.parametrize("fixture", WORKSPACES, ids=lambda path: path.stem)
+def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, gisnn, tmp_path):
+    saved = shutil.copy(fixture, tmp_path / "backup")
+    assert gisnn("restore", saved).out == "Restored: 'default', '其他'.\n"
+    assert saved.read_bytes() == fixture.read_bytes()
+    assert gisnn("export", tmp_path / "out.jsonl", "--predictions").code == 0
+    assert (tmp_path / "out.jsonl").read_bytes() == fixture.with_suffix(".jsonl").read_bytes()
+    dataset = dataset_named(store, "default")
+    assert ([pin.caption for pin in all_pins(dataset)], list(saved_slices(dataset))) == (["看这里"], ["歌"])
+    assert gisnn("explain", "放一首歌", "父亲", "--json").lines[0]["intent"] == "music"
+    assert gisnn("label", "d5", 0, "song").code == 0
+    assert labels.log(dataset)[-1].intent == "music"
+    assert gisnn("train", "--model", "linear").out.startswith("Run 3")
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("model-*.safetensors")), ids=lambda path: path.stem)
+def test_a_model_file_answers_as_it_did(fixture):
+    model = load(fixture, device="cpu")
+    for before in json.loads(fixture.with_suffix(".json").read_bytes()):
+        now = model.predict(before["turns"])
+        assert now.probabilities == pytest.approx(before["probabilities"], abs=1e-4)
+        assert (now.gate, now.shift) == pytest.approx((before["gate"], before["shift"]), abs=1e-4)

@@ -1,0 +1,76 @@
+"""The sign-in form and its cookie. The form stands at whatever address was asked for, so a deep link survives it."""
+
+import time
+from hashlib import sha256
+from urllib.parse import parse_qsl
+
+from anyio import CapacityLimiter, to_thread
+from itsdangerous import BadSignature, TimestampSigner
+from limits import parse
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import RedirectResponse, Response
+
+from db import accounts
+from db.accounts import SIGNED_IN_FOR
+from gisnn.errors import InputError
+from web.answers import Refused, body_of, refusal
+from workflows.workspace import served_store
+
+_SECONDS = int(SIGNED_IN_FOR.total_seconds())
+_MAX_FORM = 16_384
+
+_guesses = MovingWindowRateLimiter(MemoryStorage())
+_hashing = CapacityLimiter(2)  # each takes 64 MB
+# One address is stopped long before it could lock a name out for the others.
+_FOR_NAME_AT_ADDRESS, _FOR_ADDRESS, _FOR_NAME = map(parse, ("5 per 5 minutes", "50 per 5 minutes", "100 per hour"))
+
+
+def token_in(request: HTTPConnection, secret: str) -> str | None:
+    try:
+        return _signer(secret).unsign(request.cookies.get(_cookie_name(secret), ""), _SECONDS).decode()
+    except BadSignature:
+        return None
+
+
+async def answer(request: Request) -> Response:
+    """To somebody who is not signed in."""
+    name = ""
+    try:
+        if request.method != "POST":
+            raise Refused(401, "")
+        form = dict(parse_qsl((await body_of(request, _MAX_FORM)).decode(errors="replace")))
+        name = form.get("name", "")
+        return await to_thread.run_sync(_sign_in, request, name, form.get("password", ""), limiter=_hashing)
+    except InputError as error:
+        return refusal(request, error, name=name)
+
+
+def _sign_in(request: Request, name: str, password: str) -> Response:
+    address, who = request.client.host if request.client else "", accounts.plain_name(name)
+    limits = [(_FOR_NAME_AT_ADDRESS, f"{address} {who}"), (_FOR_ADDRESS, address), (_FOR_NAME, who)]
+    if free := [_guesses.get_window_stats(*limit).reset_time for limit in limits if not _guesses.test(*limit)]:
+        seconds = int(max(free) - time.time()) + 1
+        raise Refused(429, f"Too many wrong passwords. Try again in {-(-seconds // 60)} min.", retry_after=str(seconds))
+    store = served_store()
+    token, secret = accounts.sign_in(store, name, password), accounts.signing_secret(store)
+    if not token or not secret:
+        for limit in limits:
+            _guesses.hit(*limit)
+        raise Refused(401, "That name and password do not match.")
+    _guesses.clear(*limits[0])
+    response = RedirectResponse(f"?{request.url.query}", 303)  # the same path, and so never another site
+    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    signed = _signer(secret).sign(token).decode()
+    response.set_cookie(_cookie_name(secret), signed, _SECONDS, secure=secure, httponly=True, samesite="lax")
+    return response
+
+
+def _signer(secret: str) -> TimestampSigner:
+    return TimestampSigner(secret, digest_method=sha256)
+
+
+def _cookie_name(secret: str) -> str:
+    """A browser shares cookies among the ports of a host, which may serve several workspaces."""
+    return f"gisnn-{sha256(secret.encode()).hexdigest()[:8]}"

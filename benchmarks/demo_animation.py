@@ -1,6 +1,5 @@
-"""Records docs/images/demo.gif from the real app, on the sample: `python -m benchmarks.demo_animation [WORKSPACE]`."""
+"""Records docs/images/demo.gif from the real app, on the sample: `python -m benchmarks.demo_animation`."""
 
-import sys
 import tempfile
 from io import BytesIO
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.demo import trained_workspace
+from benchmarks.common import command
 from tests.browser.driving import ROOT, Server, launch, settle
 
 _FILE = ROOT / "docs" / "images" / "demo.gif"
@@ -82,7 +81,9 @@ def record(page: Page, url: str) -> Recording:
 
 
 def main(workspace: Path) -> None:
-    server = Server(trained_workspace(workspace, {}).backend.location)
+    command("fetch", "sample", "--db", workspace)
+    command("train", "--dataset", "sample", "--db", workspace)
+    server = Server(workspace)
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(viewport={"width": _WIDTH, "height": 720}, locale="en-US")
@@ -94,4 +95,4 @@ def main(workspace: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(next(iter(sys.argv[1:]), Path(scratch) / "demo.db")))
+        main(Path(scratch) / "demo.db")

@@ -1,8 +1,8 @@
-"""The analysis: how long it takes, whether its kinds survive another seed, and how fast its pages answer.
+"""The analysis: when each part is stored, and whether its kinds survive another seed.
 
-python -m benchmarks.errors time|seeds|clicks CORPUS WORKSPACE
+python -m benchmarks.errors time|seeds CORPUS WORKSPACE
 
-`time` makes the workspace, which the other two then use.
+`time` makes the workspace, which `seeds` then uses.
 """
 
 import argparse
@@ -15,9 +15,9 @@ from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
 from db import runs, samples
 from db.datasets import dataset_named
+from db.filtering import Filter
 from db.jobs import open_jobs, recent_jobs
-from db.kinds import FROM_SCORING
-from db.samples import Filter
+from db.kinds import FROM_SCORING, KINDS
 from db.store import Store
 from workflows import jobs
 
@@ -50,7 +50,7 @@ def compare_seeds(name: str, workspace: Path) -> None:
         dataset = dataset_named(Store(copy), "default")
         second, *_, first = runs.all_runs(dataset)
         kept = {}
-        for kind in samples.KINDS:
+        for kind in KINDS:
             one, other = ({s.turn_id for s in samples.find(dataset, r, Filter(kinds=(kind,)))} for r in (first, second))
             kept[kind] = (len(one), len(one & other))
     kept["either context kind"] = tuple(map(sum, zip(*(kept[kind] for kind in FROM_SCORING), strict=True)))  # type: ignore[assignment]
@@ -59,16 +59,14 @@ def compare_seeds(name: str, workspace: Path) -> None:
 
 
 def main() -> None:
-    from benchmarks.error_clicks import time_clicks
-
-    measures = {"time": time_analysis, "seeds": compare_seeds, "clicks": time_clicks}
+    measures = {"time": time_analysis, "seeds": compare_seeds}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("corpus", choices=FILES)
     parser.add_argument("workspace", type=Path)
     given = parser.parse_args()
     if given.workspace.exists() == (given.measure == "time"):
-        parser.error("`time` needs a new workspace, and the others one that it has made")
+        parser.error("`time` needs a new workspace, and `seeds` one that it has made")
     measures[given.measure](given.corpus, given.workspace.resolve())
 
 

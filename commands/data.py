@@ -7,11 +7,12 @@ from typer import Argument, Option, Typer
 
 from commands.options import DatasetName, Db, RunId, Yes, open_dataset, reads_files
 from commands.printing import confirm, print_table, remark, write_file
-from db.datasets import SAMPLE, all_datasets, counts, dataset_named
+from db.datasets import SAMPLE, all_datasets, dataset_named
 from db.deleting import delete_dataset
+from db.filtering import Filter
 from db.importing import Imported
 from db.runs import chosen_run
-from db.samples import Filter
+from db.tallies import counts
 from gisnn import formats
 from gisnn.corpora import CORPORA
 from gisnn.dialogue import Split

@@ -6,8 +6,9 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset
 from commands.printing import print_json, print_table, remark, showing_progress
-from db import runs, samples
+from db import runs, samples, tallies
 from db.datasets import Dataset
+from db.filtering import Filter
 from db.runs import Run
 from workflows import jobs
 from workflows.errors import analyse, has_evidence, is_analysed, outdate, with_models
@@ -57,7 +58,7 @@ def errors(
             for one in (error.sample for error in found)
         ],
     )
-    whole, causes = samples.by_cause(opened, chosen, samples.Filter())
+    whole, causes = tallies.by_cause(opened, chosen, Filter())
     print()
     print_table(
         ["cause, in all splits", "samples", "wrong", "accuracy lost"],

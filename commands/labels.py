@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from analysis.agreement import agreement as agreement_of
 from commands.options import DatasetName, Db, Json, open_dataset
 from commands.printing import print_json, print_table, remark, showing_progress
-from db import actions, annotators, intents, items, labels
+from db import actions, annotators, intents, items, labels, tallies
 from db.datasets import Dataset
 from db.dialogues import dialogue_named
 from db.settings import save_settings, settings_of
@@ -120,7 +120,7 @@ def curve(json: Json = False, db: Db = None, dataset: DatasetName = "default") -
 def list_intents(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
     """List the intents, with the number of turns that have each as their label."""
     opened = open_dataset(db, dataset)
-    counts, known = intents.label_counts(opened), intents.all_intents(opened)
+    counts, known = tallies.label_counts(opened), intents.all_intents(opened)
     if json:
         print_json(asdict(one) | {"labels": counts.get(one.id, 0)} for one in known)
         return

@@ -11,7 +11,6 @@ from typer import Option, Typer
 from commands.options import DatasetName, Db, Device, open_dataset
 from commands.printing import remark
 from db.accounts import all_accounts
-from web.addresses import is_loopback
 from workflows import tasks
 from workflows.workspace import open_store
 
@@ -28,6 +27,8 @@ def serve(
     dataset: Annotated[str | None, Option(metavar="NAME", help="The dataset to open. Default: the newest.")] = None,
 ) -> None:
     """Start the app."""
+    from web.addresses import is_loopback
+
     store = open_store(db)
     if not is_loopback(host) and not all_accounts(store):
         remark(f"On {host} the app serves nothing until there is an account: gisnn user add NAME --role admin")

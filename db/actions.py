@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from db import labels
 from db.datasets import Dataset, checked_name
-from db.hands import put_back
+from db.hands import discard, put_back
 from db.labels import Standpoint
+from db.predictions import forget
 from db.schema import data
 from db.schema.data import turns
 from db.schema.labelling import actions
-from db.schema.runs import failures, predictions, runs, twins
 from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from gisnn.formats.values import UNSTORABLE
@@ -69,6 +69,8 @@ def _store(connection: Connection, dataset_id: int, action: Action) -> str | Non
         row["refusal"] = str(error)
     row |= {name: getattr(action, name) for name in ("event", "kind", "annotator", "queue", "item")}
     connection.execute(insert(actions), row | {"dataset_id": dataset_id, "turn_id": action.turn})
+    if row["passes"]:
+        discard(connection, dataset_id, action.annotator, action.hand, action.item)
     return row["refusal"]
 
 
@@ -144,12 +146,5 @@ def _set_text(connection: Connection, dataset_id: int, turn_id: int | None, text
         if meta[ORIGINAL] == text:
             del meta[ORIGINAL]
         connection.execute(update(turns).filter_by(id=turn.id).values(text=text, meta=meta or None))
-        stale = select(turns.c.id).where(turns.c.dialogue_id == turn.dialogue_id, turns.c.id >= turn.id)
-        own = select(runs.c.id).filter_by(dataset_id=dataset_id)
-        for table in (predictions, failures):
-            connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
-        connection.execute(delete(twins).where(twins.c.turn_id.in_(stale)))
-        before = turn.id - turn.position - 1
-        scored = update(runs).where(runs.c.dataset_id == dataset_id, runs.c.turn_mark > before)
-        connection.execute(scored.values(turn_mark=before))
+        forget(connection, dataset_id, turn)
     return turn.text

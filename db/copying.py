@@ -1,8 +1,10 @@
 """Copies rows between two workspaces of one version, whatever that is and whichever databases hold them."""
 
+import warnings
 from collections.abc import Collection
 
 from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, Text, cast, delete, func, select
+from sqlalchemy.exc import SAWarning
 
 from db.backends import Backend
 from db.schema.workspace import version
@@ -34,11 +36,17 @@ def copy_tables(
     backend.survey(target, *own)
 
 
-def _tables(connection: Connection) -> list[Table]:
-    """Each after those that it refers to. JSON is taken as the text that it is stored as."""
+def stored_tables(connection: Connection) -> list[Table]:
+    """As the database has them, each after those that it refers to."""
     stored = MetaData()
-    stored.reflect(connection)
-    for table in stored.tables.values():
-        for column in table.c:
-            column.type = Text() if isinstance(column.type, JSON) else column.type
+    with warnings.catch_warnings(action="ignore", category=SAWarning):  # about indexes on expressions
+        stored.reflect(connection)
     return stored.sorted_tables
+
+
+def _tables(connection: Connection) -> list[Table]:
+    """JSON is taken as the text that it is stored as."""
+    tables = stored_tables(connection)
+    for column in (column for table in tables for column in table.c if isinstance(column.type, JSON)):
+        column.type = Text()
+    return tables

@@ -27,14 +27,6 @@ class Dataset:
     name: str
 
 
-@dataclass(frozen=True)
-class Counts:
-    dialogues: int
-    samples: int
-    labelled: int
-    corrected: int  # samples whose label is no longer the imported one
-
-
 def all_datasets(store: Store) -> list[Dataset]:
     """The newest first."""
     with store.read() as connection:
@@ -69,17 +61,6 @@ def checked_name(name: str, owner: str) -> str:
     if not name or len(name) > MAX_NAME or not "".join(name.split()).isprintable():
         raise InputError(f"{owner} needs a name of 1 to {MAX_NAME} printable characters, not {name[:40]!r}.")
     return name
-
-
-def counts(dataset: Dataset) -> Counts:
-    query = select(
-        func.count().filter(turns.c.position == 0),
-        func.count().filter(is_sample),
-        func.count(turns.c.intent_id).filter(is_sample),
-        func.count().filter(is_sample, turns.c.intent_id != turns.c.imported_intent_id),
-    ).where(turns.c.dataset_id == dataset.id)
-    with dataset.store.read() as connection:
-        return Counts(*connection.execute(query).one())
 
 
 def intent_names(dataset: Dataset) -> dict[int, str]:

@@ -8,8 +8,11 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, select
 
 from db.datasets import Dataset, names_in
+from db.expressions import unindexed
 from db.labels import says, stated_intent_id
 from db.schema.data import dialogues, intents, labels, turns
+from db.schema.labelling import actions
+from gisnn.bulk import without_gc
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
@@ -32,6 +35,7 @@ class Snapshot:
     turn_ids: Ints
     intent_ids: Ints  # 0 where there is no label
     label_mark: int  # the log's last entry
+    action_mark: int  # the last action from the labelling page
 
 
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
@@ -66,17 +70,18 @@ def dialogue_named(dataset: Dataset, name: str) -> Stored:
     return found[0]
 
 
-def snapshot(dataset: Dataset, *, after: int = 0) -> Snapshot:
-    """Of the dialogues added since the turn with id `after`."""
+@without_gc()
+def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
+    """`where` are conditions on the `turns` table that keep dialogues whole."""
     query = (
         select(*turns.c["text", "position", "speaker", "target"], intents.c.name, *turns.c["split", "id"])
         .add_columns(func.coalesce(turns.c.intent_id, 0))
         .outerjoin(intents, intents.c.id == turns.c.intent_id)
-        .where(turns.c.dataset_id == dataset.id, turns.c.id > after)
+        .where((unindexed(turns.c.dataset_id) if where else turns.c.dataset_id) == dataset.id, *where)
         .order_by(turns.c.id)
     )
     with dataset.store.read() as connection:
         rows = connection.execute(query).all()
-        mark = connection.scalar(select(func.max(labels.c.id))) or 0
+        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, actions)]
     turn_ids, intent_ids = (np.array([row[at] for row in rows], np.int64) for at in (6, 7))
-    return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, mark)
+    return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, *marks)

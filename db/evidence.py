@@ -12,6 +12,7 @@ from db.datasets import Dataset, names_in
 from db.filtering import Filter
 from db.runs import Run
 from db.samples import Sample
+from db.scans import joined
 from db.schema.data import dialogues, turns
 from db.schema.runs import failures, predictions, twins
 
@@ -30,7 +31,7 @@ class Evidence:
 
 
 def evidence_for(dataset: Dataset, run: Run, sample: Sample) -> Evidence:
-    facts = samples.joined(dataset, run, _p.gain, _p.loss, _p.familiarity, kinds.reviewed, _p.neighbours)
+    facts = joined(dataset, run, _p.gain, _p.loss, _p.familiarity, kinds.reviewed, _p.neighbours)
     group = select(twins.c.first_turn_id).where(twins.c.turn_id == sample.turn_id).scalar_subquery()
     same = select(turns.c.id).join(twins).where(twins.c.first_turn_id == group, turns.c.id != sample.turn_id)
     label = select(turns.c.intent_id).where(turns.c.id == sample.turn_id).correlate(None).scalar_subquery()
@@ -80,7 +81,7 @@ def metadata_of(dataset: Dataset) -> dict[int, dict[str, Any]]:
 
 def outcomes(dataset: Dataset, run: Run) -> list[Any]:
     """(turn id, whether wrong, whether a shift, whether it has a rare character) of each analysed, labelled sample."""
-    query = samples.joined(dataset, run, turns.c.id, kinds.wrong, kinds.shifted, _p.rare.is_(True))
+    query = joined(dataset, run, turns.c.id, kinds.wrong, kinds.shifted, _p.rare.is_(True))
     query = query.where(turns.c.intent_id.is_not(None), _p.familiarity.is_not(None)).order_by(turns.c.id)
     with dataset.store.read() as connection:
         return list(connection.execute(query))

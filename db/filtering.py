@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, Text, bindparam, case, cast, exists, false, func, literal, select
+from sqlalchemy import ColumnElement, Select, Text, case, cast, exists, false, func, literal, select
 
 from db import kinds
 from db.datasets import Dataset
+from db.expressions import holds_text, inlined, mentions, unindexed
 from db.patterns import matching_turns
+from db.scans import FIRST, LAST
 from db.schema.data import dialogues, intents, turns
 from db.schema.runs import failures, predictions
 from gisnn.dialogue import Split
+from gisnn.formats.limits import DIALOGUE_TURNS
 
 _label, _p = turns.c.intent_id, predictions.c
 _other = predictions.alias("other_run")
@@ -52,7 +55,7 @@ def answer_of(run_id: int) -> ColumnElement[int]:
 
 
 def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
-    """For a query from `db.samples.joined`."""
+    """For a query of `db.scans`."""
 
     def named(names: Sequence[str]) -> Select:
         return select(intents.c.id).where(intents.c.dataset_id == dataset.id, intents.c.name.in_(names))
@@ -68,7 +71,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "kinds": kinds.of_kinds,
         "confidence": lambda span: kinds.confidence.between(*span),
         "gate": lambda span: _p.gate.between(*span),
-        "phrase": lambda phrase: func.replace(turns.c.text, phrase, "") != turns.c.text,
+        "phrase": lambda phrase: holds_text(turns.c.text, phrase),
         "length": lambda span: func.length(turns.c.text).between(*span),
         "depth": lambda span: turns.c.position.between(*span),
         "rare": lambda _: _p.rare.is_(True),
@@ -86,13 +89,12 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
 
 
 def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
-    said = turns.alias("said")
-    found: ColumnElement[bool] = said.c.text.icontains(text, autoescape=True)
-    if regex:
-        # Written out, for there may be more than a statement can bind. The sum keeps SQLite from trying each in turn.
-        ids = bindparam(None, matching_turns(dataset, text), expanding=True, literal_execute=True, type_=said.c.id.type)
-        found = (said.c.id + 0).in_(ids)
-    return exists().where(said.c.id.between(turns.c.id - turns.c.position, turns.c.id), found)
+    """Finds the turns that say it, and then those that follow each, which is quicker than searching each history."""
+    said, later = turns.alias("said"), turns.alias("later")
+    found = said.c.id.in_(inlined(matching_turns(dataset, text))) if regex else mentions(said.c.text, text)
+    follows = (later.c.dialogue_id == unindexed(said.c.dialogue_id)) & (later.c.position >= said.c.position)
+    near = said.c.id.between(FIRST - DIALOGUE_TURNS, LAST) & (unindexed(said.c.dataset_id) == dataset.id)
+    return unindexed(turns.c.id).in_(select(later.c.id).join_from(said, later, follows).where(near, found))
 
 
 def _has_meta(key: str, value: str) -> ColumnElement[bool]:

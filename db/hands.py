@@ -4,10 +4,13 @@ A hand is stored. It therefore survives a restart, and reserves its samples agai
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from threading import Lock
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
+from db.expressions import inlined
 from db.queues import LEASE, Serving
 from db.schema.base import now
 from db.schema.data import turns
@@ -16,7 +19,12 @@ from db.schema.runs import predictions
 
 SIZE = 100
 _LOW = 40  # a hand is made up to SIZE when it falls below this
+_NEARLY_OUT = 10
+_SPARE = 5 * SIZE  # read beyond the need, since another process may deal from the same front meanwhile
 _KEPT = 3  # the front of a hand may be on screen, so it is never taken away or dealt again
+
+_dealing = Lock()
+_discard = delete(holds).where(*(column == bindparam(column.name) for column in holds.primary_key))
 
 Chooser = Callable[[Sequence[float | None], Sequence[str], int], Sequence[int]]
 """From candidates' confidences and texts, gives the places of that many of them, the best first."""
@@ -37,30 +45,43 @@ def hand(serving: Serving, choose: Chooser, among: int, *, exhausted: bool = Fal
     For the default queue, `choose` picks `among` that many of the least confident samples.
     Dealing reads the whole queue. `exhausted` spares that, from a caller who knows that nothing was left undealt.
     """
-    with serving.dataset.store.write("annotator", revises=False) as connection:
-        held = _revised(connection, serving)
-        if len(held) >= _LOW or (exhausted and held):
-            return held, None
-        held += _deal(connection, serving, choose, among, held)
-        if not held and _take_from_others(connection, serving):
-            held += _deal(connection, serving, choose, among, held)
-        return held, _rest(connection, serving, len(held))
+    serving.dataset.store.require("annotator")
+    held = _revised(serving)
+    if len(held) >= _LOW or (exhausted and held):
+        return held, None
+    # A team runs low together, and dealing to all at once would hold up everybody's labels.
+    if not _dealing.acquire(blocking=len(held) < _NEARLY_OUT):
+        return held, None
+    try:
+        held = _dealt(serving, choose, among)
+        if not held and _take_from_others(serving):
+            held = _dealt(serving, choose, among)
+        return held, rest(serving, len(held))
+    finally:
+        _dealing.release()
 
 
 def rest(serving: Serving, held: int) -> Rest:
+    wanted = sum(size for (size,) in serving.scan(select(func.count())))
+    tallies = (func.count().filter(serving.skipped), func.count().filter(~serving.skipped, ~serving.free))
     with serving.dataset.store.read() as connection:
-        return _rest(connection, serving, held)
+        skipped, reserved = connection.execute(serving.query(*tallies).where(serving.set_aside, serving.wanted)).one()
+    return Rest(max(wanted - skipped - reserved - held, 0), skipped, reserved)
 
 
 def release(serving: Serving) -> None:
-    with serving.dataset.store.write("annotator", revises=False) as connection:
+    with _writing(serving) as connection:
         connection.execute(delete(holds).where(_own(serving)))
+
+
+def discard(connection: Connection, dataset_id: int, annotator: str, hand: str, turn_id: int | None) -> None:
+    connection.execute(_discard, {"dataset_id": dataset_id, "annotator": annotator, "hand": hand, "turn_id": turn_id})
 
 
 def put_back(connection: Connection, dataset_id: int, annotator: str, hand: str, turn_id: int) -> None:
     """Puts a sample at the front of a hand."""
     own = {"dataset_id": dataset_id, "annotator": annotator, "hand": hand}
-    connection.execute(delete(holds).filter_by(turn_id=turn_id, **own))
+    discard(connection, dataset_id, annotator, hand, turn_id)
     front = connection.scalar(select(func.min(holds.c.place)).filter_by(**own)) or 0
     connection.execute(insert(holds).values(turn_id=turn_id, place=front - 1, **own))
 
@@ -73,60 +94,71 @@ def _own(serving: Serving) -> ColumnElement[bool]:
     )
 
 
-def _revised(connection: Connection, serving: Serving) -> list[int]:
+def _writing(serving: Serving) -> AbstractContextManager[Connection]:
+    return serving.dataset.store.write("annotator", revises=False)
+
+
+def _revised(serving: Serving) -> list[int]:
     """The hand, less what has been done or taken meanwhile, and less what an older model chose."""
     own, run_id = _own(serving), serving.run and serving.run.id
-    rows = connection.execute(select(*holds.c["turn_id", "run", "renewed_at"]).where(own).order_by(holds.c.place)).all()
-    still = serving.query(turns.c.id).where(turns.c.id.in_([row.turn_id for row in rows]))
-    valid = set(connection.scalars(still.where(serving.wanted, serving.free, ~serving.skipped)))
+    with serving.dataset.store.read() as connection:
+        rows = connection.execute(
+            select(*holds.c["turn_id", "run", "renewed_at"]).where(own).order_by(holds.c.place)
+        ).all()
+        still = serving.query(turns.c.id).where(turns.c.id.in_([row.turn_id for row in rows]))
+        valid = set(connection.scalars(still.where(serving.wanted, serving.available)))
     kept = [row for row in rows if row.turn_id in valid]
     if kept and kept[-1].run != run_id:
         kept = kept[:_KEPT]
-    held = [row.turn_id for row in kept]
-    if len(held) < len(rows):
-        connection.execute(delete(holds).where(own, holds.c.turn_id.not_in(held)))
-    if any(row.renewed_at < now() - LEASE / 10 or row.run != run_id for row in kept):
-        connection.execute(update(holds).where(own).values(renewed_at=now(), run=run_id))
+    held, due = [row.turn_id for row in kept], now() - LEASE / 10
+    if len(held) < len(rows) or any(row.renewed_at < due or row.run != run_id for row in kept):
+        with _writing(serving) as connection:
+            connection.execute(delete(holds).where(own, holds.c.turn_id.in_({row.turn_id for row in rows} - {*held})))
+            connection.execute(update(holds).where(own).values(renewed_at=now(), run=run_id))
     return held
 
 
-def _deal(connection: Connection, serving: Serving, choose: Chooser, among: int, held: list[int]) -> list[int]:
-    room, choosing = SIZE - len(held), serving.queue.name == "informative"
+def _dealt(serving: Serving, choose: Chooser, among: int) -> list[int]:
+    """The hand, made up. The queue is read before the turn to write is taken, so nobody's label waits for that."""
+    choosing = serving.queue.name == "informative"
+    front = select(turns.c.id).where(serving.available).order_by(*serving.order).limit(among + _SPARE)
     query = serving.query(turns.c.id, predictions.c.confidence, turns.c.text, serving.free_choice.label("free_choice"))
-    query = query.where(serving.wanted, serving.free, ~serving.skipped, turns.c.id.not_in(held))
-    rows = connection.execute(query.order_by(*serving.order).limit(among if choosing else room)).all()
-    dealt = [row.id for row in rows[:room]]
-    if choosing and (places := [at for at, row in enumerate(rows[:room]) if row.free_choice]):
-        ids, confidence, texts, _ = zip(*(row for row in rows if row.free_choice), strict=True)
-        for at, chosen in zip(places, choose(confidence, texts, len(places)), strict=True):
-            dealt[at] = ids[chosen]
-    if dealt:
-        last = connection.scalar(select(func.max(holds.c.place)).where(_own(serving))) or 0
-        shared = {"dataset_id": serving.dataset.id, "annotator": serving.annotator, "hand": serving.queue.hand}
-        adding = insert(holds).values(run=serving.run and serving.run.id, **shared)
-        connection.execute(adding, [{"turn_id": id, "place": at} for at, id in enumerate(dealt, last + 1)])
-    return dealt
+    query = query.where(
+        turns.c.id.in_(inlined([row.id for row in serving.scan(front)])), serving.wanted, serving.available
+    )
+    with _writing(serving) as connection:
+        places: dict[int, int] = dict(
+            connection.execute(select(*holds.c["turn_id", "place"]).where(_own(serving))).all()
+        )
+        held, room = sorted(places, key=places.__getitem__), max(SIZE - len(places), 0)
+        query = query.where(turns.c.id.not_in(held)).order_by(*serving.order).limit(among if choosing else room)
+        rows = connection.execute(query).all()
+        dealt = [row.id for row in rows[:room]]
+        if choosing and (open_places := [at for at, row in enumerate(rows[:room]) if row.free_choice]):
+            ids, confidence, texts, _ = zip(*(row for row in rows if row.free_choice), strict=True)
+            for at, chosen in zip(open_places, choose(confidence, texts, len(open_places)), strict=True):
+                dealt[at] = ids[chosen]
+        if dealt:
+            shared = {"dataset_id": serving.dataset.id, "annotator": serving.annotator, "hand": serving.queue.hand}
+            adding = insert(holds).values(run=serving.run and serving.run.id, **shared)
+            numbered = enumerate(dealt, max(places.values(), default=0) + 1)
+            connection.execute(adding, [{"turn_id": id, "place": at} for at, id in numbered])
+    return held + dealt
 
 
-def _take_from_others(connection: Connection, serving: Serving) -> bool:
+def _take_from_others(serving: Serving) -> bool:
     """Frees the later half of the other hands, so that nobody idles while one page holds all that is left."""
     wanted = serving.query(turns.c.id).where(turns.c.id == holds.c.turn_id, serving.wanted, ~serving.skipped)
     key = holds.c["annotator", "hand"]
     query = select(*key, holds.c.turn_id, wanted.correlate(holds).exists()).where(serving.reserved)
     hands: dict[tuple[str, str], list[tuple[int, bool]]] = {}
-    for annotator, name, *held in connection.execute(query.order_by(holds.c.place)):
-        hands.setdefault((annotator, name), []).append(tuple(held))
     freed = False
-    for (annotator, name), held in hands.items():
-        if spare := [id for id, useful in held[max(_KEPT, len(held) // 2) :] if useful]:
-            theirs = delete(holds).filter_by(dataset_id=serving.dataset.id, annotator=annotator, hand=name)
-            connection.execute(theirs.where(holds.c.turn_id.in_(spare)))
-            freed = True
+    with _writing(serving) as connection:
+        for annotator, name, *held in connection.execute(query.order_by(holds.c.place)):
+            hands.setdefault((annotator, name), []).append(tuple(held))
+        for (annotator, name), held in hands.items():
+            if spare := [id for id, useful in held[max(_KEPT, len(held) // 2) :] if useful]:
+                theirs = delete(holds).filter_by(dataset_id=serving.dataset.id, annotator=annotator, hand=name)
+                connection.execute(theirs.where(holds.c.turn_id.in_(spare)))
+                freed = True
     return freed
-
-
-def _rest(connection: Connection, serving: Serving, held: int) -> Rest:
-    tallies = (~serving.skipped & serving.free, serving.skipped, ~serving.skipped & ~serving.free)
-    query = serving.query(*(func.count().filter(condition) for condition in tallies)).where(serving.wanted)
-    available, skipped, reserved = connection.execute(query).one()
-    return Rest(max(available - held, 0), skipped, reserved)

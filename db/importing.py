@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Table, func, select, update
 from db.access import Role
 from db.datasets import ensure_dataset, ensure_intents
 from db.labels import refresh_current, stated_intent_id
+from db.predictions import rewind
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.store import Store
@@ -136,7 +137,7 @@ class _Importer:
             turn = dialogue.turns[row.position]
             self.result.other_split += row.position == 0 and dialogue.split not in (None, row.split)
             if turn.target and not row.target:
-                now_targets.append(row.id)
+                now_targets.append(row)
             label_rows += [
                 (row.id, self.intents[intent], "import", annotator, time if annotator else now())
                 for intent, annotator, time in _statements(turn)
@@ -144,8 +145,9 @@ class _Importer:
             ]
         self.insert(labels, _LABEL_COLUMNS, label_rows)
         refresh_current(self.connection, {row[0] for row in label_rows})
-        for turn_id in now_targets:
-            self.connection.execute(update(turns).filter_by(id=turn_id).values(target=True))
+        for row in now_targets:
+            self.connection.execute(update(turns).filter_by(id=row.id).values(target=True))
+            rewind(self.connection, self.dataset_id, row.id, row.position)
         self.result.already_there += len(again)
         self.result.new_labels += len(label_rows)
 

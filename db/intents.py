@@ -5,8 +5,9 @@ A name that is renamed or merged away stays as a former name, so a file that sti
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, MetaData, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
+from db.copying import stored_tables
 from db.datasets import DIGITS, Dataset, checked_name, ensure_intents, free_digits, intent_ids_in, names_in
 from db.jobs import require_idle
 from db.labels import refresh_current
@@ -39,13 +40,6 @@ def all_intents(dataset: Dataset) -> list[Intent]:
         if row.merged_intent_id:
             found[row.merged_intent_id].former_names.append(row.name)
     return list(found.values())
-
-
-def label_counts(dataset: Dataset) -> dict[int, int]:
-    """How many turns have each intent as their current label, by its id."""
-    query = select(turns.c.intent_id, func.count()).filter_by(dataset_id=dataset.id).group_by(turns.c.intent_id)
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query.where(turns.c.intent_id.is_not(None))).all())
 
 
 def add(dataset: Dataset, name: str, description: str = "") -> None:
@@ -114,9 +108,7 @@ def merge(dataset: Dataset, name: str, into: str) -> int:
 
 def _rewrite(connection: Connection, old: int, new: int) -> None:
     """In every table but the log, going by the columns' names, so that a table added later is covered."""
-    stored = MetaData()
-    stored.reflect(connection)
-    for table in stored.tables.values():
+    for table in stored_tables(connection):
         for column in table.c if table.name != labels.name else ():
             if column.name.endswith("intent_id"):
                 connection.execute(update(table).where(column == old).values({column: new}))

@@ -8,12 +8,12 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from db import labels as log
-from db import samples
 from db.actions import ORIGINAL
 from db.datasets import Dataset, names_in
+from db.kinds import judged
 from db.labels import says, stated_intent_id
 from db.queues import Serving, open_flag
-from db.schema.data import dialogues, labels, turns
+from db.schema.data import dialogues, first_words, labels, turns, words
 from db.schema.labelling import actions
 from db.schema.runs import predictions
 
@@ -22,7 +22,8 @@ AROUND = 20
 
 MAX_TWINS = 30
 _RECENT = 30
-_TRAILING = "。？！，、~～….?!, 吧啊呀呢嘛哦啦"
+_says = says(labels)
+_MAX_ALIKE = 5000  # samples looked at for the twins of one hand
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,9 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
     hidden = turns.c.split == "test"
     if serving.queue.is_open:  # a model may simply remember another annotator's label
         hidden |= turns.c.intent_id.is_not(None)
-    confidence = case((~hidden & (samples.judged == predictions.c.intent_id), predictions.c.confidence))
+    confidence = case((~hidden & (judged == predictions.c.intent_id), predictions.c.confidence))
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
-    query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, samples.judged)), confidence)
+    query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence)
     sample = turns.alias("sample")
     near = (turns.c.dialogue_id == sample.c.dialogue_id) & (func.abs(turns.c.id - sample.c.id) <= AROUND)
     around = select(sample.c.id, *_said_columns(serving)).join_from(sample, turns, near)
@@ -136,7 +137,7 @@ def _said_columns(serving: Serving) -> list[ColumnElement]:
     label: ColumnElement = turns.c.intent_id
     if serving.queue.is_open:
         own = select(stated_intent_id).where(labels.c.turn_id == turns.c.id, labels.c.annotator == serving.annotator)
-        own = own.where(says(labels)).order_by(labels.c.id.desc()).limit(1).correlate(turns)
+        own = own.where(_says).order_by(labels.c.id.desc()).limit(1).correlate(turns)
         label = func.coalesce(own.scalar_subquery(), turns.c.imported_intent_id)
     return [*turns.c["id", "position", "speaker", "text", "meta"], label]
 
@@ -152,17 +153,17 @@ def _add_twins(connection: Connection, serving: Serving, found: dict[int, Item])
 
     The prediction stands for the history, which can change what the same words mean. Test samples have no twins.
     """
-    words = func.lower(func.rtrim(turns.c.text, _TRAILING))
-    for mark in "，, ":
-        words = func.replace(words, mark, "")
-    query = serving.query(turns.c.id, words, predictions.c.intent_id).where(turns.c.split != "test")
-    query = query.where(turns.c.intent_id.is_(None))
+    query = serving.query(turns.c.id, words, predictions.c.intent_id)
+    query = query.where(turns.c.intent_id.is_(None), turns.c.split != "test")
     keys = {id: tuple(key) for id, *key in connection.execute(query.where(turns.c.id.in_(found))) if key[0]}
+    starts = select(first_words).where(turns.c.id.in_(keys)).correlate(None)
     before = turns.alias("before")
     previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0).scalar_subquery()
-    query = query.add_columns(func.coalesce(previous, ""), turns.c.text).where(words.in_({k[0] for k in keys.values()}))
+    query = query.add_columns(func.coalesce(previous, ""), turns.c.text).where(
+        first_words.in_(starts), serving.available
+    )
     groups: dict[tuple, list[tuple[int, str, str]]] = defaultdict(list)
-    for id, text_key, intent_id, earlier, text in connection.execute(query.where(serving.free, ~serving.skipped)):
+    for id, text_key, intent_id, earlier, text in sorted(connection.execute(query.limit(_MAX_ALIKE))):
         if len(group := groups[text_key, intent_id]) <= MAX_TWINS:
             group.append((id, earlier, text))
     for id, key in keys.items():

@@ -55,7 +55,7 @@ _previous_label = (
     .limit(1)
     .correlate(turns)
 )
-before = func.coalesce(_previous_label.scalar_subquery(), _p.before_intent_id)
+before = func.coalesce(case((turns.c.position > 0, _previous_label.scalar_subquery())), _p.before_intent_id)
 """The previous user turn's label, or failing that the run's reading of it."""
 
 shifted = before != _label
@@ -89,10 +89,14 @@ CAUSES = (*KINDS, UNEXPLAINED)
 FROM_SCORING = KINDS[:2]
 """The kinds that a run can tell by itself, outside the training split, before any analysis."""
 
-kind = case(*((rule, name) for name, rule in RULES.items()))
+# No rule holds of a sample that every model gets right, and most are such.
+_missed = or_(wrong, _label != _p.fair_intent_id, _label != _p.alone_intent_id, _p.mended_intent_id.is_not(None))
+
+kind = case((_missed, case(*((rule, name) for name, rule in RULES.items()))))
 """The first kind that applies."""
 
-kind_bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
+_bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
+kind_bits = case((_missed, _bits), else_=0)
 
 
 def kinds_in(bits: int) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, insert, select, update
 
 from db.datasets import Dataset, checked_name, ensure_intents
+from db.expressions import unindexed
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
@@ -128,7 +129,7 @@ def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
 
 def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int], *, annotator: str) -> None:
     """As `undo`, within a transaction. A turn that only a label had made a sample is history again."""
-    query = select(labels.c.id, labels.c.turn_id).join(turns).where(turns.c.dataset_id + 0 == dataset_id)
+    query = select(labels.c.id, labels.c.turn_id).join(turns).where(unindexed(turns.c.dataset_id) == dataset_id)
     query = query.where(labels.c.id.in_(label_ids), labels.c.source == "person", labels.c.annotator == annotator)
     if found := dict(connection.execute(query.where(stands)).all()):
         rows = [{"turn_id": turn_id, "undoes": id} for id, turn_id in found.items()]

@@ -26,7 +26,7 @@ def bring_up_to_date(backend: Backend, *, backing_up: bool = True) -> None:
             found = version_of(backend, connection)  # another process may have been first
             if backing_up and found and found != HEAD:
                 saved = back_up(backend, backup_path(backend, f"version-{found}"))
-                logging.getLogger("gisnn").warning("Upgrading the workspace. As it was, it is kept in %s.", saved)
+                logging.getLogger("gisnn").warning(f"Upgrading the workspace. As it was, it is kept in {saved}.")
             _migrate(connection, HEAD)
 
 

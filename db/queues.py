@@ -10,14 +10,15 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, case, exists, func, or_, select
 
 from db import samples
 from db.datasets import Dataset
-from db.expressions import scrambled
+from db.expressions import scrambled, unindexed
+from db.filtering import Filter, conditions
 from db.labels import Standpoint, says, stands, stated_intent_id
 from db.runs import Run
-from db.samples import Filter
+from db.scans import joined, scan
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.schema.labelling import actions, holds
@@ -47,6 +48,14 @@ _opinions = select(func.count(stated_intent_id.distinct())).where(_of_turn, says
 _settled = exists().where(_of_turn, labels.c.role == "settles", stands).correlate_except(labels)
 disputed = (_opinions.correlate_except(labels).scalar_subquery() > 1) & ~_settled
 """True of a turn whose annotators differ, until someone settles it."""
+
+
+def shared(dataset: Dataset) -> Select:
+    """The ids of the turns that several annotators have labelled."""
+    entry, turn = labels.alias(), turns.alias()
+    query = select(unindexed(entry.c.turn_id)).join_from(entry, turn, turn.c.id == unindexed(entry.c.turn_id))
+    query = query.where(entry.c.annotator.is_not(None), unindexed(turn.c.dataset_id) == dataset.id)
+    return query.group_by(unindexed(entry.c.turn_id)).having(func.count(entry.c.annotator.distinct()) > 1)
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,11 @@ class Serving:
     settings: Settings
 
     def query(self, *columns: Any) -> Select:
-        return samples.joined(self.dataset, self.run, *columns)
+        return joined(self.dataset, self.run, *columns)
+
+    def scan(self, query: Select) -> list[Row]:
+        """Over the wanted samples."""
+        return scan(self.dataset, self.run, query.where(self.wanted))
 
     @cached_property
     def wanted(self) -> ColumnElement[bool]:
@@ -97,14 +110,14 @@ class Serving:
         if name == "flagged":
             return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
         if name == "disagreements":
-            return disputed
+            return turns.c.id.in_(shared(self.dataset)) & disputed
         scope = [self._needs_label(reserving=False) if self.queue.is_open else ~passed]
         if name == "test":
             scope.append(turns.c.split == "test")
         elif name == "shifts":
             scope += [turns.c.split != "test", predictions.c.shift.is_not(None)]
         elif name == "filter":
-            scope += samples.conditions(self.dataset, self.queue.filter or Filter())
+            scope += conditions(self.dataset, self.queue.filter or Filter())
         elif name == "dialogue":
             named = select(dialogues.c.id).filter_by(dataset_id=self.dataset.id, name=self.queue.dialogue)
             scope.append(turns.c.dialogue_id == named.scalar_subquery())
@@ -120,6 +133,19 @@ class Serving:
         if self.queue.is_open:
             return self._needs_label(reserving=True)
         return turns.c.id.not_in(select(holds.c.turn_id).where(self.reserved, holds.c.hand == self.queue.hand))
+
+    @cached_property
+    def available(self) -> ColumnElement[bool]:
+        return self.free & ~self.skipped
+
+    @property
+    def set_aside(self) -> ColumnElement[bool]:
+        """True of the few samples that may be skipped or reserved, and quick to look up."""
+        done = select(actions.c.item).filter_by(
+            dataset_id=self.dataset.id, queue=self.queue.key, annotator=self.annotator
+        )
+        skips = done.where(actions.c.passes, actions.c.kind != "label")
+        return turns.c.id.in_(skips.union(select(holds.c.turn_id).where(self.reserved)))
 
     @property
     def reserved(self) -> ColumnElement[bool]:

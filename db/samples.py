@@ -4,32 +4,36 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select
+import numpy as np
+from sqlalchemy import ColumnElement, case, func, select
 
 from db import kinds
-from db.datasets import Dataset, is_sample, names_in
-from db.expressions import truncated
+from db.datasets import Dataset, names_in
+from db.expressions import inlined, truncated
 from db.filtering import Filter, conditions
-from db.kinds import CAUSES, KINDS, UNEXPLAINED, judged, kind
+from db.kinds import UNEXPLAINED, judged, kind
 from db.runs import Run
+from db.scans import NULL, columns, joined, remembered, scan, span
 from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
 from gisnn.dialogue import Split
-
-__all__ = ["CAUSES", "KINDS", "Filter", "Sample", "conditions", "count", "find", "joined", "judged", "kind"]
+from gisnn.text.keys import Ints
 
 _label, _p = turns.c.intent_id, predictions.c
 
+RANKS: dict[str, ColumnElement[float]] = {  # each from 0 to 8, the lowest first
+    "most_sure": 1 - kinds.confidence,
+    "least_sure": kinds.confidence,
+    "gate_low": _p.gate,
+    "gate_high": 1 - _p.gate,
+    "history_effect": case((turns.c.split == "train", 4), else_=0) + func.coalesce(2 - _p.gain - _p.loss, 3),
+    "doubt": 1 - kinds.doubt,
+    "unfamiliar": _p.familiarity,
+}
 ORDERS: dict[str, tuple[ColumnElement, ...]] = {
     "file": (),
-    "most_sure": (kinds.confidence.desc().nulls_last(),),
-    "least_sure": (kinds.confidence.asc().nulls_last(),),
-    "gate_low": (_p.gate.asc().nulls_last(),),
-    "gate_high": (_p.gate.desc().nulls_last(),),
-    "history_effect": (turns.c.split == "train", (_p.gain + _p.loss).desc().nulls_last()),
-    "doubt": (kinds.doubt.desc().nulls_last(),),
-    "unfamiliar": (_p.familiarity.asc().nulls_last(),),
     "text": (turns.c.text,),
+    **{name: (rank.asc().nulls_last(),) for name, rank in RANKS.items()},
 }
 
 
@@ -66,35 +70,37 @@ class Sample:
         return self.kinds or ((UNEXPLAINED,) if self.wrong else ())
 
 
-@dataclass(frozen=True)
-class Tally:
-    samples: int = 0
-    wrong: int = 0
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.samples + other.samples, self.wrong + other.wrong)
-
-    @property
-    def error_rate(self) -> float:
-        return self.wrong / max(self.samples, 1)
+def count(dataset: Dataset, run: Run | None, filter: Filter, order: str = "file") -> int:
+    """Given the `order` in which they will be listed, one reading serves both."""
+    return len(_matching(dataset, run, filter, order if order in RANKS else "file"))
 
 
-def joined(dataset: Dataset, run: Run | None, *columns: Any) -> Select:
-    """A query over the dataset's samples, each beside the run's prediction if it has one."""
-    own = (_p.run_id == (run.id if run else 0)) & (_p.turn_id == turns.c.id)
-    query = select(*columns).select_from(turns.outerjoin(predictions, own))
-    return query.where(turns.c.dataset_id == dataset.id, is_sample)
+@remembered
+def _matching(dataset: Dataset, run: Run | None, filter: Filter, order: str) -> Ints:
+    """Turn ids, in that order."""
+    ranks = [truncated(RANKS[order] * 2**28)] if order in RANKS else []
+    ids, *ranked = columns(dataset, run, [turns.c.id, *ranks], *conditions(dataset, filter))
+    for rank in ranked:
+        ids |= np.where(rank == NULL, 2**31 - 1, rank) << 32
+    return np.sort(ids).astype(np.int32)  # which drops the ranks
 
 
-def count(dataset: Dataset, run: Run | None, filter: Filter) -> int:
-    query = joined(dataset, run, func.count()).where(*conditions(dataset, filter))
+def _by_text(dataset: Dataset, run: Run | None, filter: Filter, offset: int, limit: int) -> list[int]:
+    """A page's turn ids, counted from whichever end is nearer."""
+    keys: list[ColumnElement] = [turns.c.text, turns.c.id]
+    if (behind := count(dataset, run, filter) - offset - limit) < offset:
+        keys, offset, limit = [key.desc() for key in keys], max(behind, 0), max(limit + min(behind, 0), 0)
+    query = select(turns.c.id).order_by(*keys)
+    nearest = scan(dataset, run, query.where(*conditions(dataset, filter)).limit(offset + limit))
     with dataset.store.read() as connection:
-        return connection.execute(query).scalar_one()
+        page = query.where(turns.c.id.in_(inlined([row.id for row in nearest]))).offset(offset).limit(limit)
+        return list(connection.scalars(page))
 
 
 def any_judged(dataset: Dataset, run: Run, *splits: str) -> bool:
     """Whether the run has scored a labelled sample in these splits, or with none given, in any."""
-    query = joined(dataset, run, turns.c.id).where(kinds.wrong.is_not(None)).limit(1)
+    query = joined(dataset, run, turns.c.id).where(turns.c.id.between(*span(dataset)), _label.is_not(None))
+    query = query.where(_p.intent_id.is_not(None)).limit(1)
     with dataset.store.read() as connection:
         return connection.scalar(query.where(turns.c.split.in_(splits)) if splits else query) is not None
 
@@ -109,8 +115,15 @@ def find(
     limit: int | None = None,
 ) -> list[Sample]:
     ordering = (*ORDERS[order], turns.c.id)
-    page = joined(dataset, run, turns.c.id).where(*conditions(dataset, filter), *where)
-    page = page.order_by(*ordering).offset(offset).limit(limit).correlate(None)
+    if limit is None or where:
+        where = (*conditions(dataset, filter), *where)
+    else:
+        ids = (
+            _by_text(dataset, run, filter, offset, limit)
+            if order == "text"
+            else _matching(dataset, run, filter, order)[offset:][:limit].tolist()
+        )
+        where, offset = (turns.c.id.in_(ids),), 0
     before = turns.alias("before")
     previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0)
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
@@ -119,8 +132,10 @@ def find(
         .add_columns(previous.scalar_subquery(), turns.c.split, kinds.confidence, _p.gate, _p.shift, kinds.doubt)
         .add_columns(_p.mended_text, kinds.kind_bits, _label, judged, _p.alone_intent_id, _p.fair_intent_id)
         .add_columns(kinds.suggested)
-        .where(turns.c.id.in_(page))
+        .where(*where)
         .order_by(*ordering)
+        .offset(offset)
+        .limit(limit)
     )
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
@@ -143,26 +158,6 @@ def by_doubt(dataset: Dataset, run: Run, limit: int | None = None) -> list[Sampl
     return find(dataset, run, Filter(), _label.is_not(None), order="doubt", limit=limit)
 
 
-def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[Tally, dict[str, Tally]]:
-    """The labelled, scored samples, and those of each cause, the costliest first. A sample may have several."""
-    group = (kinds.kind_bits.label("bits"), kinds.wrong.label("is_wrong"))
-    query = joined(dataset, run, *group, func.count()).where(*conditions(dataset, filter)).group_by("bits", "is_wrong")
-    whole, causes = Tally(), dict.fromkeys(CAUSES, Tally())
-    with dataset.store.read() as connection:
-        for bits, wrong, size in connection.execute(query):
-            if wrong is not None:
-                whole += (part := Tally(size, size * wrong))
-                for name in kinds.kinds_in(bits) or [UNEXPLAINED] * wrong:
-                    causes[name] += part
-    return whole, dict(sorted(causes.items(), key=lambda cause: -cause[1].wrong))
-
-
-def kind_counts(dataset: Dataset, run: Run, filter: Filter) -> dict[str, int]:
-    """How many samples are of each kind, how many are "unexplained", and how many are "wrong"."""
-    whole, causes = by_cause(dataset, run, filter)
-    return {name: tally.samples for name, tally in causes.items()} | {"wrong": whole.wrong}
-
-
 def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[int, str]:
     """The run's own answers, by turn id."""
     query = select(_p.turn_id, _p.intent_id).where(_p.run_id == run.id)
@@ -170,13 +165,3 @@ def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[in
         names = names_in(connection, dataset.id)
         rows = connection.execute(query.where(_p.turn_id.in_(turn_ids)) if len(turn_ids) < 1000 else query)
         return {turn_id: names[intent_id] for turn_id, intent_id in rows}
-
-
-def tallies(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
-    """(label, predicted, mean confidence, samples) for each pair of intents and each bin of confidence."""
-    label = turns.c.imported_intent_id if imported else _label
-    group = (label, _p.intent_id, truncated(_p.confidence * bins))
-    query = joined(dataset, run, *group[:2], func.avg(_p.confidence), func.count())
-    query = query.where(turns.c.split == split, label.is_not(None), _p.intent_id.is_not(None)).group_by(*group)
-    with dataset.store.read() as connection:
-        return [tuple(row) for row in connection.execute(query)]

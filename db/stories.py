@@ -5,11 +5,11 @@ from math import ceil
 from sqlalchemy import ColumnElement, distinct, func, select
 
 from db.datasets import Dataset
-from db.dialogues import stored_dialogues
+from db.dialogues import snapshot, stored_dialogues
 from db.expressions import scrambled
 from db.runs import Run
-from db.samples import joined
-from db.schema.data import dialogues, intents, turns
+from db.scans import joined
+from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Turn
@@ -78,14 +78,12 @@ def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
 
 def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
     """Every nth dialogue, so that about `most` turns or fewer remain; and n."""
-    own = turns.c.dataset_id == dataset.id
-    query = select(*turns.c["text", "position", "speaker", "target"], intents.c.name, turns.c.split)
-    query = query.outerjoin(intents, intents.c.id == turns.c.intent_id).where(own).order_by(turns.c.id)
     with dataset.store.read() as connection:
-        every = max(ceil(connection.execute(select(func.count()).where(own)).scalar_one() / most), 1)
-        # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
-        chosen = scrambled(turns.c.dialogue_id) % every == 0
-        return Corpus.from_rows(connection.execute(query.where(chosen))), every
+        size = connection.execute(select(func.count()).where(turns.c.dataset_id == dataset.id)).scalar_one()
+    every = max(ceil(size / most), 1)
+    # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
+    chosen = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, scrambled(dialogues.c.id) % every == 0)
+    return snapshot(dataset, *[turns.c.dialogue_id.in_(chosen)] * (every > 1)).corpus, every
 
 
 def _unseen(dataset: Dataset) -> ColumnElement[bool]:

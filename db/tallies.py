@@ -1,22 +1,49 @@
-"""Counts of samples and errors, grouped in SQL. All are of labelled samples that the run has scored."""
+"""Counts of samples and errors. Unless one says otherwise, they are of labelled samples that the run has scored."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, and_, case, cast, func, select, true
+import numpy as np
+from sqlalchemy import ColumnElement, and_, case, func, select, true
 
 from db import kinds
-from db.datasets import Dataset, names_in
+from db.datasets import Dataset, intent_names
 from db.expressions import scrambled, truncated
 from db.filtering import Filter, answer_of, conditions
+from db.kinds import CAUSES, UNEXPLAINED
 from db.runs import Run
-from db.samples import Tally, joined
-from db.schema.data import turns
+from db.scans import columns, grouped, joined, remembered, scan
+from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
+from gisnn.dialogue import SPLITS, Split
 
 _label, _p = turns.c.intent_id, predictions.c
-_TALLY = (func.count(), func.count().filter(kinds.wrong))
+_UNIT = 2**30  # a confidence is summed as this many parts
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of the whole dataset."""
+
+    dialogues: int
+    samples: int
+    labelled: int
+    corrected: int  # samples whose label is no longer the imported one
+
+
+@dataclass(frozen=True)
+class Tally:
+    samples: int = 0
+    wrong: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.samples + other.samples, self.wrong + other.wrong)
+
+    @property
+    def error_rate(self) -> float:
+        return self.wrong / max(self.samples, 1)
 
 
 @dataclass(frozen=True)
@@ -31,98 +58,142 @@ class Changes:
         return Changes(self.samples + other.samples, self.fixed + other.fixed, self.broken + other.broken)
 
 
-def _scope(dataset: Dataset, run: Run, filter: Filter, *columns: Any) -> Select:
-    known = (_label.is_not(None), _p.intent_id.is_not(None))
-    return joined(dataset, run, *columns).where(*known, *conditions(dataset, filter))
-
-
-def _grouped(dataset: Dataset, query: Select, *keys: Any) -> list[Any]:
-    """Each group's keys, then the query's own columns."""
-    named = [key.label(f"key_{at}") for at, key in enumerate(keys)]
-    query = query.with_only_columns(*named, *query.selected_columns).group_by(*(key.name for key in named))
+@remembered
+def counts(dataset: Dataset) -> Counts:
+    parts = scan(
+        dataset,
+        None,
+        select(func.count(), func.count(_label), func.count().filter(_label != turns.c.imported_intent_id)),
+    )
     with dataset.store.read() as connection:
-        return list(connection.execute(query))
+        size = connection.execute(select(func.count()).where(dialogues.c.dataset_id == dataset.id)).scalar_one()
+    return Counts(size, *(sum(part[at] for part in parts) for at in range(3)))
 
 
-def _names(dataset: Dataset) -> dict[int, str]:
-    with dataset.store.read() as connection:
-        return names_in(connection, dataset.id)
+@remembered
+def label_counts(dataset: Dataset) -> dict[int, int]:
+    """How many samples have each intent as their current label, by its id."""
+    return dict(grouped(dataset, None, [_label], _label.is_not(None)))
 
 
-def _bin(value: ColumnElement, bins: int) -> ColumnElement[int]:
-    return case((value >= 1, bins - 1), else_=truncated(value * bins))
+@remembered
+def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[Tally, dict[str, Tally]]:
+    """All the samples, and those of each cause, the costliest first. A sample may have several."""
+    whole, causes = Tally(), dict.fromkeys(CAUSES, Tally())
+    for bits, wrong, size in grouped(dataset, run, [kinds.kind_bits, kinds.wrong], *_scope(dataset, filter)):
+        whole += (part := Tally(size, size * wrong))
+        for name in kinds.kinds_in(bits) or [UNEXPLAINED] * wrong:
+            causes[name] += part
+    return whole, dict(sorted(causes.items(), key=lambda cause: -cause[1].wrong))
 
 
+def answers(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
+    """(label, the run's own answer, mean confidence, samples) for each pair of intents and each bin of confidence."""
+    return [
+        (label, guess, sure / _UNIT / size, size)
+        for current, first, guess, _bin, size, sure in _answers(dataset, run, split, bins)
+        if (label := first if imported else current)
+    ]
+
+
+@remembered
+def _answers(dataset: Dataset, run: Run, split: Split, bins: int) -> list[tuple]:
+    keys = [_label, turns.c.imported_intent_id, _p.intent_id, truncated(_p.confidence * bins)]
+    scope = (turns.c.split == split, _p.intent_id.is_not(None))
+    return grouped(dataset, run, keys, *scope, sums=[truncated(_p.confidence * _UNIT)])
+
+
+@remembered
 def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], int]:
     """Samples by label and prediction."""
-    rows, names = _grouped(dataset, _scope(dataset, run, filter, func.count()), _label, kinds.judged), _names(dataset)
+    rows, names = grouped(dataset, run, [_label, kinds.judged], *_scope(dataset, filter)), intent_names(dataset)
     return {(names[label], names[guess]): size for label, guess, size in rows}
 
 
+@remembered
 def by_confidence(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[int, tuple[Tally, float]]:
     """For each bin that has samples, those and their mean confidence."""
-    query = _scope(dataset, run, filter, *_TALLY, func.avg(kinds.confidence))
-    rows = _grouped(dataset, query, _bin(kinds.confidence, bins))
-    return {at: (Tally(size, wrong), mean) for at, size, wrong, mean in rows if at is not None}
+    values = [truncated(kinds.confidence * _UNIT), kinds.wrong]
+    parts, wrong = columns(dataset, run, values, *_scope(dataset, filter))
+    places = np.minimum(parts * bins // _UNIT, bins - 1)
+    return {
+        at: (Tally(int(own.sum()), int(wrong[own].sum())), float(parts[own].mean() / _UNIT))
+        for at in range(bins)
+        if (own := places == at).any()
+    }
 
 
+@remembered
 def by_gate(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[tuple[int, bool | None], Tally]:
     """By bin of the gate value, and by whether the intent shifts (None where that is unknown)."""
-    query = _scope(dataset, run, filter, *_TALLY).where(_p.gate.is_not(None))
-    return {row[:2]: Tally(*row[2:]) for row in _grouped(dataset, query, _bin(_p.gate, bins), kinds.shifted)}
+    keys = [case((_p.gate >= 1, bins - 1), else_=truncated(_p.gate * bins)), kinds.shifted]
+    rows = grouped(dataset, run, keys, _p.gate.is_not(None), *_scope(dataset, filter), sums=[kinds.wrong])
+    return {row[:2]: Tally(*row[2:]) for row in rows}
 
 
+@remembered
 def transitions(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], Tally]:
     """By the previous user turn's intent and the label."""
-    rows, names = _grouped(dataset, _scope(dataset, run, filter, *_TALLY), kinds.before, _label), _names(dataset)
+    scope = (turns.c.position > 0, *_scope(dataset, filter))
+    rows, names = grouped(dataset, run, [kinds.before, _label], *scope, sums=[kinds.wrong]), intent_names(dataset)
     return {(names[before], names[label]): Tally(*tally) for before, label, *tally in rows if before}
 
 
-def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Iterable[Filter]) -> list[Tally]:
+@remembered
+def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filter]) -> list[Tally]:
     """The samples of each slice within `filter`, in one pass."""
     tests = [and_(true(), *conditions(dataset, one)) for one in slices]
-    counts = [count for test in tests for count in (func.count().filter(test), func.count().filter(kinds.wrong, test))]
-    with dataset.store.read() as connection:
-        row = connection.execute(_scope(dataset, run, filter, *counts)).one() if counts else ()
-    return [Tally(*row[at : at + 2]) for at in range(0, len(row), 2)]
+    sizes = [func.sum(case((test, case((kinds.wrong, _UNIT + 1), else_=1)))) for test in tests]  # two sums in one
+    parts = scan(dataset, run, select(*sizes).where(*_scope(dataset, filter)))
+    return [Tally(*divmod(sum(int(part[at] or 0) for part in parts), _UNIT)[::-1]) for at in range(len(tests))]
 
 
+@remembered
 def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequence[Any]:
     """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
-    columns = (
-        turns.c.id,
-        *(truncated(place * 1000) for place in (_p.map_x, _p.map_y)),
-        _label,
-        kinds.wrong,
-        func.substr(turns.c.text, 1, 40),
-    )
-    query = _scope(dataset, run, filter, *columns).where(_p.map_x.is_not(None))
+    placed = (_p.map_x.is_not(None), *_scope(dataset, filter))
+    ids, chance = columns(dataset, run, [turns.c.id, scrambled(turns.c.id)], *placed)
+    places = (truncated(place * 1000) for place in (_p.map_x, _p.map_y))
+    query = joined(dataset, run, turns.c.id, *places, _label, kinds.wrong, func.substr(turns.c.text, 1, 40))
     with dataset.store.read() as connection:
-        return connection.execute(query.order_by(scrambled(turns.c.id)).limit(most)).all()
+        return connection.execute(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed)).all()
 
 
+@remembered
 def changes(
     dataset: Dataset, run: Run, other: Run, filter: Filter
 ) -> tuple[dict[str, Changes], dict[str, Changes], dict[int, int]]:
     """From `other` to `run`: by label; by kind, with "" for none; and dialogues by their fixed less their broken."""
-    theirs = answer_of(other.id)
-    gain = cast(_label == _p.intent_id, Integer) - cast(_label == theirs, Integer)
-    held_out = _scope(dataset, run, filter, func.count()).where(turns.c.split != "train", theirs.is_not(None))
-    by_label: dict[str, Changes] = {}
-    by_kind: dict[str, Changes] = {}
-    names = _names(dataset)
-    for label, bits, gained, size in _grouped(dataset, held_out, _label, kinds.kind_bits, gain):
-        part = Changes(size, size * (gained > 0), size * (gained < 0))
-        for table, name in [(by_label, names[label]), *((by_kind, kind) for kind in kinds.kinds_in(bits) or [""])]:
-            table[name] = table.get(name, Changes()) + part
-    net = held_out.with_only_columns(func.sum(gain).label("net")).group_by(turns.c.dialogue_id).subquery()
-    return by_label, by_kind, dict(_grouped(dataset, select(func.count()).select_from(net), net.c.net))
+    values = [_label, kinds.kind_bits, _p.intent_id, answer_of(other.id), turns.c.dialogue_id]
+    found = columns(dataset, run, values, turns.c.split != "train", *_scope(dataset, filter))
+    label, bits, own, theirs, dialogue = (column[found[3] > 0] for column in found)
+    gain, names = (label == own).astype(np.int64) - (label == theirs), intent_names(dataset)
+    by_label: dict[str, Changes] = defaultdict(Changes)
+    by_kind: dict[str, Changes] = defaultdict(Changes)
+    for (id, kind, gained), size in Counter(zip(label.tolist(), bits.tolist(), gain.tolist(), strict=True)).items():
+        by_label[names[id]] += (part := Changes(size, size * (gained > 0), size * (gained < 0)))
+        for name in kinds.kinds_in(kind) or [""]:
+            by_kind[name] += part
+    net = np.bincount(np.unique(dialogue, return_inverse=True)[1], gain).astype(np.int64)
+    return dict(by_label), dict(by_kind), Counter(net.tolist())
 
 
-def by_split(dataset: Dataset, run: Run | None) -> list[Any]:
+@remembered
+def by_split(dataset: Dataset, run: Run | None) -> list[tuple]:
     """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
-    unlike = func.count().filter(kinds.unlike)
-    sums = (func.count(), func.sum(func.length(turns.c.text)), func.count(_p.familiarity), unlike)
-    rows = _grouped(dataset, joined(dataset, run, *sums).where(_label.is_not(None)), turns.c.split, _label)
-    names = _names(dataset)
-    return [(split, names[label], *rest) for split, label, *rest in rows]
+    keys = [case({name: at for at, name in enumerate(SPLITS)}, value=turns.c.split), _label]
+    keys += [case((_p.familiarity.is_not(None), kinds.unlike))]
+    rows, names = (
+        grouped(dataset, run, keys, _label.is_not(None), sums=[func.length(turns.c.text)]),
+        intent_names(dataset),
+    )
+    found: dict[tuple, Any] = defaultdict(int)
+    for split, label, unlike, size, characters in rows:
+        found[SPLITS[split], names[label]] += np.array(
+            [size, characters, size * (unlike is not None), size * bool(unlike)]
+        )
+    return [(*key, *sums.tolist()) for key, sums in found.items()]
+
+
+def _scope(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
+    return [_label.is_not(None), *conditions(dataset, filter), _p.intent_id.is_not(None)]

@@ -74,6 +74,10 @@ class Corpus:
             split=self.split[keep],
         )
 
+    def drawn(self, share: float) -> Bools:
+        """For `select`: about that share of the dialogues, at random, and the same ones each time."""
+        return np.random.default_rng(0).random(len(self.text))[self.dialogue] < share
+
     def labelled(self, split: int) -> Ints:
         return np.flatnonzero(self.target & (self.label != NO_LABEL) & (self.split == split))
 

@@ -31,7 +31,7 @@ def enough_memory() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
+        if isinstance(error, MemoryError) or re.search("can't allocate memory", str(error)):
             raise InputError("This machine ran out of memory. Close other programs, or use less data.") from error
         if isinstance(error, torch.OutOfMemoryError) or re.search("out of memory|ALLOC(ATION)?_FAILED", str(error)):
             raise InputError("The GPU ran out of memory. Free some, or choose another with --device.") from error

@@ -5,10 +5,10 @@ from pathlib import PurePath
 import streamlit as st
 
 from db import samples
-from db.datasets import counts
 from db.deleting import delete_dataset
+from db.filtering import Filter
 from db.importing import Imported
-from db.samples import Filter
+from db.tallies import counts
 from drawing.language import _, translated
 from drawing.terms import split_titles
 from gisnn.corpora import CORPORA
@@ -18,6 +18,7 @@ from pages.views import address, filters, session, upload
 from pages.views.markup import notice, notice_next, reported
 from pages.views.session import Context
 from workflows import transfer
+from workflows.processes import apart
 
 
 def finish_import(name: str, result: Imported, refused: int = 0) -> None:
@@ -81,8 +82,8 @@ def export_tab(context: Context) -> None:
         annotators = st.checkbox(_("Who gave which label"), True)
     if st.button(_("Prepare the file"), type="primary", disabled=not total):
         with st.spinner(_("Writing")):
-            written = transfer.export(
-                dataset, format, run=run, filter=filter, predictions=predictions, annotators=annotators
+            written = apart(
+                dataset, transfer.export, format, run=run, filter=filter, predictions=predictions, annotators=annotators
             )
         for sentence in written.left_out:
             notice(sentence, "warning")
@@ -93,7 +94,7 @@ def export_tab(context: Context) -> None:
     st.divider()
     st.download_button(
         _("Download the label log"),
-        lambda: transfer.export_log(dataset, "csv"),
+        lambda: apart(dataset, transfer.export_log, "csv"),
         f"{transfer.file_stem(dataset)}-labels.csv",
         icon=":material/history:",
         on_click="ignore",

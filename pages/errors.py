@@ -5,9 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 from db import samples
+from db.filtering import Filter
 from db.jobs import open_jobs
 from db.runs import Run
-from db.samples import Filter
 from drawing.language import _
 from drawing.terms import split_titles
 from pages.views import address, filters, listing, session
@@ -89,8 +89,8 @@ def scope_remarks(board: Board, name: str) -> bool:
 
 
 def picked_samples(board: Board, name: str, view: View, filter: Filter) -> None:
-    total = samples.count(board.dataset, board.run, filter)
     order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else view.order
+    total = samples.count(board.dataset, board.run, filter, order)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")
         filters.chips(filter, besides=() if name in _WHOLE else ("splits",), fixed=board.picked == board.scope)

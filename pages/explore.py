@@ -3,7 +3,7 @@
 import streamlit as st
 
 from db import samples
-from db.samples import Filter
+from db.filtering import Filter
 from db.slices import save_slice, saved_slices
 from drawing.language import _
 from pages.views import address, filters, listing, session
@@ -58,7 +58,7 @@ def main() -> None:
     context = session.current()
     st.title(_("Explore"), anchor=False)
     filter = filters.controls(context)
-    total = samples.count(context.dataset, context.run, filter)
+    total = samples.count(context.dataset, context.run, filter, address.one("order", samples.ORDERS, "file"))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")
         order = order_choice()

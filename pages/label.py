@@ -3,8 +3,8 @@
 import streamlit as st
 
 from db import samples
+from db.filtering import Filter
 from db.queues import ORDERS, Queue
-from db.samples import Filter
 from drawing.language import _
 from drawing.terms import split_titles
 from pages.views import address, filters, session

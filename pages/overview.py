@@ -4,12 +4,14 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from db import samples
-from db.datasets import Counts, counts, intent_names
+from analysis.metrics import BINS
+from db import samples, tallies
+from db.datasets import intent_names
+from db.filtering import Filter
 from db.jobs import open_jobs
 from db.kinds import FROM_SCORING, UNEXPLAINED
 from db.runs import Run, changed_since
-from db.samples import Filter, Tally
+from db.tallies import Counts, Tally, counts
 from drawing.language import _
 from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
@@ -118,12 +120,12 @@ def waiting_cards(run: Run, whole: Tally, causes: dict[str, Tally]) -> None:
 
 def intents_chart(context: Context, run: Run) -> None:
     names = intent_names(context.dataset)
-    tallies = pd.DataFrame(
-        samples.tallies(context.dataset, run, "test", 0), columns=["label", "predicted", "sure", "count"]
+    answers = pd.DataFrame(
+        tallies.answers(context.dataset, run, "test", BINS), columns=["label", "predicted", "sure", "count"]
     )
-    if tallies.empty:
+    if answers.empty:
         return
-    table = pd.crosstab(tallies.label, tallies.label == tallies.predicted, tallies["count"], aggfunc="sum")
+    table = pd.crosstab(answers.label, answers.label == answers.predicted, answers["count"], aggfunc="sum")
     table = table.reindex(columns=[True, False]).fillna(0).set_axis(["right", "wrong"], axis=1)
     table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
     shown = [charts.wrapped(names[label]) for label in table.index]
@@ -149,7 +151,7 @@ def intents_chart(context: Context, run: Run) -> None:
 def main() -> None:
     context = session.current()
     dataset, run, size = context.dataset, context.run, counts(context.dataset)
-    whole, causes = samples.by_cause(dataset, run, Filter()) if run else (Tally(), {})
+    whole, causes = tallies.by_cause(dataset, run, Filter()) if run else (Tally(), {})
     st.title(_("Overview"), anchor=False)
     if not run:
         jobs.last_failure(dataset)

@@ -61,7 +61,7 @@ class Gate:
         path, secret = request.scope["path"], signing_secret(served_store())
         if not secret and not (is_loopback(self.address()) and is_local(request)):
             advice = "Add the first where the app runs: gisnn user add NAME --role admin"
-            raise Refused(403, f"This app can be reached from other machines, so it needs accounts. {advice}")
+            raise Refused(403, f"This app can be reached from other machines, so it needs accounts.\n{advice}")
         if is_cross_site(request):
             raise Refused(403, "This request comes from another address. A proxy must pass on the Host header.")
         given: str | None = _LOCAL

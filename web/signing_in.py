@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from anyio import CapacityLimiter, to_thread
 from itsdangerous import BadSignature, TimestampSigner
-from limits import parse
+from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 from starlette.requests import HTTPConnection, Request
@@ -24,7 +24,9 @@ _MAX_FORM = 16_384
 _guesses = MovingWindowRateLimiter(MemoryStorage())
 _hashing = CapacityLimiter(2)  # each takes 64 MB
 # One address is stopped long before it could lock a name out for the others.
-_FOR_NAME_AT_ADDRESS, _FOR_ADDRESS, _FOR_NAME = map(parse, ("5 per 5 minutes", "50 per 5 minutes", "100 per hour"))
+_FOR_NAME_AT_ADDRESS = RateLimitItemPerMinute(5, multiples=5)
+_FOR_ADDRESS = RateLimitItemPerMinute(50, multiples=5)
+_FOR_NAME = RateLimitItemPerMinute(100, multiples=60)
 
 
 def token_in(request: HTTPConnection, secret: str) -> str | None:

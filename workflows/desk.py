@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from threading import Lock
 from typing import Any
+
+from cachetools import TTLCache
 
 from analysis.queues import CANDIDATES, informative
 from db import actions, hands, items
@@ -12,8 +15,11 @@ from db.datasets import Dataset, created_at
 from db.hands import Rest
 from db.items import Item, Said
 from db.queues import Queue, Serving
-from db.runs import Run
+from db.runs import Run, all_runs
 from db.settings import settings_of
+
+_changed_over: TTLCache[str, bool] = TTLCache(1, ttl=0.35)
+_turning = Lock()
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,17 @@ class Answer:
 
 def serving_for(dataset: Dataset, run: Run | None, annotator: str, queue: Queue) -> Serving:
     return Serving(dataset, run, annotator, queue, settings_of(dataset))
+
+
+def run_to_serve(serving: Serving, earlier: Run | None) -> Run | None:
+    """A new run means a new hand. Pages change over one at a time, or a whole team's labels would wait for that."""
+    if not (serving.run and earlier) or earlier.id == serving.run.id:
+        return serving.run
+    with _turning:
+        if not _changed_over:
+            _changed_over["lately"] = True
+            return serving.run
+    return next((run for run in all_runs(serving.dataset) if run.id == earlier.id), serving.run)
 
 
 def exchange(serving: Serving, request: Request) -> Answer:

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from db import runs, samples
-from db.datasets import Dataset, counts, read_lexicons
+from db import predictions, runs, samples
+from db.datasets import Dataset, read_lexicons
 from db.jobs import recent_jobs
 from db.runs import Run
 from db.samples import Sample
-from db.store import Store
+from db.tallies import counts
 from gisnn.progress import Progress, silent
 from gisnn.recipes import RECIPES, TABLE_4
 from workflows import jobs
@@ -49,13 +49,15 @@ def has_evidence(run: Run) -> bool:
 
 def is_analysed(dataset: Dataset, run: Run) -> bool:
     compared = table_4_runs(dataset, run).values()
-    complete = len(compared) == len(TABLE_4) and all(runs.unscored_after(dataset, one) is None for one in compared)
+    complete = len(compared) == len(TABLE_4) and all(
+        predictions.unscored_after(dataset, one) is None for one in compared
+    )
     return complete and has_evidence(run)
 
 
 def outdate(dataset: Dataset, run: Run) -> Run:
     """Has the next analysis start afresh, from today's labels. The old evidence shows until then."""
-    runs.note(dataset, run, analysed=None)
+    predictions.note(dataset, run, analysed=None)
     return runs.chosen_run(dataset, run.id)
 
 
@@ -83,10 +85,9 @@ def analyse(
         if name in compared:
             score_missing(dataset, compared[name], device=device)
         else:
-            epochs = min(max(round(_COMPANION_SAMPLES / max(labelled, 1)), 2), RECIPES[name].epochs)
-            work = partial(
-                _train_companion, dataset.store.backend.location, dataset.id, dataset.name, name, epochs, device
-            )
+            passes = _COMPANION_SAMPLES / max(labelled, 1)
+            epochs, share = min(max(round(passes), 2), RECIPES[name].epochs), min(passes / 2, 1)
+            work = partial(train_run, dataset, name, epochs=epochs, share=share, activate=False, device=device)
             tasks.append(Task(RECIPES[name].title, work, 3))
     alone = labelled < _FEW_SAMPLES or choose_device(device).type == "cuda"
     with side_by_side(tasks, 1 if alone else worker_count(), progress) as results:
@@ -117,21 +118,3 @@ def _hear(inquiry: "Inquiry", results: Iterator[Any], device: str | None) -> Non
         if at == 0:
             inquiry.store_map(summed)
     inquiry.store_weak_slices()
-
-
-def _train_companion(
-    location: str,
-    dataset_id: int,
-    dataset_name: str,
-    model: str,
-    epochs: int,
-    device: str | None,
-    *,
-    progress: Progress,
-) -> None:
-    store = Store(location)
-    try:
-        dataset = Dataset(store, dataset_id, dataset_name)
-        train_run(dataset, model, epochs=epochs, activate=False, device=device, progress=progress)
-    finally:
-        store.close()

@@ -10,10 +10,11 @@ from scipy import sparse
 from analysis import neighbours, slices, suspects
 from analysis.kinds import context_evidence, telling_mends
 from analysis.layout import map_places
-from db import evidence, runs
+from db import evidence, predictions
 from db.datasets import Dataset, read_lexicons
 from db.dialogues import snapshot
-from db.runs import Columns, Run
+from db.predictions import Columns
+from db.runs import Run
 from gisnn.corpus import NO_LABEL, TEST, TRAIN
 from gisnn.errors import InputError
 from gisnn.text.keys import Floats, Ints
@@ -38,7 +39,7 @@ class Inquiry:
     def open(cls, dataset: Dataset, run: Run) -> "Inquiry":
         taken = snapshot(dataset)
         whole, share = taken.corpus, min(MAX_ANALYSED / max(taken.corpus.target.sum(), 1), 1)
-        keep = np.random.default_rng(0).random(len(whole.text))[whole.dialogue] < share
+        keep = whole.drawn(share)
         corpus = whole.select(keep)
         if len(np.unique(corpus.label[corpus.labelled(TRAIN)])) < 2:
             raise InputError("An analysis needs labels for two intents or more in the training split.")
@@ -86,7 +87,7 @@ class Inquiry:
         named = [(test, int(self.turn_ids[row]), text, ids[intent]) for test, row, text, intent in failed]
         evidence.save_failures(self.dataset, self.run, named)
         before = {"turn_id": self.turn_ids[rows], "before_intent_id": read}
-        runs.update_predictions(self.dataset, self.run, before, self.run.intent_ids, behaviour=tried)
+        predictions.update_predictions(self.dataset, self.run, before, self.run.intent_ids, behaviour=tried)
 
     def store_verdicts(self, summed: Answers) -> None:
         """The jury's answers so far, and what follows from them for the kinds and the labels."""
@@ -130,8 +131,8 @@ class Inquiry:
         )
         weak = slices.weak_slices(tested, np.array(wrong, bool), corpus.dialogue[rows])
         found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested), "analysed": self.marks}
-        runs.note(self.dataset, self.run, **found)
+        predictions.note(self.dataset, self.run, **found)
 
     def _store(self, columns: Columns, where: Any = slice(None), **about: Any) -> None:
         chosen = {name: v[where] for name, v in (columns | {"turn_id": self.turn_ids[self.asked.rows]}).items()}
-        runs.update_predictions(self.dataset, self.run, chosen, self.intent_ids, **about)
+        predictions.update_predictions(self.dataset, self.run, chosen, self.intent_ids, **about)

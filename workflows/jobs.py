@@ -44,7 +44,7 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
         [sys.executable, str(_CLI), "work", str(job_id), f"--dataset={dataset.name}"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        start_new_session=True,
+        process_group=0,  # out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority
         env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
     )
     with suppress(psutil.Error):  # so that pages stay quick meanwhile

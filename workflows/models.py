@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
-from db import runs
+from db import predictions, runs
 from db.datasets import Dataset, checked_name
 from db.runs import Run
 from db.store import Store
@@ -17,8 +17,6 @@ from gisnn.recipes import recipe_named
 
 if TYPE_CHECKING:
     from gisnn.model import Model
-
-_device_titles: list[str] = []
 
 
 def device_setting(device: str | None = None) -> str | None:
@@ -32,7 +30,7 @@ def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
 
 # After a restore an id may mean another run, so its time is part of the key.
 @cached(
-    LRUCache(8), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
+    LRUCache(6), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
 )
 def _load(store: Store, run: Run, device: str | None) -> "Model":
     from gisnn.storage import from_bytes
@@ -56,7 +54,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
     store.require("admin")
     model = from_bytes(data, file_name, device="cpu")
     intents = [checked_name(intent, "An intent") for intent in model.outputs]
-    return runs.save_run(
+    return predictions.save_run(
         store,
         dataset_name,
         model=recipe_named(model.recipe.name).name,
@@ -65,7 +63,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,
-        turn_mark=0,
+        action_mark=0,
         activate=True,
     )
 
@@ -75,17 +73,16 @@ def warm_up() -> None:
     import torch
 
     torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
-    from gisnn.devices import choose_device, device_title
-
-    _device_titles.append(device_title(choose_device(device_setting())))
     from gisnn.text import pinyin, tokens
 
     pinyin.sounds(tokens.tokenize([""]))
-    import_module("captum.attr")
+    for name in ("captum.attr", "pandas", "plotly.graph_objects", "pyarrow.compute"):
+        import_module(name)
     gc.collect()
     gc.freeze()  # or each full collection walks these libraries, and some click waits a fifth of a second
 
 
-def device_in_use() -> str | None:
-    """None until `warm_up` has found out."""
-    return next(iter(_device_titles), None)
+def device_in_use() -> str:
+    from gisnn.devices import choose_device, device_title
+
+    return device_title(choose_device(device_setting()))

@@ -1,12 +1,15 @@
 """The big picture of a dataset: how its intents flow, and what the history is worth."""
 
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
+from numpy.typing import NDArray
 
 from analysis.flows import Flows, flows
 from db import stories
-from gisnn.corpus import NO_LABEL, TEST
+from gisnn.corpus import NO_LABEL, TEST, Corpus
 from workflows.scenes import Stage
 
 MAX_TURNS = 60_000
@@ -28,12 +31,11 @@ def big_picture(stage: Stage) -> Picture | None:
     judged = corpus.target & ~unknown & (corpus.split == TEST)
     involved = np.union1d(rows, previous)
     asked = involved[(unknown | judged)[involved]]
-    scores = stage.model.score(corpus, asked, alone=True)
-    assert scores.alone is not None
-    predicted, alone = np.full((2, len(unknown)), None)
-    predicted[asked], alone[asked] = (
-        np.array(scores.intents, object)[shares.argmax(1)] for shares in (scores.probabilities, scores.alone)
-    )
+    predicted, alone = answers = _answers(stage, corpus)
+    if len(new := asked[np.equal(predicted[asked], np.array(None))]):
+        scores = stage.model.score(corpus, new, alone=True)
+        assert scores.alone is not None
+        answers[:, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
     intent = np.where(unknown, predicted, np.array([*corpus.intents, None], object)[corpus.label])
     found = flows(
         intent[previous],
@@ -44,3 +46,14 @@ def big_picture(stage: Stage) -> Picture | None:
         alone=alone[rows],
     )
     return Picture(found, every)
+
+
+def _asked_of(stage: Stage, corpus: Corpus) -> tuple:
+    said = hash((*corpus.texts, *(one.tobytes() for one in (corpus.text, corpus.position, corpus.system))))
+    return stage.run.id, stage.run.created_at, *stage.model.outputs, said
+
+
+@cached(LRUCache(4), _asked_of, Lock())
+def _answers(stage: Stage, corpus: Corpus) -> NDArray:
+    """Room for the run's answer to each row, with its history and without. No label changes those, so they are kept."""
+    return np.full((2, len(corpus.text)), None)

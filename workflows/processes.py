@@ -1,4 +1,4 @@
-"""Runs trainings side by side. A small model gains little from a second thread, and much from a second process."""
+"""Work in other processes. A small model gains little from a second thread, and much from a second process."""
 
 import multiprocessing
 import os
@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, TypeVar
 
+from db.datasets import Dataset
+from db.scans import span
 from gisnn.errors import InputError
 from gisnn.progress import Progress, portion, silent
 
+T = TypeVar("T")
 _MOST = 4
+MANY_TURNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,14 @@ def _begin(watched: Connection) -> None:
     import torch
 
     torch.set_num_threads(1)
+
+
+def apart(dataset: Dataset, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """For the app: work on all of a large dataset runs in another process, so that no other page waits for it."""
+    first, last = span(dataset)
+    if last - first < MANY_TURNS:
+        return work(dataset, *arguments, **options)
+    from loky import ProcessPoolExecutor  # Python's own would run the page's script again in that process
+
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(work, dataset, *arguments, **options).result()

@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from analysis.confusion import intent_scores, share
 from analysis.intervals import Difference, paired_test
-from db import samples, tallies
-from db.datasets import SAMPLE, Dataset, counts
+from db import tallies
+from db.datasets import SAMPLE, Dataset
+from db.filtering import Filter
 from db.runs import Run, all_runs, changed_since
-from db.samples import Filter
-from db.tallies import Changes
+from db.tallies import Changes, counts
 from drawing.dialogue import dialogue_html
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
@@ -54,7 +54,7 @@ def report(stage: Stage, language: str, *, against: Run | None = None) -> bytes:
     dataset = stage.dataset
     stage = Stage(dataset, run := score_missing(dataset, stage.run))
     told = stories.pinned(dataset) or [*stories.from_the_paper(stage.intents), *stories.from_the_data(stage)]
-    tested, causes = samples.by_cause(dataset, run, _TEST)
+    tested, causes = tallies.by_cause(dataset, run, _TEST)
     with speaking(language):
         page = stage.draw(
             "report",

@@ -38,7 +38,7 @@ def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> boo
     last = next((job for job in recent_jobs(dataset) if job.task == "train"), None)
     if last and (last.status in OPEN or annotators.taught_since(dataset, mark, last.created_at) < due):
         return False
-    if annotators.intents_taught(dataset) < 2:
+    if not annotators.can_teach(dataset):
         return False
     jobs.start(dataset, "train", role="annotator", model="default")
     return True

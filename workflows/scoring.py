@@ -7,10 +7,11 @@ import numpy as np
 
 from analysis.kinds import context_evidence
 from analysis.metrics import BINS, Metrics, auroc, metrics
-from db import runs, samples
+from db import predictions, runs, tallies
 from db.datasets import Dataset
 from db.dialogues import Snapshot, snapshot
-from db.runs import Columns, Run
+from db.predictions import Columns
+from db.runs import Run
 from gisnn.corpus import TEST, TRAIN
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
@@ -71,20 +72,23 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
 
     For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
     """
-    after = runs.unscored_after(dataset, run)
+    after = predictions.unscored_after(dataset, run)
     if after is None or not dataset.store.may("admin"):
         return run
-    model, taken = model_of(dataset, run, device), snapshot(dataset, after=after)
+    model, taken = (
+        model_of(dataset, run, device),
+        snapshot(dataset, predictions.unscored_dialogues(dataset, run, after)),
+    )
     scored = score_snapshot(model, taken, progress)
-    runs.add_predictions(dataset, run, scored, int(taken.turn_ids[-1]))
-    if not after:
-        runs.note(dataset, run, **gate_summary(model, taken, scored))
+    predictions.add_predictions(dataset, run, scored, taken.action_mark)
+    if "gate_spread" not in run.about:
+        predictions.note(dataset, run, **gate_summary(model, taken, scored))
     return runs.chosen_run(dataset, run.id)
 
 
 def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bool = False) -> Metrics | None:
     """Against the current labels, or the `imported` ones. None where the split has no scored, labelled sample."""
-    rows = samples.tallies(dataset, run, split, BINS, imported=imported)
+    rows = tallies.answers(dataset, run, split, BINS, imported=imported)
     return metrics(*zip(*rows, strict=True)) if rows else None
 
 

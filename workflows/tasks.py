@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from db.datasets import Dataset
 from db.jobs import recent_jobs
-from db.runs import Run, chosen_run, unscored_after
+from db.predictions import unscored_after
+from db.runs import Run, chosen_run
 from gisnn.errors import InputError
 from gisnn.progress import Progress
 from workflows import jobs

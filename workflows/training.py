@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from db import runs
+from db import predictions, runs
 from db.datasets import Dataset, read_lexicons, save_lexicons
 from db.dialogues import snapshot
 from db.runs import Run
@@ -29,12 +29,14 @@ def train_run(
     teacher: str | None = None,
     from_scratch: bool = False,
     activate: bool = True,
+    share: float = 1,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Run:
     """`lexicons` join the dataset's name lists, all of which a model that takes lists is trained with.
 
     After a few changed labels the default model continues from the active run, unless a setting is given.
+    A `share` below 1 trains on that share of the dialogues, and still scores them all.
     """
     began = time.monotonic()
     recipe = recipe_named(model)
@@ -52,7 +54,7 @@ def train_run(
         if earlier:
             start = WarmStart(model_of(dataset, earlier, device), np.isin(taken.turn_ids, changed))
     trained = train(
-        taken.corpus,
+        taken.corpus.select(taken.corpus.drawn(share)) if share < 1 else taken.corpus,
         recipe,
         seed=seed or lineage.get("continuations", 0),
         device=device,
@@ -67,16 +69,16 @@ def train_run(
     about = trained.about | gate_summary(trained, taken, scored) | {"lexicons": sorted(lists)}
     about |= lineage if trained.about.get("continued") else {}
     progress(1, "Saving")
-    run_id = runs.save_run(
+    run_id = predictions.save_run(
         dataset.store,
         dataset.name,
         model=model,
         intents=[ids[taken.corpus.intents.index(intent)] for intent in trained.intents],
-        about=about | {"epochs": trained.recipe.epochs, "seconds": round(time.monotonic() - began, 1)},
+        about=about | {"seconds": round(time.monotonic() - began, 1)},
         file=to_bytes(trained),
         scored=scored,
         label_mark=taken.label_mark,
-        turn_mark=int(taken.turn_ids[-1]),
+        action_mark=taken.action_mark,
         activate=activate,
     )
     if lexicons:

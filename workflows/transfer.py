@@ -9,9 +9,10 @@ from db import labels, samples
 from db.access import Role
 from db.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
 from db.dialogues import stored_dialogues
+from db.filtering import Filter
 from db.importing import Imported, import_dialogues
 from db.runs import Run
-from db.samples import Filter, Sample
+from db.samples import Sample
 from db.store import Store
 from gisnn import formats
 from gisnn.bulk import without_gc

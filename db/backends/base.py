@@ -44,8 +44,15 @@ class Backend(ABC):
             raise
         except self.faults as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
-            advice = " A disk may be full. What was saved before is safe." if _FULL.search(cause) else ""
-            raise InputError(f"The workspace {self.title} cannot be used: {cause}.{advice}") from error
+            message = f"The workspace {self.title} cannot be used: {cause}."
+            advice = ["A disk may be full. What was saved before is safe."] if _FULL.search(cause) else []
+            raise InputError("\n".join([message, *advice])) from error
+
+    def __reduce__(self) -> tuple:
+        """Another process opens it again."""
+        from db.backends import backend_at
+
+        return backend_at, (self.location,)
 
     def close(self) -> None:
         self.engine.dispose()

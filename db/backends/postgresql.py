@@ -17,6 +17,9 @@ _SETTINGS = {
     "lock_timeout": f"{WAIT_SECONDS}s",
     "jit": "off",  # compiling a query takes longer than running it
     "work_mem": "64MB",
+    # A scan is already cut into ranges, and joins tables that are both in the order of their turn ids.
+    "max_parallel_workers_per_gather": "0",
+    "enable_hashjoin": "off",
     # A machine that vanishes gives up its locks within a minute.
     "tcp_keepalives_idle": "30",
     "tcp_keepalives_interval": "10",

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -25,10 +26,13 @@ class SQLite(Backend):
             URL.create("sqlite", database=self.location),
             connect_args={"timeout": WAIT_SECONDS},
             json_serializer=to_json,
+            pool_size=12,
+            pool_use_lifo=True,
             max_overflow=-1,
         )
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
+        weakref.finalize(self, self.engine.dispose)  # the last to close folds the write-ahead log into the file
         self._turn = threading.Lock()  # threads queue here, where SQLite would have them sleep and try again
 
     def reading(self) -> AbstractContextManager[Connection]:

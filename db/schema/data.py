@@ -4,11 +4,14 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    ColumnElement,
     Index,
     Integer,
     Table,
     Text,
     UniqueConstraint,
+    func,
+    literal_column,
 )
 
 from db.schema.base import Moment, intent_column, metadata, now, part_of
@@ -64,6 +67,16 @@ turns = Table(
     Column("meta", JSON(none_as_null=True)),
     UniqueConstraint("dialogue_id", "position"),
     Index(None, "dataset_id"),
+)
+
+# A text without case, commas, spaces, closing punctuation or final particles. An index needs its constants written out.
+words: ColumnElement[str] = func.lower(func.rtrim(turns.c.text, literal_column("'。？！，、~～….?!, 吧啊呀呢嘛哦啦'")))
+for _mark in "，, ":
+    words = func.replace(words, literal_column(f"'{_mark}'"), literal_column("''"))
+first_words = func.substr(words, literal_column("1"), literal_column("100"))
+_unlabelled = turns.c.intent_id.is_(None) & turns.c.target
+turns.append_constraint(
+    Index("ix_turns_first_words", first_words, sqlite_where=_unlabelled, postgresql_where=_unlabelled)
 )
 
 # Append-only: a trigger refuses updates, and deletes while the turn exists.

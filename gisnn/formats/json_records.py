@@ -87,7 +87,7 @@ def to_json(value: Any) -> str:
 
 
 def to_json_lines(records: Iterable[Any]) -> bytes:
-    text = "".join(f"{to_json(record)}\n" for record in records)
+    data = b"".join(f"{to_json(record)}\n".encode() for record in records)
     for separator in "\x85\u2028\u2029":  # legal inside a string, but many tools split lines there
-        text = text.replace(separator, f"\\u{ord(separator):04x}")
-    return text.encode()
+        data = data.replace(separator.encode(), f"\\u{ord(separator):04x}".encode())
+    return data

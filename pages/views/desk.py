@@ -1,7 +1,7 @@
 """The labelling desk: a view that runs in the browser, and the fragment that answers it."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta, timezone
 from functools import cache
 from pathlib import Path
@@ -43,13 +43,14 @@ def _answering(queue: Queue) -> None:
     data = _frame(serving)
     request = _request(sent, data["desk"], data["outbox"])
     try:
-        _leave_earlier_hand(serving, data["desk"])
+        serving = _following_on(serving, data["desk"])
         data |= _answer(serving, request)
     except InputError as error:  # the workspace is busy or full; the browser keeps its actions and tries again
         data["trouble"] = translated(str(error))
     if sent.get("desk") == data["desk"] and (turn_id := sent.get("history")):
         data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
-    data |= {"serial": sent.get("serial"), "intents": _intents(context)}  # only now, since a label may have added one
+    data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
+    data["intents"] = _intents(context)  # only now, since a label may have added one
     _component()(data=data, key=_KEY, on_request_change=lambda: None)
     taught = queue.is_open and "trouble" not in data and any(action.kind == "label" for action in request.actions)
     if taught and retrain_if_due(context.dataset, context.run, serving.settings):
@@ -68,7 +69,6 @@ def _frame(serving: Serving) -> dict[str, Any]:
         "desk": f"{outbox} {queue.hand} {serving.annotator}",
         "outbox": outbox,
         "stamp": {"annotator": serving.annotator, "queue": queue.key, "hand": queue.hand, "role": queue.role},
-        "run": serving.run and serving.run.id,
         "html": str(render("desk", splits=split_titles(), limits=_LIMITS)),
         "ending": endings.get(queue.name, "" if queue.name == "test" else ending),
         "repeats": not queue.is_open and queue.name not in ("flagged", "disagreements"),
@@ -82,12 +82,15 @@ def _intents(context: session.Context) -> list[dict[str, Any]]:
     ]
 
 
-def _leave_earlier_hand(serving: Serving, identity: str) -> None:
+def _following_on(serving: Serving, identity: str) -> Serving:
     """After a change of name or queue, the samples dealt before it are free for others."""
     earlier_identity, earlier = st.session_state.get("desk-serving", (identity, serving))
-    if earlier_identity != identity:
-        hands.release(earlier)
+    if earlier_identity == identity:
+        serving = replace(serving, run=work.run_to_serve(serving, earlier.run))
+    else:
+        hands.release(replace(earlier, dataset=replace(earlier.dataset, store=serving.dataset.store)))
     st.session_state["desk-serving"] = (identity, serving)
+    return serving
 
 
 def _request(sent: dict[str, Any], identity: str, outbox: str) -> work.Request:

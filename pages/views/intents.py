@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from db import intents
+from db import intents, tallies
 from db.datasets import DIGITS, MAX_NAME, Dataset
 from db.intents import MAX_DESCRIPTION, Intent
 from drawing.language import _
@@ -13,7 +13,7 @@ from pages.views.session import Context
 
 
 def intents_tab(context: Context) -> None:
-    known, counts = intents.all_intents(context.dataset), intents.label_counts(context.dataset)
+    known, counts = intents.all_intents(context.dataset), tallies.label_counts(context.dataset)
     known.sort(key=lambda intent: (intent.archived, intent.name.casefold()))
     chosen = next((intent for intent in known if intent.id == address.number("intent")), next(iter(known), None))
     left, right = st.columns([3, 2], gap="medium")

@@ -24,7 +24,8 @@ def title(job: Job) -> str:
 def progress(dataset: Dataset, *, key: str) -> None:
     """Shows the open jobs, and redraws the page when one has something new to show."""
     if open_jobs(dataset):
-        _watch(dataset, _state(dataset), key)
+        # A team's pages all ask at once, so only those who can act on a job follow it closely.
+        st.fragment(_watch, run_every=1 if dataset.store.may("admin") else 5)(dataset, _state(dataset), key)
 
 
 def last_failure(dataset: Dataset) -> None:
@@ -35,7 +36,6 @@ def last_failure(dataset: Dataset) -> None:
         notice(_("{job} was cancelled.", job=title(last)), "quiet")
 
 
-@st.fragment(run_every=1)
 def _watch(dataset: Dataset, drawn: object, key: str) -> None:
     if _state(dataset) != drawn:
         st.rerun()

@@ -6,7 +6,8 @@ import streamlit as st
 
 from db import samples
 from db.evidence import failures_at
-from db.samples import Filter, Sample
+from db.filtering import Filter
+from db.samples import Sample
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import kind_titles

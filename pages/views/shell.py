@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from db.accounts import sign_out
@@ -49,11 +50,13 @@ def show(page: StreamlitPage) -> None:
         if context.run:
             keep_scored(context.dataset, context.run)
         with st.sidebar:
-            _sidebar(context)
+            facts = _sidebar(context)
         with st.container():  # always there, so that the page below keeps its place and its state
             for message, tone in st.session_state.pop("notices", []):
                 notice(message, tone)
         page.run()
+        with facts:  # last, since just after a start it waits for torch
+            _facts(context)
     except InputError as error:
         notice(str(error), "error")
 
@@ -69,7 +72,8 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], InputError))
 
 
-def _sidebar(context: session.Context) -> None:
+def _sidebar(context: session.Context) -> DeltaGenerator:
+    """Gives the place that is kept for `_facts`."""
     st.session_state["dataset-choice"] = context.dataset.name
     st.selectbox(
         _("Dataset"),
@@ -81,13 +85,17 @@ def _sidebar(context: session.Context) -> None:
         _account(context.dataset.store, name)
     else:
         _own_name()
+    facts = st.container()
+    jobs.progress(context.dataset, key="sidebar")
+    return facts
+
+
+def _facts(context: session.Context) -> None:
     facts = [_("Run {run}: {model}", run=context.run.id, model=context.run.title) if context.run else _("No model yet")]
-    if device := device_in_use():
-        facts.append(_("Running on the {device}", device=device))
+    facts.append(_("Running on the {device}", device=device_in_use()))
     if context.dataset.name == SAMPLE:
         facts.append(_("The sample is model-written, so its scores prove nothing."))
     notice("\n".join(facts), "quiet")
-    jobs.progress(context.dataset, key="sidebar")
 
 
 def _account(store: Store, name: str) -> None:

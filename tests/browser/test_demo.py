@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from db import pins
-from db.datasets import all_datasets, counts, dataset_named
+from db.datasets import all_datasets, dataset_named
 from db.dialogues import stored_dialogues
+from db.tallies import counts
 from tests.browser.driving import choose, settle
 from workflows.models import model_of
 from workflows.training import train_run

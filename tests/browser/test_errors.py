@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from playwright.sync_api import expect
 
-from db import labels, runs, samples, slices
+from db import labels, predictions, runs, samples, slices, tallies
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named
+from db.filtering import Filter
 from db.importing import import_dialogues
-from db.samples import Filter
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
 from tests.planted import EMOJI, analysed  # noqa: F401
@@ -45,7 +45,7 @@ def expect_found(page, count):
 
 def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serve, page):
     run, test = runs.active_run(analysed), Filter(splits=("test",))
-    whole, causes = samples.by_cause(analysed, run, test)
+    whole, causes = tallies.by_cause(analysed, run, test)
     page.goto(f"{serve().url}/errors")
     expect(page.get_by_text(f"Wrong: {whole.wrong} of {whole.samples}")).to_be_visible()
     lost = [float(text) for text in page.locator(".g-card strong").all_inner_texts()]
@@ -177,7 +177,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
     for name in ("many", "plain"):
         dataset = dataset_named(store, name)
         run = train_run(dataset, "linear")
-        runs.note(dataset, run, evidence_from=run.id)  # so that no analysis starts
+        predictions.note(dataset, run, evidence_from=run.id)  # so that no analysis starts
     dataset = dataset_named(store, "many")
     labels.record(dataset, 1, names[-1], annotator="a")
     labels.record(dataset, 1, names[0], annotator="a")

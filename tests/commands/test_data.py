@@ -8,9 +8,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from db.datasets import all_datasets, counts, dataset_named
+from db.datasets import all_datasets, dataset_named
 from db.dialogues import stored_dialogues
 from db.store import Store
+from db.tallies import counts
 from gisnn.corpora import CORPORA, Download
 from gisnn.formats import WRITE_FORMATS
 from tests.toy import write_lines

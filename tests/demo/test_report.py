@@ -4,9 +4,10 @@ from markupsafe import Markup
 
 from db import labels
 from db.dialogues import dialogue_named
+from db.filtering import Filter
 from db.importing import import_dialogues
 from db.runs import chosen_run
-from db.samples import Filter, find
+from db.samples import find
 from gisnn.dialogue import Dialogue, Turn
 from workflows import stories
 from workflows.report import previous_run

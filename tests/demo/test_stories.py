@@ -1,9 +1,10 @@
 import pytest
 
 from db import labels, pins
-from db.datasets import counts, dataset_named
+from db.datasets import dataset_named
 from db.dialogues import dialogue_named, stored_dialogues
 from db.runs import chosen_run
+from db.tallies import counts
 from gisnn import formats
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError

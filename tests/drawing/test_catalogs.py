@@ -7,7 +7,7 @@ from string import Formatter
 import pytest
 
 from drawing.language import CATALOGS, LANGUAGES, MESSAGES, catalog, speaking, translated
-from tests.drawing.wording import from_below, marked, missing
+from tests.drawing.wording import from_below, marked, missing, unused
 
 pytestmark = pytest.mark.parametrize("language", [name for name in LANGUAGES if name != "en"])
 
@@ -19,6 +19,10 @@ def fields(text):
 def test_nothing_lacks_a_translation(language):
     assert len(list(marked())) > 300 and len(list(from_below())) > 200  # the search still finds the wording
     assert missing(language) == {}, "`python -m tests.drawing.wording` lists these as JSON"
+
+
+def test_no_translation_is_left_over(language):
+    assert unused(language) == []
 
 
 def test_a_translation_has_the_fields_of_its_english(language):

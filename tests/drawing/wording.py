@@ -10,9 +10,17 @@ from jinja2 import Environment, nodes
 from drawing.language import MESSAGES, catalog
 
 ROOT = Path(__file__).parents[2]
-_LOWER_LAYERS = ("gisnn", "db", "workflows", "analysis")
-_NEVER_ON_A_PAGE = ("db/migrations", "workflows/reproduction.py")
-_NOT_PROSE = re.compile(r"[\u00c0-\u01ff\u4e00-\u9fff\\]|^[A-Z]{4,} [A-Za-z_*(]")  # pinyin, Chinese, patterns, SQL
+_LOWER_LAYERS = ("gisnn", "db", "workflows", "analysis", "web")
+_NEVER_ON_A_PAGE = (
+    "db/migrations",
+    "db/restoring.py",
+    "db/expressions.py",
+    "db/backends/postgresql.py",
+    "web/api.py",
+    "workflows/reproduction.py",
+)
+# Pinyin, Chinese, patterns, SQL and headers
+_NOT_PROSE = re.compile(r"[\u00c0-\u01ff\u4e00-\u9fff\\]|^[A-Z]{4,} [A-Za-z_*(]|frame-ancestors")
 
 
 def _trees(*folders):
@@ -22,6 +30,10 @@ def _trees(*folders):
 
 def _is_marking(node):
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "_"
+
+
+def _is_pattern(node):
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("re.compile", "re.search")
 
 
 def _is_exports(node):
@@ -48,7 +60,7 @@ def from_below():
 
 def _prose(node):
     docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if docstring or _is_marking(node) or isinstance(node, ast.Assert) or _is_exports(node):
+    if docstring or _is_marking(node) or isinstance(node, ast.Assert) or _is_exports(node) or _is_pattern(node):
         return
     if isinstance(node, ast.Constant | ast.JoinedStr):
         parts, letters = getattr(node, "values", [node]), iter("abcdefghijklmnop")
@@ -68,6 +80,11 @@ def _prose(node):
         children = [child for child in ast.iter_child_nodes(node) if child not in hints]
     for child in children:
         yield from _prose(child)
+
+
+def unused(language):
+    """The translations of marked messages that the source no longer has."""
+    return sorted(set(catalog(language)) - {message for _name, message, _given in marked()})
 
 
 def missing(language):

@@ -7,8 +7,10 @@ from matplotlib.path import Path
 
 from db import actions, evidence, intents, runs, samples, slices, tallies
 from db.datasets import dataset_named, intent_names
+from db.filtering import Filter
 from db.importing import import_dialogues
-from db.samples import Filter, Tally
+from db.kinds import CAUSES
+from db.tallies import Tally
 from drawing.narrowing import describe
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
@@ -66,9 +68,9 @@ def test_tallies_equal_their_lists(analysed):
         within = replace(scope, **fields)
         return Tally(*(samples.count(analysed, run, replace(within, outcome=outcome)) for outcome in (None, "wrong")))
 
-    whole, causes = samples.by_cause(analysed, run, scope)
+    whole, causes = tallies.by_cause(analysed, run, scope)
     assert whole == tally() and whole.wrong
-    assert causes == {name: tally(kinds=(name,)) for name in samples.CAUSES}
+    assert causes == {name: tally(kinds=(name,)) for name in CAUSES}
     for (label, guess), size in tallies.pairs(analysed, run, scope).items():
         assert size == tally(labels=(label,), predicted=(guess,)).samples
     moves = tallies.transitions(analysed, run, scope)

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from db import evidence, labels, runs, samples
+from db import evidence, labels, predictions, runs, samples
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named
+from db.filtering import Filter
 from db.importing import import_dialogues
-from db.samples import Filter
+from db.tallies import by_cause
 from gisnn.errors import InputError
 from gisnn.recipes import TABLE_4
 from tests.planted import said
@@ -20,6 +21,11 @@ from workflows import evidence as inquiries
 from workflows.models import model_of
 from workflows.training import train_run
 from workflows.what_if import what_ifs
+
+
+def kind_counts(dataset, run, filter):
+    whole, causes = by_cause(dataset, run, filter)
+    return {name: tally.samples for name, tally in causes.items()} | {"wrong": whole.wrong}
 
 
 def sample_of(dataset, name, turn=0):
@@ -51,7 +57,9 @@ def test_a_context_kind_needs_a_margin_and_follows_the_label(trained):
     run, ids = runs.active_run(trained), dialogue_named(trained, "d9").turn_ids
     names = runs.run_intents(trained, run)
     told = {"fair_intent_id": [0, 0], "alone_intent_id": [1, 1], "gain": [0.1, 0.6], "loss": [0.1, 0.6], "turn_id": ids}
-    runs.update_predictions(trained, run, {name: np.array(values) for name, values in told.items()}, run.intent_ids)
+    predictions.update_predictions(
+        trained, run, {name: np.array(values) for name, values in told.items()}, run.intent_ids
+    )
     for intent, kind in zip(names, [("needs_context",), ("misled_by_context",), ()], strict=True):
         for turn_id in ids:
             labels.record(trained, turn_id, intent, annotator="a")
@@ -61,11 +69,11 @@ def test_a_context_kind_needs_a_margin_and_follows_the_label(trained):
 def test_a_reviewed_label_leaves_the_queue_and_an_undo_brings_it_back(analysed):
     run, queue = runs.active_run(analysed), Filter(kinds=("suspect_label",))
     changed, kept = sample_of(analysed, "mislabelled-test"), sample_of(analysed, "mislabelled-train")
-    waiting, wrong = samples.count(analysed, run, queue), samples.kind_counts(analysed, run, Filter())["wrong"]
+    waiting, wrong = samples.count(analysed, run, queue), kind_counts(analysed, run, Filter())["wrong"]
     labels.record(analysed, changed.turn_id, changed.suggested, annotator="a")
     labels.record(analysed, kept.turn_id, kept.label, annotator="a")
     assert samples.count(analysed, run, queue) == waiting - 2
-    assert samples.kind_counts(analysed, run, Filter())["wrong"] == wrong - 1
+    assert kind_counts(analysed, run, Filter())["wrong"] == wrong - 1
     assert sample_of(analysed, "mislabelled-test").doubt < 0.05
     labels.undo(analysed, labels.log(analysed, kept.turn_id)[-1].id, annotator="a")
     assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
@@ -95,7 +103,7 @@ def test_errors_prints_what_the_page_counts(analysed, gisnn):
     assert all(set(line["models"]) == set(TABLE_4) for line in lines)
     printed = Counter(kind for line in lines for kind in line["kinds"] or ["unexplained"])
     printed["wrong"] = sum(line["label"] != line["predicted"] for line in lines)
-    assert printed == Counter(samples.kind_counts(analysed, runs.active_run(analysed), Filter()))
+    assert printed == Counter(kind_counts(analysed, runs.active_run(analysed), Filter()))
     assert "accuracy lost" in gisnn("errors").out
     assert len(runs.all_runs(analysed)) == 5
 

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from db import actions, intents, items, labels, samples
-from db.datasets import counts, dataset_named, intent_names
+from db import actions, intents, items, labels, samples, tallies
+from db.datasets import dataset_named, intent_names
 from db.dialogues import dialogue_named
+from db.filtering import Filter
 from db.importing import import_dialogues
 from db.intents import merge
 from db.runs import active_run, all_runs
-from db.samples import Filter
+from db.tallies import counts
 from gisnn import formats
 from gisnn.errors import InputError
 from tests.labelling.seat import Seat, current_labels, turns_by_id
@@ -30,7 +31,7 @@ def exported(dataset):
 
 def totals(dataset):
     names = intent_names(dataset)
-    return {names[id]: count for id, count in intents.label_counts(dataset).items()}
+    return {names[id]: count for id, count in tallies.label_counts(dataset).items()}
 
 
 def test_a_changed_label_leaves_the_old_one_in_the_history_only(bare):

@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 
 from db import hands, labels, queues, samples
+from db.filtering import Filter
 from db.importing import import_dialogues
 from db.runs import active_run
-from db.samples import Filter
 from gisnn.dialogue import Dialogue, Turn
 from tests.labelling.seat import Seat, add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues

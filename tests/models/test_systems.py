@@ -23,6 +23,8 @@ ODD_DIALOGUES = [
 
 every_system = pytest.mark.parametrize("name", RECIPES)
 
+TOLERANCE = {"cpu": 1e-5, "cuda": 2e-3}  # cuDNN rounds to TF32, in an order that depends on the shapes and the layout
+
 
 def table(predictions):
     return np.array([[*one.probabilities.values(), one.gate or 0, one.shift or 0] for one in predictions])
@@ -40,7 +42,7 @@ def test_it_overfits_saves_loads_and_predicts_the_same(name, device, tiny, corpu
     assert loaded.network.device.type == device
     assert loaded.recipe == model.recipe
     np.testing.assert_allclose(
-        table(loaded.predict_many(ODD_DIALOGUES)), table(model.predict_many(ODD_DIALOGUES)), atol=1e-6
+        table(loaded.predict_many(ODD_DIALOGUES)), table(model.predict_many(ODD_DIALOGUES)), atol=TOLERANCE[device] / 10
     )
 
 
@@ -48,9 +50,10 @@ def test_it_overfits_saves_loads_and_predicts_the_same(name, device, tiny, corpu
 def test_a_prediction_does_not_depend_on_its_batch_mates(name, device, tiny):
     model = tiny(name, device)
     singly = table([model.predict(turns) for turns in ODD_DIALOGUES])
-    tolerance = 1e-5 if device == "cpu" else 2e-3  # cuDNN rounds to TF32, in an order that depends on the shape
-    np.testing.assert_allclose(table(model.predict_many(ODD_DIALOGUES)), singly, atol=tolerance)
-    np.testing.assert_allclose(table(model.predict_many(ODD_DIALOGUES[::-1] * 9))[-7:], singly[::-1], atol=tolerance)
+    np.testing.assert_allclose(table(model.predict_many(ODD_DIALOGUES)), singly, atol=TOLERANCE[device])
+    np.testing.assert_allclose(
+        table(model.predict_many(ODD_DIALOGUES[::-1] * 9))[-7:], singly[::-1], atol=TOLERANCE[device]
+    )
 
 
 @every_system

@@ -5,17 +5,18 @@ from datetime import timedelta
 
 import pytest
 
-from db import accounts, actions, hands, intents, labels, pins, runs, slices
+from db import accounts, actions, hands, intents, labels, pins, predictions, runs, slices
 from db.access import ROLES, Forbidden, SignedOut
 from db.actions import Action
-from db.datasets import counts, dataset_named, save_lexicons
+from db.datasets import dataset_named, save_lexicons
 from db.deleting import delete_dataset
+from db.filtering import Filter
 from db.importing import import_dialogues
 from db.jobs import recent_jobs
 from db.queues import Queue
 from db.restoring import restore
-from db.samples import Filter
 from db.settings import Settings, save_settings
+from db.tallies import counts
 from gisnn.dialogue import Turn
 from tests.contents import FIXTURES, contents
 from tests.sharing.conftest import PASSWORD
@@ -49,7 +50,7 @@ def admins_work(dataset, run):
         lambda: jobs.cancel(dataset, 1),
         lambda: runs.activate(dataset, run.id),
         lambda: runs.delete_run(dataset, run.id),
-        lambda: runs.note(dataset, run, analysed=None),
+        lambda: predictions.note(dataset, run, analysed=None),
         lambda: models.import_model(store, "default", b"", "file"),
         lambda: models.export_model(dataset, run),
         lambda: transfer.export(dataset, "native"),

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db import labels
-from db.datasets import all_datasets, counts, dataset_named
+from db.datasets import all_datasets, dataset_named
 from db.dialogues import dialogue_named, stored_dialogues
 from db.importing import Imported, import_dialogues
+from db.tallies import counts
 from gisnn.dialogue import Dialogue, Turn, fingerprints, split_of
 
 

@@ -4,8 +4,8 @@ import psycopg
 import pytest
 
 from db import labels
-from db.datasets import counts
 from db.jobs import open_jobs
+from db.tallies import counts
 from tests.postgresql import PASSWORD, free_port
 from tests.store.test_jobs import workers
 from workflows import jobs

@@ -14,6 +14,7 @@ from gisnn.errors import InputError
 from tests.contents import metadata
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema(store):
     with store.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "gisnn_version"})

@@ -1,4 +1,4 @@
-"""Accounts, the workspace's own record, and an append-only label log on PostgreSQL."""
+"""Accounts, the workspace's own record, an index of unlabelled texts, and an append-only label log on PostgreSQL."""
 
 import secrets
 
@@ -8,6 +8,10 @@ from alembic import op
 revision = "0005"
 down_revision = "0004"
 
+_FIRST_WORDS = (
+    "substr(replace(replace(replace(lower(rtrim(text, '。？！，、~～….?!, 吧啊呀呢嘛哦啦')), "
+    "'，', ''), ',', ''), ' ', ''), 1, 100)"
+)
 _GUARD = """
 CREATE FUNCTION keep_labels() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -41,6 +45,13 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.DateTime()),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_tokens")),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_tokens_account_id"), ondelete="CASCADE"),
+    )
+    op.create_index(
+        "ix_turns_first_words",
+        "turns",
+        [sa.text(_FIRST_WORDS)],
+        sqlite_where=sa.text("intent_id IS NULL AND target = 1"),
+        postgresql_where=sa.text("intent_id IS NULL AND target"),
     )
     if op.get_bind().dialect.name == "postgresql":
         op.execute(_GUARD)

@@ -7,8 +7,8 @@ from typing import Any
 from markupsafe import Markup
 
 from db.datasets import Dataset
+from db.filtering import Filter
 from db.runs import Run
-from db.samples import Filter
 from drawing.language import _
 from drawing.templating import render
 from pages.views import filters

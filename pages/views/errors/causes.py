@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from db import samples
+from db.filtering import Filter
 from db.kinds import FROM_SCORING
-from db.samples import Filter
 from db.slices import filter_from
-from db.tallies import of_slices
+from db.tallies import by_cause, of_slices
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
@@ -24,7 +24,7 @@ _ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
 
 
 def causes(board: Board) -> Filter | None:
-    whole, tallies = samples.by_cause(board.dataset, board.run, board.scope)
+    whole, tallies = by_cause(board.dataset, board.run, board.scope)
     if not whole.wrong:
         remark = _("Samples without an error: all {count:,}. Look under Behaviour and Dataset.", count=whole.samples)
         notice(remark, "success")

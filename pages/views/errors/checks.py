@@ -8,8 +8,8 @@ from analysis.confusion import share
 from analysis.intervals import paired_test
 from analysis.warnings import RARE_BELOW, concerns
 from db import evidence, samples, tallies
+from db.filtering import Filter
 from db.runs import all_runs
-from db.samples import Filter
 from db.slices import delete_slice, filter_from, saved_slices
 from drawing.language import _
 from drawing.terms import kind_titles, test_titles

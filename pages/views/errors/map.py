@@ -7,7 +7,7 @@ import streamlit as st
 
 from db import samples, tallies
 from db.datasets import intent_names
-from db.samples import Filter
+from db.filtering import Filter
 from drawing.language import _
 from pages.views import filters
 from pages.views.dialogue import open_sample

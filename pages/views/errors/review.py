@@ -5,7 +5,8 @@ from uuid import uuid4
 import streamlit as st
 
 from db import samples, tallies
-from db.samples import Filter, Sample
+from db.filtering import Filter
+from db.samples import Sample
 from drawing.language import _
 from pages.views import address
 from pages.views.dialogue import give_label, label_history

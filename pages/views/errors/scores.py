@@ -5,7 +5,8 @@ from itertools import accumulate
 
 from analysis.confusion import intent_scores, most_confused, share
 from db import tallies
-from db.samples import Filter, Tally
+from db.filtering import Filter
+from db.tallies import Tally
 from drawing.language import _
 from pages.views.errors.board import Board
 from pages.views.markup import notice

@@ -1,0 +1,191 @@
+"""Every kind of page action, from the click or key until the answer has been painted.
+
+The workspace is written to before each, as if a colleague had just labelled, so no answer is a remembered one.
+"""
+
+import json
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Browser, Locator, Page
+
+from benchmarks.common import corpus_file
+from commands.printing import remark
+from db.store import Store
+from tests.browser.driving import Server, choose, settle
+
+_ROUNDS = 2
+_SEARCHES = {False: ["的", "刘德华", "ok"], True: ["第.个", "^(播放|放).*歌$"]}
+_OTHERS = ":not([aria-current])"
+
+# The script's end is the last thing that the server sends; two frames later all before it has been painted.
+_WATCH = """() => {
+  const app = document.querySelector("[data-test-script-state]");
+  window.note ??= (event) => (window.last = event.timeStamp);
+  for (const type of ["click", "keydown"]) addEventListener(type, note, true);
+  window.watching?.disconnect();
+  window.answered = new Promise((resolve) => {
+    window.watching = new MutationObserver(() => {
+      if (app.dataset.testScriptState !== "notRunning") return;
+      requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now() - window.last)));
+    });
+    watching.observe(app, { attributeFilter: ["data-test-script-state"] });
+  });
+}"""
+
+
+class Stopwatch:
+    def __init__(self, page: Page, store: Store) -> None:
+        self.page, self.store = page, store
+        self.times: dict[str, list[tuple[float, str]]] = defaultdict(list)
+
+    def time(self, title: str, detail: str, action: Callable[[], object]) -> None:
+        with self.store.write():
+            self.page.wait_for_timeout(250)
+        self.page.evaluate(_WATCH)
+        action()
+        waited = self.page.evaluate("Promise.race([answered, new Promise((_, no) => setTimeout(no, 30000))])")
+        self.times[title].append((waited, detail))
+        assert not self.page.locator(".g-error, [data-testid=stException]").count(), (title, detail)
+
+    def click(self, title: str, target: Locator, detail: str = "") -> None:
+        if target.count():
+            self.time(title, detail or target.inner_text()[-20:], target.click)
+
+    def switch(self, title: str, name: str) -> None:
+        self.click(title, self.page.get_by_role("radio", name=name, exact=True).first)
+
+    def enter(self, title: str, box: Locator, text: str) -> None:
+        box.fill(text)
+        self.time(title, text, lambda: box.press("Enter"))
+
+    def open(self, name: str) -> None:
+        self.click("Open a page", self.page.get_by_role("link", name=name, exact=True))
+
+    def choices(self, group: str) -> list[str]:
+        """Those of a switch, the one on show last."""
+        first, *others = self.page.get_by_role("radiogroup", name=group).get_by_role("radio").all_inner_texts()
+        return [*others, first]
+
+
+def time_pages(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]:
+    server = Server(workspace, folder=scratch)
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-US")
+    try:
+        with closing(Store(workspace)) as store:
+            watch = Stopwatch(page := context.new_page(), store)
+            for path in ("explore", "errors", "label", "demo", "models", "data", ""):  # the browser fetches its scripts
+                page.goto(f"{server.url}/{path}")
+                settle(page)
+                page.wait_for_timeout(1500)
+            for turn in range(_ROUNDS):
+                for tour in (_explore, _errors, _label, _demo):
+                    tour(watch, turn)
+                for name in ("Models", "Data", "Overview"):
+                    watch.open(name)
+        found = {title: _summary(title, times) for title, times in watch.times.items()}
+        found["`POST /api/predict`"] = f"{_api(server):.0f}"
+        found["Peak memory of the app so far, GB"] = _peak(server)
+        found |= _transfers(page, server)
+        return found | {"Peak memory with those, GB": _peak(server)}
+    finally:
+        context.close()
+        server.kill()
+
+
+def _explore(watch: Stopwatch, turn: int) -> None:
+    page = watch.page
+    watch.open("Explore")
+    for outcome in watch.choices("Outcome"):
+        watch.switch("Explore: filter", outcome)
+        watch.click("Explore: open a dialogue", page.locator(f".g-row{_OTHERS}").nth(turn))
+    for order in ("Least confident first", "Lowest gate first", "By text", "In file order"):
+        watch.time("Explore: order", order, lambda order=order: choose(page, "Order", order))  # type: ignore[misc]
+        pages = page.get_by_test_id("stPagination").get_by_role("button", name=re.compile(r"\d"))
+        watch.click("Explore: page", pages.nth(1) if turn else pages.last, f"{order}, {turn or 'last'}")
+    for shading in watch.choices("Shading"):
+        watch.switch("Explore: open a dialogue", shading)
+    box = page.get_by_role("textbox", name="Text", exact=True)
+    for regex, texts in _SEARCHES.items():
+        for text in [*(text + " " * regex * turn + "?" * regex * turn for text in texts), ""]:
+            watch.enter("Explore: regular expression" if regex and text else "Explore: search", box, text)
+        watch.click("Explore: filter", page.get_by_text("Regex", exact=True))
+    watch.time("Correct a label", "Explore", lambda: choose(page, "Correct the label", f"new {turn}"))
+
+
+def _errors(watch: Stopwatch, turn: int) -> None:
+    """The second round is over all splits."""
+    page = watch.page
+    watch.open("Errors")
+    if turn:
+        watch.time("Errors: open a view", "all splits", lambda: choose(page, "Split", "All splits"))
+    for view in watch.choices("View"):
+        watch.click("Errors: open a view", page.get_by_role("radio", name=view, exact=True), f"{view}, round {turn}")
+        watch.click("Correct a label", page.get_by_role("button", name="Change it"))
+        parts = page.locator(f".g-summary [data-pick]{_OTHERS}:visible")
+        watch.click("Errors: pick a part", parts.nth(parts.count() // 3), f"{view}, round {turn}")
+        watch.click("Errors: open a dialogue", page.locator(f"[data-later] [data-pick]{_OTHERS}").first, view)
+
+
+def _label(watch: Stopwatch, turn: int) -> None:
+    watch.open("Label")
+    for queue in watch.choices("Queue"):
+        watch.switch("Label: queue or section", queue)
+    for section in watch.choices("Section"):
+        watch.switch("Label: queue or section", section)
+
+
+def _demo(watch: Stopwatch, turn: int) -> None:
+    watch.open("Demo")
+    for section in watch.choices("Section"):
+        first = not turn and section in ("Big picture", "Four models")  # each has work to do once for a run
+        watch.switch(f"Demo: {section}, the first time" if first else "Demo: section", section)
+    for text in ("帮我查查明天天气", "算了放歌吧", "周杰伦的", "导航去机场"):
+        watch.enter("Demo: typed turn", watch.page.get_by_test_id("stChatInputTextArea"), text)
+
+
+def _transfers(page: Page, server: Server) -> dict[str, str]:
+    def seconds(action: Callable[[], object], until: str) -> str:
+        page.wait_for_timeout(1000)
+        began = time.perf_counter()
+        action()
+        page.wait_for_function("words => document.body.innerText.includes(words)", arg=until, timeout=300_000)
+        return f"{time.perf_counter() - began:.1f}"
+
+    page.goto(f"{server.url}/data?tab=export")
+    settle(page)
+    found = {"Export the dataset, s": seconds(page.get_by_role("button", name="Prepare the file").click, "Download\n")}
+    page.goto(f"{server.url}/data")
+    settle(page)
+    upload = page.locator("input[type=file]")
+    found["Preview CCKS2018's file, s"] = seconds(lambda: upload.set_input_files(corpus_file("CCKS2018")), ": 12,000")
+    settle(page)
+    choose(page, "Into the dataset", "uploaded")
+    return found | {"Import it, s": seconds(page.locator(".st-key-import button").click, "Added 12,000")}
+
+
+def _api(server: Server) -> float:
+    times = []
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        for number in range(100):
+            began = time.perf_counter()
+            connection.request("POST", "/api/predict", json.dumps({"turns": ["放一首歌", f"第{number}个"]}))
+            assert "intent" in json.load(connection.getresponse())
+            times.append(1000 * (time.perf_counter() - began))
+    return median(times)
+
+
+def _peak(server: Server) -> str:
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return f"{int(status.partition('VmHWM:')[2].split()[0]) * 1024 / 1e9:.2f}"
+
+
+def _summary(title: str, times: list[tuple[float, str]]) -> str:
+    remark(f"{title}: " + "; ".join(f"{waited:.0f} {detail!r}" for waited, detail in sorted(times, reverse=True)[:6]))
+    return f"{median(waited for waited, _ in times):.0f} / {max(times)[0]:.0f}"

@@ -17,10 +17,15 @@ def main() -> None:
             st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
             st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
             st.Page("pages/errors.py", title=_("Errors##page"), icon=":material/troubleshoot:"),
-            st.Page("pages/label.py", title=_("Label##page"), icon=":material/label:"),
+            st.Page(
+                "pages/label.py",
+                title=_("Label##page"),
+                icon=":material/label:",
+                visibility=shell.offered_to("annotator"),
+            ),
             st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
             st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),
-            st.Page("pages/data.py", title=_("Data"), icon=":material/database:"),
+            st.Page("pages/data.py", title=_("Data"), icon=":material/database:", visibility=shell.offered_to("admin")),
         ]
     )
     language.switch()

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import count
 from pathlib import PurePath
 
-from sqlalchemy import Connection, Table, func, select, update
+from sqlalchemy import Connection, Table, func, select
 
 from db.access import Role
 from db.datasets import ensure_dataset, ensure_intents
 from db.labels import refresh_current, stated_intent_id
-from db.predictions import rewind
+from db.predictions import make_sample
 from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.store import Store
@@ -146,8 +146,7 @@ class _Importer:
         self.insert(labels, _LABEL_COLUMNS, label_rows)
         refresh_current(self.connection, {row[0] for row in label_rows})
         for row in now_targets:
-            self.connection.execute(update(turns).filter_by(id=row.id).values(target=True))
-            rewind(self.connection, self.dataset_id, row.id, row.position)
+            make_sample(self.connection, self.dataset_id, row)
         self.result.already_there += len(again)
         self.result.new_labels += len(label_rows)
 

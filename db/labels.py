@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func
 
 from db.datasets import Dataset, checked_name, ensure_intents
 from db.expressions import unindexed
+from db.predictions import make_sample
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
@@ -103,20 +104,21 @@ def append(
 ) -> list[int]:
     """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
     intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
-    query = select(turns.c.id, turns.c.target).filter_by(dataset_id=dataset_id, speaker="user")
-    targets = dict(connection.execute(query.where(turns.c.id.in_(turn_ids))).all())
-    if targets.keys() != set(turn_ids):
+    query = select(*turns.c["id", "position", "target"]).filter_by(dataset_id=dataset_id, speaker="user")
+    found = connection.execute(query.where(turns.c.id.in_(turn_ids))).all()
+    if {turn.id for turn in found} != set(turn_ids):
         raise InputError("Only a user's turn in this dataset can have an intent.")
     ids = ensure_intents(connection, dataset_id, [intent])
     entry = {"source": "person", "annotator": annotator, "event": event, "role": role}
     rows = [
-        {"turn_id": turn_id, "intent_id": ids[intent], "suggested_intent_id": ids.get(suggested or "")}
-        | {"promotes": not target, **entry}
-        for turn_id, target in targets.items()
+        {"turn_id": turn.id, "intent_id": ids[intent], "suggested_intent_id": ids.get(suggested or "")}
+        | {"promotes": not turn.target, **entry}
+        for turn in found
     ]
     added = list(connection.scalars(insert(labels).returning(labels.c.id), rows))
-    if not all(targets.values()):
-        connection.execute(update(turns).where(turns.c.id.in_(turn_ids)).values(target=True))
+    for turn in found:
+        if not turn.target:
+            make_sample(connection, dataset_id, turn)
     refresh_current(connection, turn_ids)
     return added
 

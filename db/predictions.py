@@ -1,6 +1,6 @@
 """Stores runs with their predictions, and finds the samples that a run has yet to score.
 
-Every sample up to a run's `turn_mark` has a prediction, except one that a later label has made a sample.
+Every sample up to a run's `turn_mark` has a prediction.
 """
 
 from typing import Any
@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, delete, exists, func, insert, select, update
 
 from db.datasets import Dataset, ensure_dataset, ensure_intents
-from db.expressions import unindexed
 from db.runs import Run, make_active
-from db.schema.data import labels, turns
+from db.schema.data import turns
 from db.schema.labelling import actions
 from db.schema.runs import failures, predictions, runs, twins, weights
 from db.store import Store
@@ -88,17 +87,9 @@ def note(dataset: Dataset, run: Run, **about: Any) -> None:
 
 def unscored_after(dataset: Dataset, run: Run) -> int | None:
     """The turn id after which lie the dialogues of all samples that the run has not scored; None if there are none."""
-    promoted = select(labels.c.turn_id).where(labels.c.id > run.label_mark, labels.c.promotes)
-    scored = select(predictions.c.turn_id).where(predictions.c.run_id == run.id, predictions.c.turn_id == turns.c.id)
-    # A history turn becomes a sample when it is labelled. Ids rise by one through a dialogue.
-    missed = select(func.min(turns.c.id - turns.c.position - 1)).where(
-        turns.c.id.in_(promoted), unindexed(turns.c.dataset_id) == dataset.id, turns.c.target, ~scored.exists()
-    )
     last = select(func.max(turns.c.id)).where(turns.c.dataset_id == dataset.id).scalar_subquery()
-    behind = select(runs.c.turn_mark).where(runs.c.id == run.id, runs.c.turn_mark < last)
     with dataset.store.read() as connection:
-        marks = connection.execute(select(missed.scalar_subquery(), behind.scalar_subquery())).one()
-    return min((mark for mark in marks if mark is not None), default=None)
+        return connection.scalar(select(runs.c.turn_mark).where(runs.c.id == run.id, runs.c.turn_mark < last))
 
 
 def unscored_dialogues(dataset: Dataset, run: Run, after: int) -> ColumnElement[bool]:
@@ -114,12 +105,18 @@ def forget(connection: Connection, dataset_id: int, turn: Any) -> None:
     for table in (predictions, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
     connection.execute(delete(twins).where(twins.c.turn_id.in_(stale)))
-    rewind(connection, dataset_id, turn.id, turn.position)
+    _rewind(connection, dataset_id, turn)
 
 
-def rewind(connection: Connection, dataset_id: int, turn_id: int, position: int) -> None:
-    """Has every run look again for samples to score, from that turn's dialogue on."""
-    before = turn_id - position - 1
+def make_sample(connection: Connection, dataset_id: int, turn: Any) -> None:
+    """Of a turn that was history only."""
+    connection.execute(update(turns).filter_by(id=turn.id).values(target=True))
+    _rewind(connection, dataset_id, turn)
+
+
+def _rewind(connection: Connection, dataset_id: int, turn: Any) -> None:
+    """Has every run look again for samples to score, from that turn's dialogue on. Ids rise by one through it."""
+    before = turn.id - turn.position - 1
     connection.execute(
         update(runs).filter_by(dataset_id=dataset_id).where(runs.c.turn_mark > before).values(turn_mark=before)
     )

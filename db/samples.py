@@ -21,7 +21,7 @@ from gisnn.text.keys import Ints
 
 _label, _p = turns.c.intent_id, predictions.c
 
-RANKS: dict[str, ColumnElement[float]] = {  # each from 0 to 8, the lowest first
+_KEYS: dict[str, ColumnElement[float]] = {  # each from 0 to 8, the lowest first
     "most_sure": 1 - kinds.confidence,
     "least_sure": kinds.confidence,
     "gate_low": _p.gate,
@@ -30,10 +30,11 @@ RANKS: dict[str, ColumnElement[float]] = {  # each from 0 to 8, the lowest first
     "doubt": 1 - kinds.doubt,
     "unfamiliar": _p.familiarity,
 }
+_RANKS = {name: truncated(key * 2**28) for name, key in _KEYS.items()}
 ORDERS: dict[str, tuple[ColumnElement, ...]] = {
     "file": (),
     "text": (turns.c.text,),
-    **{name: (rank.asc().nulls_last(),) for name, rank in RANKS.items()},
+    **{name: (rank.asc().nulls_last(),) for name, rank in _RANKS.items()},
 }
 
 
@@ -72,13 +73,13 @@ class Sample:
 
 def count(dataset: Dataset, run: Run | None, filter: Filter, order: str = "file") -> int:
     """Given the `order` in which they will be listed, one reading serves both."""
-    return len(_matching(dataset, run, filter, order if order in RANKS else "file"))
+    return len(_matching(dataset, run, filter, order if order in _RANKS else "file"))
 
 
 @remembered
 def _matching(dataset: Dataset, run: Run | None, filter: Filter, order: str) -> Ints:
     """Turn ids, in that order."""
-    ranks = [truncated(RANKS[order] * 2**28)] if order in RANKS else []
+    ranks = [_RANKS[order]] if order in _RANKS else []
     ids, *ranked = columns(dataset, run, [turns.c.id, *ranks], *conditions(dataset, filter))
     for rank in ranked:
         ids |= np.where(rank == NULL, 2**31 - 1, rank) << 32
@@ -155,7 +156,8 @@ def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:
 
 def by_doubt(dataset: Dataset, run: Run, limit: int | None = None) -> list[Sample]:
     """The labelled samples, the likeliest wrong label first."""
-    return find(dataset, run, Filter(), _label.is_not(None), order="doubt", limit=limit)
+    found = find(dataset, run, Filter(), _label.is_not(None), order="doubt", limit=limit)
+    return sorted(found, key=lambda sample: -(sample.doubt or 0))  # a rank does not tell the least doubts apart
 
 
 def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[int, str]:

@@ -1,7 +1,26 @@
-"""The spellings by which an intent is searched for."""
+"""Intents as people meet them: their colours, and the spellings by which they are searched for."""
 
 import re
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from db.datasets import Dataset, intent_names
+from drawing.terms import intent_colours
+
+
+@dataclass(frozen=True)
+class WithIntents:
+    """A dataset, with its intents as they were when first asked for."""
+
+    dataset: Dataset
+
+    @cached_property
+    def intents(self) -> list[str]:
+        return list(intent_names(self.dataset).values())
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return intent_colours(self.intents)
 
 
 @lru_cache(maxsize=10_000)

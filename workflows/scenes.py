@@ -9,12 +9,11 @@ import numpy as np
 from markupsafe import Markup
 
 from analysis.steps import Step, steps
-from db.datasets import Dataset, intent_names
 from db.runs import Run
 from drawing.templating import render
-from drawing.terms import intent_colours
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
+from workflows.intents import WithIntents
 from workflows.models import model_of
 
 if TYPE_CHECKING:
@@ -24,23 +23,14 @@ TIMELINE_STEPS = 30
 
 
 @dataclass(frozen=True)
-class Stage:
+class Stage(WithIntents):
     """A run on show. Nothing about it is stored: every answer is computed when it is asked for."""
 
-    dataset: Dataset
     run: Run
 
     @cached_property
     def model(self) -> "Model":
         return model_of(self.dataset, self.run)
-
-    @cached_property
-    def intents(self) -> list[str]:
-        return list(intent_names(self.dataset).values())
-
-    @cached_property
-    def colours(self) -> dict[str, str]:
-        return intent_colours(self.intents)
 
     def steps(
         self, turns: Sequence[Turn], last: int = TIMELINE_STEPS, *, forced_gate: float | None = None

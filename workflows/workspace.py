@@ -9,6 +9,7 @@ from cachetools import cached
 from platformdirs import user_data_path
 
 from db.store import Store
+from workflows.transfer import furnish
 
 
 def open_store(location: str | Path | None = None) -> Store:
@@ -18,8 +19,9 @@ def open_store(location: str | Path | None = None) -> Store:
 
 @cached({}, condition=Condition())
 def served_store() -> Store:
-    """The app's."""
-    return open_store()
+    """The app's. Nobody is served before a new one has its sample, and that is training."""
+    furnish(store := open_store())
+    return store
 
 
 def dataset_setting() -> str | None:

@@ -24,7 +24,7 @@ runs = Table(
     Column("intent_ids", JSON, nullable=False),  # of the model's outputs; merged intents repeat
     Column("about", JSON, nullable=False),
     Column("label_mark", Integer, nullable=False),  # the last log entry that it saw
-    Column("turn_mark", Integer, nullable=False),  # the last turn that it has scored
+    Column("turn_mark", Integer, nullable=False),  # it has scored every sample up to this turn
     Column("created_at", Moment, nullable=False, default=now),
     sqlite_autoincrement=True,
 )

@@ -39,7 +39,6 @@ READ_FORMATS = {
     "nlpcc2018": Format("NLPCC 2018 task 4", ".txt"),
     "text": Format("Plain text, an utterance a line", ".txt"),
 }
-EXTENSIONS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".yml", ".yaml", ".zip")
 
 _READ_AS = {"tsv": "csv", "rasa-stories": "rasa"}
 _GUESS = ReadOptions()

@@ -9,13 +9,13 @@ from urllib.parse import unquote
 import streamlit as st
 
 from db.access import Role
-from db.datasets import MAX_NAME, SAMPLE, Dataset, all_datasets, intent_names
+from db.datasets import MAX_NAME, SAMPLE, Dataset, all_datasets
 from db.runs import Run, active_run
 from db.store import Store
 from drawing.language import _
-from drawing.terms import intent_colours
 from gisnn.errors import InputError
 from web.gate import PASS, visited_store
+from workflows.intents import WithIntents
 from workflows.models import model_of
 from workflows.transfer import furnish
 from workflows.workspace import dataset_setting, default_annotator
@@ -27,8 +27,7 @@ NAME_COOKIE = "gisnn-annotator"
 
 
 @dataclass(frozen=True)
-class Context:
-    dataset: Dataset
+class Context(WithIntents):
     run: Run | None
     annotator: str
 
@@ -36,22 +35,18 @@ class Context:
         return self.dataset.store.may(role)
 
     @cached_property
-    def intents(self) -> list[str]:
-        return list(intent_names(self.dataset).values())
-
-    @cached_property
-    def colours(self) -> dict[str, str]:
-        return intent_colours(self.intents)
-
-    @cached_property
     def model(self) -> "Model | None":
         return model_of(self.dataset, self.run) if self.run else None
 
 
+def visited() -> Store:
+    """It checks the visitor's role at each use, so a callback, a fragment or a download can keep it."""
+    return visited_store(st.context.headers.get(PASS))
+
+
 def current() -> Context:
-    """Its store checks the visitor's role at each use, so a callback, a fragment or a download can keep it."""
-    store = visited_store(st.context.headers.get(PASS))
-    if not (datasets := all_datasets(store)):
+    store = visited()
+    if not (datasets := all_datasets(store)):  # the last one has been deleted
         furnish(store.unvisited())
     dataset = _chosen(datasets or all_datasets(store))
     return Context(dataset, active_run(dataset), account_name(store) or given_name() or default_annotator())

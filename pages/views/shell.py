@@ -4,11 +4,13 @@ import logging
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
+from db.access import Role
 from db.accounts import sign_out
 from db.datasets import MAX_NAME, SAMPLE, all_datasets
 from db.store import Store
@@ -19,8 +21,7 @@ from pages.views import jobs, session
 from pages.views.markup import component, notice, reported
 from workflows.models import device_in_use, warm_up
 from workflows.tasks import keep_scored
-from workflows.transfer import furnish
-from workflows.workspace import default_annotator, served_store
+from workflows.workspace import default_annotator
 
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
@@ -31,13 +32,21 @@ _LAYOUT = """
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_a_fault)
-    threading.Thread(target=_prepare, daemon=True).start()
+    threading.Thread(target=warm_up, daemon=True).start()
     yield
 
 
 def begin() -> None:
     st.set_page_config(layout="wide", page_icon="💬", initial_sidebar_state=230)
     st.html(f"<style>{stylesheet()}{_LAYOUT}</style>")
+
+
+def offered_to(role: Role) -> Literal["visible", "hidden"]:
+    """Whether the menu has a page that needs that role. Its address still answers, with the reason."""
+    with suppress(InputError):
+        if session.visited().may(role):
+            return "visible"
+    return "hidden"
 
 
 def show(page: StreamlitPage) -> None:
@@ -115,10 +124,3 @@ def _own_name() -> None:
     st.text_input(_("Your name"), key="annotator", placeholder=default_annotator(), max_chars=MAX_NAME, help=meaning)
     with st.container(key="annotator-cookie"):
         component("annotator")(data={"cookie": session.NAME_COOKIE, "name": session.given_name()})
-
-
-def _prepare() -> None:
-    """Starts a new workspace's first training while the browser is still on its way."""
-    with suppress(InputError):  # the gate tells each visitor
-        furnish(served_store())
-    warm_up()

@@ -28,6 +28,7 @@ def test_a_viewer_follows_a_deep_link_stays_signed_in_and_changes_nothing(serve,
     sign_in(page, f"{server.url}/explore?dialogue=d8&turn=1", "viewer")
     expect(page.get_by_text("dialogue d8")).to_be_visible()
     expect(page.get_by_role("combobox", name="Correct the label")).to_have_count(0)
+    expect(page.get_by_role("link", name="Data", exact=True)).to_have_count(0)
     server.kill()
     server.start()
     for path, seen in [

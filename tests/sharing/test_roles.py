@@ -21,6 +21,7 @@ from gisnn.dialogue import Turn
 from tests.contents import FIXTURES, contents
 from tests.sharing.conftest import PASSWORD
 from tests.toy import toy_dialogues
+from web.gate import visited_store
 from workflows import desk, jobs, models, transfer, typed
 from workflows.errors import begin_first_analysis
 from workflows.report import report
@@ -122,6 +123,11 @@ def test_the_first_account_ends_reading_without_one(toy, monkeypatch):
     for work in (lambda: counts(dataset), lambda: toy.store.visited_by(None), lambda: toy.store.visited_by("guess")):
         with pytest.raises(SignedOut):
             work()
+
+
+def test_a_page_that_no_gate_has_admitted_gets_nothing():
+    with pytest.raises(Forbidden, match="Start the app with"):
+        visited_store(None)
 
 
 def test_a_sign_in_expires(store, visit, monkeypatch):

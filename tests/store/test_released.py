@@ -12,6 +12,8 @@ from db import labels
 from db.datasets import dataset_named
 from db.migrating import HEAD
 from db.pins import all_pins
+from db.predictions import unscored_after
+from db.runs import chosen_run
 from db.slices import saved_slices
 from db.store import Store
 from gisnn import load
@@ -74,3 +76,11 @@ def test_a_model_file_answers_as_it_did(fixture):
         now = model.predict(before["turns"])
         assert now.probabilities == pytest.approx(before["probabilities"], abs=1e-4)
         assert (now.gate, now.shift) == pytest.approx((before["gate"], before["shift"]), abs=1e-4)
+
+
+def test_a_sample_that_an_old_run_had_missed_is_scored_after_the_upgrade(tmp_path):
+    with closing(sqlite3.connect(shutil.copy(OLDEST, tmp_path / "workspace.db"))) as connection, connection:
+        connection.execute("DELETE FROM predictions WHERE turn_id = 17")
+    with closing(Store(tmp_path / "workspace.db")) as store:
+        dataset = dataset_named(store, "default")
+        assert unscored_after(dataset, chosen_run(dataset)) == 16

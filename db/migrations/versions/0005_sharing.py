@@ -12,6 +12,14 @@ _FIRST_WORDS = (
     "substr(replace(replace(replace(lower(rtrim(text, '。？！，、~～….?!, 吧啊呀呢嘛哦啦')), "
     "'，', ''), ',', ''), ' ', ''), 1, 100)"
 )
+# Until now a history turn that had become a sample could lie before a run's mark, and have no prediction.
+_FIRST_UNSCORED = """
+UPDATE runs SET turn_mark = coalesce((
+    SELECT min(t.id - t.position - 1) FROM turns AS t
+    WHERE t.dataset_id = runs.dataset_id AND t.id <= runs.turn_mark AND t.target AND t.speaker = 'user'
+    AND NOT EXISTS (SELECT 1 FROM predictions AS p WHERE p.run_id = runs.id AND p.turn_id = t.id)
+), turn_mark)
+"""
 _GUARD = """
 CREATE FUNCTION keep_labels() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -53,6 +61,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("intent_id IS NULL AND target = 1"),
         postgresql_where=sa.text("intent_id IS NULL AND target"),
     )
+    op.execute(_FIRST_UNSCORED)
     if op.get_bind().dialect.name == "postgresql":
         op.execute(_GUARD)
         op.execute(

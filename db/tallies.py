@@ -143,7 +143,7 @@ def transitions(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, s
 def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filter]) -> list[Tally]:
     """The samples of each slice within `filter`, in one pass."""
     tests = [and_(true(), *conditions(dataset, one)) for one in slices]
-    sizes = [func.sum(case((test, case((kinds.wrong, _UNIT + 1), else_=1)))) for test in tests]  # two sums in one
+    sizes = [func.sum(case((kinds.wrong, _UNIT + 1), else_=1)).filter(test) for test in tests]  # two sums in one
     parts = scan(dataset, run, select(*sizes).where(*_scope(dataset, filter)))
     return [Tally(*divmod(sum(int(part[at] or 0) for part in parts), _UNIT)[::-1]) for at in range(len(tests))]
 

@@ -5,7 +5,7 @@ from typer.main import get_command
 import cli
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def commands(group, prefix="gisnn"):

@@ -67,7 +67,8 @@ class Gate:
         given: str | None = _LOCAL
         if secret:
             given = api.token_in(request) if path.startswith(API) else signing_in.token_in(request, secret)
-        if not given:
+        # The form may be sent from a second tab, by somebody who has signed in meanwhile.
+        if not given or (secret and request.scope.get("method") == "POST" and not path.startswith(API)):
             raise SignedOut
         store = visited_store(given)
         if "/_stcore/upload_file/" in path:
@@ -78,11 +79,9 @@ class Gate:
 async def _turn_away(request: Request, error: InputError) -> Response:
     if not isinstance(error, SignedOut):
         return refusal(request, error)
-    return (
-        refusal(request, api.unauthorised())
-        if request.scope["path"].startswith(API)
-        else await signing_in.answer(request)
-    )
+    if request.scope["path"].startswith(API):
+        return refusal(request, api.unauthorised())
+    return await signing_in.answer(request)
 
 
 def _only_a_report(request: Request, send: Send) -> Send:

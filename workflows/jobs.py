@@ -48,7 +48,7 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
         env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
     )
     with suppress(psutil.Error):  # so that pages stay quick meanwhile
-        worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+        worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
     own = replace(dataset, store=dataset.store.unvisited())
     threading.Thread(target=_watch, args=(own, job_id, worker), daemon=True).start()
 

@@ -132,6 +132,7 @@ def test_signing_in_returns_to_the_same_address_with_a_guarded_cookie(shared):
     assert {"HttpOnly", "SameSite=lax", "Secure"} <= set(done.getheader("set-cookie").split("; "))
     wrong = sign_in(shared, '"><script>', Accept_Language="zh-CN")
     assert (wrong.status, "<script>" in wrong.text, "登录" in wrong.text) == (401, False, True)
+    assert sign_in(shared, "viewer", Cookie=cookie_of(shared, "viewer")).status == 303
     assert ask(shared, "/", b"x" * 20_000).status == 413
 
 

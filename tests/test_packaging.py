@@ -48,7 +48,7 @@ def wheel(clone, tmp_path_factory):
 
 def test_the_wheel_holds_every_source_file_under_one_name(wheel, clone):
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    bundled = ["analysis", "commands", "db", "drawing", "pages", "workflows", ".streamlit", "app.py", "cli.py"]
+    bundled = ["analysis", "commands", "db", "drawing", "pages", "web", "workflows", ".streamlit", "app.py", "cli.py"]
     expected = set(run("git", "ls-files", "gisnn", cwd=clone).split())
     assert held == expected | {f"gisnn/_app/{name}" for name in run("git", "ls-files", *bundled, cwd=clone).split()}
 

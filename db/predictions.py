@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
-from db.datasets import Dataset, ensure_dataset, ensure_intents
+from db.datasets import Dataset, ensure_dataset, ensure_intents, is_sample
 from db.runs import Run, make_active
 from db.schema.data import turns
 from db.schema.labelling import actions
@@ -94,8 +94,8 @@ def unscored_after(dataset: Dataset, run: Run) -> int | None:
 
 def unscored_dialogues(dataset: Dataset, run: Run, after: int) -> ColumnElement[bool]:
     """True of the turns of each dialogue, after that turn id, that has a sample without a prediction."""
-    sample = turns.alias("sample")
-    return turns.c.dialogue_id.in_(select(sample.c.dialogue_id).where(_lacking(sample, dataset.id, run.id, after)))
+    lacking = select(turns.c.dialogue_id).where(_lacking(dataset.id, run.id, after))
+    return turns.c.dialogue_id.in_(lacking.correlate(None))
 
 
 def forget(connection: Connection, dataset_id: int, turn: Any) -> None:
@@ -137,17 +137,15 @@ def _add(
     dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
     dataset.store.backend.survey(connection, predictions)
     mark = connection.execute(select(runs.c.turn_mark).filter_by(id=run_id)).scalar_one()
-    lacking = select(turns.c.id - turns.c.position - 1).where(_lacking(turns, dataset.id, run_id, mark))
+    lacking = select(turns.c.id - turns.c.position - 1).where(_lacking(dataset.id, run_id, mark))
     last = select(func.max(turns.c.id)).filter_by(dataset_id=dataset.id)
     reached = func.coalesce(lacking.order_by(turns.c.id).limit(1).scalar_subquery(), last.scalar_subquery(), 0)
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))
 
 
-def _lacking(turn: FromClause, dataset_id: int, run_id: int, after: int) -> ColumnElement[bool]:
-    scored = exists().where(predictions.c.run_id == run_id, predictions.c.turn_id == turn.c.id)
-    return (
-        (turn.c.dataset_id == dataset_id) & (turn.c.id > after) & turn.c.target & (turn.c.speaker == "user") & ~scored
-    )
+def _lacking(dataset_id: int, run_id: int, after: int) -> ColumnElement[bool]:
+    scored = exists().where(predictions.c.run_id == run_id, predictions.c.turn_id == turns.c.id)
+    return (turns.c.dataset_id == dataset_id) & (turns.c.id > after) & is_sample & ~scored
 
 
 def _only(scored: Columns, kept: NDArray) -> Columns:

@@ -106,7 +106,7 @@ class Serving:
     @cached_property
     def wanted(self) -> ColumnElement[bool]:
         """In the queue and not yet done, though perhaps skipped or reserved."""
-        name, passed = self.queue.name, self._passed(actions.c.kind == "label")
+        name, passed = self.queue.name, turns.c.id.in_(self._passed(actions.c.kind == "label"))
         if name == "flagged":
             return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
         if name == "disagreements":
@@ -125,7 +125,7 @@ class Serving:
 
     @cached_property
     def skipped(self) -> ColumnElement[bool]:
-        return self._passed(actions.c.kind != "label", actions.c.annotator == self.annotator)
+        return turns.c.id.in_(self._skips)
 
     @cached_property
     def free(self) -> ColumnElement[bool]:
@@ -141,11 +141,7 @@ class Serving:
     @property
     def set_aside(self) -> ColumnElement[bool]:
         """True of the few samples that may be skipped or reserved, and quick to look up."""
-        done = select(actions.c.item).filter_by(
-            dataset_id=self.dataset.id, queue=self.queue.key, annotator=self.annotator
-        )
-        skips = done.where(actions.c.passes, actions.c.kind != "label")
-        return turns.c.id.in_(skips.union(select(holds.c.turn_id).where(self.reserved)))
+        return turns.c.id.in_(self._skips.union(select(holds.c.turn_id).where(self.reserved)))
 
     @property
     def reserved(self) -> ColumnElement[bool]:
@@ -176,9 +172,13 @@ class Serving:
         last = _shuffled if name in ("informative", "random") else turns.c.id
         return [*second, case((split == "test", _shuffled), else_=-1), *own, last]
 
-    def _passed(self, *which: ColumnElement[bool]) -> ColumnElement[bool]:
+    @property
+    def _skips(self) -> Select:
+        return self._passed(actions.c.kind != "label", actions.c.annotator == self.annotator)
+
+    def _passed(self, *which: ColumnElement[bool]) -> Select:
         done = select(actions.c.item).filter_by(dataset_id=self.dataset.id, queue=self.queue.key)
-        return turns.c.id.in_(done.where(actions.c.passes, *which))
+        return done.where(actions.c.passes, *which)
 
     def _needs_label(self, *, reserving: bool) -> ColumnElement[bool]:
         """With `reserving`, a sample that another annotator holds counts as labelled by them."""

@@ -8,7 +8,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from db.datasets import Dataset
 from db.pins import MAX_CAPTION
+from db.runs import Run
+from db.scans import remembered
 from drawing.language import _
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError
@@ -31,9 +34,7 @@ class Demo:
 
     def remembered(self, work: Callable[[Stage], T]) -> T:
         """`work`'s result, shared by all visitors until the workspace changes."""
-        dataset = self.stage.dataset
-        state = (dataset.store.revision(), dataset.id, self.stage.run.id)
-        return _remembered(work, self.stage, work.__qualname__, state)
+        return _worked_out(self.stage.dataset, self.stage.run, work)
 
     @cached_property
     def offered(self) -> list[Story]:
@@ -65,9 +66,9 @@ class Demo:
         address.put("story", None)
 
 
-@st.cache_resource(max_entries=24, show_spinner=False)
-def _remembered(_work: Callable[[Stage], T], _stage: Stage, name: str, state: object) -> T:
-    return _work(_stage)
+@remembered
+def _worked_out(dataset: Dataset, run: Run, work: Callable[[Stage], Any]) -> Any:
+    return work(Stage(dataset, run))
 
 
 def line_of(turn: Turn) -> str:

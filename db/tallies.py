@@ -72,8 +72,10 @@ def counts(dataset: Dataset) -> Counts:
 
 @remembered
 def label_counts(dataset: Dataset) -> dict[int, int]:
-    """How many samples have each intent as their current label, by its id."""
-    return dict(grouped(dataset, None, [_label], _label.is_not(None)))
+    """How many turns have each intent as their current label, by its id. History turns count, as in a merge."""
+    query = select(_label, func.count()).where(turns.c.dataset_id == dataset.id, _label.is_not(None))
+    with dataset.store.read() as connection:
+        return dict(connection.execute(query.group_by(_label)).all())
 
 
 @remembered

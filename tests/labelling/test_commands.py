@@ -1,6 +1,8 @@
 import pytest
 
 from db import labels
+from db.importing import import_dialogues
+from gisnn.dialogue import Dialogue, Turn
 
 
 def test_intents_from_the_command_line(gisnn, toy):
@@ -58,3 +60,9 @@ def test_bad_input_is_refused_and_changes_nothing(gisnn, toy, arguments, message
     before = labels.log(toy)
     outcome = gisnn(*arguments)
     assert outcome.code == 1 and message in outcome.err and labels.log(toy) == before
+
+
+def test_an_intents_count_includes_its_history_turns(store, gisnn):
+    said = [Turn("放歌", intent="music", target=False), Turn("下一首", intent="music")]
+    import_dialogues(store, "default", [("file", [Dialogue(said)])])
+    assert [line["labels"] for line in gisnn("intent", "list", "--json").lines] == [2]

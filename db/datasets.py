@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 from db.schema.data import datasets, intents, lexicons, turns
 from db.store import Store
 from gisnn.errors import InputError
+from gisnn.topics import default_topic
 
 SAMPLE = "sample"
 """The name of the built-in dataset. Nothing else can be imported into it."""
@@ -18,6 +19,11 @@ DIGITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)
 """The keys that give an intent, as they lie on a keyboard."""
 
 is_sample = turns.c.target & (turns.c.speaker == "user")
+
+_before = turns.alias("before")
+_just_before = (_before.c.dialogue_id == turns.c.dialogue_id) & (_before.c.position == turns.c.position - 1)
+previous_text = select(_before.c.text).where(_just_before).correlate(turns).scalar_subquery()
+"""The text of the turn before, or null for a dialogue's first turn."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,13 @@ def intent_names(dataset: Dataset) -> dict[int, str]:
 def names_in(connection: Connection, dataset_id: int) -> dict[int, str]:
     query = select(intents.c.id, intents.c.name).filter_by(dataset_id=dataset_id, merged_intent_id=None)
     return dict(connection.execute(query.order_by(intents.c.id)).all())
+
+
+def intent_topics(dataset: Dataset) -> dict[str, str]:
+    """Gives each intent's topic by the intent's name, in the order that the intents were added."""
+    query = select(intents.c.name, intents.c.topic).filter_by(dataset_id=dataset.id, merged_intent_id=None)
+    with dataset.store.read() as connection:
+        return {name: topic or default_topic(name) for name, topic in connection.execute(query.order_by(intents.c.id))}
 
 
 def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import ColumnElement, func, select
@@ -32,7 +33,7 @@ class Snapshot:
     """A dataset at one moment. The arrays have an item for each row of the corpus."""
 
     corpus: Corpus
-    turn_ids: Ints
+    turn_ids: Ints  # not sorted: the turns that extended a dialogue have later ids
     intent_ids: Ints  # 0 where there is no label
     label_mark: int  # the log's last entry
     action_mark: int  # the last action from the labelling page
@@ -53,7 +54,7 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
         for turn_id, intent_id, annotator, time in connection.execute(given):
             stated[turn_id].append(Label(names[intent_id], annotator, time))
         result = []
-        for dialogue_id, group in groupby(connection.execute(query), lambda row: row[0]):
+        for dialogue_id, group in groupby(sorted(connection.execute(query), key=itemgetter(0)), itemgetter(0)):
             rows, head = list(group), heads[dialogue_id]
             said = [
                 Turn(text, speaker, names.get(intent_id), target, meta or {}, tuple(stated.get(id, ())))
@@ -75,13 +76,13 @@ def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
     """`where` are conditions on the `turns` table that keep dialogues whole."""
     query = (
         select(*turns.c["text", "position", "speaker", "target"], intents.c.name, *turns.c["split", "id"])
-        .add_columns(func.coalesce(turns.c.intent_id, 0))
+        .add_columns(func.coalesce(turns.c.intent_id, 0), turns.c.dialogue_id)
         .outerjoin(intents, intents.c.id == turns.c.intent_id)
         .where((unindexed(turns.c.dataset_id) if where else turns.c.dataset_id) == dataset.id, *where)
         .order_by(turns.c.id)
     )
     with dataset.store.read() as connection:
-        rows = connection.execute(query).all()
+        rows = sorted(connection.execute(query).all(), key=itemgetter(8))  # quicker than the database's sorter
         marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, actions)]
     turn_ids, intent_ids = (np.array([row[at] for row in rows], np.int64) for at in (6, 7))
     return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, *marks)

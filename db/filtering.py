@@ -93,8 +93,12 @@ def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
     said, later = turns.alias("said"), turns.alias("later")
     found = said.c.id.in_(inlined(matching_turns(dataset, text))) if regex else mentions(said.c.text, text)
     follows = (later.c.dialogue_id == unindexed(said.c.dialogue_id)) & (later.c.position >= said.c.position)
+    following = select(later.c.id).join_from(said, later, follows).where(found)
     near = said.c.id.between(FIRST - DIALOGUE_TURNS, LAST) & (unindexed(said.c.dataset_id) == dataset.id)
-    return unindexed(turns.c.id).in_(select(later.c.id).join_from(said, later, follows).where(near, found))
+    # Only in a dialogue that a later import extended can a sample's history lie further back than that.
+    extended = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, dialogues.c.extended.is_not(None))
+    far = said.c.dialogue_id.in_(extended)
+    return unindexed(turns.c.id).in_(following.where(near).union_all(following.where(far)))
 
 
 def _has_meta(key: str, value: str) -> ColumnElement[bool]:

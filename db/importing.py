@@ -92,7 +92,7 @@ class _Importer:
             id, name = next(self.dialogue_ids), self._name(dialogue.id, stem, number)
             named_mark = None if name == dialogue.id else fingerprints([Dialogue(dialogue.turns, name)])[0]
             self.known[mark] = self.known[named_mark] = id
-            dialogue_rows.append((id, dataset_id, name, mark, named_mark, dialogue.meta or None))
+            dialogue_rows.append((id, dataset_id, name, mark, named_mark, dialogue.meta or None, None))
             split = split_of(dialogue, mark)
             for position, turn in enumerate(dialogue.turns):
                 turn_id, intent = next(self.turn_ids), None

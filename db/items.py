@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from db import labels as log
 from db.actions import ORIGINAL
-from db.datasets import Dataset, names_in
+from db.datasets import Dataset, names_in, previous_text
 from db.kinds import judged
 from db.labels import says, stated_intent_id
 from db.queues import Serving, open_flag
@@ -70,7 +70,7 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
     query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence)
     sample = turns.alias("sample")
-    near = (turns.c.dialogue_id == sample.c.dialogue_id) & (func.abs(turns.c.id - sample.c.id) <= AROUND)
+    near = (turns.c.dialogue_id == sample.c.dialogue_id) & (func.abs(turns.c.position - sample.c.position) <= AROUND)
     around = select(sample.c.id, *_said_columns(serving)).join_from(sample, turns, near)
     with serving.dataset.store.read() as connection:
         names = names_in(connection, serving.dataset.id)
@@ -157,9 +157,7 @@ def _add_twins(connection: Connection, serving: Serving, found: dict[int, Item])
     query = query.where(turns.c.intent_id.is_(None), turns.c.split != "test")
     keys = {id: tuple(key) for id, *key in connection.execute(query.where(turns.c.id.in_(found))) if key[0]}
     starts = select(first_words).where(turns.c.id.in_(keys)).correlate(None)
-    before = turns.alias("before")
-    previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0).scalar_subquery()
-    query = query.add_columns(func.coalesce(previous, ""), turns.c.text).where(
+    query = query.add_columns(func.coalesce(previous_text, ""), turns.c.text).where(
         first_words.in_(starts), serving.available
     )
     groups: dict[tuple, list[tuple[int, str, str]]] = defaultdict(list)

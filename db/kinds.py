@@ -11,9 +11,7 @@ from sqlalchemy import ColumnElement, case, exists, func, or_, select
 from db.labels import stands
 from db.schema.data import labels, turns
 from db.schema.runs import predictions, twins
-
-MARGIN = 0.25
-"""How far the history must move the label's probability. Less than this is within the luck of a seed."""
+from gisnn.history import MARGIN
 
 DOUBTFUL = 0.5
 """The doubt from which a label is suspect: it is then more likely wrong than right."""
@@ -50,8 +48,9 @@ reviewed = (_given.where(labels.c.source == "person").scalar_subquery() > 0) & (
 _earlier = turns.alias("earlier")
 _previous_label = (
     select(_earlier.c.intent_id)
-    .where(_earlier.c.id.between(turns.c.id - turns.c.position, turns.c.id - 1), _earlier.c.speaker == "user")
-    .order_by(_earlier.c.id.desc())
+    .where(_earlier.c.dialogue_id == turns.c.dialogue_id, _earlier.c.position < turns.c.position)
+    .where(_earlier.c.speaker == "user")
+    .order_by(_earlier.c.position.desc())
     .limit(1)
     .correlate(turns)
 )

@@ -86,7 +86,7 @@ def note(dataset: Dataset, run: Run, **about: Any) -> None:
 
 
 def unscored_after(dataset: Dataset, run: Run) -> int | None:
-    """The turn id after which lie the dialogues of all samples that the run has not scored; None if there are none."""
+    """The turn id after which lie all samples that the run has not scored; None if there are none."""
     last = select(func.max(turns.c.id)).where(turns.c.dataset_id == dataset.id).scalar_subquery()
     with dataset.store.read() as connection:
         return connection.scalar(select(runs.c.turn_mark).where(runs.c.id == run.id, runs.c.turn_mark < last))
@@ -115,8 +115,8 @@ def make_sample(connection: Connection, dataset_id: int, turn: Any) -> None:
 
 
 def _rewind(connection: Connection, dataset_id: int, turn: Any) -> None:
-    """Has every run look again for samples to score, from that turn's dialogue on. Ids rise by one through it."""
-    before = turn.id - turn.position - 1
+    """Has every run look again for samples to score, from that turn on."""
+    before = turn.id - 1
     connection.execute(
         update(runs).filter_by(dataset_id=dataset_id).where(runs.c.turn_mark > before).values(turn_mark=before)
     )
@@ -137,7 +137,7 @@ def _add(
     dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
     dataset.store.backend.survey(connection, predictions)
     mark = connection.execute(select(runs.c.turn_mark).filter_by(id=run_id)).scalar_one()
-    lacking = select(turns.c.id - turns.c.position - 1).where(_lacking(dataset.id, run_id, mark))
+    lacking = select(turns.c.id - 1).where(_lacking(dataset.id, run_id, mark))
     last = select(func.max(turns.c.id)).filter_by(dataset_id=dataset.id)
     reached = func.coalesce(lacking.order_by(turns.c.id).limit(1).scalar_subquery(), last.scalar_subquery(), 0)
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))

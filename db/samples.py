@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, case, func, select
 
 from db import kinds
-from db.datasets import Dataset, names_in
+from db.datasets import Dataset, names_in, previous_text
 from db.expressions import inlined, truncated
 from db.filtering import Filter, conditions
 from db.kinds import UNEXPLAINED, judged, kind
@@ -125,12 +125,10 @@ def find(
             else _matching(dataset, run, filter, order)[offset:][:limit].tolist()
         )
         where, offset = (turns.c.id.in_(ids),), 0
-    before = turns.alias("before")
-    previous = select(before.c.text).where(before.c.id == turns.c.id - 1, turns.c.position > 0)
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
     query = (
         joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
-        .add_columns(previous.scalar_subquery(), turns.c.split, kinds.confidence, _p.gate, _p.shift, kinds.doubt)
+        .add_columns(previous_text, turns.c.split, kinds.confidence, _p.gate, _p.shift, kinds.doubt)
         .add_columns(_p.mended_text, kinds.kind_bits, _label, judged, _p.alone_intent_id, _p.fair_intent_id)
         .add_columns(kinds.suggested)
         .where(*where)

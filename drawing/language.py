@@ -32,13 +32,14 @@ _spoken: ContextVar[str | None] = ContextVar("language", default=None)
 _reader: Callable[[], str] | None = None
 
 
-def _(message: str, **values: Any) -> str:
+def _(message: str, *, one: str | None = None, **values: Any) -> str:
     """The message in the reader's language, with its `{fields}` filled in. `message` is always a literal.
 
     Where one English word needs two translations, a suffix tells them apart: "Label##page".
-    If a value is HTML, so is the result.
+    `one` is the English for when the value `count` is 1. If a value is HTML, so is the result.
     """
-    wording = catalog(current()).get(message) or message.partition("##")[0]
+    english = one if one and values["count"] == 1 else message.partition("##")[0]
+    wording = catalog(current()).get(message) or english
     return _filled(wording, values) if "{" in wording else wording
 
 
@@ -76,7 +77,9 @@ def for_locale(locale: str | None) -> str:
 
 @cache
 def catalog(language: str, *, from_below: bool = False) -> dict[str, str]:
-    paths = [path for path in sorted((CATALOGS / language).glob("*.json")) if (path.name == MESSAGES) == from_below]
+    paths = [
+        path for path in sorted((CATALOGS / language).glob("*.json")) if path.name.startswith("messages") == from_below
+    ]
     return {english: wording for path in paths for english, wording in json.loads(path.read_bytes()).items()}
 
 

@@ -124,7 +124,8 @@ class Inquiry:
         ids, wrong, shift, rare = zip(
             *(row for row in evidence.outcomes(self.dataset, self.run) if row[0] in own), strict=True
         )
-        rows = np.searchsorted(self.turn_ids, ids)
+        order = np.argsort(self.turn_ids)
+        rows = order[np.searchsorted(self.turn_ids, ids, sorter=order)]
         texts = [corpus.texts[text] for text in corpus.text[rows]]
         tested = slices.candidates(
             texts, corpus.position[rows], shift, np.array(rare), [meta.get(id, {}) for id in ids]

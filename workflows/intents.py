@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from db.datasets import Dataset, intent_names
+from db.datasets import Dataset, intent_names, intent_topics
 from drawing.terms import intent_colours
 
 
@@ -17,6 +17,10 @@ class WithIntents:
     @cached_property
     def intents(self) -> list[str]:
         return list(intent_names(self.dataset).values())
+
+    @cached_property
+    def topics(self) -> dict[str, str]:
+        return intent_topics(self.dataset)
 
     @cached_property
     def colours(self) -> dict[str, str]:

@@ -62,7 +62,7 @@ def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, 
     shifted, inferred = shifts_at(model, corpus, rows)
     return {
         "gate_spread": np.histogram(gate[~np.isnan(gate)], GATE_BINS, (0, 1))[0].tolist(),
-        "gate_auroc": auroc(shifted, -gate[np.searchsorted(scored["turn_id"], taken.turn_ids[rows])]),
+        "gate_auroc": auroc(shifted, -gate[np.searchsorted(np.flatnonzero(corpus.target), rows)]),
         "shifts_inferred": bool(2 * inferred.sum() > len(inferred)),
     }
 

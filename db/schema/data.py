@@ -36,6 +36,8 @@ intents = Table(
     Column("archived", Boolean),
     # Set on a former name: one that was merged or renamed away. The log and users' files may still use it.
     Column("merged_intent_id", Integer),
+    Column("topic", Text),  # null where it follows the name; see gisnn.topics
+    Column("display_names", JSON(none_as_null=True)),  # by language
     UniqueConstraint("dataset_id", "name"),
 )
 
@@ -48,13 +50,16 @@ dialogues = Table(
     Column("fingerprint", Text, nullable=False),  # as it was imported
     Column("named_fingerprint", Text),  # as it is exported, if `name` is not the file's id
     Column("meta", JSON(none_as_null=True)),
+    Column("extended", Boolean),  # true once a later import has added turns, and otherwise null
     UniqueConstraint("dataset_id", "name"),
 )
+_extended = dialogues.c.extended.is_not(None)
+Index("ix_dialogues_extended", dialogues.c.dataset_id, sqlite_where=_extended, postgresql_where=_extended)
 
 turns = Table(
     "turns",
     metadata,
-    Column("id", Integer, primary_key=True),  # rises through a dialogue, and from dialogue to dialogue
+    Column("id", Integer, primary_key=True),  # rises through a dialogue, with a gap where an import extended it
     part_of("dataset"),
     part_of("dialogue"),
     Column("position", Integer, nullable=False),

@@ -4,26 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 import streamlit as st
 
 from db.access import Role
-from db.datasets import MAX_NAME, SAMPLE, Dataset, all_datasets
+from db.datasets import SAMPLE, Dataset, all_datasets
 from db.runs import Run, active_run
 from db.store import Store
 from drawing.language import _
 from gisnn.errors import InputError
+from pages.views.annotator import annotator_of
 from web.gate import PASS, visited_store
 from workflows.intents import WithIntents
 from workflows.models import model_of
 from workflows.transfer import furnish
-from workflows.workspace import dataset_setting, default_annotator
+from workflows.workspace import dataset_setting
 
 if TYPE_CHECKING:
     from gisnn.model import Model
-
-NAME_COOKIE = "gisnn-annotator"
 
 
 @dataclass(frozen=True)
@@ -49,18 +47,7 @@ def current() -> Context:
     if not (datasets := all_datasets(store)):  # the last one has been deleted
         furnish(store.unvisited())
     dataset = _chosen(datasets or all_datasets(store))
-    return Context(dataset, active_run(dataset), account_name(store) or given_name() or default_annotator())
-
-
-def account_name(store: Store) -> str | None:
-    return store.visitor.name if store.visitor else None
-
-
-def given_name() -> str:
-    """The one typed in the sidebar, or else the one that this browser remembers."""
-    if "annotator" not in st.session_state:
-        st.session_state["annotator"] = unquote(st.context.cookies.get(NAME_COOKIE, ""))[:MAX_NAME]
-    return " ".join(st.session_state["annotator"].split())
+    return Context(dataset, active_run(dataset), annotator_of(store))
 
 
 def own_datasets(context: Context) -> list[str]:

@@ -17,7 +17,7 @@ from db.store import Store
 from drawing.language import _
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
-from pages.views import jobs, session
+from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
 from workflows.models import device_in_use, warm_up
 from workflows.tasks import keep_scored
@@ -90,7 +90,7 @@ def _sidebar(context: session.Context) -> DeltaGenerator:
         key="dataset-choice",
         on_change=lambda: session.choose_dataset(st.session_state["dataset-choice"]),
     )
-    if name := session.account_name(context.dataset.store):
+    if name := annotator.account_name(context.dataset.store):
         _account(context.dataset.store, name)
     else:
         _own_name()
@@ -123,4 +123,4 @@ def _own_name() -> None:
     meaning = _("It is stored with your labels.")
     st.text_input(_("Your name"), key="annotator", placeholder=default_annotator(), max_chars=MAX_NAME, help=meaning)
     with st.container(key="annotator-cookie"):
-        component("annotator")(data={"cookie": session.NAME_COOKIE, "name": session.given_name()})
+        component("annotator")(data={"cookie": annotator.NAME_COOKIE, "name": annotator.given_name()})

@@ -37,6 +37,7 @@ def label(
     intent: str,
     annotator: Annotator = None,
     settle: Annotated[bool, Option("--settle", help="This label settles a disagreement.")] = False,
+    new: Annotated[bool, Option("--new", help="Add the intent if the dataset does not have it.")] = False,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
@@ -44,7 +45,11 @@ def label(
     opened = open_dataset(db, dataset)
     known = {name: one.name for one in intents.all_intents(opened) for name in (one.name, *one.former_names)}
     turn_id, name = _turn_id(opened, dialogue, turn), intent.strip()
-    labels.record(opened, turn_id, name, annotator=annotator or default_annotator(), role="settles" if settle else None)
+    who = annotator or default_annotator()
+    try:
+        labels.record(opened, turn_id, name, annotator=who, role="settles" if settle else None, new_intent=new)
+    except labels.UnknownIntent as error:
+        raise InputError(f"{error} To add it as a new intent, give --new.") from error
     if name not in known:
         remark(f"{name!r} is a new intent.")
     elif known[name] != name:

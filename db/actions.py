@@ -85,6 +85,7 @@ def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str,
         action.text,
         annotator=action.annotator,
         suggested=action.suggested,
+        new_intent=True,
         role=action.role if on_item or action.role == "blind" else None,
     )
     return {"label_ids": label_ids, "passes": on_item}

@@ -8,17 +8,26 @@ imported.
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, insert, select, update
 
-from db.datasets import Dataset, checked_name, ensure_intents
+from db.datasets import Dataset, checked_name, ensure_intents, intent_ids_in, names_in
 from db.expressions import unindexed
 from db.predictions import make_sample
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 
 Standpoint = Literal["blind", "settles"]
+
+
+class UnknownIntent(InputError):
+    """No intent has that name, and the caller did not ask for a new one."""
+
+
+class Outdated(InputError):
+    """Somebody else changed the label after the person's view of it was drawn, so their decision was not stored."""
 
 
 def standing(entry: FromClause) -> ColumnElement[bool]:
@@ -56,6 +65,10 @@ stands = standing(labels)
 stated_intent_id = _today(labels.c.intent_id)
 suggested_intent_id = _today(labels.c.suggested_intent_id)
 
+_own = labels.alias("own")
+last_entry = select(func.coalesce(func.max(_own.c.id), 0)).where(_own.c.turn_id == turns.c.id).scalar_subquery()
+"""The id of a turn's last log entry, or 0. Read it with the label that is shown, and give it back as `seen`."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -83,12 +96,19 @@ def record(
     event: str | None = None,
     suggested: str | None = None,
     role: Standpoint | None = None,
+    new_intent: bool = False,
+    seen: int | None = None,
 ) -> None:
-    """Labels a user's turn, which makes it a sample. A new intent is added. A repeated `event` does nothing."""
+    """Labels a user's turn, which makes it a sample. A repeated `event` does nothing.
+
+    A name that no intent has is refused, unless `new_intent` says that it is meant.
+    `seen` is the turn's `last_entry` when the person's view was drawn. If somebody else has decided otherwise since,
+    the label is refused with `Outdated`.
+    """
     with dataset.store.labelling(annotator) as connection:
         if event is None or not connection.scalar(select(exists().where(labels.c.event == event))):
-            given = {"annotator": annotator, "event": event, "suggested": suggested, "role": role}
-            append(connection, dataset.id, [turn_id], intent, **given)  # type: ignore[arg-type]
+            given = {"event": event, "suggested": suggested, "role": role, "new_intent": new_intent, "seen": seen}
+            append(connection, dataset.id, [turn_id], intent, annotator=annotator, **given)  # type: ignore[arg-type]
 
 
 def append(
@@ -101,6 +121,8 @@ def append(
     event: str | None = None,
     suggested: str | None = None,
     role: Standpoint | None = None,
+    new_intent: bool = False,
+    seen: int | None = None,
 ) -> list[int]:
     """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
     intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
@@ -108,7 +130,13 @@ def append(
     found = connection.execute(query.where(turns.c.id.in_(turn_ids))).all()
     if {turn.id for turn in found} != set(turn_ids):
         raise InputError("Only a user's turn in this dataset can have an intent.")
-    ids = ensure_intents(connection, dataset_id, [intent])
+    ids = intent_ids_in(connection, dataset_id)
+    if intent not in ids and not new_intent:
+        raise _no_such_intent(intent, names_in(connection, dataset_id).values())
+    if seen is not None:
+        _require_unchanged(connection, turn_ids, ids.get(intent), annotator, seen)
+    if intent not in ids:
+        ids = ensure_intents(connection, dataset_id, [intent])
     entry = {"source": "person", "annotator": annotator, "event": event, "role": role}
     rows = [
         {"turn_id": turn.id, "intent_id": ids[intent], "suggested_intent_id": ids.get(suggested or "")}
@@ -121,6 +149,30 @@ def append(
             make_sample(connection, dataset_id, turn)
     refresh_current(connection, turn_ids)
     return added
+
+
+def _no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
+    folded = {known.casefold(): known for known in names}
+    longer = [known for known in folded if known.startswith(name.casefold())]
+    if near := longer or get_close_matches(name.casefold(), folded, n=1):
+        return UnknownIntent(f"There is no intent {name!r}. Did you mean {folded[near[0]]!r}?")
+    return UnknownIntent(f"There is no intent {name!r}.")
+
+
+def _require_unchanged(
+    connection: Connection, turn_ids: Collection[int], intent_id: int | None, annotator: str, seen: int
+) -> None:
+    """A label that agrees with the current one overrides nobody, and neither does one after the person's own."""
+    changes = stands | (labels.c.undoes <= seen)
+    query = select(labels.c.annotator, labels.c.source, turns.c.intent_id, intents.c.name)
+    query = query.select_from(labels.join(turns).outerjoin(intents, intents.c.id == turns.c.intent_id))
+    query = query.where(labels.c.turn_id.in_(turn_ids), labels.c.id > seen, changes).order_by(labels.c.id.desc())
+    for who, source, current_id, current in connection.execute(query):
+        if current_id in (None, intent_id) or (source, who) == ("person", annotator):
+            continue
+        if source == "import":
+            raise Outdated(f"An import has made this label {current!r} meanwhile, so your choice was not saved.")
+        raise Outdated(f"{who} has made this label {current!r} meanwhile, so your choice was not saved.")
 
 
 def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
@@ -175,7 +227,7 @@ _current = _of_turn.where(says(labels)).order_by(
     case((_blind, _votes.correlate_except(_peer).scalar_subquery()), else_=0).desc(),
     labels.c.id.desc(),
 )
-_imported = _of_turn.where(labels.c.source == "import").order_by(labels.c.id.desc())
+_imported = _of_turn.where(labels.c.source == "import", stands).order_by(labels.c.id.desc())
 _refresh = update(turns).values(
     intent_id=_current.scalar_subquery(),
     imported_intent_id=func.coalesce(turns.c.imported_intent_id, _imported.scalar_subquery()),

@@ -29,7 +29,7 @@ def test_the_current_label_follows_the_stated_rule(toy, steps, imported):
     [turn_id], standing = dialogue_named(toy, name).turn_ids, []
     for who, intent, role in steps:
         if intent != "undo":
-            labels.record(toy, turn_id, intent, annotator=who, role=role)
+            labels.record(toy, turn_id, intent, annotator=who, role=role, new_intent=True)
             standing.append((labels.log(toy, turn_id)[-1].id, who, intent, role))
         elif own := [entry for entry in standing if entry[1] == who]:
             labels.undo(toy, own[-1][0], annotator=who)

@@ -46,7 +46,7 @@ def test_a_changed_label_leaves_the_old_one_in_the_history_only(bare):
 def test_a_merge_keeps_the_totals_the_history_and_older_runs(trained):
     rare = [id for id, turn in turns_by_id(trained).items() if turn.intent == "music"][:12]
     for id in rare:
-        labels.record(trained, id, "song", annotator="ann")
+        labels.record(trained, id, "song", annotator="ann", new_intent=True)
     train_run(trained, "linear")
     before, entries = totals(trained), len(labels.log(trained))
     assert merge(trained, "song", "music") == before.pop("song") == 12
@@ -64,7 +64,7 @@ def test_a_merge_keeps_the_totals_the_history_and_older_runs(trained):
 
 def test_a_merge_can_change_a_majority(bare):
     for who, intent in zip("abcde", "xxyzw", strict=True):
-        labels.record(bare, 3, intent, annotator=who, role="blind")
+        labels.record(bare, 3, intent, annotator=who, role="blind", new_intent=True)
     merge(bare, "y", "z")
     merge(bare, "z", "w")
     assert current_labels(bare) == {3: "w"}

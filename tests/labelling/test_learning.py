@@ -49,7 +49,7 @@ def test_the_gain_compares_two_runs_on_the_same_test_samples(bare):
     def teach(wanted):
         for id, turn in turns_by_id(bare).items():
             if turn.is_sample and not turn.intent and wanted(number := int(turn.text[1:-1])):
-                labels.record(bare, id, "high" if number >= 200 else "low", annotator="ann")
+                labels.record(bare, id, "high" if number >= 200 else "low", annotator="ann", new_intent=True)
         return train_run(bare, "linear")
 
     assert gain_of(bare, first := teach(lambda number: number in (120, 211))) is None

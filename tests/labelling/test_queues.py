@@ -73,7 +73,7 @@ def test_a_new_model_deals_again_but_leaves_the_front_alone(store):
     dataset = add_unlabelled(store, 300)
     for id, turn in turns_by_id(dataset).items():
         if turn.is_sample and id < 200:
-            labels.record(dataset, id, "one" if "1" in turn.text else "other", annotator="bo")
+            labels.record(dataset, id, "one" if "1" in turn.text else "other", annotator="bo", new_intent=True)
     before = Seat(dataset, name="informative").hand
     train_run(dataset, "linear")
     after = Seat(dataset, name="informative").hand
@@ -122,7 +122,7 @@ def test_twins_are_labelled_and_undone_together(store):
     seat = Seat(dataset := add_unlabelled(store, 0))
     twins = [twin[0] for twin in seat.item.twins]
     assert twins == [2, 3, 4, 6]
-    labels.record(dataset, 6, "theirs", annotator="bo")  # meanwhile
+    labels.record(dataset, 6, "theirs", annotator="bo", new_intent=True)  # meanwhile
     given = seat.do("label", "next", twins=twins)
     assert (current_labels(dataset), seat.hand) == (dict.fromkeys([1, 2, 3, 4], "next") | {6: "theirs"}, [5])
     seat.do("undo", given.event)

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, func, insert, select
 
 from db.schema.data import datasets, intents, lexicons, turns
+from db.schema.topics import topics
 from db.store import Store
 from gisnn.errors import InputError
 from gisnn.topics import default_topic
@@ -82,9 +83,22 @@ def names_in(connection: Connection, dataset_id: int) -> dict[int, str]:
 
 def intent_topics(dataset: Dataset) -> dict[str, str]:
     """Gives each intent's topic by the intent's name, in the order that the intents were added."""
-    query = select(intents.c.name, intents.c.topic).filter_by(dataset_id=dataset.id, merged_intent_id=None)
     with dataset.store.read() as connection:
-        return {name: topic or default_topic(name) for name, topic in connection.execute(query.order_by(intents.c.id))}
+        return topics_in(connection, dataset.id)
+
+
+def topics_in(connection: Connection, dataset_id: int) -> dict[str, str]:
+    query = select(intents.c.name, intents.c.topic).filter_by(dataset_id=dataset_id, merged_intent_id=None)
+    return {name: topic or default_topic(name) for name, topic in connection.execute(query.order_by(intents.c.id))}
+
+
+def display_names(dataset: Dataset) -> tuple[dict[str, dict[str, str]], dict[str, dict[str, str]]]:
+    """Gives the display names of the intents and those of the topics, each by name and then by language."""
+    of_intents = select(intents.c.name, intents.c.display_names).filter_by(dataset_id=dataset.id, merged_intent_id=None)
+    of_topics = select(topics.c.name, topics.c.display_names).filter_by(dataset_id=dataset.id)
+    with dataset.store.read() as connection:
+        named = connection.execute(of_intents.where(intents.c.display_names.is_not(None))).all()
+        return dict(named), dict(connection.execute(of_topics).all())
 
 
 def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:

@@ -1,12 +1,13 @@
 """The dialogue view: a chat shaded by attention or attribution, beside the probabilities and the gate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 import regex
 from markupsafe import Markup
 
+from drawing.intents import IntentStyles
 from drawing.templating import render
 from gisnn.dialogue import Turn
 from gisnn.results import Explanation, TurnExplanation
@@ -26,7 +27,7 @@ def dialogue_html(
     turns: Sequence[Turn],
     explanation: Explanation | None,
     *,
-    colours: Mapping[str, str],
+    colours: IntentStyles,
     gate_spread: Sequence[int] = (),
     shifts_inferred: bool = False,
 ) -> Markup:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from db.datasets import Dataset, intent_names, intent_topics
-from drawing.terms import intent_colours
+from db.datasets import Dataset, display_names, intent_names, intent_topics
+from drawing.intents import IntentStyles
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,9 @@ class WithIntents:
         return intent_topics(self.dataset)
 
     @cached_property
-    def colours(self) -> dict[str, str]:
-        return intent_colours(self.intents)
+    def colours(self) -> IntentStyles:
+        """Gives each intent's colour by its name, and also its display name and its topic."""
+        return IntentStyles(self.topics, *display_names(self.dataset))
 
 
 @lru_cache(maxsize=10_000)

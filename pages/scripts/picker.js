@@ -2,6 +2,17 @@
 // In an element with data-later and data-earlier, keys step through the picks, and pick those values at the ends.
 const STEPS = { j: 1, ArrowRight: 1, k: -1, ArrowLeft: -1 };
 const BUSY = "input:not([type=checkbox]), textarea, select, [role=slider], [role=radio], [role=dialog]";
+const DOUBLE_CLICK_MS = 650;
+
+// Covers the place of a click for a moment, so that a second click cannot reach whatever the first one puts there.
+function shield({ clientX, clientY }) {
+  const cover = Object.assign(document.createElement("div"), { className: "g-click-shield" });
+  Object.assign(cover.style, { left: `${clientX}px`, top: `${clientY}px` });
+  cover.onwheel = () => cover.remove();
+  cover.onmousedown = (event) => event.preventDefault(); // the focus stays where the first click put it
+  document.body.append(cover);
+  setTimeout(() => cover.remove(), DOUBLE_CLICK_MS);
+}
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".g-picker");
@@ -30,7 +41,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.onclick = (event) => {
     const picked = event.target.closest("[data-pick]");
     root.stepped = null;
-    if (picked) setTriggerValue("picked", picked.dataset.pick || "&");
+    if (!picked) return;
+    if (event.detail) shield(event); // a key has no detail
+    setTriggerValue("picked", picked.dataset.pick || "&");
   };
   root.onkeydown = (event) => {
     if (event.key === "Enter" && event.target.matches("[data-pick]:not(button)")) root.onclick(event);

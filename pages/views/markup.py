@@ -1,4 +1,7 @@
-"""Puts users' text on a page as text. Almost every Streamlit label is Markdown, so none of it may go there."""
+"""The parts that every page uses: notices, buttons that act once or ask first, and HTML to pick from.
+
+They put users' text on a page as text. Almost every Streamlit label is Markdown, so none of it may go there.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,19 +12,23 @@ from typing import Any, Literal
 import streamlit as st
 from markupsafe import Markup
 
-from drawing.language import translated
+from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.errors import InputError
 
 Tone = Literal["info", "success", "warning", "error", "quiet"]
 
 
-def notice(message: str, tone: Tone = "info") -> None:
-    """English from a lower layer, such as an InputError's, is shown in the reader's language."""
-    st.html(render("notice", message=translated(message), tone=tone))
+def notice(message: str | InputError, tone: Tone = "info") -> None:
+    """Shows text exactly as it is given, so it may hold a user's words. An error is put into the reader's language.
+
+    Other English from a lower layer, such as a job's step, must go through `translated` first.
+    """
+    text = translated(str(message)) if isinstance(message, InputError) else message
+    st.html(render("notice", message=text, tone=tone))
 
 
-def notice_next(message: str, tone: Tone = "success") -> None:
+def notice_next(message: str | InputError, tone: Tone = "success") -> None:
     """From a callback, or before a rerun: shows the notice at the top of the page that comes next."""
     st.session_state.setdefault("notices", []).append((message, tone))
 
@@ -32,7 +39,7 @@ def reporting() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        notice_next(str(error), "error")
+        notice_next(error, "error")
 
 
 def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> Callable[[], None]:
@@ -45,8 +52,55 @@ def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> 
     return callback
 
 
+def once_button(label: str, act: Callable[[], object], *, key: str, **options: Any) -> None:
+    """Shows a button that calls `act` once, however often it is clicked. Bad input becomes a notice.
+
+    `act` must be bound to the thing on screen, and `key` must name that thing. After a click, all such buttons are
+    drawn anew, and a new one takes no click for a moment (see base.css), so a double click cannot reach the next thing.
+    The options are those of `st.button`.
+    """
+    clicked: set[str] = st.session_state.setdefault("clicked-once", set())
+    key = _until_next_click(f"once-{key}")
+
+    def click() -> None:
+        if key not in clicked:  # Streamlit calls back again for a click that was sent before the page changed
+            clicked.add(key)
+            with reporting():
+                act()
+
+    st.button(label, key=key, on_click=click, **options)
+
+
+def confirm_button(
+    label: str,
+    question: str,
+    act: Callable[[], object],
+    *,
+    key: str,
+    confirm: str | None = None,
+    icon: str | None = ":material/delete:",
+    **options: Any,
+) -> None:
+    """Shows a button for what cannot be undone. It asks `question`, and only a second button, `confirm`, calls `act`.
+
+    The question names the object, and may hold a user's words. The two labels are Markdown, and may not.
+    `act` and `key` are as for `once_button`, and the options are those of `st.popover`.
+    """
+    with st.popover(label, icon=icon, key=_until_next_click(f"ask-{key}"), **options), st.container(width=320):
+        notice(question, "warning")
+        once_button(confirm or _("Delete for good"), act, key=key, type="primary")
+
+
+def _until_next_click(key: str) -> str:
+    """Gives a key that changes with each click on a `once_button`, so that its widget then starts afresh."""
+    return f"{key}-{len(st.session_state.get('clicked-once', ()))}"
+
+
 def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
-    """Shows `html`, and calls back with the `data-pick` of the element that the user chooses."""
+    """Shows `html`, and calls back with the `data-pick` of the element that the user chooses.
+
+    A double click picks once, and its second click reaches nothing else.
+    """
 
     def picked() -> None:
         if value := st.session_state[key].get("picked"):

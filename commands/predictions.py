@@ -14,6 +14,7 @@ from gisnn.corpus import Corpus
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.formats import ReadOptions
+from gisnn.text.tokens import MAX_CHARACTERS
 from workflows.models import model_of
 
 app = Typer()
@@ -30,7 +31,10 @@ def predict(
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
-    """Print a line of JSON for each sample in a file. A dialogue without an id is numbered from 1."""
+    """Print a line of JSON for each sample in a file. A dialogue without an id is numbered from 1.
+
+    A model reads the first 512 characters of a turn, and `unread` counts the rest.
+    """
     opened, chosen = open_run(db, dataset, run)
     reading = formats.read_file(file, options)
     reading.require_clean()
@@ -64,9 +68,17 @@ def explain(
     if json:
         print_json([asdict(result)])
         return
-    answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift)
-    print_table(["intent", "probability", "gate", "shift"], [answer])
+    answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift, result.topic_shift)
+    print_table(["intent", "probability", "gate", "shift", "topic shift"], [answer])
     print()
+    removals = [
+        (number, turn.turn_attention, f"{turn.removal:+.3f}", turn.intent_without)
+        for number, turn in enumerate(result.turns)
+        if turn.removal is not None
+    ]
+    if removals:
+        print_table(["turn", "turn attention", "change if removed", "intent without it"], removals)
+        print()
     rows = [
         (
             number,
@@ -79,3 +91,6 @@ def explain(
         for at, token in enumerate(turn.tokens)
     ]
     print_table(["turn", "turn attention", "token", "pinyin", "attention", "attribution"], rows)
+    for number, turn in enumerate(result.turns):
+        if turn.read and turn.unread:
+            print(f"\nOnly the first {MAX_CHARACTERS} of turn {number}'s {len(turns[number]):,} characters were read.")

@@ -21,4 +21,8 @@ def load(path: str | Path, *, device: str | None = None) -> "Model":
     """Reads a model file onto `device`: by default the GPU, or the CPU where there is none."""
     from gisnn.storage import from_bytes  # torch is imported only by those who need a model
 
-    return from_bytes(Path(path).read_bytes(), str(path), device=device)
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"The model file {path} cannot be read: {error.strerror}.") from error
+    return from_bytes(data, str(path), device=device)

@@ -31,6 +31,19 @@ class Samples:
     def without_history(self) -> "Samples":
         return Samples(self.texts, self.current, self.history[:, :1], np.zeros_like(self.depth), self.system[:, :1])
 
+    def each_turn_removed(self) -> tuple["Samples", Ints, Ints]:
+        """Makes a sample for each history turn, without that turn, and gives its original's place and the turn's.
+
+        No turn from further back takes the place of the one removed.
+        """
+        width = self.history.shape[1]
+        sample, turn = np.nonzero(np.arange(width) < self.depth[:, None])
+        kept = sample[:, None], np.minimum(np.arange(width) + (np.arange(width) >= turn[:, None]), width - 1)
+        shorter = Samples(
+            self.texts, self.current[sample], self.history[kept], self.depth[sample] - 1, self.system[kept]
+        )
+        return shorter, sample, turn
+
 
 def samples_at(corpus: Corpus, rows: Ints, window: int) -> Samples:
     history, depth = corpus.history(rows, window)

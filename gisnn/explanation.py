@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gisnn.batching import tensors, turns_of
+from gisnn.batching import decide, tensors, turns_of
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.model import Model
 from gisnn.networks.base import History, Output
 from gisnn.results import Attribution, Explanation, TurnExplanation
-from gisnn.text.keys import Floats, spans
+from gisnn.text.keys import Floats, Ints, spans
 from gisnn.text.pinyin import readings
-from gisnn.text.tokens import tokenize
+from gisnn.text.tokens import tokenize, unread_characters
 
 _STEPS = (16, 48, 144, 432)
 _TOLERANCE = 0.02  # of the gap, or in log-odds where the gap is under 1
@@ -28,13 +28,14 @@ _TOKENS_TOGETHER = 16_384
 
 def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate: float | None) -> Explanation:
     turns = dialogue.turns
-    scores = model.score(
-        Corpus.from_dialogues([dialogue]), np.array([len(turns) - 1]), alone=True, forced_gate=forced_gate
-    )
+    corpus, last = Corpus.from_dialogues([dialogue]), np.array([len(turns) - 1])
+    scores = model.score(corpus, last, alone=True, forced_gate=forced_gate)
     prediction = scores.predictions()[0]
     window = _Window(model, turns[-1 - model.recipe.history :], forced_gate)
     with torch.no_grad():
         output, attention = window.forward(window.everything)
+        without = _without_each_turn(model, corpus, last, forced_gate)
+    changes = (without - scores.probabilities)[:, model.intents.index(prediction.intent)].tolist()
     weights, check = None, None
     if attribution and len(model.intents) > 1:
         weights, check = _attribute(window, torch.tensor([name == prediction.intent for name in model.outputs]))
@@ -46,7 +47,8 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate:
         pieces = tokens.pieces(index)
         at = index - len(turns) + len(window.turns)  # its place among the turns read
         own = slice(offsets[at], offsets[at + 1]) if at >= 0 else None
-        weighed = own and output.turn_attention is not None and index < len(turns) - 1
+        in_history = 0 <= at < len(without)
+        weighed = in_history and output.turn_attention is not None
         explained.append(
             TurnExplanation(
                 speaker=turn.speaker,
@@ -57,6 +59,9 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate:
                 attention=attention[own].tolist() if own and attention is not None else None,
                 attribution=weights[own].tolist() if own and weights is not None else None,
                 turn_attention=output.turn_attention[0, at].item() if weighed else None,  # type: ignore[index]
+                removal=changes[at] if in_history else None,
+                intent_without=model.intents[without[at].argmax()] if in_history else None,
+                unread=unread_characters(turn.text),
             )
         )
     assert scores.alone is not None
@@ -70,7 +75,16 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate:
         without_history=alone if len(window.turns) > 1 else None,
         turns=explained,
         attribution=check,
+        topic_shift=prediction.topic_shift,
     )
+
+
+def _without_each_turn(model: Model, corpus: Corpus, last: Ints, forced_gate: float | None) -> Floats:
+    """Gives a row of probabilities for each history turn that is read, from the other turns that are read."""
+    if not min(last[0], model.recipe.history):
+        return np.zeros((0, len(model.intents)), np.float32)
+    vectors, samples = model.read(corpus, last)
+    return model.probabilities(decide(model.network, vectors, samples.each_turn_removed()[0], forced_gate))
 
 
 class _Window:

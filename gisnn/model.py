@@ -20,7 +20,9 @@ from gisnn.networks.base import Network, Output, Sizes
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
+from gisnn.text.tokens import unread_characters
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
+from gisnn.topics import default_topic, topic_groups
 
 
 @dataclass
@@ -34,10 +36,16 @@ class Model:
     network: Network
     shift_weights: list[float] = field(default_factory=lambda: [-0.6, -0.3, 0.0])  # see `shift_evidence`
     about: dict[str, Any] = field(default_factory=dict)  # how it was trained
+    topics: dict[str, str] = field(default_factory=dict)  # by intent; any other intent has its default topic
+    trained_groups: list[int] = field(default_factory=list)  # the outputs' `topic_groups` when it was trained
+    learned: Ints | None = None  # the sorted `copies.corpus_keys` of the dialogues that it was trained on
 
     @cached_property
     def intents(self) -> list[str]:
         return list(dict.fromkeys(self.outputs))
+
+    def topic_of(self, intent: str) -> str:
+        return self.topics.get(intent) or default_topic(intent)
 
     def predict(self, turns: DialogueLike) -> Prediction:
         """The intent of the last turn. A plain string among `turns` is a user's turn."""
@@ -76,34 +84,51 @@ class Model:
         """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
         probabilities = np.empty((len(rows), len(self.intents)), np.float32)
         without = np.empty_like(probabilities) if alone else None
-        gate, shift = np.full((2, len(rows)), np.nan, np.float32)
+        gate, shift, topic_shift = np.full((3, len(rows)), np.nan, np.float32)
 
         @torch.no_grad()
         def fill(part: slice) -> None:
             vectors, samples = self.read(corpus, rows[part])
             output = decide(self.network, vectors, samples, forced_gate)
-            probabilities[part] = self._probabilities(output)
+            probabilities[part] = self.probabilities(output)
             if output.gate is not None:
                 gate[part] = output.gate.mean(-1).cpu().numpy()
                 shift[part] = torch.sigmoid(shift_evidence(output).cpu() @ torch.tensor(self.shift_weights)).numpy()
+                topic_shift[part] = shift[part] * self._share_across_topics(output)
             if without is not None:
-                without[part] = self._probabilities(decide(self.network, vectors, samples.without_history()))
+                without[part] = self.probabilities(decide(self.network, vectors, samples.without_history()))
 
         in_parts(fill, len(rows), self.network.device)
         gate[corpus.position[rows] == 0] = np.nan
-        shift[corpus.previous[rows] < 0] = np.nan
-        return Scores(self.intents, probabilities, gate, shift, without)
+        shift[corpus.previous[rows] < 0] = topic_shift[corpus.previous[rows] < 0] = np.nan
+        unread = np.array([unread_characters(corpus.texts[text]) for text in corpus.text[rows].tolist()], np.int64)
+        return Scores(self.intents, probabilities, gate, shift, without, topic_shift=topic_shift, unread=unread)
 
     def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
         """The samples at `rows` and their turns' vectors, as `decide` takes them."""
         samples = samples_at(corpus, rows, self.recipe.history)
         return encode_all(self.network, self.encode([corpus.texts[text] for text in samples.texts.tolist()])), samples
 
-    def _probabilities(self, output: Output) -> Floats:
+    def probabilities(self, output: Output) -> Floats:
+        """Turns the network's output into a probability for each of `intents`."""
         probabilities = output.logits.softmax(-1).cpu().numpy()
         if len(self.intents) == len(self.outputs):
             return probabilities
         return probabilities @ np.equal.outer(self.outputs, self.intents)
+
+    def _share_across_topics(self, output: Output) -> Floats | float:
+        """Gives the probability that a shift, if there is one, leaves the topic.
+
+        It comes from the two heads' readings of this turn and of the previous user turn.
+        """
+        differ = np.not_equal.outer(self.outputs, self.outputs)
+        groups = topic_groups(self.outputs, self.topics)
+        within = differ & np.equal.outer(groups, groups)
+        if not within.any():
+            return 1.0
+        assert output.aux_logits is not None
+        now, before = (logits.cpu().double().softmax(-1).numpy() for logits in (output.logits, output.aux_logits))
+        return 1 - (now @ within * before).sum(1) / np.maximum((now @ differ * before).sum(1), 1e-300)
 
 
 def shift_evidence(output: Output) -> Tensor:

@@ -1,12 +1,12 @@
 """What models return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from gisnn.dialogue import Speaker
-from gisnn.text.keys import Floats
+from gisnn.text.keys import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Prediction:
     probabilities: dict[str, float]
     gate: float | None  # the mean of f_M; None without history or without a gate
     shift: float | None  # probability that the intent differs from the previous user turn's
+    topic_shift: float | None = None  # probability that the topic differs too; never above `shift`
+    unread: int = 0  # characters at the end of the turn that the model did not read
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,15 @@ class Scores:
     gate: Floats
     shift: Floats
     alone: Floats | None = None  # the probabilities without the history
+    topic_shift: Floats = field(kw_only=True)
+    unread: Ints = field(kw_only=True)
 
     def predictions(self) -> list[Prediction]:
         best = self.probabilities.argmax(1).tolist()
+        columns = [*map(or_none, (self.gate, self.shift, self.topic_shift)), self.unread.tolist()]
         return [
-            Prediction(self.intents[at], dict(zip(self.intents, row, strict=True)), gate, shift)
-            for at, row, gate, shift in zip(
-                best, self.probabilities.tolist(), or_none(self.gate), or_none(self.shift), strict=True
-            )
+            Prediction(self.intents[at], dict(zip(self.intents, row, strict=True)), *others)
+            for at, row, *others in zip(best, self.probabilities.tolist(), *columns, strict=True)
         ]
 
 
@@ -53,6 +56,9 @@ class TurnExplanation:
     attention: list[float] | None
     attribution: list[float] | None  # log-odds toward the predicted intent (+) or away from it (−)
     turn_attention: float | None
+    removal: float | None = None  # the change in the predicted intent's probability without this history turn
+    intent_without: str | None = None  # the answer without this history turn
+    unread: int = 0  # characters at the end of the text, and so of its last token, that the model does not read
 
 
 @dataclass(frozen=True)
@@ -76,3 +82,4 @@ class Explanation:
     without_history: dict[str, float] | None  # the probabilities from the last turn alone
     turns: list[TurnExplanation]
     attribution: Attribution | None
+    topic_shift: float | None = None

@@ -37,6 +37,8 @@ def to_bytes(model: Model) -> bytes:
         "lexicons": list(vocabulary.lexicons),
         "shift_weights": model.shift_weights,
         "about": model.about,
+        "topics": {intent: model.topic_of(intent) for intent in model.intents},
+        "trained_groups": model.trained_groups,
         "pypinyin": version("pypinyin"),
         "sha256": _digest(tensors),
     }
@@ -95,6 +97,7 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
         raise ValueError("its intents do not match its weights.")
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"]))
+    model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
     if not np.isfinite(trial.probabilities).all():
         raise ValueError("its weights are not numbers.")

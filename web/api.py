@@ -1,4 +1,8 @@
-"""POST /api/predict: a dataset's active run, for a dialogue system."""
+"""POST /api/predict: a dataset's active run, for a dialogue system.
+
+The answer is a `gisnn.results.Prediction` for the last turn. A model reads the first 512 characters of each turn,
+and `unread` counts the rest of the last one.
+"""
 
 from typing import Any
 
@@ -20,6 +24,7 @@ from workflows.models import model_of
 from workflows.workspace import dataset_setting
 
 MAX_BYTES = 256 * 1024
+_NATIVE_KEYS = {"role": "speaker", "Speaker": "speaker", "content": "text"}
 
 
 def token_in(request: HTTPConnection) -> str | None:
@@ -55,7 +60,7 @@ def _asked(body: bytes) -> tuple[list[Turn], str | None]:
         values.check_storable(record)
         if "turns" not in record:
             raise Refusal("the key 'turns' is missing.")
-        turns = native.turns_of(record["turns"])
+        turns = native.turns_of([_with_native_keys(turn) for turn in values.as_list(record["turns"], "the turns")])
         for turn in turns:
             values.check_text(turn.text)
         if len(turns) > limits.DIALOGUE_TURNS:
@@ -67,6 +72,13 @@ def _asked(body: bytes) -> tuple[list[Turn], str | None]:
         raise Refused(400, "Bad request: it is not UTF-8.") from None
     except Refusal as cause:
         raise Refused(400, f"Bad request: {cause}") from None
+
+
+def _with_native_keys(turn: Any) -> Any:
+    """Reads a chat message's keys as the native ones, so that an assistant's turn is never taken for the user's."""
+    if not isinstance(turn, dict):
+        return turn
+    return {own: turn[key] for key, own in _NATIVE_KEYS.items() if key in turn} | turn
 
 
 def _predict(store: Store, name: str | None, turns: list[Turn]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from db import predictions, runs
-from db.datasets import Dataset, read_lexicons, save_lexicons
+from db.datasets import Dataset, intent_topics, read_lexicons, save_lexicons
 from db.dialogues import snapshot
 from db.runs import Run
 from gisnn.progress import Progress, portion, silent
@@ -59,6 +59,7 @@ def train_run(
         seed=seed or lineage.get("continuations", 0),
         device=device,
         lexicons=dict(sorted(lists.items())),
+        topics=intent_topics(dataset),
         teacher=teacher,
         start=start,
         progress=portion(progress, 0, 0.92),

@@ -60,6 +60,11 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     return Tokens(texts, codes, in_word, origins, starts, keys, owner, offsets)
 
 
+def unread_characters(text: str) -> int:
+    """Counts the characters at the end of a text that a model does not read."""
+    return max(len(text) - MAX_CHARACTERS, 0)
+
+
 def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
 

@@ -27,13 +27,15 @@ def train(
     seed: int = 0,
     device: str | None = None,
     lexicons: Mapping[str, Iterable[str]] | None = None,
+    topics: Mapping[str, str] | None = None,
     teacher: str | None = None,
     start: WarmStart | None = None,
     progress: Progress = silent,
 ) -> Model:
     """Learns from the training split; the validation split chooses the epoch and calibrates.
 
-    `lexicons` are name lists by title. `teacher` and `start` are for the default model.
+    `lexicons` are name lists by title. `topics` gives intents' topics, where they are not the default ones.
+    `teacher` and `start` are for the default model.
     """
     if lexicons and "names" not in recipe.grams:
         raise InputError(f"{recipe.title} does not use name lists. Train the default model, or leave them out.")
@@ -43,7 +45,7 @@ def train(
     torch.manual_seed(seed)
     progress(0, "Reading the text")
     visible = corpus.split != TEST
-    material = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed)
+    material = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
     if recipe.network == "blend":
         start = WarmStart(start.model, start.changed[visible]) if start else None
         model = train_blend(material, teacher=teacher, start=start, progress=progress)

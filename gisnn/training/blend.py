@@ -122,7 +122,8 @@ def _continues(earlier: Model, model: Model) -> bool:
     same_recipe = replace(earlier.recipe, epochs=0, batch=0) == replace(model.recipe, epochs=0, batch=0)
     old, new = earlier.vocabulary.lexicons, model.vocabulary.lexicons
     same_lists = list(old) == list(new) and all(np.array_equal(old[title], new[title]) for title in new)
-    return same_recipe and same_lists and earlier.outputs == model.outputs
+    same_intents = (earlier.outputs, earlier.trained_groups) == (model.outputs, model.trained_groups)
+    return same_recipe and same_lists and same_intents
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """What every training starts from: the samples, the vocabulary and the encoded text."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from gisnn.corpus import NO_LABEL, TRAIN, VAL, Corpus
 from gisnn.errors import InputError
 from gisnn.model import Model
 from gisnn.networks import build
-from gisnn.networks.base import Sizes
+from gisnn.networks.base import Network, Sizes
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
+from gisnn.topics import default_topic, topic_groups
 
 _MIN_SAMPLES_TO_SPARE = 200
 _MAX_SPARED = 2000
@@ -30,6 +32,7 @@ class Material:
     device: torch.device
     seed: int
     rng: np.random.Generator
+    topics: dict[str, str]  # of each of `corpus.intents`
 
     @property
     def sizes(self) -> Sizes:
@@ -37,11 +40,21 @@ class Material:
         return Sizes(len(self.corpus.intents), tables, len(self.vocabulary.lexicons))
 
     def untrained(self) -> Model:
-        network = build(self.recipe, self.sizes).to(self.device).eval()
-        return Model(self.recipe, self.corpus.intents, self.vocabulary, self.sizes, network)
+        return self.model_with(build(self.recipe, self.sizes).to(self.device).eval(), self.sizes)
+
+    def model_with(self, network: Network, sizes: Sizes) -> Model:
+        intents, groups = self.corpus.intents, topic_groups(self.corpus.intents, self.topics)
+        return Model(self.recipe, intents, self.vocabulary, sizes, network, topics=self.topics, trained_groups=groups)
 
 
-def prepare(corpus: Corpus, recipe: Recipe, lexicons: dict[str, Ints], device: torch.device, seed: int) -> Material:
+def prepare(
+    corpus: Corpus,
+    recipe: Recipe,
+    lexicons: dict[str, Ints],
+    device: torch.device,
+    seed: int,
+    topics: Mapping[str, str] | None = None,
+) -> Material:
     all_rows = corpus.labelled(TRAIN)
     corpus = _with_learnable_intents(corpus, all_rows)
     parsed = parse(corpus.texts, recipe, lexicons)
@@ -51,7 +64,8 @@ def prepare(corpus: Corpus, recipe: Recipe, lexicons: dict[str, Ints], device: t
         corpus = _with_validation(corpus, all_rows)
     rows, held_out, rng = corpus.labelled(TRAIN), corpus.labelled(VAL), np.random.default_rng(seed)
     encoded = vocabulary.encode(parsed)
-    return Material(corpus, recipe, vocabulary, encoded, rows, held_out, all_rows, device, seed, rng)
+    topics = {intent: (topics or {}).get(intent) or default_topic(intent) for intent in corpus.intents}
+    return Material(corpus, recipe, vocabulary, encoded, rows, held_out, all_rows, device, seed, rng, topics)
 
 
 def _with_learnable_intents(corpus: Corpus, rows: Ints) -> Corpus:

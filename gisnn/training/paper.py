@@ -36,5 +36,4 @@ def train_network(material: Material, progress: Progress) -> Model:
 
 
 def train_trees(material: Material, progress: Progress) -> Model:
-    network, sizes = fit_trees(material, progress)
-    return Model(material.recipe, material.corpus.intents, material.vocabulary, sizes, network)
+    return material.model_with(*fit_trees(material, progress))

@@ -4,10 +4,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Typer
 
-from commands.options import DatasetName, Db, Yes
-from commands.printing import confirm, remark, require_other_file
+from commands.options import DatasetName, Db, Overwrite, Yes
+from commands.printing import confirm, remark, require_free, require_other_file
 from db import migrating, restoring
 from db.datasets import all_datasets
 from db.store import Store
@@ -20,7 +20,7 @@ app = Typer()
 @app.command()
 def backup(
     file: Annotated[Path | None, Argument(help="Default: a new file in the workspace's folder of backups.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file of that name.")] = False,
+    overwrite: Overwrite = False,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
@@ -28,8 +28,7 @@ def backup(
     store = _filled(db)
     file = file or migrating.backup_path(store.backend, "backup")
     require_other_file(file, store)
-    if file.exists() and not overwrite:
-        raise InputError(f"{file} is already there. Give another name, or --overwrite.")
+    require_free(file, overwrite=overwrite)
     print(migrating.back_up(store.backend, file))
 
 

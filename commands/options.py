@@ -21,6 +21,7 @@ DatasetName = Annotated[str, Option("--dataset", metavar="NAME", help="The datas
 RunId = Annotated[int | None, Option("--run", metavar="ID", help="Default: the active run.")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: GISNN_DEVICE, or the GPU if there is one.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file of that name.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 
 _READ_HELP = {

@@ -51,6 +51,13 @@ def write_file(path: Path, data: bytes, store: Store) -> None:
         partial.write_bytes(data)
 
 
+def require_free(path: Path, *, overwrite: bool) -> None:
+    """Asks at the terminal before a file is replaced, unless --overwrite was given. Call it before the work."""
+    question = f"{path} is already there. Replace it?"
+    if path.is_file() and not overwrite and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+        raise InputError(f"{path} is already there. Give another name, or --overwrite.")
+
+
 def require_other_file(path: Path, store: Store) -> None:
     if path.resolve() == store.backend.path:
         raise InputError(f"{path} is the workspace itself. Give another name.")

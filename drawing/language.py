@@ -32,13 +32,13 @@ _spoken: ContextVar[str | None] = ContextVar("language", default=None)
 _reader: Callable[[], str] | None = None
 
 
-def _(message: str, *, one: str | None = None, **values: Any) -> str:
+def _(message: str, **values: Any) -> str:
     """The message in the reader's language, with its `{fields}` filled in. `message` is always a literal.
 
     Where one English word needs two translations, a suffix tells them apart: "Label##page".
     `one` is the English for when the value `count` is 1. If a value is HTML, so is the result.
     """
-    english = one if one and values["count"] == 1 else message.partition("##")[0]
+    english = values["one"] if "one" in values and values.get("count") == 1 else message.partition("##")[0]
     wording = catalog(current()).get(message) or english
     return _filled(wording, values) if "{" in wording else wording
 

@@ -12,6 +12,8 @@ from gisnn.errors import InputError
 Speaker = Literal["user", "system"]
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
+ORIGINAL = "original_text"
+"""The key in a mended turn's metadata that keeps its text as it was imported."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,12 @@ class Turn:
     target: bool = True
     meta: dict[str, Any] = field(default_factory=dict)
     labels: tuple[Label, ...] = ()
+    number: int | None = field(default=None, compare=False, repr=False)  # in its file's column of turn numbers
+
+    @property
+    def heard(self) -> str:
+        """The text before anybody mended it."""
+        return str(self.meta[ORIGINAL]) if ORIGINAL in self.meta else self.text
 
     @property
     def is_sample(self) -> bool:
@@ -59,13 +67,17 @@ DialogueLike = Dialogue | Sequence[Turn | str] | str
 def as_dialogue(turns: DialogueLike) -> Dialogue:
     """The dialogue whose last turn is to be classified. A string is a user's turn."""
     if not isinstance(turns, Dialogue):
-        listed = [turns] if isinstance(turns, str) else turns
+        listed = turns if isinstance(turns, Iterable) and not isinstance(turns, str) else [turns]
         turns = Dialogue([Turn(turn) if isinstance(turn, str) else turn for turn in listed])
     for turn in turns.turns:
-        if not isinstance(turn, Turn):
+        if not isinstance(turn, Turn) or not isinstance(turn.text, str):
             raise InputError(f"A turn is a string or a gisnn.Turn, not {turn!r}.")
+        if turn.speaker not in ("user", "system"):
+            raise InputError(f"A turn's speaker is 'user' or 'system', not {turn.speaker!r}.")
     if not turns.turns or not turns.turns[-1].text.strip():
         raise InputError("There is nothing to classify: the last turn is empty.")
+    if turns.turns[-1].speaker != "user":
+        raise InputError("There is nothing to classify: the last turn is the system's.")
     return turns
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    UniqueConstraint,
 )
 
 from db.schema.base import Moment, metadata, now, part_of
@@ -53,7 +54,7 @@ predictions = Table(
     Column("gain", Float),
     Column("loss", Float),
     # The rest comes from the analysis.
-    Column("fair_confidence", Float),
+    Column("fair_confidence", Float),  # never inherited, so it marks the out-of-fold answers as this run's
     Column("before_intent_id", Integer),  # how the run reads the previous user turn
     Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.suspects
     Column("suggested_belief", Float),
@@ -89,11 +90,25 @@ twins = Table(
     Index(None, "first_turn_id"),
 )
 
+# Each change to what a model reads, so that work begun before it can tell; see db.freshness.
+edits = Table(
+    "edits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("turn_id", Integer),  # null where turns were deleted. It has no foreign key, since it may outlive its turn
+    Index(None, "dataset_id", "id"),
+    sqlite_autoincrement=True,
+)
+
 slices = Table(
     "slices",
     metadata,
-    part_of("dataset", primary_key=True),
-    Column("name", Text, primary_key=True),
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("name", Text, nullable=False),
     Column("filter", JSON, nullable=False),  # with places in `intent_ids` for intents, so that it follows a merge
     Column("intent_ids", JSON, nullable=False),
+    UniqueConstraint("dataset_id", "name"),
+    sqlite_autoincrement=True,
 )

@@ -28,6 +28,9 @@ class Samples:
     depth: Ints  # [B]
     system: NDArray[np.bool_]  # [B, H]
 
+    def take(self, places: Ints) -> "Samples":
+        return Samples(self.texts, self.current[places], self.history[places], self.depth[places], self.system[places])
+
     def without_history(self) -> "Samples":
         return Samples(self.texts, self.current, self.history[:, :1], np.zeros_like(self.depth), self.system[:, :1])
 

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from gisnn.bulk import without_gc
-from gisnn.dialogue import SPLITS, Dialogue, fingerprints, split_of
+from gisnn.copies import choose_splits, content_key, opening_key
+from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.text.keys import Bools, Ints
 
 TRAIN, VAL, TEST = range(len(SPLITS))
@@ -51,7 +52,9 @@ class Corpus:
     @classmethod
     def from_dialogues(cls, dialogues: Sequence[Dialogue], *, for_training: bool = False) -> Self:
         """Splits are worked out only `for_training`."""
-        splits = map(split_of, dialogues, fingerprints(dialogues)) if for_training else ["test"] * len(dialogues)
+        splits: Sequence[str] = ["test"] * len(dialogues)
+        if for_training:
+            splits = choose_splits(dialogues, [(content_key(one.turns), opening_key(one.turns)) for one in dialogues])
         return cls.from_rows(
             (turn.text, position, turn.speaker, turn.target, turn.intent, split)
             for dialogue, split in zip(dialogues, splits, strict=True)

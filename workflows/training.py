@@ -44,6 +44,7 @@ def train_run(
     progress(0, "Starting")
     from gisnn.storage import to_bytes
     from gisnn.training import WarmStart, train
+    from gisnn.trust import measure_trust
 
     taken, device = snapshot(dataset), device_setting(device)
     lists = (read_lexicons(dataset) if "names" in recipe.grams else {}) | (lexicons or {})
@@ -68,6 +69,7 @@ def train_run(
     scored["seen_intent_id"] = taken.intent_ids[taken.corpus.target]
     ids = dict(zip(taken.corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
     about = trained.about | gate_summary(trained, taken, scored) | {"lexicons": sorted(lists)}
+    about["trust"] = measure_trust(trained, taken.corpus)
     about |= lineage if trained.about.get("continued") else {}
     progress(1, "Saving")
     run_id = predictions.save_run(

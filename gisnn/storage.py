@@ -15,21 +15,21 @@ from gisnn.devices import choose_device, enough_memory
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 from gisnn.model import Model
+from gisnn.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, with_checksum
 from gisnn.networks import build
 from gisnn.networks.base import Sizes
 from gisnn.recipes import Recipe
 from gisnn.text.vocabulary import Vocabulary
-
-FORMAT = 1
 
 
 def to_bytes(model: Model) -> bytes:
     vocabulary = model.vocabulary
     arrays = {f"table.{name}": table for name, table in vocabulary.tables.items()}
     arrays |= {f"lexicon.{at}": table for at, table in enumerate(vocabulary.lexicons.values())}
+    arrays |= {} if model.learned is None else {"learned": model.learned}
     tensors = {name: torch.from_numpy(array) for name, array in (arrays | {"rarity": vocabulary.rarity}).items()}
     tensors |= {f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()}
-    settings = {
+    settings = BLANK_CHECKSUM | {
         "format": FORMAT,
         "recipe": asdict(model.recipe),
         "sizes": asdict(model.sizes),
@@ -40,9 +40,8 @@ def to_bytes(model: Model) -> bytes:
         "topics": {intent: model.topic_of(intent) for intent in model.intents},
         "trained_groups": model.trained_groups,
         "pypinyin": version("pypinyin"),
-        "sha256": _digest(tensors),
     }
-    return safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)})
+    return with_checksum(safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)}))
 
 
 @enough_memory()
@@ -51,13 +50,11 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
     place = choose_device(device)
     try:
         tensors = safetensors.torch.load(data)
-    except SafetensorError as error:
+    except (SafetensorError, KeyError) as error:  # the second for a type of array that torch lacks
         raise InputError(f"{name} is not a model file, or is cut short ({error}). Export it again.") from error
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
-    if "gisnn" not in header:
-        raise InputError(f"{name} holds weights of some other program. Use a file from `gisnn model export`.")
+    settings = checked_settings(data, name)
     try:
-        model = _assemble(json.loads(header["gisnn"]), tensors)
+        model = _assemble(settings, tensors)
     except (
         ValueError,
         KeyError,
@@ -74,9 +71,7 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
 
 
 def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
-    if settings["format"] != FORMAT:
-        raise ValueError(f"its format is {settings['format']} and this version reads {FORMAT}. Upgrade gisnn.")
-    if settings["sha256"] != _digest(tensors):
+    if settings["format"] == 1 and settings["sha256"] != _digest(tensors):
         raise ValueError("its weights do not match their checksum, so it is damaged. Export it again.")
 
     def under(prefix: str) -> dict[str, torch.Tensor]:
@@ -98,6 +93,7 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"]))
     model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
+    model.learned = tensors["learned"].numpy() if "learned" in tensors else None
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
     if not np.isfinite(trial.probabilities).all():
         raise ValueError("its weights are not numbers.")
@@ -105,6 +101,7 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
 
 
 def _digest(tensors: dict[str, torch.Tensor]) -> str:
+    """Gives the checksum of format 1, which covers the arrays and not the header."""
     digest = sha256()
     for name in sorted(tensors):
         digest.update(tensors[name].numpy().data)

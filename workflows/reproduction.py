@@ -1,16 +1,19 @@
 """Trains and tests models on several random splits of one file, as the paper's Table 3 does on one."""
 
+import inspect
 import json
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+import gisnn
 from analysis.metrics import Metrics, metrics
 from gisnn.corpus import TEST, TRAIN, Corpus
 from gisnn.errors import InputError
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from gisnn.model import Model
 
 SLIP_RATE = 0.2
+_PACKAGES = ("torch", "numpy", "scikit-learn", "gensim", "pypinyin")
 
 PAIRS = {
     "+py on ISNN": ("isnn-py", "isnn"),
@@ -53,13 +57,14 @@ def reproduce(
     device: str | None,
     progress: Progress,
 ) -> dict[str, list[Trial]]:
-    """Each finished trial is kept in `folder`, under a hash of the data and the settings, and is not run again."""
+    """Each finished trial is kept in `folder`, under a hash of the data, settings and code, and is not run again."""
     folder.mkdir(parents=True, exist_ok=True)
     data = sha256(repr([np.asarray(value).tolist() for value in vars(corpus).values()]).encode()).hexdigest()
+    code = _code_hash()
     trials: dict[str, list[Trial]] = {recipe.name: [] for recipe in recipes}
     plan = [(seed, recipe) for seed in range(splits) for recipe in recipes]
     for at, (seed, recipe) in enumerate(plan):
-        path = folder / f"{recipe.name}-{seed}-{sha256(f'{data}{recipe}'.encode()).hexdigest()[:12]}.json"
+        path = folder / f"{recipe.name}-{seed}-{sha256(f'{data}{recipe}{code}'.encode()).hexdigest()[:12]}.json"
         if not path.exists():
             step = portion(progress, at / len(plan), (at + 1) / len(plan), f"{recipe.title}, split {seed}")
             trial = _trial(random_split(corpus, seed), recipe, seed, device, step)
@@ -67,6 +72,13 @@ def reproduce(
                 partial.write_text(json.dumps(asdict(trial)))
         trials[recipe.name].append(Trial(**json.loads(path.read_text())))
     return trials
+
+
+def _code_hash() -> str:
+    """Gives a hash of what a trial's figures depend on: the library, the scoring, and the packages under them."""
+    files = [*sorted(Path(gisnn.__file__).parent.rglob("*.py")), Path(__file__), Path(inspect.getfile(metrics))]
+    releases = [version(package).encode() for package in _PACKAGES]
+    return sha256(b"\0".join([*releases, *(file.read_bytes() for file in files)])).hexdigest()
 
 
 def tested(model: "Model", corpus: Corpus) -> Metrics:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
 import torch
 
+from gisnn.copies import corpus_keys
 from gisnn.corpus import TEST, Corpus
 from gisnn.devices import choose_device, enough_memory
 from gisnn.errors import InputError
 from gisnn.model import Model
 from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
+from gisnn.text.keys import distinct
 from gisnn.text.lexicon import index_names
 from gisnn.training.blend import WarmStart, train_blend, train_linear
 from gisnn.training.calibration import calibrate_shift
@@ -59,5 +62,7 @@ def train(
     if not all(weight.isfinite().all() for weight in model.network.state_dict().values()):
         raise InputError("Training diverged, so no model was kept. Try another seed, or the CPU.")
     calibrate_shift(model, material.corpus, material.held_out)
+    inherited = [] if model.learned is None else [model.learned]
+    model.learned = distinct(np.concatenate([corpus_keys(material.corpus), *inherited]))
     model.about |= {"seed": seed, "samples": len(material.all_rows), "device": place.type}
     return model

@@ -68,6 +68,7 @@ def train_blend(material: Material, *, teacher: str | None, start: WarmStart | N
         recipe = replace(recipe, epochs=3 * recipe.epochs)  # soft targets bear longer training
     if start and not tutor and _continues(start.model, model):
         _copy_weights(start.model, model)
+        model.learned = start.model.learned
         rows = _rehearsal(material, rows, start.changed)
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)

@@ -165,6 +165,8 @@ def test_the_api_needs_a_token_wherever_sign_in_applies(shared):
         ({"turns": ["你好", " "]}, 400, "turn"),
         ({"turns": ["\ud800"]}, 400, "lone surrogate"),
         ({"turns": [{"text": "哪一首", "speaker": "system"}]}, 400, "must be the user's"),
+        ({"turns": ["你好", {"text": "哪一首", "role": "assistant"}]}, 400, "must be the user's"),
+        ({"turns": ["你好", {"content": "哪一首", "role": "assistant"}]}, 400, "must be the user's"),
         ({"turns": ["好"] * 2001}, 400, "at most 2,000 turns"),
         ({"turns": ["好"], "dataset": "nothing"}, 404, "one of: 'default'"),
         ({"turns": ["a" * MAX_BYTES]}, 413, "at most 262,144 bytes"),
@@ -184,7 +186,11 @@ def test_the_api_serves_whichever_run_is_active(alone, gisnn):
     ).lines
     assert (status, answer["run"], answer["intent"]) == (200, 1, "call")
     assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
-    assert (answer["gate"], answer["shift"]) == pytest.approx((expected["gate"], expected["shift"]), abs=1e-5)
+    signals = ("gate", "shift", "topic_shift")
+    assert [answer[key] for key in signals] == pytest.approx([expected[key] for key in signals], abs=1e-5)
+    chat = [{"role": "user", "content": "打个电话"}, {"role": "assistant", "content": "打给谁？"}, "父亲"]
+    assert predict(alone, {"turns": chat})[1] == answer
+    assert [answer["unread"], predict(alone, {"turns": ["歌" * 600]})[1]["unread"]] == [0, 88]
     train_run(dataset_named(alone.store, "default"), "linear")
     import_dialogues(alone.store, "newer", [("toy", toy_dialogues(3))])
     assert [predict(alone, {"turns": turns})[1][key] for key in ("dataset", "run", "gate")] == ["default", 2, None]

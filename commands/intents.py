@@ -1,16 +1,20 @@
 """The commands that list and change intents."""
 
+import sys
 from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from commands.options import DatasetName, Db, Json, open_dataset
-from commands.printing import print_json, print_table, remark
+from commands.printing import confirm, print_json, print_table, remark
 from db import intents, tallies
+from db.datasets import display_names
+from drawing.language import LANGUAGES
+from gisnn.errors import InputError
 
 app = Typer()
-intent_app = Typer(help="List, add, describe, rename, merge and archive intents.", no_args_is_help=True)
+intent_app = Typer(help="List and change intents, their topics and their display names.", no_args_is_help=True)
 app.add_typer(intent_app, name="intent")
 
 
@@ -20,10 +24,23 @@ def list_intents(json: Json = False, db: Db = None, dataset: DatasetName = "defa
     opened = open_dataset(db, dataset)
     counts, known = tallies.label_counts(opened), intents.all_intents(opened)
     if json:
-        print_json(asdict(one) | {"labels": counts.get(one.id, 0)} for one in known)
+        of_topics = display_names(opened)[1]
+        print_json(
+            asdict(one) | {"topic_display_names": of_topics.get(one.topic, {}), "labels": counts.get(one.id, 0)}
+            for one in known
+        )
         return
-    rows = [(one.name, counts.get(one.id, 0), one.digit, "yes" * one.archived, one.description) for one in known]
-    print_table(["intent", "labels", "key", "archived", "description"], rows)
+    columns: dict[str, list[object]] = {"intent": [one.name for one in known]}
+    if any(one.topic != one.name for one in known):
+        columns["topic"] = [one.topic for one in known]
+    for language in LANGUAGES:
+        if any(language in one.display_names for one in known):
+            columns[f"display name ({language})"] = [one.display_names.get(language) for one in known]
+    columns["labels"] = [counts.get(one.id, 0) for one in known]
+    columns["key"] = [one.digit for one in known]
+    columns["archived"] = ["yes" * one.archived for one in known]
+    columns["description"] = [one.description for one in known]
+    print_table(list(columns), zip(*columns.values(), strict=True))
 
 
 @intent_app.command()
@@ -41,6 +58,31 @@ def describe(name: str, description: str, db: Db = None, dataset: DatasetName = 
 
 
 @intent_app.command()
+def topic(name: str, topic: str, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Put an intent into a topic. With "" it is again the part of the name before the first . or /."""
+    intents.edit(open_dataset(db, dataset), name, {"topic": topic})
+
+
+@intent_app.command()
+def display(
+    name: str,
+    display_name: str,
+    language: Annotated[str | None, Option(help=f"{' or '.join(LANGUAGES)}. Without it, every language.")] = None,
+    of_topic: Annotated[bool, Option("--topic", help="NAME is a topic.")] = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Set what the pages and the report call an intent or a topic. With "" they show its name again."""
+    if language is not None and language not in LANGUAGES:
+        raise InputError(f"There is no language {language!r}. Choose one of: {', '.join(LANGUAGES)}.")
+    changes = dict.fromkeys([language] if language else LANGUAGES, display_name)
+    if of_topic:
+        intents.name_topic(open_dataset(db, dataset), name, changes)
+    else:
+        intents.edit(open_dataset(db, dataset), name, {"display_names": changes})
+
+
+@intent_app.command()
 def key(name: str, digit: int, db: Db = None, dataset: DatasetName = "default") -> None:
     """Give an intent a digit key. The intent that had it gets this one's."""
     intents.set_digit(open_dataset(db, dataset), name, digit)
@@ -53,8 +95,15 @@ def rename(name: str, new_name: str, db: Db = None, dataset: DatasetName = "defa
 
 
 @intent_app.command()
-def merge(name: str, into: str, db: Db = None, dataset: DatasetName = "default") -> None:
+def merge(
+    name: str,
+    into: str,
+    yes: Annotated[bool, Option("--yes", help="Do not ask. Outside a terminal it never does.")] = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
     """Turn every label and prediction of NAME into one of INTO. This cannot be undone."""
+    confirm(f"Merge {name!r} into {into!r}? This cannot be undone.", given=yes or not sys.stdin.isatty())
     remark(f"Labels moved: {intents.merge(open_dataset(db, dataset), name, into):,}.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from db.schema.data import datasets, intents, lexicons, turns
 from db.schema.topics import topics
@@ -20,6 +20,8 @@ DIGITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)
 """The keys that give an intent, as they lie on a keyboard."""
 
 is_sample = turns.c.target & (turns.c.speaker == "user")
+is_withdrawn = intents.c.merged_intent_id.is_not_distinct_from(intents.c.id)
+"""True of an intent that has been taken out of its dataset, and whose row only the log still refers to."""
 
 _before = turns.alias("before")
 _just_before = (_before.c.dialogue_id == turns.c.dialogue_id) & (_before.c.position == turns.c.position - 1)
@@ -104,17 +106,26 @@ def display_names(dataset: Dataset) -> tuple[dict[str, dict[str, str]], dict[str
 def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:
     """By name. A former name gives the intent that it became."""
     query = select(intents.c.name, func.coalesce(intents.c.merged_intent_id, intents.c.id))
-    return dict(connection.execute(query.where(intents.c.dataset_id == dataset_id)).all())
+    return dict(connection.execute(query.where(intents.c.dataset_id == dataset_id, ~is_withdrawn)).all())
 
 
 def ensure_intents(connection: Connection, dataset_id: int, names: Iterable[str]) -> dict[str, int]:
-    """As `intent_ids_in`, after adding the names that are new. Each gets a digit while any is free."""
+    """Adds the names that are new, each with a digit while any is free, and then answers as `intent_ids_in` does.
+
+    It is for imports and deliberate additions only. A label must never make an intent.
+    """
     known = intent_ids_in(connection, dataset_id)
     if not (new := sorted(set(names) - set(known))):
         return known
     free = free_digits(connection, dataset_id)
-    rows = [{"dataset_id": dataset_id, "name": name, "digit": next(free, None)} for name in new]
-    connection.execute(insert(intents), rows)
+    digits = {name: next(free, None) for name in new}
+    withdrawn = select(intents.c.name, intents.c.id).filter_by(dataset_id=dataset_id).where(is_withdrawn)
+    for name, id in connection.execute(withdrawn).all():
+        if name in digits:
+            revived = {"merged_intent_id": None, "archived": None, "digit": digits.pop(name)}
+            connection.execute(update(intents).filter_by(id=id).values(revived))
+    if rows := [{"dataset_id": dataset_id, "name": name, "digit": digit} for name, digit in digits.items()]:
+        connection.execute(insert(intents), rows)
     return intent_ids_in(connection, dataset_id)
 
 

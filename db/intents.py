@@ -1,20 +1,37 @@
-"""Changes to a dataset's intents. None loses a label or its history.
+"""Changes to a dataset's intents and topics. None loses a label or its history.
 
 A name that is renamed or merged away stays as a former name, so a file that still uses it means the same intent.
+A command gives an intent by its name. A page gives its id, which still means it after somebody else has renamed it.
 """
 
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Column, ColumnElement, Connection, delete, func, insert, select, update
 
 from db.copying import stored_tables
-from db.datasets import DIGITS, Dataset, checked_name, ensure_intents, free_digits, intent_ids_in, names_in
+from db.datasets import (
+    DIGITS,
+    MAX_NAME,
+    Dataset,
+    checked_name,
+    ensure_intents,
+    free_digits,
+    intent_ids_in,
+    is_withdrawn,
+    names_in,
+    topics_in,
+)
 from db.jobs import require_idle
-from db.labels import refresh_current
+from db.labels import refresh_current, stands
 from db.schema.data import intents, labels, turns
+from db.schema.topics import topics
 from gisnn.errors import InputError
+from gisnn.topics import default_topic
 
 MAX_DESCRIPTION = 2000
+_LIST = "intent_ids"  # the name of any column that holds a list of intents' ids
 
 
 @dataclass(frozen=True)
@@ -25,114 +42,270 @@ class Intent:
     digit: int | None
     archived: bool  # it keeps its labels, but is neither offered nor suggested for new ones
     former_names: list[str]
+    topic: str
+    display_names: dict[str, str]  # by language
+
+
+class ChangedMeanwhile(InputError):
+    """Somebody else has changed a value since the form that would replace it was drawn."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Somebody else has just changed {name!r}, so nothing was saved. Save again to replace it.")
 
 
 def all_intents(dataset: Dataset) -> list[Intent]:
-    """In the order they were added."""
+    """Gives the intents in the order that they were added."""
     with dataset.store.read() as connection:
-        rows = connection.execute(select(intents).filter_by(dataset_id=dataset.id).order_by(intents.c.id)).all()
-    found = {
-        row.id: Intent(row.id, row.name, row.description or "", row.digit, bool(row.archived), [])
-        for row in rows
-        if not row.merged_intent_id
-    }
-    for row in rows:
-        if row.merged_intent_id:
-            found[row.merged_intent_id].former_names.append(row.name)
-    return list(found.values())
+        return list(_intents_in(connection, dataset).values())
 
 
-def add(dataset: Dataset, name: str, description: str = "") -> None:
+def add(dataset: Dataset, name: str, description: str = "") -> int:
+    """Adds an intent, and gives its id."""
     name = checked_name(name, "An intent")
     with dataset.store.write("annotator") as connection:
         _require_free(connection, dataset, name)
-        _set(connection, ensure_intents(connection, dataset.id, [name])[name], description=_checked(description))
+        id = ensure_intents(connection, dataset.id, [name])[name]
+        _set(connection, id, description=_checked(description))
+    return id
 
 
-def describe(dataset: Dataset, name: str, description: str) -> None:
+def edit(
+    dataset: Dataset, which: str | int, changes: Mapping[str, Any], *, seen: Mapping[str, Any] | None = None
+) -> None:
+    """Makes all of the changes or none. They are given by the names of the fields of `Intent`.
+
+    `display_names` holds only the languages to change. An empty display name is removed, and an empty topic follows
+    the name again. `seen` has the values that a form showed: a change to one that is no longer so is refused.
+    """
+    setters = {  # a rename may move the topic, so it comes first
+        "name": _rename,
+        "topic": _set_topic,
+        "display_names": _set_display_names,
+        "description": _describe,
+        "digit": _set_digit,
+    }
     with dataset.store.write() as connection:
-        _set(connection, _id_of(connection, dataset, name), description=_checked(description))
+        intent = _intent(connection, dataset, which)
+        if seen and _overrides(changes, seen, vars(intent)):
+            raise ChangedMeanwhile(intent.name)
+        for field in sorted(changes, key=list(setters).index):
+            setters[field](connection, dataset, _intent(connection, dataset, intent.id), changes[field])
 
 
-def set_digit(dataset: Dataset, name: str, digit: int | None) -> None:
-    """The intent that had that digit gets this one's."""
-    if digit not in (*DIGITS, None):
-        raise InputError(f"An intent's key is a digit from 0 to 9, not {digit}.")
+def describe(dataset: Dataset, which: str | int, description: str) -> None:
+    edit(dataset, which, {"description": description})
+
+
+def set_digit(dataset: Dataset, which: str | int, digit: int | None) -> None:
+    """Gives the intent a digit key. The intent that had that digit gets this one's."""
+    edit(dataset, which, {"digit": digit})
+
+
+def rename(dataset: Dataset, which: str | int, new: str) -> None:
+    edit(dataset, which, {"name": new})
+
+
+def name_topic(
+    dataset: Dataset, topic: str, changes: Mapping[str, str], *, seen: Mapping[str, str] | None = None
+) -> None:
+    """Changes a topic's display names, which are given by language, in the way that `edit` changes an intent's."""
     with dataset.store.write() as connection:
-        id = _id_of(connection, dataset, name)
-        own, archived = connection.execute(select(*intents.c["digit", "archived"]).filter_by(id=id)).one()
-        if digit is not None:
-            if archived:
-                raise InputError(f"{name!r} is archived. Restore it before you give it a key.")
-            connection.execute(update(intents).filter_by(dataset_id=dataset.id, digit=digit).values(digit=own))
-        _set(connection, id, digit=digit)
+        known = dict.fromkeys(topics_in(connection, dataset.id).values())
+        if topic not in known:
+            raise InputError(f"The dataset {dataset.name!r} has no topic {topic!r}. Its topics: {_choices(known)}.")
+        rows = connection.execute(select(topics.c.name, topics.c.display_names).filter_by(dataset_id=dataset.id))
+        stored = dict(rows.all())
+        if seen is not None and _overrides(changes, seen, stored.get(topic, {})):
+            raise ChangedMeanwhile(topic)
+        names = _changed_names({name: stored.get(name, {}) for name in known}, topic, changes)
+        connection.execute(delete(topics).filter_by(dataset_id=dataset.id, name=topic))
+        if names:
+            connection.execute(insert(topics).values(dataset_id=dataset.id, name=topic, display_names=names))
 
 
-def archive(dataset: Dataset, name: str, archived: bool = True) -> None:
-    """Frees its digit. With `archived` false it restores the intent, with a digit if one is free."""
+def archive(dataset: Dataset, which: str | int, archived: bool = True) -> None:
+    """Archives the intent, which frees its digit. With `archived` false it restores it, with a digit if one is free."""
     with dataset.store.write() as connection:
-        id = _id_of(connection, dataset, name)
+        id = _intent(connection, dataset, which).id
         digit = None if archived else func.coalesce(intents.c.digit, next(free_digits(connection, dataset.id), None))
         _set(connection, id, archived=archived, digit=digit)
 
 
-def rename(dataset: Dataset, name: str, new: str) -> None:
-    new = checked_name(new, "An intent")
-    with dataset.store.write() as connection:
-        id = _id_of(connection, dataset, name)
-        if new == name:
-            return
-        # It may take back one of its own former names, whose row the log may refer to.
-        own_former = update(intents).filter_by(name=new, merged_intent_id=id)
-        if not connection.execute(own_former.values(name=intents.c.name.concat(" #").concat(intents.c.id))).rowcount:
-            _require_free(connection, dataset, new)
-        _set(connection, id, name=new)
-        connection.execute(insert(intents).values(dataset_id=dataset.id, name=name, merged_intent_id=id))
+def merge(dataset: Dataset, which: str | int, into: str | int) -> int:
+    """Turns every label and prediction of one intent into one of `into`, and gives the number of turns that changed.
 
-
-def merge(dataset: Dataset, name: str, into: str) -> int:
-    """Every label and prediction of `name` becomes one of `into`. Gives the number of turns that changed."""
+    `into` keeps its own topic, display names and description.
+    """
     with dataset.store.write() as connection:
-        old, new = _id_of(connection, dataset, name), _id_of(connection, dataset, into)
+        old, new = _intent(connection, dataset, which), _intent(connection, dataset, into)
         if old == new:
-            raise InputError(f"{name!r} cannot be merged into itself.")
+            raise InputError(f"{old.name!r} cannot be merged into itself.")
         require_idle(dataset.store, connection, dataset.id)
-        moved = connection.execute(select(func.count()).where(turns.c.intent_id == old)).scalar_one()
-        _rewrite(connection, old, new)
-        _set(connection, old, merged_intent_id=new, digit=None)
+        moved = connection.execute(select(func.count()).where(turns.c.intent_id == old.id)).scalar_one()
+        _rewrite(connection, old.id, new.id)
+        _set(connection, old.id, merged_intent_id=new.id, digit=None)
         voted = select(labels.c.turn_id).join(turns).where(turns.c.dataset_id == dataset.id, labels.c.role == "blind")
         contested = voted.group_by(labels.c.turn_id).having(func.count() > 2)  # their majority may have changed
         refresh_current(connection, connection.scalars(contested).all())
     return moved
 
 
+def withdraw_unused(connection: Connection, dataset_id: int, ids: Collection[int]) -> list[int]:
+    """Takes those of these intents that nothing uses out of the dataset, and gives their ids.
+
+    One that labels a turn or has a former name stays as it is. One that something else refers to, such as a run, is
+    archived. A withdrawn intent's row stays for the undone entries of the log, and adding its name brings it back.
+    """
+    unused = set(ids) & set(names_in(connection, dataset_id))
+    for column in (turns.c.intent_id, intents.c.merged_intent_id):
+        unused -= _found_in(connection, column, unused)
+    unused -= _found_in(connection, labels.c.intent_id, unused, stands)
+    referred = {id for column in _references(connection) for id in _found_in(connection, column, unused)}
+    for id in referred:
+        _set(connection, id, archived=True, digit=None)
+    for id in unused - referred:
+        _set(connection, id, merged_intent_id=id, digit=None)
+    return sorted(unused - referred)
+
+
+def _intents_in(connection: Connection, dataset: Dataset) -> dict[int, Intent]:
+    rows = connection.execute(select(intents).filter_by(dataset_id=dataset.id).order_by(intents.c.id)).all()
+    found = {
+        row.id: Intent(
+            id=row.id,
+            name=row.name,
+            description=row.description or "",
+            digit=row.digit,
+            archived=bool(row.archived),
+            former_names=[],
+            topic=row.topic or default_topic(row.name),
+            display_names=row.display_names or {},
+        )
+        for row in rows
+        if not row.merged_intent_id
+    }
+    for row in rows:
+        if row.merged_intent_id in found and not row.name.endswith(f" #{row.id}"):  # see `_rename`
+            found[row.merged_intent_id].former_names.append(row.name)
+    return found
+
+
+def _intent(connection: Connection, dataset: Dataset, which: str | int) -> Intent:
+    known = _intents_in(connection, dataset).values()
+    if found := next((intent for intent in known if which in (intent.id, intent.name)), None):
+        return found
+    if isinstance(which, int):
+        raise InputError("That intent has been merged into another or deleted meanwhile, so nothing was changed.")
+    if today := next((intent.name for intent in known if which in intent.former_names), None):
+        raise InputError(f"{which!r} is a former name of {today!r}. Use that name.")
+    choices = _choices(intent.name for intent in known)
+    raise InputError(f"The dataset {dataset.name!r} has no intent {which!r}. Its intents: {choices}.")
+
+
+def _choices(names: Iterable[str]) -> str:
+    listed = sorted(names)
+    return ", ".join(listed[:30]) + (", …" if len(listed) > 30 else "") or "none"
+
+
+def _overrides(changes: Mapping[str, Any], seen: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
+    """Says whether any of the changes would replace a value that the person who makes it has not seen."""
+    return any(
+        _overrides(new, seen[key], stored[key])
+        if isinstance(new, Mapping)
+        else stored.get(key) not in (seen.get(key), new)
+        for key, new in changes.items()
+    )
+
+
+def _rename(connection: Connection, dataset: Dataset, intent: Intent, new: str) -> None:
+    new = checked_name(new, "An intent")
+    if new == intent.name:
+        return
+    # It may take a former name of its own, or a withdrawn one. The log may refer to that row, so it stays, numbered.
+    unused = (intents.c.merged_intent_id == intent.id) | is_withdrawn
+    taken_back = update(intents).filter_by(dataset_id=dataset.id, name=new).where(unused)
+    if not connection.execute(taken_back.values(name=intents.c.name.concat(" #").concat(intents.c.id))).rowcount:
+        _require_free(connection, dataset, new, intent.id)
+    # A new name that names no topic, such as play for music.play, leaves the intent in a topic that it shares.
+    if default_topic(new) == new and list(topics_in(connection, dataset.id).values()).count(intent.topic) > 1:
+        _set(connection, intent.id, topic=intent.topic)
+    _set(connection, intent.id, name=new)
+    connection.execute(insert(intents).values(dataset_id=dataset.id, name=intent.name, merged_intent_id=intent.id))
+
+
+def _set_topic(connection: Connection, dataset: Dataset, intent: Intent, topic: str | None) -> None:
+    topic = checked_name(topic, "A topic") if topic and topic.strip() else None
+    _set(connection, intent.id, topic=None if topic == default_topic(intent.name) else topic)
+
+
+def _set_display_names(connection: Connection, dataset: Dataset, intent: Intent, changes: Mapping[str, str]) -> None:
+    known = {one.name: one.display_names for one in _intents_in(connection, dataset).values()}
+    _set(connection, intent.id, display_names=_changed_names(known, intent.name, changes) or None)
+
+
+def _changed_names(known: Mapping[str, dict[str, str]], name: str, changes: Mapping[str, str]) -> dict[str, str]:
+    """Gives the display names of `name` after the changes. No two of the `known` may be shown alike."""
+    names = known[name] | {language: title.strip() for language, title in changes.items()}
+    for language in filter(names.get, changes):
+        title = names[language]
+        if len(title) > MAX_NAME or not title.isprintable():
+            raise InputError(f"A display name is one line of at most {MAX_NAME} characters, not {title[:40]!r}.")
+        for other, titles in known.items():
+            if other != name and title in (other, titles.get(language)):
+                raise InputError(f"{title!r} already stands for {other!r}. Choose another display name.")
+    return {language: title for language, title in names.items() if title}
+
+
+def _describe(connection: Connection, dataset: Dataset, intent: Intent, description: str) -> None:
+    _set(connection, intent.id, description=_checked(description))
+
+
+def _set_digit(connection: Connection, dataset: Dataset, intent: Intent, digit: int | None) -> None:
+    if digit not in (*DIGITS, None):
+        raise InputError(f"An intent's key is a digit from 0 to 9, not {digit}.")
+    if digit is not None:
+        if intent.archived:
+            raise InputError(f"{intent.name!r} is archived. Restore it before you give it a key.")
+        connection.execute(update(intents).filter_by(dataset_id=dataset.id, digit=digit).values(digit=intent.digit))
+    _set(connection, intent.id, digit=digit)
+
+
+def _references(connection: Connection) -> list[Column[Any]]:
+    """Gives the columns outside the log that hold intents' ids. It goes by their names, to cover tables added later."""
+    columns = (column for table in stored_tables(connection) if table.name != labels.name for column in table.c)
+    return [column for column in columns if column.name.endswith("intent_id") or column.name == _LIST]
+
+
+def _found_in(connection: Connection, column: Column[Any], ids: set[int], *where: ColumnElement[bool]) -> set[int]:
+    if not ids:
+        return set()
+    if column.name == _LIST:
+        return ids & {id for listed in connection.scalars(select(column)) for id in listed or ()}
+    return set(connection.scalars(select(column).distinct().where(column.in_(ids), *where)))
+
+
 def _rewrite(connection: Connection, old: int, new: int) -> None:
-    """In every table but the log, going by the columns' names, so that a table added later is covered."""
-    for table in stored_tables(connection):
-        for column in table.c if table.name != labels.name else ():
-            if column.name.endswith("intent_id"):
-                connection.execute(update(table).where(column == old).values({column: new}))
-            elif column.name == "intent_ids":
-                for ids, *key in connection.execute(select(column, *table.primary_key)).all():
-                    if old in (ids or ()):
-                        row = update(table).filter_by(**dict(zip(table.primary_key.c.keys(), key, strict=True)))
-                        connection.execute(row.values({column: [new if id == old else id for id in ids]}))
+    for column in _references(connection):
+        table = column.table
+        if column.name != _LIST:
+            connection.execute(update(table).where(column == old).values({column: new}))
+            continue
+        for ids, *key in connection.execute(select(column, *table.primary_key)).all():
+            if old in (ids or ()):
+                row = update(table).filter_by(**dict(zip(table.primary_key.c.keys(), key, strict=True)))
+                connection.execute(row.values({column: [new if id == old else id for id in ids]}))
 
 
-def _id_of(connection: Connection, dataset: Dataset, name: str) -> int:
-    ids = {name: id for id, name in names_in(connection, dataset.id).items()}
-    if name not in ids:
-        choices = ", ".join(sorted(ids)[:30]) + (", …" if len(ids) > 30 else "")
-        raise InputError(f"The dataset {dataset.name!r} has no intent {name!r}. Its intents: {choices or 'none'}.")
-    return ids[name]
-
-
-def _require_free(connection: Connection, dataset: Dataset, name: str) -> None:
+def _require_free(connection: Connection, dataset: Dataset, name: str, own: int | None = None) -> None:
+    """Refuses a name that already means an intent. The intent `own` may take one of its display names."""
     if id := intent_ids_in(connection, dataset.id).get(name):
         today = names_in(connection, dataset.id)[id]
         if today == name:
             raise InputError(f"There is already an intent {name!r}. To join two intents, merge them.")
         raise InputError(f"{name!r} is a former name of {today!r}, and files that use it mean that. Choose another.")
+    for other in _intents_in(connection, dataset).values():
+        if other.id != own and name in other.display_names.values():
+            raise InputError(f"{name!r} is the display name of {other.name!r}. Choose another name.")
 
 
 def _checked(description: str) -> str | None:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from drawing.intents import IntentStyles
 from drawing.templating import render
+from gisnn import history
 from gisnn.dialogue import Turn
 from gisnn.results import Explanation, TurnExplanation
 
@@ -30,8 +31,13 @@ def dialogue_html(
     colours: IntentStyles,
     gate_spread: Sequence[int] = (),
     shifts_inferred: bool = False,
+    verdict: Markup | None = None,
 ) -> Markup:
-    """`turns` end with the sample. It is shaded by attribution if the explanation has that, else by attention."""
+    """Draws `turns`, which end with the sample, shaded by attribution if the explanation has that, else by attention.
+
+    `gate_spread` counts the dataset's gate values in equal bins from 0 to 1. `verdict` replaces the comparison of the
+    answer with the label, for a sample that this model cannot be judged on, such as one that it has learned.
+    """
     if explanation is None:
         tokens, ranked = [[_Token(turn.text, 0, "", False)] for turn in turns], []
     else:
@@ -48,12 +54,36 @@ def dialogue_html(
         ranked=ranked,
         colours=colours,
         gate_spread=[(count / max(gate_spread)) ** 0.5 for count in gate_spread],
+        gate_place=_place(explanation.gate, gate_spread) if explanation else None,
         shifts_inferred=shifts_inferred,
+        verdict=verdict,
+        history=_history_effect(explanation, None if verdict else turns[-1].intent) if explanation else None,
     )
 
 
+def _place(gate: float | None, spread: Sequence[int]) -> tuple[float, float, float] | None:
+    """Gives the shares of the dataset's gate values that lie in lower bins, in this one's bin, and in higher bins."""
+    if gate is None or not (total := sum(spread)):
+        return None
+    at = min(int(gate * len(spread)), len(spread) - 1)
+    return sum(spread[:at]) / total, spread[at] / total, sum(spread[at + 1 :]) / total
+
+
+def _history_effect(explanation: Explanation, label: str | None) -> tuple[str, str] | None:
+    """Says whether the history "helped", "misled" or otherwise "changed" the answer, and what that is without it."""
+    if not (without := explanation.without_history):
+        return None
+    answer, alone, found = explanation.intent, max(without, key=without.__getitem__), explanation.probabilities
+    if history.helped(label, answer, alone, found[answer] - without[answer]):
+        return "helped", alone
+    if history.misled(label, answer, alone, without[alone] - found[alone]):
+        return "misled", alone
+    return None if alone == answer else ("changed", alone)
+
+
 def _tokens(turn: TurnExplanation, attribution_scale: float) -> list[_Token]:
-    groups = _clusters(turn.tokens)
+    read = [*turn.tokens[:-1], turn.tokens[-1][: -turn.unread]] if turn.unread else turn.tokens
+    groups = _clusters(read)
     weights = [sum((turn.attribution or turn.attention or [])[group]) for group in groups]
     # Evenly spread attention singles nothing out, so it stays pale.
     scale = (attribution_scale if turn.attribution else max([*weights, 2.5 / max(len(turn.tokens), 2.5)])) or 1
@@ -61,8 +91,10 @@ def _tokens(turn: TurnExplanation, attribution_scale: float) -> list[_Token]:
     for group, weight in zip(groups, weights, strict=True):
         figure = f"{weight:+.2f}" if turn.attribution else f"{weight:.2f}" if turn.attention else ""
         names = dict.fromkeys(chain(*turn.names[group]))
-        tip = " · ".join(filter(None, [*turn.pinyin[group], figure, *names]))
-        found.append(_Token("".join(turn.tokens[group]), round(max(min(weight / scale, 1), -1), 2), tip, bool(names)))
+        text = "".join(read[group])
+        sounds = " ".join(turn.pinyin[group]).split()[: len(text)]  # the last token's go on into what is not read
+        tip = " · ".join(filter(None, [" ".join(sounds), figure, *names]))
+        found.append(_Token(text, round(max(min(weight / scale, 1), -1), 2), tip, bool(names)))
     return found
 
 

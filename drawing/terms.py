@@ -1,6 +1,7 @@
 """The names that people see for the workbench's concepts, and what each means."""
 
 from drawing.language import _
+from gisnn.history import MARGIN
 
 
 def kind_titles() -> dict[str, str]:
@@ -24,8 +25,16 @@ def kind_choices() -> dict[str, str]:
 
 def kind_meanings() -> dict[str, str]:
     return {
-        "needs_context": _("Wrong from the last turn alone, right with the history."),
-        "misled_by_context": _("Right from the last turn alone, wrong with the history."),
+        "needs_context": _(
+            "Wrong from the last turn alone and right with the history, which adds {points:.0f} points or more to "
+            "the label.",
+            points=100 * MARGIN,
+        ),
+        "misled_by_context": _(
+            "Right from the last turn alone and wrong with the history, which takes {points:.0f} points or more from "
+            "the label.",
+            points=100 * MARGIN,
+        ),
         "sound_alike": _("A likelier word of near-equal sound puts it right."),
         "suspect_label": _("Models that never saw the sample agree against its label."),
         "unfamiliar": _("Nothing like it was in training."),

@@ -1,11 +1,23 @@
-"""Intents as people meet them: their colours, and the spellings by which they are searched for."""
+"""Intents as people meet them: how they are shown, and the spellings by which they are searched for."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from db import intents
 from db.datasets import Dataset, display_names, intent_names, intent_topics
 from drawing.intents import IntentStyles
+
+_SAMPLE_IN_CHINESE = {
+    "alarm": "闹钟",
+    "call": "打电话",
+    "chat": "闲聊",
+    "message": "发消息",
+    "music": "音乐",
+    "navigation": "导航",
+    "smart_home": "智能家居",
+    "weather": "天气",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,14 @@ class WithIntents:
     def colours(self) -> IntentStyles:
         """Gives each intent's colour by its name, and also its display name and its topic."""
         return IntentStyles(self.topics, *display_names(self.dataset))
+
+
+def describe_sample(dataset: Dataset) -> None:
+    """Gives the built-in dataset's intents their Chinese display names, and puts calls and messages into one topic."""
+    for name, title in _SAMPLE_IN_CHINESE.items():
+        topic = "contacts" if name in ("call", "message") else None
+        intents.edit(dataset, name, {"topic": topic, "display_names": {"zh": title}})
+    intents.name_topic(dataset, "contacts", {"zh": "通讯"})
 
 
 @lru_cache(maxsize=10_000)

@@ -109,7 +109,8 @@ def test_an_edit_follows_its_intent_and_keeps_a_colleagues_change(toy):
 
 def test_only_an_intent_that_nothing_uses_is_withdrawn_and_its_name_is_free_again(toy):
     ids = {name: intents.add(toy, name) for name in ("undone", "spare", "standing")}
-    labels.undo(toy, labels.record(toy, 1, "undone", annotator="a"), annotator="a")
+    labels.record(toy, 1, "undone", annotator="a")
+    labels.undo(toy, labels.log(toy, 1)[-1].id, annotator="a")
     for name in ("standing", "call"):  # the second replaces the first, which an undo would bring back
         labels.record(toy, 2, name, annotator="a")
     with toy.store.write() as connection:

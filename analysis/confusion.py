@@ -27,6 +27,7 @@ class IntentScores:
     intent: str
     labelled: int
     predicted: int
+    hits: int
     precision: Estimate | None
     recall: Estimate | None
     f1: Estimate | None
@@ -47,7 +48,7 @@ def intent_scores(pairs: Pairs, intents: list[str]) -> list[IntentScores]:
         hits, both = pairs.get((name, name), 0), labelled[name] + predicted[name]
         f1 = Estimate(2 * hits / both, *f1_interval(hits, both - 2 * hits)) if both else None
         shares = share(hits, predicted[name]), share(hits, labelled[name])
-        scores.append(IntentScores(name, labelled[name], predicted[name], *shares, f1))
+        scores.append(IntentScores(name, labelled[name], predicted[name], hits, *shares, f1))
     return sorted(scores, key=lambda one: (one.f1.value if one.f1 else 2, -one.labelled))
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import erfc, sqrt
+from math import erfc, floor, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-_Z = 1.959964
+_Z, _LEVEL = 1.959964, 0.05
 _EXACT_UP_TO = 3000
 
 
@@ -40,8 +40,18 @@ def f1_interval(hits: int, misses: int) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Difference:
     change: float  # in accuracy
-    half_width: float  # of its 95% interval
+    half_width: float  # the largest change, either way, that the test would put down to chance
     p: float
+
+    @property
+    def significant(self) -> bool:
+        """Is true at the 5% level, which is exactly when the change exceeds `half_width`."""
+        return self.p < _LEVEL
+
+    @property
+    def p_text(self) -> str:
+        """Gives the p-value in print. It is rounded down, so that it stays on its side of 0.05."""
+        return "p < 0.001" if self.p < 0.001 else f"p = {floor(self.p * 1000 + 1e-9) / 1000:.3f}"
 
 
 def paired_test(gains: Mapping[int, int], samples: int) -> Difference:
@@ -54,12 +64,13 @@ def paired_test(gains: Mapping[int, int], samples: int) -> Difference:
     spread = sqrt(sum(gain**2 * count for gain, count in gains.items()))
     moved = sum(abs(gain) * count for gain, count in gains.items())
     if moved > _EXACT_UP_TO:
-        p = erfc(abs(total) / spread / sqrt(2))
+        p, margin = erfc(abs(total) / spread / sqrt(2)), _Z * spread
     else:
         chances = np.zeros(moved + 1)  # that the dialogues which count as gains add up to each number
         chances[0] = 1
         for gain, count in gains.items():
             for _ in range(count * bool(gain)):
                 chances = (chances + np.roll(chances, abs(gain))) / 2
-        p = min(2 * float(chances[: (moved - abs(total)) // 2 + 1].sum()), 1.0)
-    return Difference(total / max(samples, 1), _Z * spread / max(samples, 1), p)
+        tails = 2 * chances.cumsum()  # the p-values of the totals moved, moved - 2, moved - 4…
+        p, margin = min(float(tails[(moved - abs(total)) // 2]), 1.0), moved - 2 * int(np.argmax(tails >= _LEVEL))
+    return Difference(total / max(samples, 1), margin / max(samples, 1), p)

@@ -13,7 +13,7 @@ BINS = 15
 class Metrics:
     n: int
     accuracy: float
-    macro_f1: float  # over the intents that are a label or a prediction
+    macro_f1: float  # over the intents that have a labelled sample
     weighted_f1: float
     ece: float
 
@@ -26,7 +26,7 @@ def metrics(labels: ArrayLike, predicted: ArrayLike, confidence: ArrayLike, coun
     support = np.bincount(truth, weight, size)
     f1 = 2 * np.bincount(truth, weight * right, size) / (support + np.bincount(guess, weight, size))
     gaps = np.bincount(np.minimum(sure * BINS, BINS - 1).astype(int), weight * (right - sure))
-    scores = (weight @ right / total, f1.mean(), f1 @ support / total, np.abs(gaps).sum() / total)
+    scores = (weight @ right / total, f1[support > 0].mean(), f1 @ support / total, np.abs(gaps).sum() / total)
     return Metrics(int(total), *map(float, scores))
 
 

@@ -17,6 +17,9 @@ _MOST = {"phrase": 8, "meta": 6}
 _LENGTHS = ((1, 2), (3, 4), (5, 8), (9, 16), (17, 32), (33, 64), (65, 99_999))
 _DEPTHS = ((0, 0), (1, 1), (2, 3), (4, 7), (8, 99_999))
 
+FIELDS = ("phrase", "length", "depth", "shift", "rare", "meta")
+"""The fields of the sample filter that a slice can be of."""
+
 Slice = tuple[str, Any]
 """A field of the sample filter, and its value."""
 

@@ -1,6 +1,7 @@
 """SQL that the two databases spell differently."""
 
 import re
+import unicodedata
 from typing import Any, ClassVar
 
 from sqlalchemy import BigInteger, BindParameter, Boolean, ColumnElement, Integer, bindparam, cast
@@ -8,7 +9,18 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from gisnn.errors import InputError
+
+MAX_WORDS = 2000
+"""The most characters in a search. SQLite refuses a pattern of over 50,000 bytes."""
+
 _PRIME = 2**31 - 1
+_USUAL_WIDTH = {
+    chr(code): chr(int(parts.split()[1], 16))
+    for code in (0x3000, *range(0xFF01, 0xFFEF))
+    if (parts := unicodedata.decomposition(chr(code)))
+}
+"""Maps each full-width or half-width form to the usual character."""
 
 
 class _Spelled(FunctionElement):
@@ -45,19 +57,37 @@ class holds_text(_Spelled):
     sqlite, postgresql = "(instr({}, {}) > 0)", "(strpos({}, {}) > 0)"
 
 
-class _like(_Spelled):
+class _matches(_Spelled):
+    """Takes a text, a GLOB pattern for SQLite, and the same as a regular expression for PostgreSQL."""
+
     inherit_cache, type = True, Boolean()
-    sqlite, postgresql = "({} LIKE {} ESCAPE '/')", "({} ILIKE {} ESCAPE '/')"
+    sqlite, postgresql = "({0} GLOB {1})", "({0} ~ {2})"
 
 
 def mentions(text: ColumnElement[str], words: str) -> ColumnElement[bool]:
-    """In any case. SQLAlchemy's own would copy each text to lower it."""
-    return _like(text, "%" + re.sub("([/%_])", r"/\1", words) + "%")
+    """Is true if the text has the words in it, in any case and width: `ok,` finds `ＯＫ，`.
+
+    The pattern lists each character's forms, because folding the texts instead would copy every one of them.
+    """
+    if len(words) > MAX_WORDS:
+        raise InputError(f"A search may have {MAX_WORDS:,} characters, not {len(words):,}.")
+    forms = [_forms(character) for character in words]
+    # GLOB has no escapes. In a set, `]` must come first, `^` must not, and `-` must not lie between two others.
+    glob = (one if len(one) == 1 else f"[{''.join(sorted(one, key=lambda c: (c != ']', -ord(c))))}]" for one in forms)
+    pattern = (f"[{re.escape(one)}]" for one in forms)
+    return _matches(text, f"*{''.join(glob)}*", "".join(pattern))
 
 
-def inlined(ids: list[int]) -> BindParameter:
-    """For IN, where there may be more than a statement can bind."""
-    return bindparam(None, ids, expanding=True, literal_execute=True, type_=Integer())
+def _forms(character: str) -> str:
+    """Gives the character in each case and width."""
+    usual = _USUAL_WIDTH.get(character, character)
+    cases = {one for one in (usual, usual.lower(), usual.upper()) if len(one) == 1}
+    return "".join(sorted(cases | {other for other, one in _USUAL_WIDTH.items() if one in cases}))
+
+
+def inlined(numbers: int | list[int]) -> BindParameter:
+    """Writes a number, or a list for IN, into the statement, where there may be more than it can bind."""
+    return bindparam(None, numbers, expanding=isinstance(numbers, list), literal_execute=True, type_=Integer())
 
 
 def scrambled(id: ColumnElement[int], factor: int = 1_103_515_245) -> ColumnElement[int]:

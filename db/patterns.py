@@ -28,15 +28,19 @@ def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
     """The ids of the turns in which the pattern is found, in any case."""
     if len(pattern) > MAX_PATTERN:
         raise InputError(f"A regular expression may have {MAX_PATTERN} characters, not {len(pattern):,}.")
-    mends = select(func.max(actions.c.id)).filter_by(kind="mend").scalar_subquery()
+    return _search(dataset, pattern, _state_of_texts(dataset), *span(dataset))
+
+
+def _state_of_texts(dataset: Dataset) -> tuple:
+    """Gives a value that changes with any turn's text, and that a label leaves alone."""
+    mends = select(func.max(actions.c.id), func.count().filter(actions.c.stands)).filter_by(kind="mend")
     with dataset.store.read() as connection:
-        state = connection.execute(select(workspace.c.edition, mends)).one()
-    return _search(dataset, pattern, tuple(state), *span(dataset))
+        return tuple(tuple(connection.execute(query).one()) for query in (select(workspace.c.edition), mends))
 
 
 @cached(LRUCache(8), lambda dataset, *asked: (dataset.store.backend.title, dataset.id, *asked), condition=Condition())
 def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int) -> list[int]:
-    """A result outlasts labels. It holds until a turn is added or mended."""
+    """A result outlasts labels. It holds until the texts change."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

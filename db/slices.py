@@ -1,54 +1,58 @@
 """Filters saved under a name."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass
 
 from sqlalchemy import delete, insert, select
 
-from db.datasets import Dataset, checked_name, names_in
-from db.filtering import Filter, conditions
+from db.datasets import Dataset, checked_name
+from db.filtering import OF_INTENTS, Filter, conditions, filter_from
+from db.schema.data import intents
 from db.schema.runs import slices
 from gisnn.errors import InputError
 
 MAX_SLICES = 40
-_OF_INTENTS = ("labels", "predicted", "before")
 
 
-def filter_from(fields: dict[str, Any]) -> Filter:
-    """From its fields as JSON gives them back."""
-    frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
-    return Filter(**frozen)
+@dataclass(frozen=True)
+class Slice:
+    id: int
+    name: str
+    filter: Filter
 
 
-def saved_slices(dataset: Dataset) -> dict[str, Filter]:
-    query = select(*slices.c["name", "filter", "intent_ids"]).filter_by(dataset_id=dataset.id).order_by(slices.c.name)
+def saved_slices(dataset: Dataset) -> list[Slice]:
+    """Gives the dataset's slices in the order of their names."""
+    query = select(*slices.c["id", "name", "filter", "intent_ids"]).filter_by(dataset_id=dataset.id)
     with dataset.store.read() as connection:
-        names = names_in(connection, dataset.id)
-        return {
-            name: filter_from(fields | {key: [names[ids[at]] for at in fields[key]] for key in _OF_INTENTS})
-            for name, fields, ids in connection.execute(query)
-        }
+        rows = connection.execute(query.order_by(slices.c.name))
+        return [Slice(id, name, filter_from(fields, ids)) for id, name, fields, ids in rows]
 
 
-def save_slice(dataset: Dataset, name: str, filter: Filter) -> None:
-    name, fields = checked_name(name, "A slice"), asdict(filter)
+def save_slice(dataset: Dataset, name: str, filter: Filter) -> int:
+    """Gives the new slice's id. Its intents are stored by id in a column that a merge rewrites."""
+    name, fields = checked_name(name, "A slice"), filter.narrowing
     if not conditions(dataset, filter):
         raise InputError("A slice is a filter with a name. Narrow the samples first.")
     with dataset.store.write() as connection:
-        taken = connection.scalars(select(slices.c.name).filter_by(dataset_id=dataset.id)).all()
-        if name in taken:
+        taken = dict(connection.execute(select(*slices.c["id", "name"]).filter_by(dataset_id=dataset.id)).all())
+        if name in taken.values():
             raise InputError(f"There is already a slice named {name!r}. Choose another name, or delete that one.")
         if len(taken) >= MAX_SLICES:
             raise InputError(f"A dataset keeps {MAX_SLICES} slices at most. Delete one first.")
-        ids = {intent: id for id, intent in names_in(connection, dataset.id).items()}
-        used = sorted({intent for key in _OF_INTENTS for intent in fields[key]})
-        if gone := [intent for intent in used if intent not in ids]:
-            raise InputError(f"The dataset has no intent {gone[0]!r}.")
-        fields |= {key: [used.index(intent) for intent in fields[key]] for key in _OF_INTENTS}
-        row = {"name": name, "filter": fields, "intent_ids": [ids[intent] for intent in used]}
-        connection.execute(insert(slices).values(dataset_id=dataset.id, **row))
+        known = select(*intents.c["id", "merged_intent_id"]).filter_by(dataset_id=dataset.id)
+        today = {id: merged or id for id, merged in connection.execute(known)}
+        used = sorted({id for key in OF_INTENTS for id in fields.get(key, ())})
+        if not today.keys() >= set(used) or filter.slice not in (None, *taken):
+            raise InputError("This filter names an intent or a slice that has been deleted. Take that off first.")
+        fields |= {key: [used.index(id) for id in fields[key]] for key in OF_INTENTS if key in fields}
+        row = {"dataset_id": dataset.id, "name": name, "filter": fields, "intent_ids": [today[id] for id in used]}
+        return connection.execute(insert(slices).values(row).returning(slices.c.id)).scalar_one()
 
 
-def delete_slice(dataset: Dataset, name: str) -> None:
+def delete_slice(dataset: Dataset, id: int) -> None:
+    """Refuses while another slice is a part of this one, since that would be left empty."""
     with dataset.store.write() as connection:
-        connection.execute(delete(slices).filter_by(dataset_id=dataset.id, name=name))
+        for name, fields in connection.execute(select(*slices.c["name", "filter"]).filter_by(dataset_id=dataset.id)):
+            if fields.get("slice") == id:
+                raise InputError(f"The slice {name!r} is a part of this one. Delete that first.")
+        connection.execute(delete(slices).filter_by(dataset_id=dataset.id, id=id))

@@ -1,8 +1,8 @@
-"""Counts of samples and errors. Unless one says otherwise, they are of labelled samples that the run has scored."""
+"""Counts of samples and errors. Those that take a filter count what it lists with `scored` set."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, and_, case, func, select, true
 from db import kinds
 from db.datasets import Dataset, intent_names
 from db.expressions import scrambled, truncated
-from db.filtering import Filter, answer_of, conditions
+from db.filtering import Filter, answer_of, conditions, corrected, topic_shifted
 from db.kinds import CAUSES, UNEXPLAINED
 from db.runs import Run
 from db.scans import columns, grouped, joined, remembered, scan
@@ -63,7 +63,7 @@ def counts(dataset: Dataset) -> Counts:
     parts = scan(
         dataset,
         None,
-        select(func.count(), func.count(_label), func.count().filter(_label != turns.c.imported_intent_id)),
+        select(func.count(), func.count(_label), func.count().filter(corrected)),
     )
     with dataset.store.read() as connection:
         size = connection.execute(select(func.count()).where(dialogues.c.dataset_id == dataset.id)).scalar_one()
@@ -115,20 +115,18 @@ def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], i
 @remembered
 def by_confidence(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[int, tuple[Tally, float]]:
     """For each bin that has samples, those and their mean confidence."""
-    values = [truncated(kinds.confidence * _UNIT), kinds.wrong]
-    parts, wrong = columns(dataset, run, values, *_scope(dataset, filter))
-    places = np.minimum(parts * bins // _UNIT, bins - 1)
-    return {
-        at: (Tally(int(own.sum()), int(wrong[own].sum())), float(parts[own].mean() / _UNIT))
-        for at in range(bins)
-        if (own := places == at).any()
-    }
+    sums = [kinds.wrong, truncated(kinds.confidence * _UNIT)]
+    rows = grouped(dataset, run, [truncated(kinds.confidence * bins)], *_scope(dataset, filter), sums=sums)
+    found: dict[int, Any] = defaultdict(int)
+    for at, *totals in rows:
+        found[min(at, bins - 1)] += np.array(totals)  # a confidence of 1 belongs to the last bin
+    return {at: (Tally(int(size), int(wrong)), float(sure / _UNIT / size)) for at, (size, wrong, sure) in found.items()}
 
 
 @remembered
 def by_gate(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[tuple[int, bool | None], Tally]:
-    """By bin of the gate value, and by whether the intent shifts (None where that is unknown)."""
-    keys = [case((_p.gate >= 1, bins - 1), else_=truncated(_p.gate * bins)), kinds.shifted]
+    """Counts by bin of the gate value, and by whether the topic shifts (None where that is unknown)."""
+    keys = [case((_p.gate >= 1, bins - 1), else_=truncated(_p.gate * bins)), topic_shifted(dataset)]
     rows = grouped(dataset, run, keys, _p.gate.is_not(None), *_scope(dataset, filter), sums=[kinds.wrong])
     return {row[:2]: Tally(*row[2:]) for row in rows}
 
@@ -141,12 +139,19 @@ def transitions(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, s
     return {(names[before], names[label]): Tally(*tally) for before, label, *tally in rows if before}
 
 
+def bin_span(at: int, bins: int) -> tuple[float, float]:
+    """Gives the range that lists a bin's samples. A filter's range includes its end, which only the last bin does."""
+    return at / bins, 1.0 if at == bins - 1 else round((at + 1) / bins - 1e-12, 12)
+
+
 @remembered
 def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filter]) -> list[Tally]:
-    """The samples of each slice within `filter`, in one pass."""
+    """Counts the samples of each slice within `filter`, in one pass. It does not set `scored` itself."""
+    if not slices:
+        return []
     tests = [and_(true(), *conditions(dataset, one)) for one in slices]
     sizes = [func.sum(case((kinds.wrong, _UNIT + 1), else_=1)).filter(test) for test in tests]  # two sums in one
-    parts = scan(dataset, run, select(*sizes).where(*_scope(dataset, filter)))
+    parts = scan(dataset, run, select(*sizes).where(*conditions(dataset, filter)))
     return [Tally(*divmod(sum(int(part[at] or 0) for part in parts), _UNIT)[::-1]) for at in range(len(tests))]
 
 
@@ -198,4 +203,4 @@ def by_split(dataset: Dataset, run: Run | None) -> list[tuple]:
 
 
 def _scope(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
-    return [_label.is_not(None), *conditions(dataset, filter), _p.intent_id.is_not(None)]
+    return conditions(dataset, replace(filter, scored=True))

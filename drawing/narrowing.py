@@ -1,22 +1,56 @@
 """A sample filter in words."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from drawing.intents import IntentStyles
 from drawing.language import _
 from drawing.terms import kind_choices, split_titles, test_titles, twin_titles
 
 _OPEN_ENDED = 99_999
 
 
-def describe(fields: Mapping[str, Any]) -> dict[str, str]:
-    """A phrase for each field of `db.filtering.Filter` that is given."""
+@dataclass(frozen=True)
+class Names:
+    """Holds the names of the things that a filter gives by id."""
+
+    intents: Mapping[int, str]
+    slices: Mapping[int, str]
+    styles: IntentStyles
+
+    def intent(self, id: int) -> str:
+        return self.styles.title(self.intents[id]) if id in self.intents else _("(no such intent)")
+
+    def slice(self, id: int) -> str:
+        return _("Slice: {name}", name=self.slices[id]) if id in self.slices else _("A slice that has been deleted")
+
+
+def shift_titles() -> dict[str, str]:
+    return {"no": _("The intent stays"), "yes": _("The intent shifts")}
+
+
+def topic_shift_titles() -> dict[str, str]:
+    return {"no": _("Follow-up"), "yes": _("Topic shift")}
+
+
+def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
+    """Gives a phrase for each field of `db.filtering.Filter` that is given."""
+
+    def intents(ids: tuple[int, ...]) -> str:
+        return " / ".join(dict.fromkeys(map(known.intent, ids)))
+
     outcomes = {"wrong": _("Wrong"), "right": _("Right"), "unlabelled": _("Unlabelled")}
     phrases: dict[str, Callable[[Any], str]] = {
+        "slice": known.slice,
         "outcome": outcomes.__getitem__,
-        "labels": lambda names: _("Label: {names}", names=" / ".join(names)),
-        "predicted": lambda names: _("Prediction: {names}", names=" / ".join(names)),
-        "before": lambda names: _("After: {names}", names=" / ".join(names)),
+        "labelled": lambda _on: _("Labelled"),
+        "scored": lambda _on: _("Labelled and scored"),
+        "corrected": lambda _on: _("Corrected since import"),
+        "labels": lambda ids: _("Label: {names}", names=intents(ids)),
+        "topics": lambda names: _("Topic: {names}", names=" / ".join(map(known.styles.topic_title, names))),
+        "predicted": lambda ids: _("Prediction: {names}", names=intents(ids)),
+        "before": lambda ids: _("After: {names}", names=intents(ids)),
         "splits": lambda names: " / ".join(split_titles()[name] for name in names),
         "kinds": lambda names: " / ".join(kind_choices()[name] for name in names),
         "confidence": lambda span: _("Confidence {low:.2f}–{high:.2f}", low=span[0], high=span[1]),
@@ -26,10 +60,12 @@ def describe(fields: Mapping[str, Any]) -> dict[str, str]:
         "phrase": lambda text: _("Turn has “{text}”", text=text),
         "length": lambda span: _("Characters: {span}", span=_counts(*span)),
         "depth": lambda span: _("History turns: {span}", span=_counts(*span)),
-        "shift": lambda shift: _("The intent shifts") if shift == "yes" else _("The intent stays"),
+        "shift": lambda shift: shift_titles()[shift],
+        "topic_shift": lambda shift: topic_shift_titles()[shift],
+        "unlike": lambda _on: _("Unlike anything in training"),
         "rare": lambda _on: _("Has a rare character"),
         "meta": " = ".join,
-        "twins": lambda name: twin_titles()[name],
+        "twins": lambda name: _("A contradiction not yet reviewed") if name == "unreviewed" else twin_titles()[name],
         "failed": lambda test: _("Fails: {test}", test=test_titles()[test]),
         "area": lambda _corners: _("An area of the map"),
         "fixed_since": lambda run: _("Fixed since run {run}", run=run),

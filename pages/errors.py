@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
+from analysis.slices import FIELDS as WEAK_FIELDS
 from db import samples
 from db.filtering import Filter
 from db.jobs import open_jobs
 from db.runs import Run
 from drawing.language import _
 from drawing.terms import split_titles
+from gisnn.dialogue import Split
 from pages.views import address, filters, listing, session
 from pages.views.errors import causes, checks, review, scores
 from pages.views.errors.board import Board, View
@@ -20,23 +22,24 @@ from pages.views.session import Context
 from workflows import jobs
 from workflows.errors import begin_first_analysis, has_evidence, is_analysed, outdate
 
-_WHOLE = ("behaviour", "dataset")  # views that no split narrows
+_FIXED = ("splits", "scored", "labelled")  # the parts of a scope that no chip shows
 
 
 def views() -> dict[str, View]:
+    moves = ("outcome", "before", "labels", "shift", "topic_shift")
     return {
-        "causes": View(_("Causes"), causes.causes),
-        "labels": View(_("Wrong labels"), review.queues, "all", "doubt"),
-        "confusions": View(_("Confusions"), scores.confusions),
-        "intents": View(_("Intents"), scores.intents),
-        "confidence": View(_("Confidence"), scores.confidence),
-        "gate": View(_("Gate"), scores.gate),
-        "transitions": View(_("Transitions"), scores.transitions),
-        "map": View(_("Map"), sample_map),
-        "slices": View(_("Slices"), checks.slices, "all"),
-        "behaviour": View(_("Behaviour"), checks.behaviour, "all"),
-        "compare": View(_("Compare"), checks.comparison),
-        "dataset": View(_("Dataset"), checks.dataset_warnings, "all", "text"),
+        "causes": View(_("Causes"), causes.causes, ("outcome", "kinds", "confidence", *WEAK_FIELDS)),
+        "labels": View(_("Wrong labels"), review.queues, ("kinds", "twins"), "all", "doubt", scored=False),
+        "confusions": View(_("Confusions"), scores.confusions, ("outcome", "labels", "predicted")),
+        "intents": View(_("Intents"), scores.intents, ("outcome", "labels", "predicted")),
+        "confidence": View(_("Confidence"), scores.confidence, ("outcome", "confidence")),
+        "gate": View(_("Gate"), scores.gate, ("outcome", "gate", "shift", "topic_shift")),
+        "transitions": View(_("Transitions"), scores.transitions, moves),
+        "map": View(_("Map"), sample_map, ("outcome", "labels", "area")),
+        "slices": View(_("Slices"), checks.slices, ("outcome", "slice", *WEAK_FIELDS), "all"),
+        "behaviour": View(_("Behaviour"), checks.behaviour, filters.NAMES, None, scored=False),
+        "compare": View(_("Compare"), checks.comparison, ("fixed_since", "broken_since", "kinds", "labels")),
+        "dataset": View(_("Dataset"), checks.dataset_warnings, filters.NAMES, None, "text", scored=False),
     }
 
 
@@ -64,66 +67,103 @@ def analysis_state(context: Context, run: Run) -> None:
         notice(_("The dataset is large, so {share:.0%} of it was analysed.", share=marks["share"]), "quiet")
 
 
-def scope_choice(context: Context, run: Run, default: str) -> Filter:
-    """A split that the user has not chosen gives way to all of them if it has nothing to show."""
+def slice_choice(context: Context, chosen: int | None) -> None:
+    titles = {0: _("All samples")} | {one.id: one.name for one in context.slices}
+    if chosen and chosen not in titles:
+        titles[chosen] = context.names.slice(chosen)
+    if len(titles) > 1:
+        shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 190}
+        st.selectbox(_("Slice"), titles, **shown, **address.bound("slice", chosen or 0, 0, clears=filters.PLACE))  # type: ignore[call-overload]
+
+
+def split_choice(context: Context, run: Run, default: str, asked: Filter) -> tuple[Split, ...]:
+    """Until the user chooses, a saved slice is shown whole, and so is a dataset whose default split is empty."""
+    splits = asked.splits
+    if not splits and not asked.slice and "all" not in (default, st.query_params.get("split")):
+        splits = (default,) if samples.any_judged(context.dataset, run, default) else ()  # type: ignore[assignment]
     titles = split_titles() | {"all": _("All splits")}
-    split = address.one("split", titles)
-    if not split:
-        split = default if default == "all" or samples.any_judged(context.dataset, run, default) else "all"
+    chosen = "+".join(splits) or "all"
+    titles.setdefault(chosen, " / ".join(titles[split] for split in splits))
     shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 150}
-    st.selectbox(_("Split"), titles, **shown, **address.bound("split", split, clears=filters.PLACE))  # type: ignore[call-overload]
-    return Filter(splits=() if split == "all" else (split,))
+    st.selectbox(_("Split"), titles, **shown, **address.bound("split", chosen, clears=filters.PLACE))  # type: ignore[call-overload]
+    return splits
+
+
+def board_of(context: Context, run: Run, view: View) -> Board:
+    """Draws the choices of the scope, and parts the address's filter into the scope and what is picked."""
+    asked = filters.in_address(context)
+    picked = {field: value for field, value in asked.narrowing.items() if field in view.picks}
+    scope = Filter(**{field: value for field, value in asked.narrowing.items() if field not in picked})
+    if view.split:
+        if "slice" not in view.picks:
+            slice_choice(context, scope.slice)
+        scope = replace(scope, splits=split_choice(context, run, view.split, scope))
+    scope = replace(scope, scored=True) if view.scored else replace(scope, labelled=True)
+    return Board(context, run, view, scope, replace(scope, **picked))
+
+
+def view_switch(known: dict[str, View], view: View) -> None:
+    """What was picked in one view is dropped on leaving it. The scope stays, unless the next view has none."""
+
+    def cleared(name: str) -> list[str]:
+        fields = view.picks if known[name].split else filters.NAMES
+        return [*(filters.NAMES[field] for field in fields), *filters.PLACE]
+
+    address.switch("view", _("View"), {name: one.title for name, one in known.items()}, clears=cleared)
 
 
 def scope_remarks(board: Board, name: str) -> bool:
     """False if there is nothing to show."""
     dataset, run, splits = board.dataset, board.run, board.scope.splits
-    if not samples.any_judged(dataset, run, *splits):
+    filters.chips(board.context, board.scope, besides=(*_FIXED, "slice"), key="scope")
+    narrowed = board.scope.narrowing.keys() - _FIXED
+    if board.view.scored and not (
+        samples.count(dataset, run, board.scope) if narrowed else samples.any_judged(dataset, run, *splits)
+    ):
         notice(_("No labelled sample here has been scored. Choose another split, or label some."))
         return False
     if name == "causes" and not splits and not samples.any_judged(dataset, run, "test"):
         notice(_("There is no labelled test sample, so these figures come from the other splits."), "warning")
-    if name not in (*_WHOLE, "labels", "compare") and splits in ((), ("train",)) and not board.analysed:
-        notice(_("Until the analysis has judged them out of fold, training samples flatter the run."), "warning")
     return True
 
 
-def picked_samples(board: Board, name: str, view: View, filter: Filter) -> None:
-    order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else view.order
+def picked_samples(board: Board, name: str, filter: Filter) -> None:
+    context = board.context
+    order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else board.view.order
     total = samples.count(board.dataset, board.run, filter, order)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    # A sample that is right or wrong is labelled and scored, so the other pages need no chip to say so.
+    shared = replace(filter, scored=False, labelled=False) if filter.outcome in ("right", "wrong") else filter
+    with (heading := st.container(horizontal=True, vertical_alignment="center")):
         st.markdown(_("**{count:,}** found", count=total), width="content")
-        filters.chips(filter, besides=() if name in _WHOLE else ("splits",), fixed=board.picked == board.scope)
-        listing.send_for_labelling(board.context, filter, order)
-        session.link("explore", _("Open in Explore"), order=order, **filters.query_of(filter))
+        filters.chips(context, filter, besides=board.scope.narrowing, fixed=board.picked == board.scope)
+        listing.send_for_labelling(context, shared, order)
     if name == "causes":
-        causes.table_4(board, filter, total)
+        place = causes.table_4(board, filter, total)
     else:
-        listing.browse(board.context, filter, total, order, above=review.verdicts if name == "labels" else None)
+        place = listing.browse(context, filter, total, order, above=review.verdicts if name == "labels" else None)
+    with heading:
+        session.link("explore", _("Open in Explore"), order=order, **filters.query_of(shared), **place)
 
 
 def main() -> None:
-    context, known = session.current(), views()
+    context, known = session.viewed(), views()
     run, name = context.run, address.one("view", known, "causes")
     if not run:
         st.title(_("Errors##page"), anchor=False)
         notice(_("Errors come from a model, and there is none yet."))
-        session.link("models", _("Train a model"))
+        if context.may("admin"):
+            session.link("models", _("Train a model"))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(_("Errors##page"), anchor=False)
-        scope = Filter() if name in _WHOLE else scope_choice(context, run, known[name].split)
+        board = board_of(context, run, known[name])
         analysis_state(context, run)
-    narrowing = [*({*filters.NAMES.values()} - {"split"}), *filters.PLACE]
-    clears = [*narrowing, "split"] if name == "dataset" else narrowing
-    address.switch("view", _("View"), {key: view.title for key, view in known.items()}, clears=clears)
-    picked = filters.in_address(context)
-    board = Board(context, run, scope, picked if name == "dataset" else replace(picked, splits=scope.splits))
+    view_switch(known, board.view)
     with st.container():  # always there, so that the list below keeps its place
-        listed = known[name].summary(board) if scope_remarks(board, name) else None
+        listed = board.view.summary(board) if scope_remarks(board, name) else None
     if listed:
-        picked_samples(board, name, known[name], listed)
-    if begin_first_analysis(context.dataset, run):
+        picked_samples(board, name, listed)
+    if run.active and begin_first_analysis(context.dataset, run):
         st.rerun()
 
 

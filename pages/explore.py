@@ -4,7 +4,7 @@ import streamlit as st
 
 from db import samples
 from db.filtering import Filter
-from db.slices import save_slice, saved_slices
+from db.slices import save_slice
 from drawing.language import _
 from pages.views import address, filters, listing, session
 from pages.views.markup import notice_next, reporting
@@ -29,7 +29,7 @@ def order_choice() -> str:
 
 
 def slice_menu(context: Context, filter: Filter) -> None:
-    saved = saved_slices(context.dataset)
+    saved = {one.id: one for one in context.slices}
 
     def save() -> None:
         with reporting():
@@ -38,16 +38,22 @@ def slice_menu(context: Context, filter: Filter) -> None:
 
     def restore() -> None:
         if chosen := saved.get(st.session_state["slice-choice"]):
-            address.put("split", None)
-            filters.go_to(filters.encoded(chosen))
+            filters.go_to(filters.encoded(chosen.filter))
 
     if not saved and not context.may("admin"):
         return
     with st.popover(_("Slices"), icon=":material/bookmark:", type="tertiary", key="slices"):
         if saved:
-            st.session_state["slice-choice"] = next((name for name, one in saved.items() if one == filter), None)
-            label = _("Open a saved slice")
-            st.selectbox(label, saved, index=None, placeholder=_("Choose one"), key="slice-choice", on_change=restore)
+            st.session_state["slice-choice"] = next((id for id, one in saved.items() if one.filter == filter), None)
+            st.selectbox(
+                _("Open a saved slice"),
+                saved,
+                index=None,
+                format_func=lambda id: saved[id].name,
+                placeholder=_("Choose one"),
+                key="slice-choice",
+                on_change=restore,
+            )
         if context.may("admin"):
             with st.form("slice", border=False, clear_on_submit=True):
                 st.text_input(_("Save this filter as"), key="slice-name")
@@ -55,7 +61,7 @@ def slice_menu(context: Context, filter: Filter) -> None:
 
 
 def main() -> None:
-    context = session.current()
+    context = session.viewed()
     st.title(_("Explore"), anchor=False)
     filter = filters.controls(context)
     total = samples.count(context.dataset, context.run, filter, address.one("order", samples.ORDERS, "file"))

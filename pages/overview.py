@@ -16,6 +16,7 @@ from drawing.language import _
 from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
 from pages.views.dialogue import turns_of, view_of
+from pages.views.filters import query_of
 from pages.views.markup import notice
 from pages.views.session import Context, link
 from workflows.scoring import scores_of
@@ -28,6 +29,8 @@ def next_step(context: Context, size: Counts, wrong: int) -> None:
     if not context.run and open_jobs(context.dataset):
         st.markdown(_("The first model is training. This page fills in when it is ready."))
         jobs.progress(context.dataset, key="overview")
+        return
+    if context.run and not context.run.active:  # the notice above offers the active run
         return
     if not context.may("admin"):
         page, reason, action = (
@@ -69,7 +72,16 @@ def dataset_card(context: Context, size: Counts) -> None:
         st.metric(_("Samples"), f"{size.samples:,}", help=_("User turns to be classified."))
         st.metric(_("Labelled"), f"{size.labelled:,}")
         st.metric(_("Intents"), len(context.intents))
-    notice(_("Labels corrected since import: {count:,}.", count=size.corrected), "quiet")
+    left = size.samples - size.labelled
+    with st.container(horizontal=True, gap="xsmall"):
+        lists = {
+            _("{count:,} labelled", count=size.labelled): (size.labelled, Filter(labelled=True)),
+            _("{count:,} unlabelled", count=left): (left, Filter(outcome="unlabelled")),
+            _("{count:,} corrected since import", count=size.corrected): (size.corrected, Filter(corrected=True)),
+        }
+        for text, (count, filter) in lists.items():
+            if count:
+                link("explore", text, **query_of(filter))
 
 
 def scores_card(context: Context, run: Run) -> None:
@@ -83,7 +95,7 @@ def scores_card(context: Context, run: Run) -> None:
         st.metric(
             _("Macro F1"),
             f"{scores.macro_f1:.3f}",
-            help=_("The mean F1 of the intents, each counting equally."),
+            help=_("The mean F1 of the intents that have a test sample, each counting equally."),
         )
         st.metric(
             _("ECE"),
@@ -93,29 +105,35 @@ def scores_card(context: Context, run: Run) -> None:
         if (tracking := run.about.get("gate_auroc")) is not None:
             meaning = _("How well the gate value tells a shift on the test split (AUROC): 0.5 is chance, 1 is perfect.")
             st.metric(_("Gate"), f"{tracking:.2f}", help=meaning)
-    remarks = [_("On {count:,} test samples.", count=scores.n)]
+    tested = _("On {count:,} test samples", one="On {count:,} test sample", count=scores.n)
+    link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
+    remarks = []
     if imported:
         remarks.append(_("Against the imported labels, accuracy is {accuracy:.3f}.", accuracy=imported.accuracy))
     if run.about.get("shifts_inferred"):
         remarks.append(_("History turns have no labels here, so shifts are inferred."))
-    notice(" ".join(remarks), "quiet")
+    if remarks:
+        notice(" ".join(remarks), "quiet")
 
 
-def waiting_cards(run: Run, whole: Tally, causes: dict[str, Tally]) -> None:
+def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Tally]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(_("Wrong predictions in all splits: {count:,}", count=whole.wrong), anchor=False)
-        link("explore", _("Explore them"), outcome="wrong")
+        if whole.wrong:
+            link("explore", _("Explore them"), outcome="wrong")
     ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
     for column, name in zip(st.columns(len(ranked), border=True), ranked, strict=True):
         tally, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
         with column.container(gap="xxsmall"):
             st.metric(cause_titles()[name], f"{tally.wrong:,}" if known else "…", help=kind_meanings()[name])
-            if not known:
+            if not known and context.may("admin"):
                 link("errors", _("Analyse"))
+            elif not known:
+                notice(_("after the analysis"), "quiet")
             elif tally.wrong:
                 link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
             elif tally.samples:
-                link("errors", _("{count:,} right", count=tally.samples), kind=name, split="all")
+                link("errors", _("{count:,} right", count=tally.samples), kind=name, outcome="right", split="all")
 
 
 def intents_chart(context: Context, run: Run) -> None:
@@ -128,7 +146,7 @@ def intents_chart(context: Context, run: Run) -> None:
     table = pd.crosstab(answers.label, answers.label == answers.predicted, answers["count"], aggfunc="sum")
     table = table.reindex(columns=[True, False]).fillna(0).set_axis(["right", "wrong"], axis=1)
     table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
-    shown = [charts.wrapped(names[label]) for label in table.index]
+    shown = [charts.wrapped(context.colours.full_title(names[label])) for label in table.index]
     figure = go.Figure(
         layout={
             "barmode": "stack",
@@ -149,7 +167,7 @@ def intents_chart(context: Context, run: Run) -> None:
 
 
 def main() -> None:
-    context = session.current()
+    context = session.viewed()
     dataset, run, size = context.dataset, context.run, counts(context.dataset)
     whole, causes = tallies.by_cause(dataset, run, Filter()) if run else (Tally(), {})
     st.title(_("Overview"), anchor=False)
@@ -163,7 +181,7 @@ def main() -> None:
         return
     with right:
         scores_card(context, run)
-    waiting_cards(run, whole, causes)
+    waiting_cards(context, run, whole, causes)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         intents_chart(context, run)

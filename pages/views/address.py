@@ -3,10 +3,13 @@
 Streamlit's own binding stores the words that a widget shows. These store its values, which no language changes.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import streamlit as st
+
+Clears = Iterable[str] | Callable[[Any], Iterable[str]]
+"""The parts of the address that a change drops, or a function that gives them for the new value."""
 
 
 def put(name: str, value: Any, default: Any = None) -> None:
@@ -26,8 +29,13 @@ def many(name: str, choices: Collection[str]) -> list[Any]:
 
 
 def number(name: str, default: int | None = None) -> Any:
-    value = st.query_params.get(name, "")
-    return int(value) if value.isdecimal() and len(value) < 10 else default
+    return next(reversed(numbers(name)), default)
+
+
+def numbers(name: str) -> tuple[int, ...]:
+    """Gives the whole numbers under that name, each once."""
+    given = st.query_params.get_all(name)
+    return tuple(dict.fromkeys(int(value) for value in given if value.isdecimal() and len(value) < 10))
 
 
 def span(name: str) -> tuple[float, float]:
@@ -39,20 +47,20 @@ def span(name: str) -> tuple[float, float]:
     return (low, high) if 0 <= low <= high <= 1 else (0.0, 1.0)
 
 
-def bound(name: str, value: Any, default: Any = None, *, clears: Iterable[str] = ()) -> dict[str, Any]:
+def bound(name: str, value: Any, default: Any = None, *, clears: Clears = ()) -> dict[str, Any]:
     """Arguments that make a widget show `value` and write its changes to the address, dropping `clears` there."""
     key = f"address-{name}"
     st.session_state[key] = value
 
     def changed() -> None:
         put(name, st.session_state[key], default)
-        for other in clears:
+        for other in clears(st.session_state[key]) if callable(clears) else clears:
             put(other, None)
 
     return {"key": key, "on_change": changed}
 
 
-def switch(name: str, label: str, titles: dict[str, str], *, clears: Iterable[str] = ()) -> str:
+def switch(name: str, label: str, titles: dict[str, str], *, clears: Clears = ()) -> str:
     """A choice of one among a few, the first by default."""
     default = next(iter(titles))
     value: str = one(name, titles, default)

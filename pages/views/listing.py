@@ -16,13 +16,27 @@ from pages.views.dialogue import open_sample, opened_sample, sample_panel
 from pages.views.markup import notice, picker
 from pages.views.session import Context, link
 
-_PAGE = 25
+PAGE = 25
 
 
 def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
-    if context.may("annotator"):
+    """Labelling uses the active run, so the list of another run is not offered: it would become a different one."""
+    if not context.may("annotator"):
+        return
+    if context.run and not context.run.active:
+        reason = _("Labelling uses the active run. Show that run first.")
+        st.button(_("Label these"), type="tertiary", icon=":material/label:", disabled=True, help=reason)
+    else:
         query = filters.query_of(filter)
         link("label", _("Label these"), icon=":material/label:", queue="filter", order=order, **query)
+
+
+def place_of(opened: Sample | None, found: list[Sample], offset: int) -> dict[str, str]:
+    """Gives the part of Explore's address that opens the same sample, on the page of the list that has it."""
+    if opened is None:
+        return {}
+    at = offset + next((at for at, sample in enumerate(found) if sample.turn_id == opened.turn_id), 0)
+    return {"page": str(at // PAGE + 1), "dialogue": opened.dialogue, "turn": str(opened.turn)}
 
 
 def stepping(total: int, offset: int, size: int) -> dict[str, str]:
@@ -57,10 +71,10 @@ def browse(
     order: str,
     *,
     above: Callable[[Context, Sample], None] | None = None,
-) -> None:
-    """`above` draws over the open sample."""
-    dataset, run, offset = context.dataset, context.run, filters.page_offset(total, _PAGE)
-    found = samples.find(dataset, run, filter, order=order, offset=offset, limit=_PAGE)
+) -> dict[str, str]:
+    """Draws the list and the open sample, over which `above` draws. Gives the open sample's `place_of`."""
+    dataset, run, offset = context.dataset, context.run, filters.page_offset(total, PAGE)
+    found = samples.find(dataset, run, filter, order=order, offset=offset, limit=PAGE)
     opened = opened_among(context, found)
     left, right = st.columns([3, 7], gap="medium")
     with left:
@@ -75,10 +89,10 @@ def browse(
                 doubts=order == "doubt",
                 failures=failures_at(dataset, run, filter.failed, ids) if run and filter.failed else {},
                 test=filter.failed,
-                **stepping(total, offset, _PAGE),
+                **stepping(total, offset, PAGE),
             )
             picker(listing, pick_sample, key="samples")
-            filters.pager(total, _PAGE)
+            filters.pager(total, PAGE)
             notice(_("Next and previous: → and ←, or J and K."), "quiet")
         else:
             notice(_("No sample matches this filter.") if run else _("No sample matches. There is no model yet."))
@@ -87,3 +101,4 @@ def browse(
             if above:
                 above(context, opened)
             sample_panel(context, opened)
+    return place_of(opened, found, offset)

@@ -1,27 +1,35 @@
-"""What every page works on: the workspace, the chosen dataset, its active run and the annotator."""
+"""What every page works on: the workspace, the chosen dataset, a run and the annotator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from db.access import Role
-from db.datasets import SAMPLE, Dataset, all_datasets
-from db.runs import Run, active_run
+from db.datasets import SAMPLE, Dataset, all_datasets, intent_names
+from db.filtering import names_today
+from db.runs import Run, active_run, all_runs
+from db.slices import Slice, saved_slices
 from db.store import Store
 from drawing.language import _
+from drawing.narrowing import Names
 from gisnn.errors import InputError
+from pages.views import address
 from pages.views.annotator import annotator_of
+from pages.views.markup import notice
 from web.gate import PASS, visited_store
 from workflows.intents import WithIntents
 from workflows.models import model_of
+from workflows.tasks import keep_scored
 from workflows.transfer import furnish
 from workflows.workspace import dataset_setting
 
 if TYPE_CHECKING:
     from gisnn.model import Model
+
+_SHOW_A_RUN = ("overview", "explore", "errors", "demo", "data")
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,18 @@ class Context(WithIntents):
     def model(self) -> "Model | None":
         return model_of(self.dataset, self.run) if self.run else None
 
+    @cached_property
+    def intent_ids(self) -> dict[str, int]:
+        return {name: id for id, name in intent_names(self.dataset).items()}
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        return saved_slices(self.dataset)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(names_today(self.dataset), {one.id: one.name for one in self.slices}, self.colours)
+
 
 def visited() -> Store:
     """It checks the visitor's role at each use, so a callback, a fragment or a download can keep it."""
@@ -43,11 +63,36 @@ def visited() -> Store:
 
 
 def current() -> Context:
+    """Gives the context with the active run, whatever run the address names."""
     store = visited()
     if not (datasets := all_datasets(store)):  # the last one has been deleted
         furnish(store.unvisited())
     dataset = _chosen(datasets or all_datasets(store))
     return Context(dataset, active_run(dataset), annotator_of(store))
+
+
+def viewed() -> Context:
+    """Gives the context with the run that the address names, for a page that shows a run's figures.
+
+    An address that names none gets the active run, so a link to it shows the same figures after a retraining.
+    If that run is no longer the active one, a notice says so and offers the active one.
+    """
+    context, asked = current(), address.number("run")
+    active = context.run
+    run = next((one for one in all_runs(context.dataset) if one.id == asked), active)
+    with st.container():  # always there, so that the page below keeps its place and its state
+        if run and active and run.id != active.id:
+            keep_scored(context.dataset, run)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                notice(_("This page shows run {run}. The active run is {active}.", run=run.id, active=active.id))
+                switch = _("Show run {run}", run=active.id)
+                st.button(switch, type="primary", on_click=address.put, args=("run", active.id))
+        elif run and asked not in (None, run.id):
+            missing = _("This dataset has no run {run}, so the page shows run {active}.", run=asked, active=run.id)
+            notice(missing, "warning")
+    if run and asked != run.id:
+        address.put("run", run.id)
+    return replace(context, run=run)
 
 
 def own_datasets(context: Context) -> list[str]:
@@ -63,8 +108,10 @@ def choose_dataset(name: str) -> None:
 
 
 def link(page: str, text: str, /, *, icon: str | None = ":material/arrow_forward:", **query: str | list[str]) -> None:
-    """`text` is Markdown, so it holds no text of a user's."""
+    """Links to a page, with this dataset and run. `text` is Markdown, so it holds no text of a user's."""
     query["dataset"] = st.session_state["dataset"]
+    if page in _SHOW_A_RUN and (run := st.query_params.get("run")):
+        query.setdefault("run", run)
     st.page_link(f"pages/{page}.py", label=text, icon=icon, icon_position="right", query_params=query)
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from db import labels, predictions, runs, samples, slices, tallies
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named
-from db.filtering import Filter
+from db.filtering import Filter, intents_named
 from db.importing import import_dialogues
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
@@ -127,7 +127,7 @@ def test_explore_filters_steps_searches_and_saves(analysed, serve, page):
     expect_found(page, samples.count(analysed, run, Filter(text=ELLIPTICAL)))
     choose(page, "Label", "call")
     page.keyboard.press("Escape")
-    narrowed = Filter(text=ELLIPTICAL, labels=("call",))
+    narrowed = Filter(text=ELLIPTICAL, labels=intents_named(analysed, ["call"]))
     expect_found(page, samples.count(analysed, run, narrowed))
     page.reload()
     expect_found(page, samples.count(analysed, run, narrowed))
@@ -136,15 +136,13 @@ def test_explore_filters_steps_searches_and_saves(analysed, serve, page):
     page.get_by_role("textbox", name="Save this filter as").fill("<b>![x](y)")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("is now scored under Errors")).to_be_visible()
-    assert slices.saved_slices(analysed) == {"<b>![x](y)": narrowed}
+    assert [(one.name, one.filter) for one in slices.saved_slices(analysed)] == [("<b>![x](y)", narrowed)]
     page.goto(f"{server.url}/errors?view=slices")
     page.get_by_text("<b>![x](y)").click()
     expect_found(page, samples.count(analysed, run, narrowed))
-    page.get_by_role("button", name="Delete this slice").click()
-    expect(page.get_by_text("<b>![x](y)")).to_have_count(0)
 
     page.goto(f"{server.url}/explore?split=test&confidence=0&confidence=0.9&gate=0.1&gate=1&predicted=call")
-    narrowed = Filter(splits=("test",), confidence=(0, 0.9), gate=(0.1, 1), predicted=("call",))
+    narrowed = Filter(splits=("test",), confidence=(0, 0.9), gate=(0.1, 1), predicted=intents_named(analysed, ["call"]))
     expect_found(page, samples.count(analysed, run, narrowed))
     page.get_by_role("button", name="Confidence 0.00–0.90").click()
     expect_found(page, samples.count(analysed, run, replace(narrowed, confidence=(0, 1))))

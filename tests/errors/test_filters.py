@@ -1,17 +1,19 @@
 """Every figure that a view shows is the size of the list that it leads to."""
 
 from dataclasses import replace
+from string import punctuation
 
 import pytest
 from matplotlib.path import Path
 
 from db import actions, evidence, intents, runs, samples, slices, tallies
 from db.datasets import dataset_named, intent_names
-from db.filtering import Filter
+from db.filtering import Filter, intents_named, names_today
 from db.importing import import_dialogues
 from db.kinds import CAUSES
 from db.tallies import Tally
-from drawing.narrowing import describe
+from drawing.intents import IntentStyles
+from drawing.narrowing import Names, describe
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 
@@ -41,10 +43,25 @@ def test_regular_expressions_find_and_cannot_backtrack(texts):
     assert texts(text="(a+)+$", regex=True) == []  # 2**400 steps for an engine that backtracks
 
 
-def test_a_search_sees_a_mended_text(texts, store):
+def test_a_search_follows_a_mend_and_its_undoing(texts, store):
     assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
-    actions.mend(dataset_named(store, "default"), 1, "我要退出", annotator="a")
+    dataset = dataset_named(store, "default")
+    actions.apply(dataset, [actions.Action("mend", "a", "mending", turn=1, text="我要退出")])
     assert texts(text="退[款货]$", regex=True) == []
+    actions.apply(dataset, [actions.Action("undo", "a", text="mending")])
+    assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
+
+
+def test_a_search_folds_case_and_width_and_takes_every_mark_as_it_is(store):
+    marks = [f"<{mark}>" for mark in punctuation]
+    said = ["你好，ＯＫ", "你好,ok", "CAFÉ　ｶ", *marks]
+    import_dialogues(store, "default", [("few", [Dialogue([Turn(text)]) for text in said])])
+    dataset = dataset_named(store, "default")
+    wanted = {"好,Ok": said[:2], "好，ｏｋ": said[:2], "café カ": said[2:3]} | {text: [text] for text in marks}
+    assert {text: [one.text for one in samples.find(dataset, None, Filter(text=text))] for text in wanted} == wanted
+    assert samples.count(dataset, None, Filter(text="Ａ" * 2000)) == 0
+    with pytest.raises(InputError, match="A search may have 2,000 characters"):
+        samples.count(dataset, None, Filter(text="a" * 2001))
 
 
 @pytest.mark.parametrize("pattern", ["(", "(?=a)", "((a{1000}){1000}){1000}", "a" * 201])
@@ -62,7 +79,8 @@ def test_metadata_length_and_depth(texts):
 
 
 def test_tallies_equal_their_lists(analysed):
-    run, scope = runs.active_run(analysed), Filter(splits=("test", "val"))
+    run, scope = runs.active_run(analysed), Filter(splits=("test", "val"), scored=True)
+    ids = {name: (id,) for id, name in intent_names(analysed).items()}
 
     def tally(**fields):
         within = replace(scope, **fields)
@@ -72,14 +90,14 @@ def test_tallies_equal_their_lists(analysed):
     assert whole == tally() and whole.wrong
     assert causes == {name: tally(kinds=(name,)) for name in CAUSES}
     for (label, guess), size in tallies.pairs(analysed, run, scope).items():
-        assert size == tally(labels=(label,), predicted=(guess,)).samples
+        assert size == tally(labels=ids[label], predicted=ids[guess]).samples
     moves = tallies.transitions(analysed, run, scope)
     assert len(moves) > 5
-    assert moves == {(before, label): tally(before=(before,), labels=(label,)) for before, label in moves}
+    assert moves == {(before, label): tally(before=ids[before], labels=ids[label]) for before, label in moves}
     for at, (own, _mean) in tallies.by_confidence(analysed, run, scope, 4).items():
-        assert own == tally(confidence=(at / 4, (at + 1) / 4))
+        assert own == tally(confidence=tallies.bin_span(at, 4))
     for (at, shifted), own in tallies.by_gate(analysed, run, scope, 4).items():
-        assert own == tally(gate=(at / 4, (at + 1) / 4), shift="yes" if shifted else "no")
+        assert own == tally(gate=tallies.bin_span(at, 4), topic_shift="yes" if shifted else "no")
     assert tallies.of_slices(analysed, run, scope, [Filter(rare=True), Filter()]) == [tally(rare=True), whole]
 
 
@@ -115,18 +133,70 @@ def test_behavioural_failures_are_listed_by_test(analysed):
     assert samples.count(analysed, run, Filter(failed="punctuation")) == 0
 
 
+def test_a_filter_and_its_queue_follow_an_intent_through_a_rename_and_a_merge(toy):
+    calls, weather = (Filter(labels=intents_named(toy, [name])) for name in ("call", "weather"))
+    sizes = [samples.count(toy, None, one) for one in (calls, weather)]
+    intents.rename(toy, "call", "phone")
+    assert Filter(labels=intents_named(toy, ["phone", "call"])) == calls
+    assert samples.count(toy, None, calls) == sizes[0] > 0
+    intents.merge(toy, "phone", "weather")
+    assert samples.count(toy, None, calls) == sum(sizes)
+    assert names_today(toy)[calls.labels[0]] == "weather"
+    assert repr(calls) == f"Filter(labels={calls.labels})"  # which names the queue
+    assert samples.count(toy, None, Filter(labels=(999,))) == 0
+    with pytest.raises(InputError, match=r"no intent 'mus'\. Its intents: music, weather\."):
+        intents_named(toy, ["mus"])
+
+
 def test_a_saved_slice_follows_a_merge_and_is_not_overwritten(toy):
-    slices.save_slice(toy, "mine", Filter(labels=("call",), before=("music",), length=(1, 4)))
+    call, music, weather = (intents_named(toy, [name]) for name in ("call", "music", "weather"))
+    id = slices.save_slice(toy, "mine", Filter(labels=call, before=music, length=(1, 4)))
     with pytest.raises(InputError, match="already a slice"):
         slices.save_slice(toy, "mine", Filter(text="歌"))
     with pytest.raises(InputError, match="Narrow the samples"):
         slices.save_slice(toy, "all", Filter())
+    with pytest.raises(InputError, match="has been deleted"):
+        slices.save_slice(toy, "gone", Filter(labels=(999,)))
     intents.merge(toy, "call", "weather")
-    assert slices.saved_slices(toy) == {"mine": Filter(labels=("weather",), before=("music",), length=(1, 4))}
-    slices.delete_slice(toy, "mine")
-    assert slices.saved_slices(toy) == {}
+    merged = Filter(labels=weather, before=music, length=(1, 4))
+    assert slices.saved_slices(toy) == [slices.Slice(id, "mine", merged)]
+    assert samples.count(toy, None, Filter(slice=id)) == samples.count(toy, None, merged) > 0
+
+
+def test_a_slice_holds_beside_the_rest_of_a_filter_until_it_is_deleted(toy):
+    id = slices.save_slice(toy, "held out", Filter(splits=("val", "test")))
+    part = slices.save_slice(toy, "its openers", Filter(slice=id, depth=(0, 0)))
+    sizes = [samples.count(toy, None, Filter(slice=id, splits=splits)) for splits in ((), ("test",), ("train",))]
+    assert (sizes, samples.count(toy, None, Filter(slice=part))) == ([90, 60, 0], 45)
+    with pytest.raises(InputError, match="'its openers' is a part of this one"):
+        slices.delete_slice(toy, id)
+    slices.delete_slice(toy, part)
+    slices.delete_slice(toy, id)
+    assert slices.save_slice(toy, "held out", Filter(splits=("val",))) not in (id, part)
+    assert samples.count(toy, None, Filter(slice=id)) == 0
+
+
+def test_a_follow_up_is_told_from_a_topic_shift(store):
+    said = ["music.play", "music.play", "music.next", "navigation.go", None, "call"]
+    import_dialogues(
+        store, "default", [("one", [Dialogue([Turn(str(at), intent=one) for at, one in enumerate(said)])])]
+    )
+
+    def found(**fields):
+        return "".join(one.text for one in samples.find(dataset_named(store, "default"), None, Filter(**fields)))
+
+    assert (found(shift="no"), found(shift="yes")) == ("1", "23")
+    assert (found(topic_shift="no"), found(topic_shift="yes")) == ("12", "3")
+    assert (found(topics=("music", "call")), found(topics=("gone",))) == ("0125", "")
 
 
 def test_a_filter_is_put_in_words():
-    fields = {"length": (65, 99_999), "depth": (0, 0), "meta": ("city", "上海"), "kinds": ("unexplained",)}
-    assert list(describe(fields).values()) == ["Characters: 65+", "History turns: 0", "city = 上海", "Unexplained"]
+    fields = {"length": (65, 99_999), "depth": (0, 0), "meta": ("city", "上海"), "labels": (1, 2, 3), "slice": 4}
+    names = Names({1: "call", 2: "call"}, {}, IntentStyles({"call": "call"}, {"call": {"en": "Phone"}}))
+    assert list(describe(fields, names).values()) == [
+        "Characters: 65+",
+        "History turns: 0",
+        "city = 上海",
+        "Label: Phone / (no such intent)",
+        "A slice that has been deleted",
+    ]

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from db import samples
-from db.filtering import Filter
+from db.filtering import Filter, filter_from
 from db.kinds import FROM_SCORING
-from db.slices import filter_from
 from db.tallies import by_cause, of_slices
 from drawing.language import _
 from drawing.templating import render
@@ -41,8 +40,11 @@ def _leads(board: Board) -> list[tuple[Filter, str, int]]:
     """Where the unexplained errors gather: among the close calls, and in the weak slices."""
     places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, board.run.about.get("weak_slices", ()))]
     own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
-    sizes = of_slices(board.dataset, board.run, replace(board.scope, **own), places)
-    found = [(replace(one, **own), filters.in_words(one), size.wrong) for one, size in zip(places, sizes, strict=True)]
+    sizes = of_slices(board.dataset, board.run, board.within(**own), places)
+    found = [
+        (replace(one, **own), filters.in_words(board.context, one), size.wrong)
+        for one, size in zip(places, sizes, strict=True)
+    ]
     return sorted((lead for lead in found if lead[2]), key=lambda lead: -lead[2])[:4]
 
 
@@ -51,7 +53,8 @@ def order_for(filter: Filter) -> str:
     return "history_effect" if kind in FROM_SCORING else _ORDERS.get(kind, "most_sure")
 
 
-def table_4(board: Board, filter: Filter, total: int) -> None:
+def table_4(board: Board, filter: Filter, total: int) -> dict[str, str]:
+    """Draws the table and the open sample, and gives that sample's place in Explore."""
     context, offset = board.context, filters.page_offset(total, _PAGE)
     found = samples.find(board.dataset, board.run, filter, order=order_for(filter), offset=offset, limit=_PAGE)
     opened = listing.opened_among(context, found)
@@ -70,3 +73,4 @@ def table_4(board: Board, filter: Filter, total: int) -> None:
         notice(_("No sample matches this filter."))
     if opened:
         sample_panel(context, opened)
+    return listing.place_of(opened, found, offset)

@@ -1,47 +1,82 @@
 """Slices, behavioural tests, the comparison of two runs, and warnings about the dataset."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from analysis.confusion import share
 from analysis.intervals import paired_test
 from analysis.warnings import RARE_BELOW, concerns
-from db import evidence, samples, tallies
-from db.filtering import Filter
+from db import samples, tallies
+from db.filtering import Filter, conditions, filter_from
 from db.runs import all_runs
-from db.slices import delete_slice, filter_from, saved_slices
-from drawing.language import _
-from drawing.terms import kind_titles, test_titles
-from pages.views import address, filters
+from db.slices import Slice, delete_slice
+from db.tallies import Tally
+from drawing.language import _, translated
+from drawing.terms import kind_titles, split_titles, test_titles
+from gisnn.errors import InputError
+from pages.views import address, filters, session
 from pages.views.errors.board import Board, awaiting_analysis
-from pages.views.markup import notice, reported
+from pages.views.markup import confirm_button, notice, notice_next
+from workflows.tasks import keep_scored
+
+
+@dataclass(frozen=True)
+class Row:
+    """A saved slice, or without a name a weak one."""
+
+    name: str
+    words: str
+    filter: Filter
+    fault: str = ""  # why it cannot be counted
 
 
 def slices(board: Board) -> Filter:
-    saved, about = saved_slices(board.dataset), board.run.about
-    named = [*saved.items(), *(("", filter_from(fields)) for fields in about.get("weak_slices", ()))]
-    whole, *own = tallies.of_slices(board.dataset, board.run, board.scope, [Filter(), *(one for _name, one in named)])
-    rows = [
-        (name, filters.in_words(one), one, tally, share(tally.wrong, tally.samples))
-        for (name, one), tally in zip(named, own, strict=True)
-    ]
-    rows.sort(key=lambda row: (not row[0], row[3].samples * whole.error_rate - row[3].wrong))
+    context, about = board.context, board.run.about
+    rows = [_saved_row(board, one) for one in context.slices]
+    rows += [Row("", filters.in_words(context, one), one) for one in map(filter_from, about.get("weak_slices", ()))]
+    counted = [Filter(), *(row.filter for row in rows if not row.fault)]
+    sizes = dict(zip(counted, tallies.of_slices(board.dataset, board.run, board.scope, counted), strict=True))
+    whole, table = sizes[Filter()], [(row, sizes.get(row.filter, Tally())) for row in rows]
+    table.sort(key=lambda one: (not one[0].name, one[1].samples * whole.error_rate - one[1].wrong))
     listed = board.listed(outcome="wrong")
-    board.draw("slices", listed, rows=rows, whole=whole, tested=about.get("slices_tested"), replace=replace)
-    for name, one in saved.items() if board.context.may("admin") else ():
-        if replace(one, splits=listed.splits) in (listed, replace(listed, outcome=None)):
-            key, icon = f"delete-slice-{name}", ":material/delete:"
-            st.button(_("Delete this slice"), key=key, icon=icon, on_click=reported(delete_slice, board.dataset, name))
-            break
+    board.draw("slices", listed, rows=table, whole=whole, tested=about.get("slices_tested"), share=share)
+    if chosen := next((one for one in context.slices if one.id == listed.slice), None):
+        _slice_actions(board, chosen)
     return listed
+
+
+def _saved_row(board: Board, saved: Slice) -> Row:
+    """A regular expression can become too wide as the dataset grows. That must not take the other slices with it."""
+    row = partial(Row, saved.name, filters.in_words(board.context, saved.filter), Filter(slice=saved.id))
+    try:
+        conditions(board.dataset, saved.filter)
+    except InputError as error:
+        return row(translated(str(error)))
+    return row()
+
+
+def _slice_actions(board: Board, saved: Slice) -> None:
+    def delete() -> None:
+        delete_slice(board.dataset, saved.id)
+        board.go_to("")
+        notice_next(_("The slice “{name}” has been deleted.", name=saved.name))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        session.link("errors", _("Causes in this slice"), slice=str(saved.id))
+        session.link("errors", _("Compare runs on this slice"), view="compare", slice=str(saved.id))
+        if board.context.may("admin"):
+            question = _("Delete the slice “{name}”? Its samples stay.", name=saved.name)
+            confirm_button(_("Delete this slice"), question, delete, key=f"slice-{saved.id}", type="tertiary")
 
 
 def behaviour(board: Board) -> Filter | None:
     if not (tried := board.run.about.get("behaviour")):
         awaiting_analysis()
         return None
-    failed = evidence.failure_counts(board.dataset, board.run)
+    sizes = tallies.of_slices(board.dataset, board.run, board.scope, [Filter(failed=test) for test in tried])
+    failed = {test: size.samples for test, size in zip(tried, sizes, strict=True)}
     rates = {test: share(count - failed[test], count) for test, count in tried.items()}
     listed = board.listed(failed=max(tried, key=lambda test: failed[test] / max(tried[test], 1)))
     board.draw("behaviour", listed, tried=tried, failed=failed, rates=rates, titles=test_titles())
@@ -55,7 +90,10 @@ def comparison(board: Board) -> Filter | None:
         notice(_("There is only one run. Train another, and see here what it fixed and what it broke."))
         return None
     likeliest = max(others, key=lambda id: (others[id].model == run.model, others[id].id < run.id))
-    chosen = address.one("against", others, likeliest)
+    since = str(board.picked.fixed_since or board.picked.broken_since)
+    chosen = since if since in others else address.one("against", others, likeliest)
+    if st.query_params.get("against") != chosen:  # so that a link shows the same pair when there are more runs
+        address.put("against", chosen)
     titles = {id: _("Run {run}: {model}", run=id, model=other.title) for id, other in others.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**Run {run}** against", run=run.id), width="content")
@@ -63,6 +101,7 @@ def comparison(board: Board) -> Filter | None:
         shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 280}
         st.selectbox(_("The other run"), titles, **shown, **bound)  # type: ignore[call-overload]
     other = others[chosen]
+    keep_scored(board.dataset, other)
     by_label, by_kind, gains = tallies.changes(board.dataset, run, other, board.scope)
     whole = sum(by_label.values(), tallies.Changes())
     if not whole.samples:
@@ -85,6 +124,8 @@ def comparison(board: Board) -> Filter | None:
 def dataset_warnings(board: Board) -> Filter | None:
     dataset, run = board.dataset, board.run
     found = concerns(tallies.by_split(dataset, run), board.context.intents)
-    twins = {name: samples.count(dataset, run, Filter(twins=name)) for name in ("trained", "contradicting")}
-    board.draw("warnings", board.picked, found=found, twins=twins, rare_below=RARE_BELOW, analysed=board.analysed)
+    twins = {name: samples.count(dataset, run, board.within(twins=name)) for name in ("trained", "contradicting")}
+    unlike = found.unlike and samples.count(dataset, run, board.within(splits=("test",), unlike=True))
+    terms = {"unlike": unlike, "rare_below": RARE_BELOW, "splits": split_titles()}
+    board.draw("warnings", board.picked, found=found, twins=twins, analysed=board.analysed, **terms)
     return None if board.picked == board.scope else board.picked

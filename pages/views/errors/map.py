@@ -9,7 +9,6 @@ from db import samples, tallies
 from db.datasets import intent_names
 from db.filtering import Filter
 from drawing.language import _
-from pages.views import filters
 from pages.views.dialogue import open_sample
 from pages.views.errors.board import Board, awaiting_analysis
 from pages.views.markup import component
@@ -26,19 +25,20 @@ def sample_map(board: Board) -> Filter | None:
     def picked() -> None:
         what, _colon, value = (st.session_state["map"].get("picked") or "").partition(":")
         if what == "area":
-            filters.go_to(urlencode({"area": value.split(",")}, doseq=True))
+            board.go_to(urlencode({"area": value.split(",")}, doseq=True))
         elif value.isdecimal() and (sample := samples.sample_at(board.dataset, board.run, int(value))):
             open_sample(f"{sample.turn}:{sample.dialogue}")
 
     ids, x, y, labels, wrong, texts = zip(*points, strict=True)
     known, listed = intent_names(board.dataset), board.listed(outcome="wrong")
     names = {label: known[label] for label in sorted(set(labels))}
-    drawn = {"id": ids, "x": x, "y": y, "intent": labels, "wrong": list(map(int, wrong)), "text": texts, "names": names}
+    drawn = {"id": ids, "x": x, "y": y, "intent": labels, "wrong": list(map(int, wrong)), "text": texts}
+    drawn["names"] = {label: board.context.colours.title(name) for label, name in names.items()}
     drawn["colours"] = {label: board.context.colours[name] for label, name in names.items()}
     left, right = st.columns([3, 1])
     with left:
         data = {"points": json.dumps(drawn, ensure_ascii=False), "area": listed.area, "label": _("Map")}
         component("map")(data=data, key="map", on_picked_change=picked)
     with right:
-        board.draw("legend", listed, names=names.values(), drawn=len(points) if len(points) == _MOST else None)
+        board.draw("legend", listed, names=sorted(names.values()), drawn=len(points) if len(points) == _MOST else None)
     return listed

@@ -6,8 +6,9 @@ from itertools import accumulate
 from analysis.confusion import intent_scores, most_confused, share
 from db import tallies
 from db.filtering import Filter
-from db.tallies import Tally
+from db.tallies import Tally, bin_span
 from drawing.language import _
+from drawing.narrowing import shift_titles, topic_shift_titles
 from pages.views.errors.board import Board
 from pages.views.markup import notice
 
@@ -41,7 +42,8 @@ def confidence(board: Board) -> Filter:
         "confidence",
         listed,
         bins=[
-            (_span(at), one, mean, share(one.samples - one.wrong, one.samples)) for at, (one, mean) in enumerate(bins)
+            (bin_span(at, _BINS), one, mean, share(one.samples - one.wrong, one.samples))
+            for at, (one, mean) in enumerate(bins)
         ],
         kept=kept,
         first=min(found, default=0),
@@ -57,8 +59,12 @@ def gate(board: Board) -> Filter | None:
     bins = []
     for at in range(_BINS):
         shifts, stays, unknown = (found.get((at, shifted), Tally()) for shifted in (True, False, None))
-        bins.append((_span(at), shifts.samples, stays.samples, shifts + stays + unknown))
-    board.draw("gate", listed, bins=bins, inferred=board.run.about.get("shifts_inferred"))
+        bins.append((bin_span(at, _BINS), shifts.samples, stays.samples, shifts + stays + unknown))
+    # Where each intent is its own topic, the two kinds of shift are the same.
+    field, titles = (
+        ("topic_shift", topic_shift_titles()) if board.context.colours.has_topics else ("shift", shift_titles())
+    )
+    board.draw("gate", listed, bins=bins, field=field, titles=titles, inferred=board.run.about.get("shifts_inferred"))
     return listed
 
 
@@ -73,7 +79,8 @@ def transitions(board: Board) -> Filter | None:
         "transitions",
         listed,
         found=found,
-        names=sorted(every[:_MATRIX]),
+        moves=_by_move(board, found),
+        names=sorted(every[:_MATRIX], key=lambda name: (board.context.colours.topic(name), name)),
         of=len(every),
         top=[pair for pair in costliest[:_PAIRS] if found[pair].wrong],
         inferred=board.run.about.get("shifts_inferred"),
@@ -81,6 +88,13 @@ def transitions(board: Board) -> Filter | None:
     return listed
 
 
-def _span(at: int) -> tuple[float, float]:
-    """A filter's range includes its end, which a bin's does not."""
-    return at / _BINS, 1.0 if at == _BINS - 1 else round((at + 1) / _BINS - 1e-9, 9)
+def _by_move(board: Board, found: dict[tuple[str, str], Tally]) -> list[tuple[str, Filter, Tally]]:
+    """Sums the transitions that keep the intent, that change it within its topic, and that change the topic."""
+    styles, sums = board.context.colours, [Tally()] * 3
+    if not styles.has_topics:
+        return []
+    for (before, label), tally in found.items():
+        sums[(before != label) + (styles.topic(before) != styles.topic(label))] += tally
+    titles = _("Follow-up, same intent"), _("Follow-up, another intent"), _("Topic shift")
+    moves = Filter(shift="no"), Filter(shift="yes", topic_shift="no"), Filter(topic_shift="yes")
+    return list(zip(titles, moves, sums, strict=True))

@@ -1,0 +1,172 @@
+"""Counts lead to lists of their length, and an address keeps meaning the same samples."""
+
+import re
+
+from playwright.sync_api import expect
+
+from db import intents, labels, runs, samples, slices
+from db.filtering import Filter, intents_named
+from db.importing import import_dialogues
+from gisnn.dialogue import Dialogue, Turn
+from tests.browser.driving import settle
+from tests.browser.test_errors import expect_found, view
+from tests.planted import analysed  # noqa: F401
+from tests.toy import OPENERS
+from workflows.scoring import score_missing
+from workflows.training import train_run
+
+# ruff: noqa: F811
+
+VIEWS = [
+    "Wrong labels",
+    "Confusions",
+    "Intents",
+    "Confidence",
+    "Gate",
+    "Transitions",
+    "Slices",
+    "Behaviour",
+    "Compare",
+    "Dataset",
+]
+
+# By what it picks, the words in which each part of a summary gives its figures.
+PARTS = """parts => parts.map(part => {
+  const tip = part.closest("[data-tip]")?.dataset.tip;
+  return [part.dataset.pick, [part.innerText, part.title, tip].join(" ")];
+})"""
+
+
+def counts_in(text):
+    """Gives the whole numbers in a text, but not its decimals or percentages."""
+    return {int(number.replace(",", "")) for number in re.findall(r"(?<![\d.])\d[\d,]*(?![\d,]|\.\d|%)", text)}
+
+
+def found(page):
+    settle(page)
+    return counts_in(page.get_by_text(re.compile(r"^[\d,]+ found$")).inner_text()).pop()
+
+
+def click_every_count(page):
+    """Clicks one part after another, so that anything a click leaves behind would narrow the next list."""
+    expect(page.locator(".g-summary [data-pick]").first).to_be_attached()
+    shown = {}
+    for picked, words in page.locator(".g-summary [data-pick]").evaluate_all(PARTS):
+        if counts := counts_in(words):
+            shown[picked] = shown.get(picked, counts) & counts
+    for picked, counts in shown.items():
+        part = page.locator(f'.g-summary [data-pick="{picked}"]').first
+        part.dispatch_event("click")
+        expect(part).to_have_attribute("aria-current", "true")
+        assert found(page) in counts, page.url
+    return len(shown)
+
+
+def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, page):
+    texts = [text for openers in OPENERS.values() for text in openers]
+    unlabelled = [
+        Dialogue([Turn(text), Turn(f"{split}父亲{at}")], split=split)
+        for at, text in enumerate(texts)
+        for split in ("train", "test")
+    ]
+    import_dialogues(analysed.store, "default", [("log", unlabelled)])
+    for run in runs.all_runs(analysed):
+        score_missing(analysed, run)
+    labels.record(analysed, 1, "call", annotator="ann")
+    intents.rename(analysed, "music", "voice.music")
+    intents.rename(analysed, "call", "voice.call")
+    slices.save_slice(analysed, "held out", Filter(splits=("val", "test"), text="父亲"))
+    slices.save_slice(analysed, "right", Filter(outcome="right", depth=(0, 0)))
+    url = serve().url
+
+    page.goto(url)
+    expect(page.get_by_text("Where the history mattered most")).to_be_visible()
+    settle(page)
+    links = page.locator("[data-testid=stMain] a[data-testid=stPageLink-NavLink]").evaluate_all(
+        """links => links.map(link => {
+          const beside = link.closest("[data-testid=stVerticalBlock], [data-testid=stHorizontalBlock]");
+          return [link.getAttribute("href"), link.innerText, beside.innerText];
+        })"""
+    )
+    counted = [(href, counts_in(own) or counts_in(beside)) for href, own, beside in links if "dialogue=" not in href]
+    counted = [(href, counts) for href, counts in counted if re.search("outcome|scored|labelled|corrected", href)]
+    assert len(counted) >= 8
+    for href, counts in counted:
+        page.locator(f'[data-testid=stMain] a[href="{href}"]').click()
+        assert {found(page)} == counts, href
+        page.get_by_role("link", name="Overview").click()
+        expect(page.get_by_text("Where the history mattered most")).to_be_visible()
+        settle(page)
+
+    page.goto(f"{url}/errors")
+    found(page)
+    clicked = {"Causes": click_every_count(page)}
+    for title in VIEWS:
+        view(page, title)
+        clicked[title] = click_every_count(page)
+    assert min(clicked.values()) >= 2, clicked
+
+
+def test_a_slice_limits_every_view_and_only_the_chosen_one_is_deleted(analysed, serve, page):
+    run = runs.active_run(analysed)
+    first, second = (slices.save_slice(analysed, one, Filter(splits=(one,), text="父亲")) for one in ("test", "val"))
+    size = samples.count(analysed, run, Filter(slice=second))
+    url = serve().url
+    page.goto(f"{url}/errors?view=slices")
+    page.locator(".g-summary b", has_text="val").click()
+    expect_found(page, size)
+    page.get_by_role("link", name="Compare runs on this slice").click()
+    expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
+    view(page, "Confusions")
+    assert sum(map(int, page.locator(".g-matrix td[data-pick]").all_inner_texts())) == size
+    page.goto(f"{url}/errors?view=compare&split=val&text=父亲")
+    expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
+
+    page.goto(f"{url}/errors?view=slices&slice={second}")
+    page.get_by_role("button", name="Delete this slice").click()
+    expect(page.get_by_text("Delete the slice “val”?")).to_be_visible()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_text("The slice “val” has been deleted.")).to_be_visible()
+    assert [one.id for one in slices.saved_slices(analysed)] == [first]
+    page.goto(f"{url}/explore?slice={second}")
+    expect(page.get_by_text("A slice that has been deleted")).to_be_visible()
+    expect_found(page, 0)
+
+
+def test_an_address_outlasts_a_rename_a_merge_and_a_retraining(analysed, serve, page):
+    old, url = runs.active_run(analysed), serve().url
+    calls = Filter(labels=intents_named(analysed, ["call"]), splits=("test",))
+    intents.rename(analysed, "call", "phone")
+    page.goto(f"{url}/explore?label=call&split=test")
+    expect_found(page, samples.count(analysed, old, calls))
+    expect(page).to_have_url(re.compile(f"label_id={calls.labels[0]}"))
+    settle(page)
+    intents.merge(analysed, "phone", "weather")
+    page.reload()
+    expect_found(page, samples.count(analysed, runs.active_run(analysed), calls))
+    expect(page.get_by_test_id("stMultiSelect").first).to_contain_text("weather")
+    page.goto(f"{url}/explore?label=nosuch")
+    expect_found(page, 0)
+
+    page.goto(f"{url}/errors?view=confidence&confidence=0.9&confidence=1")
+    sure = found(page)
+    page.locator(".g-row").nth(3).click()
+    expect(page).to_have_url(re.compile(f"run={old.id}.*dialogue="))
+    shared, opened = page.url, page.locator(".g-row").nth(3).get_attribute("data-pick")
+    new = train_run(analysed, "cnn-lstm", epochs=1)
+    page.goto(shared)
+    expect(page.get_by_text(f"This page shows run {old.id}. The active run is {new.id}.")).to_be_visible()
+    expect_found(page, sure)
+    expect(page.get_by_role("button", name="Label these")).to_be_disabled()
+    page.get_by_role("link", name="Open in Explore").click()
+    expect(page.get_by_role("heading", name="Explore")).to_be_visible()
+    expect(page.locator(".g-row[aria-current]")).to_have_attribute("data-pick", opened)
+    expect_found(page, sure)
+    page.get_by_role("button", name=f"Show run {new.id}").click()
+    now = samples.count(analysed, new, Filter(splits=("test",), scored=True, confidence=(0.9, 1)))
+    assert now != sure
+    expect_found(page, now)
+    settle(page)
+    runs.delete_run(analysed, old.id)
+    page.goto(shared)
+    expect(page.get_by_text(f"has no run {old.id}, so the page shows run {new.id}")).to_be_visible()

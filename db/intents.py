@@ -4,13 +4,12 @@ A name that is renamed or merged away stays as a former name, so a file that sti
 A command gives an intent by its name. A page gives its id, which still means it after somebody else has renamed it.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
-from db.copying import stored_tables
 from db.datasets import (
     DIGITS,
     MAX_NAME,
@@ -23,6 +22,7 @@ from db.datasets import (
     names_in,
     topics_in,
 )
+from db.intent_uses import replace_uses, withdraw
 from db.jobs import require_idle
 from db.labels import refresh_current, stands
 from db.schema.data import intents, labels, turns
@@ -31,7 +31,6 @@ from gisnn.errors import InputError
 from gisnn.topics import default_topic
 
 MAX_DESCRIPTION = 2000
-_LIST = "intent_ids"  # the name of any column that holds a list of intents' ids
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,9 @@ def edit(
     `display_names` holds only the languages to change. An empty display name is removed, and an empty topic follows
     the name again. `seen` has the values that a form showed: a change to one that is no longer so is refused.
     """
-    setters = {  # a rename may move the topic, so it comes first
+    setters: dict[
+        str, Callable[[Connection, Dataset, Intent, Any], None]
+    ] = {  # a rename may move the topic, so it comes first
         "name": _rename,
         "topic": _set_topic,
         "display_names": _set_display_names,
@@ -142,7 +143,7 @@ def merge(dataset: Dataset, which: str | int, into: str | int) -> int:
             raise InputError(f"{old.name!r} cannot be merged into itself.")
         require_idle(dataset.store, connection, dataset.id)
         moved = connection.execute(select(func.count()).where(turns.c.intent_id == old.id)).scalar_one()
-        _rewrite(connection, old.id, new.id)
+        replace_uses(connection, old.id, new.id)
         _set(connection, old.id, merged_intent_id=new.id, digit=None)
         voted = select(labels.c.turn_id).join(turns).where(turns.c.dataset_id == dataset.id, labels.c.role == "blind")
         contested = voted.group_by(labels.c.turn_id).having(func.count() > 2)  # their majority may have changed
@@ -151,21 +152,8 @@ def merge(dataset: Dataset, which: str | int, into: str | int) -> int:
 
 
 def withdraw_unused(connection: Connection, dataset_id: int, ids: Collection[int]) -> list[int]:
-    """Takes those of these intents that nothing uses out of the dataset, and gives their ids.
-
-    One that labels a turn or has a former name stays as it is. One that something else refers to, such as a run, is
-    archived. A withdrawn intent's row stays for the undone entries of the log, and adding its name brings it back.
-    """
-    unused = set(ids) & set(names_in(connection, dataset_id))
-    for column in (turns.c.intent_id, intents.c.merged_intent_id):
-        unused -= _found_in(connection, column, unused)
-    unused -= _found_in(connection, labels.c.intent_id, unused, stands)
-    referred = {id for column in _references(connection) for id in _found_in(connection, column, unused)}
-    for id in referred:
-        _set(connection, id, archived=True, digit=None)
-    for id in unused - referred:
-        _set(connection, id, merged_intent_id=id, digit=None)
-    return sorted(unused - referred)
+    """Withdraws intents as `intent_uses.withdraw` does, except that an undone label does not count as a use."""
+    return withdraw(connection, dataset_id, ids, counted=stands)
 
 
 def _intents_in(connection: Connection, dataset: Dataset) -> dict[int, Intent]:
@@ -268,32 +256,6 @@ def _set_digit(connection: Connection, dataset: Dataset, intent: Intent, digit: 
             raise InputError(f"{intent.name!r} is archived. Restore it before you give it a key.")
         connection.execute(update(intents).filter_by(dataset_id=dataset.id, digit=digit).values(digit=intent.digit))
     _set(connection, intent.id, digit=digit)
-
-
-def _references(connection: Connection) -> list[Column[Any]]:
-    """Gives the columns outside the log that hold intents' ids. It goes by their names, to cover tables added later."""
-    columns = (column for table in stored_tables(connection) if table.name != labels.name for column in table.c)
-    return [column for column in columns if column.name.endswith("intent_id") or column.name == _LIST]
-
-
-def _found_in(connection: Connection, column: Column[Any], ids: set[int], *where: ColumnElement[bool]) -> set[int]:
-    if not ids:
-        return set()
-    if column.name == _LIST:
-        return ids & {id for listed in connection.scalars(select(column)) for id in listed or ()}
-    return set(connection.scalars(select(column).distinct().where(column.in_(ids), *where)))
-
-
-def _rewrite(connection: Connection, old: int, new: int) -> None:
-    for column in _references(connection):
-        table = column.table
-        if column.name != _LIST:
-            connection.execute(update(table).where(column == old).values({column: new}))
-            continue
-        for ids, *key in connection.execute(select(column, *table.primary_key)).all():
-            if old in (ids or ()):
-                row = update(table).filter_by(**dict(zip(table.primary_key.c.keys(), key, strict=True)))
-                connection.execute(row.values({column: [new if id == old else id for id in ids]}))
 
 
 def _require_free(connection: Connection, dataset: Dataset, name: str, own: int | None = None) -> None:

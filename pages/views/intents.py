@@ -13,6 +13,7 @@ from drawing.intents import IntentStyles
 from drawing.language import LANGUAGES, _
 from drawing.templating import render
 from gisnn.errors import InputError
+from gisnn.topics import default_topic
 from pages.views import address
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported
 from pages.views.session import Context
@@ -64,10 +65,16 @@ class _Form:
     def __init__(self, subject: str, shown: Mapping[str, Any]) -> None:
         self.shown, self._draft = shown, f"draft-{subject}"
         self.keys = {field: f"{subject}-{field}-{value!r}" for field, value in shown.items()}
-        draft = st.session_state.pop(self._draft, {})
-        for field, key in self.keys.items():
-            if field in draft or key not in st.session_state:
-                st.session_state[key] = draft.get(field, shown[field])
+        self.initial = {**shown, **st.session_state.pop(self._draft, {})}
+
+    def text(self, field: str) -> dict[str, Any]:
+        """Gives the arguments that tie a text box to a field."""
+        return {"key": self.keys[field], "value": self.initial[field]}
+
+    def choice(self, field: str, options: list[Any]) -> dict[str, Any]:
+        """Gives the arguments that tie a select box to a field."""
+        options = list(dict.fromkeys([*options, self.initial[field]]))
+        return {"key": self.keys[field], "options": options, "index": options.index(self.initial[field])}
 
     def save_button(self, save: Callable[[dict[str, Any]], None], stored: Callable[[], Mapping[str, Any]]) -> None:
         """`save` is given the edited fields, and `stored` gives every field's value as it is at that moment."""
@@ -79,13 +86,12 @@ class _Form:
                 save(edited)
             except ChangedMeanwhile as error:
                 st.session_state[self._draft] = edited
-                theirs = [str(value or "–") for field, value in stored().items() if value != self.shown[field]]
+                theirs = [str(value or "–") for field, value in stored().items() if field in edited]
                 notice_next(error, "error")
                 notice_next(_("They saved: {values}", values=" · ".join(theirs)), "quiet")
             except InputError as error:
                 notice_next(error, "error")
             else:
-                st.session_state[self._draft] = stored()  # as it was tidied, such as an empty topic's default
                 st.toast(_("Saved##label"), icon=":material/check:")
 
         st.form_submit_button(_("Save changes"), type="primary", on_click=clicked)
@@ -94,7 +100,7 @@ class _Form:
         with st.container(horizontal=True, wrap=False):
             for language, title in LANGUAGES.items():
                 label = _("Shown in {language}", language=title)
-                st.text_input(label, key=self.keys[language], max_chars=MAX_NAME, placeholder=name)
+                st.text_input(label, max_chars=MAX_NAME, placeholder=name, **self.text(language))
 
 
 def _by_language(names: Mapping[str, str]) -> dict[str, str]:
@@ -128,33 +134,28 @@ def _editing(dataset: Dataset, intent: Intent, colours: IntentStyles) -> None:
         intents.edit(dataset, intent.id, changes, seen=vars(intent))
 
     form = _Form(f"intent-{intent.id}", fields(intent))
-    with st.form(f"edit-intent-{intent.id}", border=False):
+    with st.form("edit-intent", border=False):
         with st.container(horizontal=True, wrap=False):
-            st.text_input(_("Name##intent"), max_chars=MAX_NAME, key=form.keys["name"])
-            digits = [*DIGITS, None]
+            st.text_input(_("Name##intent"), max_chars=MAX_NAME, **form.text("name"))
             st.selectbox(
                 _("Key"),
-                digits,
                 format_func=lambda digit: "–" if digit is None else str(digit),
-                key=form.keys["digit"],
                 placeholder="–",
                 disabled=intent.archived,
                 width=90,
+                **form.choice("digit", [*DIGITS, None]),
             )
         form.display_names(intent.name)
         st.selectbox(
             _("Topic"),
-            sorted({*colours.members, intent.topic}, key=str.casefold),
-            None,
-            key=form.keys["topic"],
             accept_new_options=True,
-            placeholder=_("By its name"),
             help=_(
                 "A turn that stays in the topic of the turn before is a follow-up. Choose a topic, or type a new one. "
                 "The model learns it when it is next trained."
             ),
+            **form.choice("topic", sorted({*colours.members, default_topic(intent.name)}, key=str.casefold)),
         )
-        st.text_area(_("Description"), max_chars=MAX_DESCRIPTION, key=form.keys["description"], height=68)
+        st.text_area(_("Description"), max_chars=MAX_DESCRIPTION, height=68, **form.text("description"))
         form.save_button(save, stored)
 
 
@@ -164,7 +165,7 @@ def _editing_topic(dataset: Dataset, topic: str, colours: IntentStyles) -> None:
 
     seen = stored()
     form = _Form(f"topic-{topic}", _by_language(seen))
-    with st.form(f"edit-topic-{topic}", border=False):
+    with st.form("edit-intent", border=False):
         members = ", ".join(map(colours.title, colours.members[topic]))
         notice(_("The topic “{topic}” holds {intents}.", topic=topic, intents=members), "quiet")
         form.display_names(topic)

@@ -41,7 +41,7 @@ def test_a_stale_form_keeps_a_colleagues_changes_and_what_was_typed(serve, page,
     intents.edit(toy, "call", {"name": "phone", "description": "Theirs"})
     page.get_by_label("Description").fill("Mine")
     save.click()
-    expect(page.get_by_text("They saved: phone · Theirs")).to_be_visible()
+    expect(page.get_by_text("They saved: Theirs")).to_be_visible()
     settle(page)
     expect(page.get_by_label("Description")).to_have_value("Mine")
     assert named(toy, "phone").description == "Theirs"

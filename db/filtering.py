@@ -50,6 +50,7 @@ class Filter:
     splits: tuple[Split, ...] = ()
     kinds: tuple[str, ...] = ()  # see `db.kinds.of_kinds`
     confidence: tuple[float, float] = (0.0, 1.0)
+    gated: bool = False  # it has a gate value, which takes a history and a model with a gate
     gate: tuple[float, float] = (0.0, 1.0)
     text: str = ""  # in the sample or its history, in any case and width
     regex: bool = False  # whether `text` is a regular expression
@@ -145,6 +146,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "predicted": lambda ids: kinds.judged.in_(named(ids)),
         "kinds": kinds.of_kinds,
         "confidence": lambda span: kinds.confidence.between(*span),
+        "gated": lambda _: _p.gate.is_not(None),
         "gate": lambda span: _p.gate.between(*span),
         "phrase": lambda phrase: holds_text(turns.c.text, phrase),
         "length": lambda span: func.length(turns.c.text).between(*span),

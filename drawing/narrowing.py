@@ -54,6 +54,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "splits": lambda names: " / ".join(split_titles()[name] for name in names),
         "kinds": lambda names: " / ".join(kind_choices()[name] for name in names),
         "confidence": lambda span: _("Confidence {low:.2f}–{high:.2f}", low=span[0], high=span[1]),
+        "gated": lambda _on: _("Has a gate value"),
         "gate": lambda span: _("Gate value {low:.2f}–{high:.2f}", low=span[0], high=span[1]),
         "text": lambda text: _("Dialogue has “{text}”", text=text),
         "regex": lambda _on: _("Regex"),

@@ -1,6 +1,8 @@
 """Errors: what the run gets wrong, why, and what to fix first."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -17,29 +19,27 @@ from pages.views.errors import causes, checks, review, scores
 from pages.views.errors.board import Board, View
 from pages.views.errors.map import sample_map
 from pages.views.jobs import last_failure
-from pages.views.markup import notice, reported
+from pages.views.markup import notice, once_button
 from pages.views.session import Context
 from workflows import jobs
 from workflows.errors import begin_first_analysis, has_evidence, is_analysed, outdate
 
-_FIXED = ("splits", "scored", "labelled")  # the parts of a scope that no chip shows
-
 
 def views() -> dict[str, View]:
-    moves = ("outcome", "before", "labels", "shift", "topic_shift")
+    labelled, moves = ("labelled",), ("outcome", "before", "labels", "shift", "topic_shift")
     return {
         "causes": View(_("Causes"), causes.causes, ("outcome", "kinds", "confidence", *WEAK_FIELDS)),
-        "labels": View(_("Wrong labels"), review.queues, ("kinds", "twins"), "all", "doubt", scored=False),
+        "labels": View(_("Wrong labels"), review.queues, ("kinds", "twins"), "all", "doubt", needs=labelled),
         "confusions": View(_("Confusions"), scores.confusions, ("outcome", "labels", "predicted")),
         "intents": View(_("Intents"), scores.intents, ("outcome", "labels", "predicted")),
         "confidence": View(_("Confidence"), scores.confidence, ("outcome", "confidence")),
-        "gate": View(_("Gate"), scores.gate, ("outcome", "gate", "shift", "topic_shift")),
+        "gate": View(_("Gate"), scores.gate, ("outcome", "gate", "shift", "topic_shift"), needs=("scored", "gated")),
         "transitions": View(_("Transitions"), scores.transitions, moves),
         "map": View(_("Map"), sample_map, ("outcome", "labels", "area")),
         "slices": View(_("Slices"), checks.slices, ("outcome", "slice", *WEAK_FIELDS), "all"),
-        "behaviour": View(_("Behaviour"), checks.behaviour, filters.NAMES, None, scored=False),
+        "behaviour": View(_("Behaviour"), checks.behaviour, filters.NAMES, None, needs=labelled),
         "compare": View(_("Compare"), checks.comparison, ("fixed_since", "broken_since", "kinds", "labels")),
-        "dataset": View(_("Dataset"), checks.dataset_warnings, filters.NAMES, None, "text", scored=False),
+        "dataset": View(_("Dataset"), checks.dataset_warnings, filters.NAMES, None, "text", needs=labelled),
     }
 
 
@@ -57,12 +57,11 @@ def analysis_state(context: Context, run: Run) -> None:
             notice(_("The kinds come from the analysis of run {run}.", run=source), "quiet")
         meaning = _("A full analysis trains the four models of Table 4, and judges the training split out of fold.")
         if context.may("admin"):
-            st.button(_("Analyse"), type="primary", help=meaning, on_click=reported(start, False))
+            once_button(_("Analyse"), partial(start, False), key=f"analyse-{run.id}", type="primary", help=meaning)
     elif context.may("admin"):
         meaning = _("Scores and kinds already follow the labels. This lets the judging models learn from them too.")
-        st.button(
-            _("Analyse again"), type="tertiary", icon=":material/refresh:", help=meaning, on_click=reported(start, True)
-        )
+        shown = {"type": "tertiary", "icon": ":material/refresh:", "help": meaning}
+        once_button(_("Analyse again"), partial(start, True), key=f"analyse-again-{run.id}", **shown)
     if has_evidence(run) and marks["share"] < 1:
         notice(_("The dataset is large, so {share:.0%} of it was analysed.", share=marks["share"]), "quiet")
 
@@ -98,7 +97,8 @@ def board_of(context: Context, run: Run, view: View) -> Board:
         if "slice" not in view.picks:
             slice_choice(context, scope.slice)
         scope = replace(scope, splits=split_choice(context, run, view.split, scope))
-    scope = replace(scope, scored=True) if view.scored else replace(scope, labelled=True)
+    needed: dict[str, Any] = dict.fromkeys(view.needs, True)
+    scope = replace(scope, **needed)
     return Board(context, run, view, scope, replace(scope, **picked))
 
 
@@ -115,12 +115,13 @@ def view_switch(known: dict[str, View], view: View) -> None:
 def scope_remarks(board: Board, name: str) -> bool:
     """False if there is nothing to show."""
     dataset, run, splits = board.dataset, board.run, board.scope.splits
-    filters.chips(board.context, board.scope, besides=(*_FIXED, "slice"), key="scope")
-    narrowed = board.scope.narrowing.keys() - _FIXED
-    if board.view.scored and not (
-        samples.count(dataset, run, board.scope) if narrowed else samples.any_judged(dataset, run, *splits)
-    ):
+    usual = ("splits", *board.view.needs)
+    filters.chips(board.context, board.scope, besides=(*usual, "slice"), key="scope")
+    if "scored" in board.view.needs and not samples.any_judged(dataset, run, *splits):
         notice(_("No labelled sample here has been scored. Choose another split, or label some."))
+        return False
+    if board.scope.narrowing.keys() - usual and not samples.count(dataset, run, board.scope):
+        notice(_("No sample that this view can count matches the filter. Choose another slice or split."))
         return False
     if name == "causes" and not splits and not samples.any_judged(dataset, run, "test"):
         notice(_("There is no labelled test sample, so these figures come from the other splits."), "warning")

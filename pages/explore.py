@@ -4,7 +4,7 @@ import streamlit as st
 
 from db import samples
 from db.filtering import Filter
-from db.slices import save_slice
+from db.slices import save_slice, saved_slices
 from drawing.language import _
 from pages.views import address, filters, listing, session
 from pages.views.markup import notice_next, reporting
@@ -32,8 +32,11 @@ def slice_menu(context: Context, filter: Filter) -> None:
     saved = {one.id: one for one in context.slices}
 
     def save() -> None:
+        name = st.session_state["slice-name"]
+        if any(one.filter == filter and name.strip() in ("", one.name) for one in saved_slices(context.dataset)):
+            return  # the second click of a double click
         with reporting():
-            save_slice(context.dataset, name := st.session_state["slice-name"], filter)
+            save_slice(context.dataset, name, filter)
             notice_next(_("Saved. “{name}” is now scored under Errors, Slices.", name=name.strip()))
 
     def restore() -> None:

@@ -70,7 +70,6 @@ def dataset_card(context: Context, size: Counts) -> None:
     with st.container(horizontal=True):
         st.metric(_("Dialogues"), f"{size.dialogues:,}")
         st.metric(_("Samples"), f"{size.samples:,}", help=_("User turns to be classified."))
-        st.metric(_("Labelled"), f"{size.labelled:,}")
         st.metric(_("Intents"), len(context.intents))
     left = size.samples - size.labelled
     with st.container(horizontal=True, gap="xsmall"):
@@ -82,6 +81,12 @@ def dataset_card(context: Context, size: Counts) -> None:
         for text, (count, filter) in lists.items():
             if count:
                 link("explore", text, **query_of(filter))
+
+
+def gate_meaning(context: Context) -> str:
+    if context.colours.has_topics:
+        return _("How well a shut gate tells a topic shift from a follow-up: 0.5 is chance, and 1 is perfect.")
+    return _("How well a shut gate tells that the intent has shifted: 0.5 is chance, and 1 is perfect.")
 
 
 def scores_card(context: Context, run: Run) -> None:
@@ -103,8 +108,7 @@ def scores_card(context: Context, run: Run) -> None:
             help=_("Calibration error: the mean gap between confidence and accuracy."),
         )
         if (tracking := run.about.get("gate_auroc")) is not None:
-            meaning = _("How well the gate value tells a shift on the test split (AUROC): 0.5 is chance, 1 is perfect.")
-            st.metric(_("Gate"), f"{tracking:.2f}", help=meaning)
+            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context))
     tested = _("On {count:,} test samples", one="On {count:,} test sample", count=scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []
@@ -122,7 +126,7 @@ def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Ta
         if whole.wrong:
             link("explore", _("Explore them"), outcome="wrong")
     ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
-    for column, name in zip(st.columns(len(ranked), border=True), ranked, strict=True):
+    for column, name in zip(st.container(key="causes").columns(len(ranked), border=True), ranked, strict=True):
         tally, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
         with column.container(gap="xxsmall"):
             st.metric(cause_titles()[name], f"{tally.wrong:,}" if known else "…", help=kind_meanings()[name])

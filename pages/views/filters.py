@@ -30,6 +30,7 @@ NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
 """Each field's name in the address."""
 
 _OUTCOMES = ("wrong", "right", "unlabelled")
+_SWITCHES = [field for field in NAMES if getattr(Filter, field) is False]
 _IN_VIEW = ("outcome", "text", "regex", "labels", "predicted")
 _MAX_CORNERS = 40
 _NO_INTENT = 0  # no intent has this id
@@ -40,12 +41,10 @@ def in_address(context: Context) -> Filter:
     _names_to_ids(context)
     given = st.query_params
     area, meta = _numbers("area", float), given.get_all("meta")
+    switches: dict[str, Any] = {field: given.get(NAMES[field]) == "True" for field in _SWITCHES}
     return Filter(
         slice=address.number("slice"),
         outcome=address.one("outcome", _OUTCOMES),
-        labelled=given.get("labelled_only") == "True",
-        scored=given.get("scored") == "True",
-        corrected=given.get("corrected") == "True",
         labels=address.numbers("label_id"),
         topics=tuple(dict.fromkeys(filter(None, given.get_all("topic")))),
         predicted=address.numbers("predicted_id"),
@@ -54,21 +53,19 @@ def in_address(context: Context) -> Filter:
         confidence=address.span("confidence"),
         gate=address.span("gate"),
         text=given.get("text", "").strip(),
-        regex=given.get("regex") == "True",
         phrase=given.get("phrase", ""),
         length=_range("length"),
         depth=_range("depth"),
         before=address.numbers("before_id"),
         shift=address.one("shift", ("yes", "no")),
         topic_shift=address.one("topic_shift", ("yes", "no")),
-        rare=given.get("rare") == "True",
-        unlike=given.get("unlike") == "True",
         meta=tuple(meta) if len(meta) == 2 else (),
         twins=address.one("twins", TWINS),
         failed=address.one("failed", test_titles()),
         area=area if len(area) in range(6, 2 * _MAX_CORNERS + 1, 2) else (),
         fixed_since=address.number("fixed_since"),
         broken_since=address.number("broken_since"),
+        **switches,
     )
 
 

@@ -28,7 +28,7 @@ class View:
     picks: Collection[str]  # the fields of the filter that the summary's parts set
     split: str | None = "test"  # until the user chooses one; None if the view is always of the whole dataset
     order: str = "most_sure"
-    scored: bool = True  # whether it leaves out the labelled samples that have no prediction to judge
+    needs: tuple[str, ...] = ("scored",)  # the switches of the filter that every sample here must meet
 
 
 @dataclass(frozen=True)

@@ -76,10 +76,8 @@ def edit(
     `display_names` holds only the languages to change. An empty display name is removed, and an empty topic follows
     the name again. `seen` has the values that a form showed: a change to one that is no longer so is refused.
     """
-    setters: dict[
-        str, Callable[[Connection, Dataset, Intent, Any], None]
-    ] = {  # a rename may move the topic, so it comes first
-        "name": _rename,
+    setters: dict[str, Callable[[Connection, Dataset, Intent, Any], None]] = {
+        "name": _rename,  # first, since it may move the topic
         "topic": _set_topic,
         "display_names": _set_display_names,
         "description": _describe,

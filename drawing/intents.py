@@ -29,7 +29,7 @@ _COLOURS = (
     "#007788",
 )
 _UNKNOWN = "#999999"
-_DARKEST, _LIGHTEST = 0.28, 0.80  # shades between these show on a light page and on a dark one
+_DARKEST, _LIGHTEST = 0.26, 0.72  # shades between these show on a light page and on a dark one
 _GOLDEN = 0.381966  # steps of this share of a range never repeat, and stay far from the last few
 
 

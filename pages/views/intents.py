@@ -45,6 +45,7 @@ def intents_tab(context: Context) -> None:
         else:
             _editing(dataset, chosen, colours)
             _merging(dataset, chosen, [other for other in known if other != chosen], counts.get(chosen.id, 0), colours)
+            _archiving(dataset, chosen)
 
 
 def _shared_topics(colours: IntentStyles) -> list[str]:
@@ -173,8 +174,6 @@ def _editing_topic(dataset: Dataset, topic: str, colours: IntentStyles) -> None:
 
 
 def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int, colours: IntentStyles) -> None:
-    """Offers to merge the intent into one of the others, or to archive it."""
-
     def choice(id: int) -> str:
         title = colours.full_title(by_id[id].name)
         return _("{intent} (archived)", intent=title) if by_id[id].archived else title
@@ -183,10 +182,6 @@ def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int,
         moved = intents.merge(dataset, intent.id, into.id)
         _open("intent", into.id)
         notice_next(_("Merged “{name}” into “{into}”. Labels moved: {count:,}.", name=name, into=target, count=moved))
-
-    def archive() -> None:
-        _open("intent", intent.id)
-        intents.archive(dataset, intent.id, not intent.archived)
 
     by_id, name = {other.id: other for other in others}, colours.title(intent.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -206,10 +201,16 @@ def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int,
             )
             act, key = partial(join, by_id[chosen]), f"merge-{intent.id}-{chosen}"
             confirm_button(_("Merge"), question, act, key=key, confirm=_("Merge for good"), icon=":material/merge:")
-        else:
-            once_button(
-                _("Restore") if intent.archived else _("Archive"),
-                archive,
-                key=f"archive-{intent.id}-{intent.archived}",
-                help=_("An archived intent keeps its labels, but is neither offered nor suggested."),
-            )
+
+
+def _archiving(dataset: Dataset, intent: Intent) -> None:
+    def archive() -> None:
+        _open("intent", intent.id)
+        intents.archive(dataset, intent.id, not intent.archived)
+
+    once_button(
+        _("Restore") if intent.archived else _("Archive"),
+        archive,
+        key=f"archive-{intent.id}-{intent.archived}",
+        help=_("An archived intent keeps its labels, but is neither offered nor suggested."),
+    )

@@ -83,8 +83,8 @@ def dataset_card(context: Context, size: Counts) -> None:
                 link("explore", text, **query_of(filter))
 
 
-def gate_meaning(context: Context) -> str:
-    if context.colours.has_topics:
+def gate_meaning(context: Context, run: Run) -> str:
+    if context.colours.has_topics and "measured_on" in run.about:  # a run of 0.2.0 was measured on shifts of intent
         return _("How well a shut gate tells a topic shift from a follow-up: 0.5 is chance, and 1 is perfect.")
     return _("How well a shut gate tells that the intent has shifted: 0.5 is chance, and 1 is perfect.")
 
@@ -108,7 +108,7 @@ def scores_card(context: Context, run: Run) -> None:
             help=_("Calibration error: the mean gap between confidence and accuracy."),
         )
         if (tracking := run.about.get("gate_auroc")) is not None:
-            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context))
+            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context, run))
     tested = _("On {count:,} test samples", one="On {count:,} test sample", count=scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []

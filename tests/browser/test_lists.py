@@ -10,7 +10,9 @@ from db.importing import import_dialogues
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import settle
 from tests.browser.test_errors import expect_found, view
+from tests.browser.test_sharing import sign_in
 from tests.planted import analysed  # noqa: F401
+from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
 from workflows.scoring import score_missing
 from workflows.training import train_run
@@ -170,3 +172,24 @@ def test_an_address_outlasts_a_rename_a_merge_and_a_retraining(analysed, serve, 
     runs.delete_run(analysed, old.id)
     page.goto(shared)
     expect(page.get_by_text(f"has no run {old.id}, so the page shows run {new.id}")).to_be_visible()
+
+
+def test_overview_names_the_gates_score_and_offers_a_viewer_no_analysis(trained, serve, page):
+    add_team(trained.store)
+    sign_in(page, serve().url, "viewer")
+    expect(page.get_by_text("Gate AUROC")).to_be_visible()
+    expect(page.get_by_text("after the analysis")).to_have_count(4)
+    expect(page.get_by_role("link", name="Analyse")).to_have_count(0)
+
+
+def test_on_a_phone_names_and_figures_fit(analysed, serve, new_page):
+    intents.rename(analysed, "call", "phone_call.make_a_phone_call")
+    page, url = new_page(viewport={"width": 390, "height": 800}), serve().url
+    for name in ("causes", "confusions", "transitions", "behaviour", "dataset"):
+        page.goto(f"{url}/errors?view={name}&split=all")
+        expect(page.locator(".g-summary [data-pick]").first).to_be_visible()
+        settle(page)
+        boxes = page.locator(".g-scroll:has(> .g-table), .g-card")
+        assert max(boxes.evaluate_all("all => all.map(box => box.scrollWidth - box.clientWidth)")) <= 1, name
+        cells = page.locator(".g-table-4 td:first-child, .g-table td:has(.g-name)")
+        assert all(width > 70 for width in cells.evaluate_all("all => all.map(cell => cell.offsetWidth)")), name

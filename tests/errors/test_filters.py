@@ -6,6 +6,7 @@ from string import punctuation
 import pytest
 from matplotlib.path import Path
 
+from analysis.warnings import concerns
 from db import actions, evidence, intents, runs, samples, slices, tallies
 from db.datasets import dataset_named, intent_names
 from db.filtering import Filter, intents_named, names_today
@@ -14,6 +15,8 @@ from db.kinds import CAUSES
 from db.tallies import Tally
 from drawing.intents import IntentStyles
 from drawing.narrowing import Names, describe
+from drawing.templating import render
+from drawing.terms import split_titles
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 
@@ -200,3 +203,22 @@ def test_a_filter_is_put_in_words():
         "Label: Phone / (no such intent)",
         "A slice that has been deleted",
     ]
+
+
+def test_the_warnings_that_training_and_test_differ_are_drawn():
+    sizes = [("train", "a", 900, 3600, 900, 9), ("train", "b", 100, 400, 100, 1)]
+    sizes += [("test", name, 100, 900, 100, 40) for name in "ab"]
+    page = render(
+        "errors/warnings",
+        found=concerns(sizes, ["a", "b"]),
+        twins={"trained": 0, "contradicting": 0},
+        unlike=80,
+        splits=split_titles(),
+        rare_below=20,
+        analysed=True,
+        colours=IntentStyles({"a": "a", "b": "b"}),
+        pick=lambda **fields: "",
+    ).striptags()
+    assert "a is 90% of training and 50% of test." in page
+    assert "Turns average 4.0 characters in training and 9.0 in test." in page
+    assert "40% of test samples are unlike anything in training, against 1% within training." in page

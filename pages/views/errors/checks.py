@@ -90,8 +90,11 @@ def comparison(board: Board) -> Filter | None:
         notice(_("There is only one run. Train another, and see here what it fixed and what it broke."))
         return None
     likeliest = max(others, key=lambda id: (others[id].model == run.model, others[id].id < run.id))
-    since = str(board.picked.fixed_since or board.picked.broken_since)
-    chosen = since if since in others else address.one("against", others, likeliest)
+    since = board.picked.fixed_since or board.picked.broken_since
+    if since and str(since) not in others:  # that run has been deleted, or is now the one on show
+        board.go_to("")
+        st.rerun()
+    chosen = str(since) if since else address.one("against", others, likeliest)
     if st.query_params.get("against") != chosen:  # so that a link shows the same pair when there are more runs
         address.put("against", chosen)
     titles = {id: _("Run {run}: {model}", run=id, model=other.title) for id, other in others.items()}

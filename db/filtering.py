@@ -39,8 +39,8 @@ class Filter:
     away means the intent that it became, and the id of something deleted matches no sample.
     """
 
-    slice: int | None = None  # a saved filter, which must hold as well
     outcome: Literal["right", "wrong", "unlabelled"] | None = None
+    slice: int | None = None  # a saved filter, which must hold as well
     labelled: bool = False
     scored: bool = False  # labelled, and with a prediction to judge the run by
     corrected: bool = False  # the label is no longer the imported one

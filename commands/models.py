@@ -5,23 +5,30 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset, open_run
-from commands.printing import print_json, print_table, remark, showing_progress, write_file
+from commands.options import DatasetName, Db, Device, Json, Overwrite, RunId, open_dataset, open_run
+from commands.printing import print_json, print_table, remark, require_free, showing_progress, write_file
 from db import runs
-from db.datasets import dataset_named, lexicon_sizes, save_lexicons
+from db.datasets import Dataset, dataset_named, lexicon_sizes, save_lexicons
+from db.freshness import needs_scoring
 from db.jobs import recent_jobs
+from db.runs import Run
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES, recipe_named
 from workflows import jobs, models
-from workflows.scoring import evaluation, score_missing, scores_of
-from workflows.training import train_run
+from workflows.scoring import evaluation, is_measured, measure, score_missing, scores_of
+from workflows.standings import standing_of
+from workflows.tasks import train_and_retest
 from workflows.transfer import read_lexicon
 from workflows.workspace import open_store
 
 app = Typer()
 model_app = Typer(help="List, switch, move and delete runs.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
+
+_OTHER_FORMATS = (
+    ".onnx .pt .pth .ckpt .bin .pkl .pickle .joblib .h5 .keras .pb .tflite .mlmodel .gguf .npz .json .zip .gz"
+)
 
 
 @app.command()
@@ -44,7 +51,7 @@ def train(
     if len(lists) < len(set(lexicon or [])):
         raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
     with showing_progress() as shown, jobs.in_this_process(opened, "train", shown, model=name) as progress:
-        run = train_run(
+        run = train_and_retest(
             opened,
             name,
             seed=seed,
@@ -75,7 +82,7 @@ def evaluate(
 ) -> None:
     """Score a run against the current labels, and against the imported ones."""
     opened, chosen = open_run(db, dataset, run)
-    result = evaluation(opened, score_missing(opened, chosen, device=device), split)
+    result = evaluation(opened, _refreshed(opened, chosen, device), split)
     if json:
         print_json([result])
         return
@@ -123,23 +130,23 @@ def list_jobs(
 
 
 @model_app.command("list")
-def list_runs(db: Db = None, dataset: DatasetName = "default") -> None:
-    """List the runs."""
-    opened, rows = open_dataset(db, dataset), []
-    for run in runs.all_runs(opened):
-        scores = scores_of(opened, run)
-        changed = None if run.about.get("imported") else len(runs.changed_since(opened, run))
-        rows.append(
-            (
-                run.id,
-                run.model,
-                "yes" * run.active,
-                scores and scores.accuracy,
-                run.about.get("gate_auroc"),
-                changed,
-            )
+def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "default") -> None:
+    """List the runs, each scored on today's test split."""
+    opened = open_dataset(db, dataset)
+    found = [standing_of(opened, _refreshed(opened, run, device)) for run in runs.all_runs(opened)]
+    rows = [
+        (
+            one.run.id,
+            one.run.model,
+            "yes" * one.run.active,
+            one.scores and one.scores.accuracy,
+            one.run.about.get("gate_auroc"),
+            "today's labels" if one.measured else "earlier labels",
+            one.changed,
         )
-    print_table(["run", "model", "active", "test accuracy", "gate AUROC", "labels changed since"], rows)
+        for one in found
+    ]
+    print_table(["run", "model", "active", "test accuracy", "gate AUROC", "measured on", "labels changed since"], rows)
 
 
 @model_app.command()
@@ -155,17 +162,32 @@ def delete(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
 
 
 @model_app.command("export")
-def export_model(file: Path, run: RunId = None, db: Db = None, dataset: DatasetName = "default") -> None:
+def export_model(
+    file: Path, run: RunId = None, overwrite: Overwrite = False, db: Db = None, dataset: DatasetName = "default"
+) -> None:
     """Write a run's model as a safetensors file, for `gisnn.load` or another workspace."""
+    if file.suffix.lower() in _OTHER_FORMATS.split():
+        better = file.with_suffix(".safetensors")
+        raise InputError(f"A model is exported as safetensors, which {file} would misname. Call it {better}.")
     opened, chosen = open_run(db, dataset, run)
+    require_free(file, overwrite=overwrite)
     write_file(file, models.export_model(opened, chosen), opened.store)
 
 
 @model_app.command("import")
 def import_model(file: Path, device: Device = None, db: Db = None, dataset: DatasetName = "default") -> None:
-    """Add a model file as the active run, and score the dataset with it."""
+    """Add a model file as a run, and score the dataset with it. It becomes active if it knows every label's intent."""
     store = open_store(db)
     run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
     opened = dataset_named(store, dataset)
     run = score_missing(opened, runs.chosen_run(opened, run_id), device=device)
     print(f"Run {run.id}: {run.title}, imported.")
+    if not run.active:
+        remark(f"It is not active, since it lacks some of the dataset's intents. See `gisnn model activate {run.id}`.")
+
+
+def _refreshed(dataset: Dataset, run: Run, device: str | None) -> Run:
+    """Gives the run with its answers brought up to date. If that takes its model, it is measured again too."""
+    if needs_scoring(dataset, run) and not is_measured(dataset, run := score_missing(dataset, run, device=device)):
+        measure(dataset, run, device)
+    return runs.chosen_run(dataset, run.id)

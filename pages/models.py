@@ -1,21 +1,26 @@
 """Models: the runs, training in the background, and the name lists that it uses."""
 
+from collections.abc import Callable
 from datetime import timedelta, timezone
+from functools import partial
 
 import streamlit as st
 
 from db import runs
-from db.datasets import Dataset, lexicon_sizes, save_lexicons
+from db.datasets import all_datasets, lexicon_sizes, save_lexicons
 from db.runs import Run
 from drawing.language import _, translated
 from drawing.templating import render
+from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
 from pages.views import address, filters, session
 from pages.views.jobs import last_failure, progress
-from pages.views.markup import notice, notice_next, picker, reported, reporting
+from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported, reporting
 from pages.views.session import Context
 from workflows import jobs, models
-from workflows.scoring import scores_of
+from workflows.scoring import is_measured
+from workflows.standings import labelled_test_samples, standing_of
+from workflows.tasks import keep_measured
 from workflows.transfer import read_lexicon
 
 _PAGE = 10
@@ -60,26 +65,21 @@ def training_state(context: Context) -> None:
 def runs_table(context: Context, known: list[Run]) -> None:
     dataset, offset = context.dataset, filters.page_offset(len(known), _PAGE)
     chosen = next((run for run in known if run.id == address.number("run")), context.run or known[0])
-    rows = [
-        (
-            run,
-            scores_of(dataset, run),
-            scores_of(dataset, run, imported=True),
-            len(runs.changed_since(dataset, run)),
-        )
-        for run in known[offset : offset + _PAGE]
-    ]
+    rows = [standing_of(dataset, run) for run in known[offset : offset + _PAGE]]
     zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
-    picker(render("runs", rows=rows, open=chosen.id, zone=zone), lambda run: address.put("run", run), key="runs")
+    table = render("runs", rows=rows, open=chosen.id, zone=zone, size=labelled_test_samples(dataset))
+    picker(table, lambda run: address.put("run", run), key="runs")
     with st.container(horizontal=True):
         if context.may("admin"):
-            run_buttons(dataset, chosen)
+            run_buttons(context, chosen)
         filters.pager(len(known), _PAGE)
+    st.html(render("trust", run=chosen, measured=is_measured(dataset, chosen)))
 
 
-def run_buttons(dataset: Dataset, run: Run) -> None:
-    activate = reported(runs.activate, dataset, run.id)
-    st.button(_("Make run {run} active", run=run.id), disabled=run.active, on_click=activate)
+def run_buttons(context: Context, run: Run) -> None:
+    dataset = context.dataset
+    activate = partial(runs.activate, dataset, run.id)
+    once_button(_("Make run {run} active", run=run.id), activate, key=f"activate-{run.id}", disabled=run.active)
     st.download_button(
         _("Download the model"),
         lambda: models.export_model(dataset, run),
@@ -87,53 +87,86 @@ def run_buttons(dataset: Dataset, run: Run) -> None:
         icon=":material/download:",
         on_click="ignore",
     )
-    with st.popover(_("Delete"), icon=":material/delete:", disabled=run.active, key=f"delete-{run.id}"):
-        st.button(_("Delete run {run} for good", run=run.id), on_click=reported(runs.delete_run, dataset, run.id))
+    confirm_button(
+        _("Delete"),
+        _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title),
+        partial(runs.delete_run, dataset, run.id),
+        key=f"delete-{run.id}",
+        confirm=_("Delete run {run} for good", run=run.id),
+        disabled=run.active,
+    )
+
+
+def file_drop(label: str, take: Callable[[bytes, str], None], *, name: str, several: bool = False) -> None:
+    """Hands each uploaded file to `take`, and then starts empty, so that no file is taken again with a later one."""
+    key = f"{name}-{st.session_state.get(f'{name}-uploads', 0)}"
+
+    def uploaded() -> None:
+        st.session_state[f"{name}-uploads"] = st.session_state.get(f"{name}-uploads", 0) + 1
+        files = st.session_state.get(key) or []
+        for file in files if isinstance(files, list) else [files]:
+            with reporting():
+                take(file.getvalue(), file.name)
+
+    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=uploaded, label_visibility="collapsed")
 
 
 def name_lists(context: Context) -> None:
-    def add() -> None:
-        with reporting():
-            files = st.session_state["lexicon-files"]
-            save_lexicons(context.dataset, dict(read_lexicon(file.getvalue(), file.name) for file in files))
+    dataset = context.dataset
+
+    def add(data: bytes, file_name: str) -> None:
+        title, names = read_lexicon(data, file_name)
+        replaced = title in lexicon_sizes(dataset)
+        save_lexicons(dataset, {title: names})
+        if replaced:
+            notice_next(_("The name list “{title}” has replaced the earlier one of that name.", title=title))
 
     st.subheader(_("Name lists"), anchor=False)
     notice(
         _("Songs, contacts or places, a name a line. The default model uses them from its next training."),
         "quiet",
     )
-    for title, size in lexicon_sizes(context.dataset).items():
+    for title, size in lexicon_sizes(dataset).items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(_("{title}: {count:,} names", title=title, count=size), width="stretch")
-            st.button(
+            listed = _("{title}: {count:,} names", one="{title}: {count:,} name", title=title, count=size)
+            st.text(listed, width="stretch")
+            confirm_button(
                 _("Remove"),
+                _("Remove the name list “{title}”? Runs that were trained with it keep it.", title=title),
+                partial(save_lexicons, dataset, {title: []}),
                 key=f"remove-{title}",
+                confirm=_("Remove the list"),
+                icon=None,
                 type="tertiary",
-                on_click=reported(save_lexicons, context.dataset, {title: []}),
             )
-    st.file_uploader(
-        _("Add name lists"),
-        accept_multiple_files=True,
-        key="lexicon-files",
-        on_change=add,
-        label_visibility="collapsed",
-    )
+    file_drop(_("Add name lists"), add, name="lexicon-files", several=True)
 
 
 def model_import(context: Context) -> None:
-    def add() -> None:
-        if file := st.session_state["model-file"]:
-            with reporting():
-                run = models.import_model(context.dataset.store, context.dataset.name, file.getvalue(), file.name)
-                notice_next(_("The model is now run {run}, and active.", run=run))
+    dataset = context.dataset
+
+    def add(data: bytes, file_name: str) -> None:
+        if dataset.id not in [one.id for one in all_datasets(dataset.store)]:  # or the import would make it anew
+            raise InputError(_("The dataset “{name}” has been deleted.", name=dataset.name))
+        run = runs.chosen_run(dataset, models.import_model(dataset.store, dataset.name, data, file_name))
+        address.put("run", run.id)
+        if run.active:
+            notice_next(_("The model is now run {run}, and active.", run=run.id))
+        else:
+            said = _(
+                "The model is now run {run}. It lacks some of this dataset's intents, so it is not active.", run=run.id
+            )
+            notice_next(said, "warning")
 
     st.subheader(_("Import a model"), anchor=False)
     notice(_("A model file downloaded from another workspace."), "quiet")
-    st.file_uploader(_("Import a model"), key="model-file", on_change=add, label_visibility="collapsed")
+    file_drop(_("Import a model"), add, name="model-file")
 
 
 def main() -> None:
     context = session.current()
+    known = runs.all_runs(context.dataset)
+    keep_measured(context.dataset, known[filters.page_offset(len(known), _PAGE) :][:_PAGE])
     st.title(_("Models"), anchor=False)
     with st.container(border=True):
         if context.may("admin"):
@@ -141,7 +174,7 @@ def main() -> None:
         else:
             notice(_("An admin trains and manages the models."), "quiet")
         training_state(context)
-    if known := runs.all_runs(context.dataset):
+    if known:
         runs_table(context, known)
     if not context.may("admin"):
         return

@@ -10,13 +10,18 @@ from typing import TYPE_CHECKING
 from cachetools import LRUCache, cached
 
 from db import predictions, runs
-from db.datasets import Dataset, checked_name
+from db.datasets import Dataset, all_datasets, checked_name, intent_topics
+from db.intents import all_intents
 from db.runs import Run
 from db.store import Store
+from db.tallies import label_counts
+from gisnn.errors import InputError
 from gisnn.recipes import recipe_named
 
 if TYPE_CHECKING:
     from gisnn.model import Model
+
+_INTENTS_NAMED = 8
 
 
 def device_setting(device: str | None = None) -> str | None:
@@ -24,8 +29,9 @@ def device_setting(device: str | None = None) -> str | None:
 
 
 def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
-    """It answers with the names that its intents have today."""
-    return replace(_load(dataset.store, run, device_setting(device)), outputs=runs.run_intents(dataset, run))
+    """It answers with the names and the topics that its intents have today."""
+    stored = _load(dataset.store, run, device_setting(device))
+    return replace(stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset))
 
 
 # After a restore an id may mean another run, so its time is part of the key.
@@ -46,7 +52,11 @@ def export_model(dataset: Dataset, run: Run) -> bytes:
 
 
 def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -> int:
-    """Adds the model as the active run, not yet scored. The dataset is made if it is new."""
+    """Adds the model as a run, not yet scored. The dataset is made if it is new.
+
+    A model that knows the intents of fewer than half of the dataset's labels is refused. It takes over from an active
+    run only if it knows them all.
+    """
     import numpy as np
 
     from gisnn.storage import from_bytes
@@ -54,6 +64,14 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
     store.require("admin")
     model = from_bytes(data, file_name, device="cpu")
     intents = [checked_name(intent, "An intent") for intent in model.outputs]
+    dataset = next((one for one in all_datasets(store) if one.name == dataset_name), None)
+    known, labels = _labels_within(dataset, intents) if dataset else (0, 0)
+    if 2 * known < labels:
+        listed = ", ".join(model.intents[:_INTENTS_NAMED]) + (", …" if len(model.intents) > _INTENTS_NAMED else "")
+        raise InputError(
+            f"{file_name} is a model of other intents ({listed}), which cover {known:,} of the {labels:,} labels in "
+            f"{dataset_name!r}. Import it into another dataset, or rename these intents to match."
+        )
     return predictions.save_run(
         store,
         dataset_name,
@@ -64,8 +82,15 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,
         action_mark=0,
-        activate=True,
+        activate=known == labels,
     )
+
+
+def _labels_within(dataset: Dataset, intents: list[str]) -> tuple[int, int]:
+    """Counts the dataset's labels that have one of these names, now or formerly, and all of its labels."""
+    ids = {one.id for one in all_intents(dataset) if not {one.name, *one.former_names}.isdisjoint(intents)}
+    sizes = label_counts(dataset)
+    return sum(size for id, size in sizes.items() if id in ids), sum(sizes.values())
 
 
 def warm_up() -> None:

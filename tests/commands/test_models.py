@@ -44,7 +44,7 @@ def test_predict_prints_a_line_for_each_sample(gisnn, trained, tmp_path):
         ("a", 3, "call"),
         ("2", 0, "music"),
     ]
-    assert list(lines[0]) == ["id", "turn", "intent", "probabilities", "gate", "shift"]
+    assert list(lines[0]) == ["id", "turn", "intent", "probabilities", "gate", "shift", "topic_shift", "unread"]
     assert sum(lines[0]["probabilities"].values()) == pytest.approx(1)
     assert (lines[2]["gate"], lines[2]["shift"]) == (None, None)
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, case, exists, func, or_, select
 from db.labels import stands
 from db.schema.data import labels, turns
 from db.schema.runs import predictions, twins
-from gisnn.history import MARGIN
+from gisnn.history import helped, misled
 
 DOUBTFUL = 0.5
 """The doubt from which a label is suspect: it is then more likely wrong than right."""
@@ -22,16 +22,22 @@ FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
 UNEXPLAINED = "unexplained"
 
 _label, _p = turns.c.intent_id, predictions.c
-_remembered = (turns.c.split == "train") & _p.seen_intent_id.is_not(None) & _p.fair_intent_id.is_not(None)
 
-judged = case((_remembered, _p.fair_intent_id), else_=_p.intent_id)
-"""The prediction to judge by. A run remembers its training labels, so there it is the out-of-fold one, if known."""
+learned = (turns.c.split == "train") & _p.seen_intent_id.is_not(None)
+"""The run was trained on this sample's label, so its own answer proves nothing."""
 
-confidence = case((_remembered, _p.fair_confidence), else_=_p.confidence)
+judged = case((learned, case((_p.fair_confidence.is_not(None), _p.fair_intent_id))), else_=_p.intent_id)
+"""The prediction that a sample is judged by.
+
+For a learned sample it is the out-of-fold answer from the run's own analysis. Without that it is null, and the sample
+is neither right nor wrong.
+"""
+
+confidence = case((learned, _p.fair_confidence), else_=_p.confidence)
 wrong = _label != judged
 
-suggested = func.coalesce(_p.suggested_intent_id, judged)
-_belief = func.coalesce(_p.suggested_belief, confidence)
+suggested = func.coalesce(_p.suggested_intent_id, judged, _p.intent_id)
+_belief = func.coalesce(_p.suggested_belief, confidence, _p.confidence)
 _later = case((_label == suggested, _belief), (_label.is_not(None), (1 - _belief) / 2))
 doubt = case((_label == _p.judged_intent_id, _p.doubt), else_=(1 - _later) / (1 + 18 * _later))
 """The chance that the current label is wrong.
@@ -66,9 +72,11 @@ _has_twin = exists().where(
     _other.c.turn_id != turns.c.id,
     _twin.c.id == _other.c.turn_id,
 )
+_contradicted = _has_twin.where(_twin.c.intent_id != _label)
 TWINS = {
     "any": _has_twin,
-    "contradicting": _has_twin.where(_twin.c.intent_id != _label),
+    "contradicting": _contradicted,
+    "unreviewed": case((_contradicted, ~reviewed), else_=False),
     "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
 }
 
@@ -77,8 +85,8 @@ unlike = _p.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_
 _suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
 _suspect &= ~unlike  # models that have seen nothing like it are no witnesses
 RULES: dict[str, ColumnElement[bool]] = {
-    "needs_context": (_label == _p.fair_intent_id) & (_label != _p.alone_intent_id) & (_p.gain >= MARGIN),
-    "misled_by_context": (_label == _p.alone_intent_id) & (_label != _p.fair_intent_id) & (_p.loss >= MARGIN),
+    "needs_context": helped(_label, _p.fair_intent_id, _p.alone_intent_id, _p.gain),
+    "misled_by_context": misled(_label, _p.fair_intent_id, _p.alone_intent_id, _p.loss),
     "sound_alike": _label == _p.mended_intent_id,
     "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
     "unfamiliar": (wrong | (_label != _p.fair_intent_id)) & unlike,

@@ -12,6 +12,7 @@ from db.datasets import Dataset, names_in, previous_text
 from db.expressions import inlined, truncated
 from db.filtering import Filter, conditions
 from db.kinds import UNEXPLAINED, judged, kind
+from db.labels import last_entry
 from db.runs import Run
 from db.scans import NULL, columns, joined, remembered, scan, span
 from db.schema.data import dialogues, turns
@@ -46,17 +47,30 @@ class Sample:
     text: str
     previous: str | None  # the turn before it
     split: Split
-    confidence: float | None
+    last_entry: int  # in the label log, so that a decision can say which labels it was made in view of
+    learned: bool  # see `db.kinds.learned`
+    judged_confidence: float | None
+    answer_confidence: float | None
     gate: float | None
     shift: float | None
     doubt: float | None  # see `db.kinds.doubt`
     mended: str | None  # the text with a sound-alike word that changes the answer
     kinds: tuple[str, ...]
     label: str | None
-    predicted: str | None  # see `judged`
+    judged: str | None  # see `db.kinds.judged`
+    answer: str | None  # the run's own, which goes with the gate and the shift; it is `judged` unless `learned`
     alone: str | None  # the answer, without the history, of models that never saw it
     fair: str | None  # their answer with the history
     suggested: str | None  # the likeliest true label
+
+    @property
+    def predicted(self) -> str | None:
+        """Gives the answer that the sample is judged by or, while it has none, the run's own."""
+        return self.judged or self.answer
+
+    @property
+    def confidence(self) -> float | None:
+        return self.judged_confidence if self.judged else self.answer_confidence
 
     @property
     def kind(self) -> str | None:
@@ -64,7 +78,7 @@ class Sample:
 
     @property
     def wrong(self) -> bool:
-        return None not in (self.label, self.predicted) and self.label != self.predicted
+        return None not in (self.label, self.judged) and self.label != self.judged
 
     @property
     def causes(self) -> tuple[str, ...]:
@@ -99,9 +113,9 @@ def _by_text(dataset: Dataset, run: Run | None, filter: Filter, offset: int, lim
 
 
 def any_judged(dataset: Dataset, run: Run, *splits: str) -> bool:
-    """Whether the run has scored a labelled sample in these splits, or with none given, in any."""
+    """Whether a labelled sample in these splits, or with none given in any, has a prediction to be judged by."""
     query = joined(dataset, run, turns.c.id).where(turns.c.id.between(*span(dataset)), _label.is_not(None))
-    query = query.where(_p.intent_id.is_not(None)).limit(1)
+    query = query.where(judged.is_not(None)).limit(1)
     with dataset.store.read() as connection:
         return connection.scalar(query.where(turns.c.split.in_(splits)) if splits else query) is not None
 
@@ -128,9 +142,9 @@ def find(
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
     query = (
         joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
-        .add_columns(previous_text, turns.c.split, kinds.confidence, _p.gate, _p.shift, kinds.doubt)
-        .add_columns(_p.mended_text, kinds.kind_bits, _label, judged, _p.alone_intent_id, _p.fair_intent_id)
-        .add_columns(kinds.suggested)
+        .add_columns(previous_text, turns.c.split, last_entry, kinds.learned, kinds.confidence, _p.confidence)
+        .add_columns(_p.gate, _p.shift, kinds.doubt, _p.mended_text, kinds.kind_bits)
+        .add_columns(_label, judged, _p.intent_id, _p.alone_intent_id, _p.fair_intent_id, kinds.suggested)
         .where(*where)
         .order_by(*ordering)
         .offset(offset)
@@ -139,13 +153,26 @@ def find(
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
         rows: list[Any] = [
-            (*row[:-6], kinds.kinds_in(row[-6]), *map(names.get, row[-5:])) for row in connection.execute(query)
+            (*row[:-7], kinds.kinds_in(row[-7]), *map(names.get, row[-6:])) for row in connection.execute(query)
         ]
     return [Sample(*row) for row in rows]
 
 
 def sample_at(dataset: Dataset, run: Run | None, turn_id: int) -> Sample | None:
     return next(iter(find(dataset, run, Filter(), turns.c.id == turn_id)), None)
+
+
+@remembered
+def unranked(dataset: Dataset, run: Run, order: str) -> int:
+    """Counts the samples that lack the value which that order sorts by."""
+    return len(columns(dataset, run, [turns.c.id], _KEYS[order].is_(None))[0])
+
+
+def listed_ids(dataset: Dataset, run: Run | None, filter: Filter, order: str) -> list[int]:
+    """Gives the turn ids of a whole list, in its order."""
+    if order == "text":
+        return _by_text(dataset, run, filter, 0, count(dataset, run, filter))
+    return _matching(dataset, run, filter, order).tolist()
 
 
 def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:

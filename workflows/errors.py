@@ -7,7 +7,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from db import predictions, runs, samples
-from db.datasets import Dataset, read_lexicons
+from db.datasets import Dataset, intent_topics, read_lexicons
+from db.freshness import needs_scoring
 from db.jobs import recent_jobs
 from db.runs import Run
 from db.samples import Sample
@@ -43,15 +44,13 @@ def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
 
 
 def has_evidence(run: Run) -> bool:
-    """Whether it has its own, for every sample that it has scored."""
-    return (run.about.get("analysed") or {}).get("turn_mark") == run.turn_mark
+    """Says whether the run has an analysis of its own, with no sample scored, edited or merged since."""
+    return run.has_marks(run.about.get("analysed"))
 
 
 def is_analysed(dataset: Dataset, run: Run) -> bool:
     compared = table_4_runs(dataset, run).values()
-    complete = len(compared) == len(TABLE_4) and all(
-        predictions.unscored_after(dataset, one) is None for one in compared
-    )
+    complete = len(compared) == len(TABLE_4) and not any(needs_scoring(dataset, one) for one in (run, *compared))
     return complete and has_evidence(run)
 
 
@@ -80,7 +79,8 @@ def analyse(
     run, device = score_missing(dataset, run, device=device), device_setting(device)
     labelled, compared = counts(dataset).labelled, table_4_runs(dataset, run)
     inquiry = None if has_evidence(run) else Inquiry.open(dataset, run)
-    tasks = jurors(inquiry.asked, ROUNDS, run.about.get("seed", 0), read_lexicons(dataset), device) if inquiry else []
+    options = {"lexicons": read_lexicons(dataset), "topics": intent_topics(dataset), "device": device}
+    tasks = jurors(inquiry.asked, ROUNDS, run.about.get("seed", 0), **options) if inquiry else []
     for name in reversed(TABLE_4 if table_4 else ()):  # the slowest first, so that the workers end together
         if name in compared:
             score_missing(dataset, compared[name], device=device)
@@ -95,6 +95,14 @@ def analyse(
             _hear(inquiry, results, device)
         list(results)
     return runs.chosen_run(dataset, run.id)
+
+
+def retest(dataset: Dataset, run: Run, device: str | None = None) -> None:
+    """Gives a retrained run its own behavioural tests, beside the evidence about the samples that it has inherited."""
+    if "evidence_from" in run.about and "behaviour" not in run.about:
+        from workflows.evidence import Inquiry
+
+        Inquiry.open(dataset, run).store_behaviour(device)
 
 
 def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:

@@ -1,5 +1,6 @@
 """Works out the evidence about each sample, and stores it with a run a part at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,12 @@ from scipy import sparse
 from analysis import neighbours, slices, suspects
 from analysis.kinds import context_evidence, telling_mends
 from analysis.layout import map_places
-from db import evidence, predictions
+from db import evidence, freshness, predictions
 from db.datasets import Dataset, read_lexicons
 from db.dialogues import snapshot
 from db.predictions import Columns
 from db.runs import Run
-from gisnn.corpus import NO_LABEL, TEST, TRAIN
+from gisnn.corpus import NO_LABEL, TEST, TRAIN, Corpus
 from gisnn.errors import InputError
 from gisnn.text.keys import Floats, Ints
 from workflows.behaviour import try_behaviour
@@ -28,59 +29,76 @@ MAX_ANALYSED = 100_000
 
 @dataclass
 class Inquiry:
+    """The dialogues that an analysis covers. `run` is as it was before they were read, so it has their marks."""
+
     dataset: Dataset
     run: Run
-    asked: Questions
+    corpus: Corpus
     turn_ids: Ints  # of the corpus's rows
     intent_ids: list[int]  # of its intents
-    marks: dict[str, Any]  # what it covers
+    share: float  # of the dataset's dialogues
 
     @classmethod
-    def open(cls, dataset: Dataset, run: Run) -> "Inquiry":
+    def open(cls, dataset: Dataset, run: Run, including: Sequence[int] = ()) -> "Inquiry":
+        """Reads the dataset, or a share of a large one together with the dialogues of the turns `including`."""
         taken = snapshot(dataset)
         whole, share = taken.corpus, min(MAX_ANALYSED / max(taken.corpus.target.sum(), 1), 1)
-        keep = whole.drawn(share)
+        keep = whole.drawn(share) | np.isin(whole.dialogue, whole.dialogue[np.isin(taken.turn_ids, including)])
         corpus = whole.select(keep)
         if len(np.unique(corpus.label[corpus.labelled(TRAIN)])) < 2:
             raise InputError("An analysis needs labels for two intents or more in the training split.")
         ids = dict(zip(corpus.label.tolist(), taken.intent_ids[keep].tolist(), strict=True))
-        marks = {"turn_mark": run.turn_mark, "share": float(share)}
         intent_ids = [ids[place] for place in range(len(corpus.intents))]
-        return cls(dataset, run, questions_about(corpus), taken.turn_ids[keep], intent_ids, marks)
+        return cls(dataset, run, corpus, taken.turn_ids[keep], intent_ids, float(share))
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.corpus.target)
+
+    @cached_property
+    def asked(self) -> Questions:
+        return questions_about(self.corpus)
 
     @cached_property
     def vectors(self) -> sparse.csr_matrix:
-        return neighbours.text_vectors(self.asked.corpus)
+        return neighbours.text_vectors(self.corpus)
 
     @cached_property
     def near(self) -> neighbours.Neighbours:
-        return neighbours.neighbours(self.asked.corpus, self.asked.rows, self.vectors)
+        return neighbours.neighbours(self.corpus, self.rows, self.vectors)
 
     @cached_property
     def twins(self) -> Ints:
-        return neighbours.twin_groups(self.asked.corpus, self.asked.rows)
+        return neighbours.twin_groups(self.corpus, self.rows)
 
     @cached_property
     def ridge(self) -> Floats:
-        corpus = self.asked.corpus
-        return suspects.ridge_witness(corpus, self.asked.rows, gram_vectors(corpus, read_lexicons(self.dataset)))
+        corpus = self.corpus
+        return suspects.ridge_witness(corpus, self.rows, gram_vectors(corpus, read_lexicons(self.dataset)))
 
-    def store_likeness(self) -> None:
-        """Neighbours, duplicates and rare characters, which need no model."""
-        corpus, rows, training = self.asked.corpus, self.asked.rows, self.near.training
-        ids, twinned = self.turn_ids[rows], np.bincount(self.twins)[self.twins] > 1
-        evidence.save_twins(self.dataset, np.column_stack([ids, ids[self.twins]])[twinned].tolist())
+    def store_likeness(self, turn_ids: Sequence[int] = ()) -> None:
+        """Stores duplicates, and the neighbours and rare characters of these samples or of all. It needs no model."""
+        ids, twinned = self.turn_ids[self.rows], np.bincount(self.twins)[self.twins] > 1
+        evidence.save_twins(self.dataset, np.column_stack([ids, ids[self.twins]])[twinned].tolist(), self.run.edit_mark)
+        rows = self.rows[np.isin(ids, turn_ids)] if turn_ids else self.rows
+        near = neighbours.neighbours(self.corpus, rows, self.vectors) if turn_ids else self.near
         listed = (
             [[id, round(value, 2)] for id, value in zip(*own, strict=True) if value >= 0.01]
-            for own in zip(self.turn_ids[training.rows].tolist(), training.likeness.tolist(), strict=True)
+            for own in zip(self.turn_ids[near.training.rows].tolist(), near.training.likeness.tolist(), strict=True)
         )
-        rare = neighbours.has_rare_character(corpus, rows)
-        self._store({"familiarity": self.near.familiarity, "neighbours": np.fromiter(listed, object), "rare": rare})
+        columns = {
+            "turn_id": self.turn_ids[rows],
+            "familiarity": near.familiarity,
+            "neighbours": np.fromiter(listed, object),
+            "rare": neighbours.has_rare_character(self.corpus, rows),
+        }
+        first = self.run.likeness_marks if turn_ids else {"first_edit_mark": self.run.edit_mark}
+        predictions.update_predictions(self.dataset, self.run, columns, [], likeness=first | self.run.marks)
 
     def store_behaviour(self, device: str | None) -> None:
         """What only the run itself can say: how it reads each previous turn, and how it stands the tests."""
-        corpus, model = self.asked.corpus, model_of(self.dataset, self.run, device)
-        rows = self.asked.rows[corpus.previous[self.asked.rows] >= 0]
+        corpus, model = self.corpus, model_of(self.dataset, self.run, device)
+        rows = self.rows[corpus.previous[self.rows] >= 0]
         read = model.score(corpus, corpus.previous[rows]).probabilities.argmax(1)
         tried, failed = try_behaviour(model, corpus)
         ids = dict(zip(model.outputs, self.run.intent_ids, strict=True))
@@ -114,12 +132,12 @@ class Inquiry:
         self._store(columns, summed.given, evidence_from=self.run.id)
 
     def store_map(self, summed: Answers) -> None:
-        places = map_places(self.vectors[self.asked.corpus.text[self.asked.rows]], summed.mean().with_history)
+        places = map_places(self.vectors[self.corpus.text[self.rows]], summed.mean().with_history)
         self._store({"map_x": places[:, 0], "map_y": places[:, 1]}, mapped=True)  # a change that redraws the page
 
     def store_weak_slices(self) -> None:
         """The last step, which marks the evidence as whole."""
-        corpus, meta = self.asked.corpus, evidence.metadata_of(self.dataset)
+        corpus, meta = self.corpus, evidence.metadata_of(self.dataset)
         own = set(self.turn_ids.tolist())
         ids, wrong, shift, rare = zip(
             *(row for row in evidence.outcomes(self.dataset, self.run) if row[0] in own), strict=True
@@ -131,9 +149,17 @@ class Inquiry:
             texts, corpus.position[rows], shift, np.array(rare), [meta.get(id, {}) for id in ids]
         )
         weak = slices.weak_slices(tested, np.array(wrong, bool), corpus.dialogue[rows])
-        found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested), "analysed": self.marks}
-        predictions.note(self.dataset, self.run, **found)
+        found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested)}
+        predictions.note(self.dataset, self.run, **found, analysed=self.run.marks | {"share": self.share})
 
     def _store(self, columns: Columns, where: Any = slice(None), **about: Any) -> None:
-        chosen = {name: v[where] for name, v in (columns | {"turn_id": self.turn_ids[self.asked.rows]}).items()}
+        chosen = {name: v[where] for name, v in (columns | {"turn_id": self.turn_ids[self.rows]}).items()}
         predictions.update_predictions(self.dataset, self.run, chosen, self.intent_ids, **about)
+
+
+def refresh_likeness(dataset: Dataset, run: Run) -> None:
+    """Finds the nearest samples and the duplicates of the samples that were added or edited since the analysis."""
+    if lacking := freshness.without_likeness(dataset, run)[:MAX_ANALYSED]:
+        Inquiry.open(dataset, run, lacking).store_likeness(lacking)
+    else:
+        predictions.note(dataset, run, likeness=run.likeness_marks | run.marks)

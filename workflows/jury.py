@@ -5,6 +5,7 @@ It judges the validation and test splits too, by its mean, which is far steadier
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -81,21 +82,19 @@ def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_m
     return sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(corpus.texts), len(vocabulary.rarity)))
 
 
-def jurors(asked: Questions, rounds: int, seed: int, lexicons: dict[str, list[str]], device: str | None) -> list[Task]:
-    """A task a fold, round after round. Each round deals the dialogues afresh."""
+def jurors(asked: Questions, rounds: int, seed: int, **options: Any) -> list[Task]:
+    """A task a fold, round after round. Each round deals the dialogues afresh. The options are those of `train`."""
     corpus, rng, tasks = asked.corpus, np.random.default_rng(seed), []
     for turn in range(rounds):
         fold = rng.permutation(corpus.dialogue[-1] + 1)[corpus.dialogue] % FOLDS
         for at in range(FOLDS):
             held = (fold == at) & (corpus.split == TRAIN)
-            work = partial(_answer, asked, held, int(rng.integers(2**31)), lexicons, device)
+            work = partial(_answer, asked, held, int(rng.integers(2**31)), options)
             tasks.append(Task(f"Fold {turn * FOLDS + at + 1} of {rounds * FOLDS}", work))
     return tasks
 
 
-def _answer(
-    asked: Questions, held: Bools, seed: int, lexicons: dict[str, list[str]], device: str | None, *, progress: Progress
-) -> Answers:
+def _answer(asked: Questions, held: Bools, seed: int, options: dict[str, Any], *, progress: Progress) -> Answers:
     from gisnn.training import train
 
     corpus, rows = asked.corpus, asked.rows
@@ -104,7 +103,7 @@ def _answer(
     part = replace(corpus, split=np.where(held, TEST, corpus.split))
     if len(np.unique(part.label[part.labelled(TRAIN)])) < 2:
         return answers
-    model = train(part, _RECIPE, seed=seed, device=device, lexicons=lexicons, progress=progress)
+    model = train(part, _RECIPE, seed=seed, progress=progress, **options)
     known, unseen = [corpus.intents.index(name) for name in model.intents], part.split[rows] != TRAIN
     scores = model.score(corpus, rows[unseen], alone=True)
     answers.with_history[np.ix_(unseen, known)] = scores.probabilities

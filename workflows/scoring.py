@@ -1,18 +1,22 @@
 """Stores a run's predictions, and reports how good they are."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import numpy as np
 
 from analysis.kinds import context_evidence
 from analysis.metrics import BINS, Metrics, auroc, metrics
-from db import predictions, runs, tallies
-from db.datasets import Dataset
+from db import freshness, predictions, runs, tallies
+from db.datasets import Dataset, intent_names, intent_topics
 from db.dialogues import Snapshot, snapshot
 from db.predictions import Columns
 from db.runs import Run
-from gisnn.corpus import TEST, TRAIN
+from db.schema.data import turns
+from gisnn.corpus import TEST, TRAIN, Corpus
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.progress import Progress, silent
@@ -51,39 +55,65 @@ def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Colum
 
 
 def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, Any]:
-    """The spread of gate values, and how well they tell shifts on the test split (0.5 is chance)."""
-    from gisnn.shifts import shifts_at
-
-    corpus, gate = taken.corpus, scored["gate"]
-    if np.isnan(gate).all():
-        return {}
-    rows = corpus.labelled(TEST)
-    rows = rows[corpus.previous[rows] >= 0][:_TOGETHER]
-    shifted, inferred = shifts_at(model, corpus, rows)
-    return {
-        "gate_spread": np.histogram(gate[~np.isnan(gate)], GATE_BINS, (0, 1))[0].tolist(),
-        "gate_auroc": auroc(shifted, -gate[np.searchsorted(np.flatnonzero(corpus.target), rows)]),
-        "shifts_inferred": bool(2 * inferred.sum() > len(inferred)),
-    }
+    """Gives the spread of gate values, and how well they tell topic shifts on the test split."""
+    gates = scored["gate"][~np.isnan(scored["gate"])]
+    spread = {"gate_spread": np.histogram(gates, GATE_BINS, (0, 1))[0].tolist()} if len(gates) else {}
+    return spread | _gate_tracking(model, taken.corpus)
 
 
 def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
-    """Scores the samples added since the run was trained. Costs nothing when there are none.
+    """Scores the samples added or edited since the run last scored, or after a merge all of them.
 
-    For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
+    It costs nothing when there are none. For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
     """
+    run = runs.chosen_run(dataset, run.id)
     after = predictions.unscored_after(dataset, run)
-    if after is None or not dataset.store.may("admin"):
+    if (after is None and not run.merged_since_scoring) or not dataset.store.may("admin"):
         return run
-    model, taken = (
-        model_of(dataset, run, device),
-        snapshot(dataset, predictions.unscored_dialogues(dataset, run, after)),
-    )
-    scored = score_snapshot(model, taken, progress)
-    predictions.add_predictions(dataset, run, scored, taken.action_mark)
-    if "gate_spread" not in run.about:
+    scope = [] if run.merged_since_scoring else [predictions.unscored_dialogues(dataset, run, after or 0)]
+    model, taken = model_of(dataset, run, device), snapshot(dataset, *scope)
+    scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
+    scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
+    predictions.add_predictions(dataset, run, scored, run.edit_mark)
+    if run.about.get("imported") and "gate_spread" not in run.about:
         predictions.note(dataset, run, **gate_summary(model, taken, scored))
     return runs.chosen_run(dataset, run.id)
+
+
+def is_measured(dataset: Dataset, run: Run) -> bool:
+    """Says whether the run's attention and gate were measured on today's test labels and topics."""
+    names, topics = intent_names(dataset), intent_topics(dataset)
+    sizes: Counter[str] = Counter()
+    for label, _guess, _sure, size in tallies.answers(dataset, run, "test", BINS):
+        sizes[names[label]] += size
+    return "trust" in run.about and run.about.get("measured_on") == _test_digest(sizes, topics.__getitem__)
+
+
+def measure(dataset: Dataset, run: Run, device: str | None = None) -> None:
+    """Measures again how well the run's gate tells topic shifts, and how often its attention points rightly."""
+    from gisnn.trust import measure_trust
+
+    model, corpus = model_of(dataset, run, device), snapshot(dataset, turns.c.split != "train").corpus
+    predictions.note(dataset, run, **_gate_tracking(model, corpus), trust=measure_trust(model, corpus))
+
+
+def _gate_tracking(model: "Model", corpus: Corpus) -> dict[str, Any]:
+    """Gives the AUROC of a shut gate for a topic shift on the test split, and a digest of what it was measured on."""
+    from gisnn.shifts import topic_shifts_at
+
+    rows = corpus.labelled(TEST)
+    sizes = dict(zip(corpus.intents, np.bincount(corpus.label[rows], minlength=len(corpus.intents)), strict=True))
+    found: dict[str, Any] = {"measured_on": _test_digest(sizes, model.topic_of)}
+    if model.recipe.gated:
+        rows = rows[corpus.previous[rows] >= 0][:_TOGETHER]
+        shifted, inferred = topic_shifts_at(model, corpus, rows)
+        found["gate_auroc"] = auroc(shifted, -model.score(corpus, rows).gate)
+        found["shifts_inferred"] = bool(2 * inferred.sum() > len(inferred))
+    return found
+
+
+def _test_digest(sizes: Mapping[str, int], topic_of: Callable[[str], str]) -> int:
+    return crc32(repr(sorted((name, topic_of(name), int(size)) for name, size in sizes.items() if size)).encode())
 
 
 def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bool = False) -> Metrics | None:
@@ -100,6 +130,7 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
         "against_imported": asdict(imported) if imported else None,
         "gate_auroc": run.about.get("gate_auroc"),
         "shifts_inferred": run.about.get("shifts_inferred"),
+        "gate_auroc_current": is_measured(dataset, run),
         "run": run.id,
         "model": run.model,
         "split": split,

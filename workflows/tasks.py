@@ -1,23 +1,42 @@
-"""What a background job can be."""
+"""What a background job can be, and the jobs that start by themselves to keep derived data up to date."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
+from typing import Any
 
 from db.datasets import Dataset
-from db.jobs import recent_jobs
-from db.predictions import unscored_after
-from db.runs import Run, chosen_run
+from db.freshness import needs_likeness, needs_scoring
+from db.jobs import OPEN, recent_jobs
+from db.runs import Run, all_runs, chosen_run
 from gisnn.errors import InputError
-from gisnn.progress import Progress
+from gisnn.progress import Progress, portion
 from workflows import jobs
 from workflows.curve import learning_curve
-from workflows.errors import analyse
-from workflows.scoring import score_missing
+from workflows.errors import analyse, retest
+from workflows.scoring import is_measured, measure, score_missing
 from workflows.training import train_run
 
 
-def _score(dataset: Dataset, *, run: int, progress: Progress) -> None:
-    score_missing(dataset, chosen_run(dataset, run), progress=progress)
+def train_and_retest(dataset: Dataset, model: str = "default", **options: Any) -> Run:
+    """Trains a run as `train_run` does, and then repeats for it the behavioural tests of any earlier analysis."""
+    run = train_run(dataset, model, **options)
+    retest(dataset, run, options.get("device"))
+    return run
+
+
+def _score(dataset: Dataset, *, runs: list[int], measuring: bool = False, progress: Progress) -> None:
+    for at, id in enumerate(runs):
+        for run in (run for run in all_runs(dataset) if run.id == id):  # it may have been deleted meanwhile
+            run = score_missing(dataset, run, progress=portion(progress, at / len(runs), (at + 1) / len(runs)))
+            if measuring and not is_measured(dataset, run):
+                measure(dataset, run)
+
+
+def _compare(dataset: Dataset, *, run: int, progress: Progress) -> None:
+    from workflows.evidence import refresh_likeness
+
+    refresh_likeness(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress))
 
 
 def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) -> None:
@@ -25,8 +44,9 @@ def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) ->
 
 
 TASKS: dict[str, Callable[..., object]] = {
-    "train": train_run,
+    "train": train_and_retest,
     "score": _score,
+    "compare": _compare,
     "analyse": _analyse,
     "curve": learning_curve,
 }
@@ -39,9 +59,27 @@ def work(dataset: Dataset, job_id: int) -> None:
         TASKS[job.task](dataset, **job.options, progress=progress)
 
 
-def keep_scored(dataset: Dataset, run: Run) -> None:
-    """Has new samples scored in the background. A scoring that failed or was cancelled waits for another job."""
-    if dataset.store.may("annotator") and unscored_after(dataset, run) is not None:
-        last = next(iter(recent_jobs(dataset)), None)
-        if not (last and last.task == "score" and last.status != "done" and last.options == {"run": run.id}):
-            jobs.start(dataset, "score", role="annotator", run=run.id)
+def keep_scored(dataset: Dataset, run: Run, *others: Run) -> None:
+    """Has these runs' answers refreshed in the background, and after that the first one's nearest samples."""
+    if behind := [one.id for one in (run, *others) if needs_scoring(dataset, one)]:
+        _start_unasked(dataset, "score", runs=behind)
+    elif needs_likeness(run):
+        _start_unasked(dataset, "compare", run=run.id)
+
+
+def keep_measured(dataset: Dataset, runs: list[Run]) -> None:
+    """Has these runs scored, and their attention and gate measured, on today's test split in the background."""
+    if behind := [run.id for run in runs if needs_scoring(dataset, run) or not is_measured(dataset, run)]:
+        _start_unasked(dataset, "score", runs=behind, measuring=True)
+
+
+def _start_unasked(dataset: Dataset, task: str, **options: Any) -> None:
+    """Starts one job of a task at a time. One that failed or was cancelled waits until another job has been done."""
+    if not dataset.store.may("annotator"):
+        return
+    recent = recent_jobs(dataset)
+    stopped = takewhile(lambda job: job.status in ("failed", "cancelled"), recent)
+    if any(job.task == task and job.status in OPEN for job in recent):
+        return
+    if not any((job.task, job.options) == (task, options) for job in stopped):
+        jobs.start(dataset, task, role="annotator", **options)

@@ -1,14 +1,17 @@
 """The dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
 
 from collections.abc import Sequence
+from functools import partial
 from uuid import uuid4
 
 import streamlit as st
 from markupsafe import Markup
 
 from db import labels, samples
+from db.datasets import MAX_NAME
 from db.dialogues import dialogue_named
 from db.evidence import evidence_for
+from db.intents import all_intents
 from db.samples import Sample
 from drawing.dialogue import dialogue_html
 from drawing.language import _
@@ -17,7 +20,7 @@ from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from pages.views import address
-from pages.views.markup import notice, picker, reported, reporting
+from pages.views.markup import notice, once_button, picker, reported
 from pages.views.session import Context, link
 from workflows.what_if import what_ifs
 
@@ -27,8 +30,10 @@ def turns_of(context: Context, sample: Sample) -> list[Turn]:
     return dialogue_named(context.dataset, sample.dialogue).dialogue.turns[: sample.turn + 1]
 
 
-def view_of(context: Context, turns: Sequence[Turn], *, attribution: bool = False) -> Markup:
-    """A model without attention is shown by attribution."""
+def view_of(
+    context: Context, turns: Sequence[Turn], *, attribution: bool = False, verdict: Markup | None = None
+) -> Markup:
+    """A model without attention is shown by attribution. `verdict` is as for `dialogue_html`."""
     model, explanation = context.model, None
     if model and turns[-1].text.strip():
         explanation = model.explain(turns, attribution=attribution)
@@ -41,6 +46,7 @@ def view_of(context: Context, turns: Sequence[Turn], *, attribution: bool = Fals
         colours=context.colours,
         gate_spread=about.get("gate_spread", ()),
         shifts_inferred=about.get("shifts_inferred", False),
+        verdict=verdict,
     )
 
 
@@ -56,7 +62,7 @@ def opened_sample(context: Context, listed: Sequence[Sample]) -> Sample | None:
         try:
             turn_ids = dialogue_named(context.dataset, name).turn_ids
         except InputError as error:
-            notice(str(error), "warning")
+            notice(error, "warning")
         else:
             turn = min(address.number("turn", len(turn_ids)), len(turn_ids) - 1)
             if sample := samples.sample_at(context.dataset, context.run, turn_ids[turn]):
@@ -81,32 +87,38 @@ def sample_panel(context: Context, sample: Sample) -> None:
         )
         notice(place, "quiet")
         if context.may("annotator"):
-            _correction(context, sample)
+            with st.container(horizontal=True, vertical_alignment="center", gap=None, width="content", wrap=False):
+                _correction(context, sample)
+                _new_intent(context, sample)
         link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
     turns, found = turns_of(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
-    reasons = Markup()
-    if context.run:
-        trained = sample.split == "train" and bool(sample.label) and not context.run.about.get("imported")
-        reasons = render("reasons", trained=trained, titles=cause_titles(), **facts)
-    st.html(reasons + view_of(context, turns, attribution=attribution))
+    reasons = render("reasons", titles=cause_titles(), **facts) if context.run else Markup()
+    verdict = render("out_of_fold", **facts) if sample.learned and sample.label else None
+    st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
     with st.container():  # always there, so that what follows keeps its place
         label_history(context, sample)
     if context.model and sample.text.strip():
-        tried = what_ifs(context.model, turns, sample.mended)
+        tried = [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
         picker(render("evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
 
 
-def give_label(context: Context, sample: Sample, intent: str, event: str) -> None:
-    with reporting():
-        labels.record(
-            context.dataset,
-            sample.turn_id,
-            intent,
-            annotator=context.annotator,
-            event=event,
-            suggested=sample.predicted,
-        )
+def give_label(context: Context, sample: Sample, intent: str, event: str, *, new_intent: bool = False) -> None:
+    """Labels the sample as it was on screen, and keeps it open though it may leave the list.
+
+    Raises an InputError if a colleague has decided otherwise meanwhile.
+    """
+    open_sample(f"{sample.turn}:{sample.dialogue}")
+    labels.record(
+        context.dataset,
+        sample.turn_id,
+        intent,
+        annotator=context.annotator,
+        event=event,
+        suggested=sample.predicted,
+        new_intent=new_intent,
+        seen=sample.last_entry,
+    )
 
 
 def _correction(context: Context, sample: Sample) -> None:
@@ -114,18 +126,18 @@ def _correction(context: Context, sample: Sample) -> None:
     key, event = f"label-{sample.turn_id}-{sample.label}", uuid4().hex
 
     def save() -> None:
-        open_sample(f"{sample.turn}:{sample.dialogue}")  # it stays open though it may leave the list
         if intent := st.session_state.get(key):
             give_label(context, sample, intent, event)
 
+    offered = [one.name for one in all_intents(context.dataset) if not one.archived or one.name == sample.label]
     st.session_state[key] = sample.label
     st.selectbox(
         _("Correct the label"),
-        sorted(context.intents),
+        sorted(offered),
         index=None if sample.label is None else 0,
+        format_func=context.colours.full_title,
         key=key,
-        on_change=save,
-        accept_new_options=True,
+        on_change=reported(save),
         placeholder=_("Give a label"),
         label_visibility="collapsed",
         icon=":material/edit:",
@@ -133,18 +145,34 @@ def _correction(context: Context, sample: Sample) -> None:
     )
 
 
-def label_history(context: Context, sample: Sample, *, about: str = "") -> None:
-    entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands]
+def _new_intent(context: Context, sample: Sample) -> None:
+    """Offers the one way to make an intent here, so that a slip in the list of intents cannot."""
+    key, event = f"new-intent-{sample.turn_id}-{sample.last_entry}", uuid4().hex
+
+    def save() -> None:
+        give_label(context, sample, st.session_state[f"{key}-name"], event, new_intent=True)
+
+    with st.popover(_("New##intent"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
+        st.text_input(_("Name of the new intent"), key=f"{key}-name", max_chars=MAX_NAME)
+        st.form_submit_button(_("Add it, and give it to this turn"), on_click=reported(save))
+
+
+def label_history(context: Context, sample: Sample, *, named: bool = False) -> None:
+    """Shows the labels so far, if a person gave any, with an Undo of the annotator's last. `named` adds the text."""
+    entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands and entry.intent]
     if not any(entry.source == "person" for entry in entries):
         return
-    steps = " → ".join(f"{entry.intent} ({entry.annotator or _('imported')})" for entry in entries)
+
+    def undo(label_id: int) -> None:
+        labels.undo(context.dataset, label_id, annotator=context.annotator)
+        open_sample(f"{sample.turn}:{sample.dialogue}")
+
+    steps = " → ".join(
+        f"{context.colours.title(entry.intent or '')} ({entry.annotator or _('imported')})" for entry in entries
+    )
+    own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]
+    said = _("Saved. Labels so far: {steps}", steps=steps) if own else _("Labels so far: {steps}", steps=steps)
     with st.container(horizontal=True, vertical_alignment="center"):
-        notice(" · ".join(filter(None, [about, _("Saved. Labels so far: {steps}", steps=steps)])), "success")
-        own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]
+        notice(f"{sample.text} · {said}" if named else said, "success" if own else "quiet")
         if own and context.may("annotator"):
-            st.button(
-                _("Undo"),
-                icon=":material/undo:",
-                key=f"undo-{own[-1]}-{bool(about)}",
-                on_click=reported(labels.undo, context.dataset, own[-1], annotator=context.annotator),
-            )
+            once_button(_("Undo"), partial(undo, own[-1]), icon=":material/undo:", key=f"undo-{own[-1]}-{named}")

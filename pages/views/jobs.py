@@ -15,7 +15,8 @@ def title(job: Job) -> str:
     if job.task == "train":
         return _("Training {model}", model=translated(RECIPES[job.options.get("model", "default")].title))
     return {
-        "score": _("Scoring new samples"),
+        "score": _("Bringing scores up to date"),
+        "compare": _("Comparing new samples with training"),
         "analyse": _("Analysing errors"),
         "curve": _("Drawing the learning curve"),
     }[job.task]
@@ -43,7 +44,7 @@ def _watch(dataset: Dataset, drawn: object, key: str) -> None:
         with st.container(border=True, gap="xsmall"):
             st.progress(job.share, f"**{title(job)}**")
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                notice(job.step or _("Waiting"), "quiet")
+                notice(translated(job.step) or _("Waiting"), "quiet")
                 if dataset.store.may("admin"):
                     cancel = reported(jobs.cancel, dataset, job.id)
                     st.button(_("Cancel"), key=f"{key}-cancel-{job.id}", type="tertiary", on_click=cancel)

@@ -109,7 +109,7 @@ def test_errors_prints_what_the_page_counts(analysed, gisnn):
 
 
 def test_suspects_ranks_every_labelled_sample(analysed, gisnn):
-    gisnn("label", "d0", 0, "unheard-of")
+    labels.record(analysed, 1, "unheard-of", annotator="a", new_intent=True)
     lines = gisnn("suspects", "--json").lines
     assert len(lines) == samples.count(analysed, None, Filter())
     assert [line["score"] for line in lines] == sorted((line["score"] for line in lines), reverse=True)

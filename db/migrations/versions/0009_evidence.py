@@ -10,12 +10,13 @@ down_revision = "0008"
 def upgrade() -> None:
     _number_slices()
     _record_edits()
-    _disown_inherited_answers()
+    _revise_retrained_runs()
 
 
 def _number_slices() -> None:
     """Gives each slice an id, by which addresses and labelling queues refer to it."""
-    kept = [("dataset_id", sa.Integer()), ("name", sa.Text()), ("filter", sa.JSON()), ("intent_ids", sa.JSON())]
+    kept: list[tuple[str, sa.types.TypeEngine]] = [("dataset_id", sa.Integer()), ("name", sa.Text())]
+    kept += [("filter", sa.JSON()), ("intent_ids", sa.JSON())]
     old = sa.table("slices", *(sa.column(*column) for column in kept))
     rows = [dict(row) for row in op.get_bind().execute(sa.select(old).order_by(old.c.name)).mappings()]
     op.drop_table("slices")
@@ -49,10 +50,14 @@ def _record_edits() -> None:
     )
 
 
-def _disown_inherited_answers() -> None:
-    """A retrained run no longer has its training samples judged by an earlier run's analysis."""
+def _revise_retrained_runs() -> None:
+    """A run that inherited an analysis gets its weak slices too, and loses its out-of-fold answers."""
     runs = sa.table("runs", sa.column("id"), sa.column("about", sa.JSON()))
     predictions = sa.table("predictions", sa.column("run_id"), sa.column("fair_confidence"))
-    for id, about in op.get_bind().execute(sa.select(runs)).all():
+    known: dict[int, dict] = dict(op.get_bind().execute(sa.select(runs)).all())
+    for id, about in known.items():
         if about.get("evidence_from", id) != id:
+            source = known.get(about["evidence_from"], {})
+            found = {name: source[name] for name in ("weak_slices", "slices_tested") if name in source}
+            op.execute(runs.update().where(runs.c.id == id).values(about=found | about))
             op.execute(predictions.update().where(predictions.c.run_id == id).values(fair_confidence=None))

@@ -1,0 +1,54 @@
+"""Says on a page what is out of date, by the rule in db.freshness."""
+
+from collections.abc import Sequence
+
+from db import samples
+from db.freshness import Lag, lag_of
+from db.runs import Run
+from drawing.language import _
+from pages.views.markup import notice
+from pages.views.session import Context
+
+
+def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "file") -> None:
+    """Draws one quiet line, or nothing if all is up to date. `splits` and `order` are those of what the page shows."""
+    if not (run := context.run):
+        return
+    lag = lag_of(context.dataset, run)
+    remarks = [*_about_answers(lag), *_about_analysis(run, lag)]
+    if lag.unjudged and (not splits or "train" in splits):
+        remarks.append(
+            _(
+                "{count:,} training samples count as neither right nor wrong: the run learned them, and no analysis of it has judged them out of fold.",  # noqa: E501
+                one="{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of it has judged it out of fold.",  # noqa: E501
+                count=lag.unjudged,
+            )
+        )
+    if order == "unfamiliar" and (unranked := samples.unranked(context.dataset, run, order)):
+        remarks.append(
+            _("Samples not yet compared with training, which come last in file order: {count:,}.", count=unranked)
+        )
+    if remarks:
+        notice(" ".join(remarks), "warning" if lag.merged else "quiet")
+
+
+def _about_answers(lag: Lag) -> list[str]:
+    if lag.merged:
+        return [_("Intents have been merged, so the answers here are out of date until the run has scored again.")]
+    if lag.unscored:
+        return [_("New or changed samples that the run has yet to score: {count:,}.", count=lag.unscored)]
+    return []
+
+
+def _about_analysis(run: Run, lag: Lag) -> list[str]:
+    if lag.analysis == "inherited":
+        source = run.about["evidence_from"]
+        return [_("Kinds, doubts and weak slices come from the analysis of run {run}.", run=source)]
+    if lag.analysis == "outdated" and run.about.get("analysed"):
+        return [_("The analysis is out of date: samples or intents have changed since.")]
+    remarks = []
+    if lag.analysis == "current" and (share := run.about["analysed"]["share"]) < 1:
+        remarks.append(_("The dataset is large, so {share:.0%} of it was analysed.", share=share))
+    if lag.relabelled:
+        remarks.append(_("Labels changed since the analysis: {count:,}.", count=lag.relabelled))
+    return remarks

@@ -1,18 +1,24 @@
-"""A dialogue turn by turn, and what the evidence says happened at each."""
+"""A dialogue turn by turn, and what the evidence says happened at each.
 
-from collections.abc import Sequence
+The demo's picture and its sentence are both drawn from a `Step`, so they cannot disagree.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from gisnn import history
 from gisnn.dialogue import Turn
 from gisnn.results import Scores, or_none
 
-Happening = Literal["misled", "wrong", "unsure", "first", "settled", "confirmed", "set_aside", "shift", "stayed"]
+Move = Literal["follow_up", "shift"]
+"""A follow-up has the topic of the previous user turn, and a shift has another."""
 
-MOVED = 0.3
-"""How far the history must move a probability to be given the credit or the blame."""
+Happening = Literal["misled", "wrong", "settled", "unsure", "tipped", "confirmed", "set_aside", "unaided"]
+"""How the answer came about. `settled` and `misled` are the two outcomes of the rule in `gisnn.history`."""
+
 SHUT = 0.5
-"""Below this gate value, the history counts as set aside."""
+"""Below this gate value, the gate counts as shut."""
 _SURE = 0.4
 
 
@@ -25,7 +31,9 @@ class Step:
     probabilities: dict[str, float]
     alone: dict[str, float] | None  # the probabilities without the history; None where there is none
     gate: float | None
-    before: str | None  # the previous user turn's label, or else its prediction
+    before: str | None  # the model's answer to the previous user turn
+    topic_of: Callable[[str], str] = str  # gives an intent's topic; by default each intent is its own
+    held: bool = False  # whether the gate was held at that value, and not chosen by the model
 
     @property
     def intent(self) -> str:
@@ -41,16 +49,24 @@ class Step:
 
     @property
     def gain(self) -> float:
-        """What the history adds to the predicted intent's probability."""
+        """Gives what the history adds to the predicted intent's probability."""
         return self.confidence - (self.alone or self.probabilities)[self.intent]
+
+    @property
+    def loss(self) -> float:
+        """Gives what the history takes from the probability of the intent that the turn has alone."""
+        return (self.alone or self.probabilities)[self.alone_intent] - self.probabilities[self.alone_intent]
 
     @property
     def right(self) -> bool | None:
         return None if self.turn.intent is None else self.turn.intent == self.intent
 
     @property
-    def shifted(self) -> bool:
-        return self.before not in (None, self.intent)
+    def move(self) -> Move | None:
+        """Compares the model's answers to this user turn and the previous one. The first turn makes no move."""
+        if self.before is None:
+            return None
+        return "follow_up" if self.topic_of(self.before) == self.topic_of(self.intent) else "shift"
 
     @property
     def shut(self) -> bool:
@@ -58,29 +74,33 @@ class Step:
 
     @property
     def happening(self) -> Happening:
-        """A wrong answer is never told as a success, nor a turn as set aside when its history moved the answer."""
+        """A wrong answer is never told as a success, nor a history as set aside when it moved the answer.
+
+        For a turn without a label, the answer stands in for the label.
+        """
+        answers = self.turn.intent or self.intent, self.intent, self.alone_intent
         if self.right is False:
-            return "misled" if self.alone_intent == self.turn.intent and self.gain >= MOVED else "wrong"
+            return "misled" if history.misled(*answers, self.loss) else "wrong"
+        if history.helped(*answers, self.gain):
+            return "settled"
         if self.confidence < _SURE:
             return "unsure"
-        if self.alone is None:
-            return "first"
-        if self.gain >= MOVED:
-            return "confirmed" if self.alone_intent == self.intent else "settled"
-        if self.shifted:
-            return "set_aside" if self.shut else "shift"
-        return "stayed" if self.before else "first"
+        if self.alone_intent != self.intent:
+            return "tipped"
+        if self.gain >= history.MARGIN:
+            return "confirmed"
+        aside = self.move == "shift" and self.shut and not self.held and self.loss < history.MARGIN
+        return "set_aside" if aside else "unaided"
 
 
-def steps(turns: Sequence[Turn], scores: Scores, part: slice) -> list[Step]:
-    """That `part` of the `scores` is of the last user turns of `turns`, each also scored alone."""
+def steps(turns: Sequence[Turn], scores: Scores, part: slice, topic_of: Callable[[str], str] = str) -> list[Step]:
+    """Gives a step for each of the last user turns of `turns`. That `part` of the `scores` is of those turns."""
     assert scores.alone is not None
     places = [at for at, turn in enumerate(turns) if turn.speaker == "user"]
     gates = or_none(scores.gate[part])
     scored, rows = len(gates), zip(scores.probabilities[part].tolist(), scores.alone[part].tolist(), gates, strict=True)
     found: list[Step] = []
     for at, previous, (shares, alone, gate) in zip(places[-scored:], [-1, *places][-scored - 1 :], rows, strict=False):
-        before = turns[previous].intent if previous >= 0 else None
         found.append(
             Step(
                 turn=turns[at],
@@ -88,7 +108,8 @@ def steps(turns: Sequence[Turn], scores: Scores, part: slice) -> list[Step]:
                 probabilities=dict(zip(scores.intents, shares, strict=True)),
                 alone=dict(zip(scores.intents, alone, strict=True)) if at else None,
                 gate=gate,
-                before=before or (found[-1].intent if found else None),
+                before=found[-1].intent if found else None,
+                topic_of=topic_of,
             )
         )
     return found

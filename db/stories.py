@@ -11,6 +11,7 @@ from db.runs import Run
 from db.scans import joined
 from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
+from gisnn import history
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Turn
 
@@ -19,28 +20,29 @@ Place = tuple[int, str]
 
 _p = predictions.c
 _SEARCHED = 30_000  # held-out samples; the clearest of so many are clear enough
+_OF_A_MEANING = 6
 _right = _p.intent_id == turns.c.intent_id
+_answers = (turns.c.intent_id, _p.intent_id, _p.alone_intent_id)
 _long = turns.c.position > 5  # a short dialogue is taken in at a glance, so those come first
 
 
 def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    return _places(dataset, run, _right, (_long, turns.c.position < 2, _p.gate.asc().nulls_last()), limit)
+    """Gives right answers with a low gate value, which are the likeliest to be at a new topic."""
+    return _places(dataset, run, _right, (_long, _p.gate.asc().nulls_last()), limit)
 
 
 def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    return _places(
-        dataset, run, _right & (_p.alone_intent_id != _p.intent_id), (_long, _p.gain.desc().nulls_last()), limit
-    )
+    """Gives samples whose history helped, by the stored evidence."""
+    return _places(dataset, run, history.helped(*_answers, _p.gain), (_long, _p.gain.desc()), limit)
 
 
 def misreadings(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    return _places(
-        dataset, run, ~_right & (_p.alone_intent_id == turns.c.intent_id), (_long, _p.loss.desc().nulls_last()), limit
-    )
+    """Gives samples whose history misled, by the stored evidence."""
+    return _places(dataset, run, history.misled(*_answers, _p.loss), (_long, _p.loss.desc()), limit)
 
 
 def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
-    """For texts that the run rightly reads in several ways: their samples, those that owe most to history first."""
+    """Gives a few samples of each meaning for texts that the run rightly reads in several ways."""
     unseen = _unseen(dataset)
     texts = joined(dataset, run, turns.c.text).where(unseen, _right).group_by(turns.c.text)
     texts = (
@@ -55,7 +57,7 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
         found: dict[str, list[Place]] = {text: [] for text in connection.scalars(texts)}
         best = joined(dataset, run, *turns.c["text", "position", "dialogue_id"], _p.gain, rank.label("rank"))
         ranked = best.where(unseen, _right, turns.c.text.in_(found)).subquery()
-        query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank == 1)
+        query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank <= _OF_A_MEANING)
         query = query.join_from(ranked, dialogues, ranked.c.dialogue_id == dialogues.c.id)
         for row in connection.execute(query.order_by(ranked.c.gain.desc().nulls_last())):
             found[row.text].append((row.position, row.name))
@@ -63,11 +65,18 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
 
 
 def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
-    """Each sample after its history, with the split as metadata. A place that holds no user turn is left out."""
+    """Gives each sample after its history. A place that holds no user turn is left out.
+
+    A turn's metadata says where it is stored: its `dataset`, `split` and `place`.
+    """
     named = stored_dialogues(dataset, dialogues.c.name.in_({name for _turn, name in places}))
     said = {
-        dialogue.id: [Turn(one.text, one.speaker, one.intent, meta={"split": dialogue.split}) for one in dialogue.turns]
+        dialogue.id: [
+            Turn(one.text, one.speaker, one.intent, meta=origin | {"place": (at, dialogue.id)})
+            for at, one in enumerate(dialogue.turns)
+        ]
         for dialogue in (stored.dialogue for stored in named)
+        for origin in [{"dataset": dataset.name, "split": dialogue.split}]
     }
     return {
         (turn, name): said[name][: turn + 1]

@@ -5,7 +5,7 @@ import streamlit as st
 from drawing import language
 from drawing.language import _
 from pages.views import address, session
-from pages.views.demo import experiments, picture, shelf, talk
+from pages.views.demo import picture, shelf, talk
 from pages.views.demo.showing import Demo
 from pages.views.markup import notice
 from workflows.report import report
@@ -27,20 +27,21 @@ def report_button(stage: Stage) -> None:
 
 
 def main() -> None:
-    context = session.current()
+    context = session.viewed()
     if not context.run:
         st.title(_("Demo"), anchor=False)
         notice(_("The demo needs a model, and there is none yet."))
         session.link("models", _("Train a model"))
         return
     demo = Demo(context, Stage(context.dataset, context.run))
+    if gone := "story" in st.query_params and not demo.opened():
+        address.put("story", None)
+        if st.query_params.pop("present", None):  # another slide must not pass for the one that was asked for
+            address.put("view", "stories")
     if st.query_params.get("present") and shelf.presenter(demo):
         return
     sections = {
         "talk": (_("Conversation"), talk.conversation),
-        "same": (_("Same words"), experiments.same_words),
-        "what-if": (_("What if"), experiments.what_if_section),
-        "models": (_("Four models"), talk.four_models),
         "stories": (_("Stories"), shelf.story_shelf),
         "picture": (_("Big picture"), picture.picture_section),
     }
@@ -49,9 +50,9 @@ def main() -> None:
         view = address.switch("view", _("Section"), {name: title for name, (title, _draw) in sections.items()})
         report_button(demo.stage)
     with st.container(key="demo"):
-        if "story" in st.query_params and not demo.opened():
-            address.put("story", None)
-            notice(_("That story is not in this dataset, or is no longer pinned."), "warning")
+        with st.container():  # always there, so that what follows keeps its place
+            if gone:
+                notice(_("That story is not in this dataset, or is no longer pinned."), "warning")
         sections[view][1](demo)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
-from analysis.flows import Flows, flows
+from analysis.flows import Answers, Flows, flows
+from analysis.kinds import context_evidence
 from db import stories
 from gisnn.corpus import NO_LABEL, TEST, Corpus
 from workflows.scenes import Stage
@@ -22,7 +23,7 @@ class Picture:
 
 
 def big_picture(stage: Stage) -> Picture | None:
-    """None where no turn follows a user's turn. A turn without a label counts as what the run predicts."""
+    """Gives None where no turn follows a user's turn. A turn without a label counts as what the run predicts."""
     corpus, every = stories.thinned(stage.dataset, MAX_TURNS)
     rows = np.flatnonzero(~corpus.system & (corpus.previous >= 0))
     if not len(rows):
@@ -31,19 +32,21 @@ def big_picture(stage: Stage) -> Picture | None:
     judged = corpus.target & ~unknown & (corpus.split == TEST)
     involved = np.union1d(rows, previous)
     asked = involved[(unknown | judged)[involved]]
-    predicted, alone = answers = _answers(stage, corpus)
+    predicted, alone, gain, loss = answers = _answers(stage, corpus)
     if len(new := asked[np.equal(predicted[asked], np.array(None))]):
         scores = stage.model.score(corpus, new, alone=True)
         assert scores.alone is not None
-        answers[:, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
+        answers[:2, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
+        moved = context_evidence(scores.probabilities, scores.alone)
+        answers[2:, new] = moved["gain"], moved["loss"]
     intent = np.where(unknown, predicted, np.array([*corpus.intents, None], object)[corpus.label])
     found = flows(
         intent[previous],
         intent[rows],
         inferred=unknown[rows] | unknown[previous],
         judged=judged[rows],
-        predicted=predicted[rows],
-        alone=alone[rows],
+        answers=Answers(predicted[rows], alone[rows], gain[rows].astype(float), loss[rows].astype(float)),
+        topic_of=stage.colours.topic,
     )
     return Picture(found, every)
 
@@ -55,5 +58,5 @@ def _asked_of(stage: Stage, corpus: Corpus) -> tuple:
 
 @cached(LRUCache(4), _asked_of, Lock())
 def _answers(stage: Stage, corpus: Corpus) -> NDArray:
-    """Room for the run's answer to each row, with its history and without. No label changes those, so they are kept."""
-    return np.full((2, len(corpus.text)), None)
+    """Gives room for the four `Answers` to each row. No label changes those, so they are kept."""
+    return np.full((4, len(corpus.text)), None)

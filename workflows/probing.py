@@ -1,4 +1,4 @@
-"""Experiments on one dialogue: its gate held at each setting, and a character of it misheard."""
+"""Experiments on one dialogue: its gate held at each setting, another history, and a misheard character."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from gisnn.dialogue import Turn
 from gisnn.text.pinyin import readings, spelling, usual_reading
 from gisnn.text.slips import SoundAlikes
 from workflows.scenes import Stage
+from workflows.what_if import Change, words
 
 GATE_SETTINGS = [at / 20 for at in range(21)]
 _TURNS_HEARD, _PLACES, _ALIKES, _CONTROLS = 5000, 3, 5, 9
@@ -73,8 +74,23 @@ def ear_of(stage: Stage) -> Ear:
 
 
 def gate_sweep(stage: Stage, turns: Sequence[Turn]) -> list[Step]:
-    """The last turn, with the gate held at each of GATE_SETTINGS."""
-    return [stage.steps(turns, 1, forced_gate=setting)[0] for setting in GATE_SETTINGS]
+    """Gives the last turn's step with the gate held at each of GATE_SETTINGS."""
+    return stage.answers(turns, [Change(gate=setting) for setting in GATE_SETTINGS])
+
+
+def other_histories(stage: Stage, turns: Sequence[Turn], examples: Sequence[Sequence[Turn]]) -> list[list[Turn]]:
+    """Gives dialogues that end in the same words as `turns`, after the histories of the `examples` or after none.
+
+    Those that change the answer come first. Among them, an example that really ends in these words leads, and keeps
+    its label. The rest go by how much the history adds to the new answer.
+    """
+    last = Turn(turns[-1].text)
+    moved = [list(one) if one[-1].text == last.text else [*one[:-1], last] for one in [*examples, [last]]]
+    moved.sort(key=lambda one: one[-1].intent is not None)  # of two with the same words, the later one is kept
+    distinct = {tuple(words(one)): one for one in moved if words(one) != words(turns)}
+    own, *told = (step for (step,) in stage.steps_of_each([turns, *distinct.values()], 1))
+    ranked = zip(told, distinct.values(), strict=True)
+    return [one for _step, one in sorted(ranked, key=lambda pair: _contrast(pair[0], own), reverse=True)]
 
 
 def slips_of(stage: Stage, turns: Sequence[Turn], ear: Ear) -> list[Slip]:
@@ -99,12 +115,16 @@ def slips_of(stage: Stage, turns: Sequence[Turn], ear: Ear) -> list[Slip]:
 
 def _hearings(stage: Stage, turns: Sequence[Turn], texts: list[str]) -> list[Hearing]:
     """The first of the `texts` is what was said."""
-    told = [steps[0] for steps in stage.steps_of_each([[*turns[:-1], Turn(text)] for text in texts], 1)]
+    told = stage.answers(turns, [Change(reworded={len(turns) - 1: Turn(text)}) for text in texts])
     meant = told[0].intent
     return [
         Hearing(text, readings(text), step.intent, step.probabilities[meant], (step.alone or step.probabilities)[meant])
         for text, step in zip(texts, told, strict=True)
     ]
+
+
+def _contrast(other: Step, own: Step) -> tuple[bool, bool, float]:
+    return other.intent != own.intent, bool(other.right), other.gain + other.confidence
 
 
 def _final(character: str) -> str:

@@ -10,16 +10,19 @@ from analysis.intervals import Difference, paired_test
 from db import tallies
 from db.datasets import SAMPLE, Dataset
 from db.filtering import Filter
+from db.kinds import FROM_SCORING
 from db.runs import Run, all_runs, changed_since
 from db.tallies import Changes, counts
 from drawing.dialogue import dialogue_html
+from drawing.flows import diagram
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
 from drawing.terms import cause_titles, kind_meanings
 from gisnn.dialogue import Turn
 from gisnn.recipes import TABLE_4
 from workflows import stories
-from workflows.errors import is_analysed
+from workflows.errors import has_evidence
+from workflows.examples import on_offer
 from workflows.picture import big_picture
 from workflows.scenes import Stage
 from workflows.scoring import score_missing, scores_of
@@ -50,11 +53,14 @@ def previous_run(dataset: Dataset, run: Run) -> Run | None:
 
 
 def report(stage: Stage, language: str, *, against: Run | None = None) -> bytes:
-    """Needs no network, holds no script, and is in that language."""
+    """Gives a page in that language, which needs no network and holds no script."""
     dataset = stage.dataset
     stage = Stage(dataset, run := score_missing(dataset, stage.run))
-    told = stories.pinned(dataset) or [*stories.from_the_paper(stage.intents), *stories.from_the_data(stage)]
+    told = stories.pinned(dataset) or on_offer(stage)
     tested, causes = tallies.by_cause(dataset, run, _TEST)
+    analysed = has_evidence(run)
+    counted = causes if analysed else FROM_SCORING if stage.model.recipe.history else ()
+    picture = big_picture(stage)
     with speaking(language):
         page = stage.draw(
             "report",
@@ -70,10 +76,14 @@ def report(stage: Stage, language: str, *, against: Run | None = None) -> bytes:
             accuracy=share(tested.samples - tested.wrong, tested.samples),
             by_intent=intent_scores(tallies.pairs(dataset, run, _TEST), stage.intents),
             tested=tested,
-            analysed=is_analysed(dataset, run),
-            kinds=[(title, kind_meanings()[name], causes[name]) for name, title in cause_titles().items()],
+            analysed=analysed,
+            kinds=[
+                (title, kind_meanings()[name], causes[name] if name in counted else None)
+                for name, title in cause_titles().items()
+            ],
             since=_since(dataset, run, against or previous_run(dataset, run)),
-            picture=big_picture(stage),
+            picture=picture,
+            diagram=picture and diagram(picture.flows.pairs, stage.colours),
             stories=[
                 (story, stage.scene(story.dialogues, _STORY_STEPS), [_view(stage, one) for one in story.dialogues])
                 for story in told

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from markupsafe import Markup
 
-from analysis.steps import Step, steps
+from analysis.steps import Step
 from db.runs import Run
 from drawing.templating import render
-from gisnn.corpus import Corpus
-from gisnn.dialogue import Dialogue, Turn
+from gisnn.dialogue import Turn
+from gisnn.history import MARGIN
+from workflows import what_if
 from workflows.intents import WithIntents
 from workflows.models import model_of
 
@@ -32,35 +32,32 @@ class Stage(WithIntents):
     def model(self) -> "Model":
         return model_of(self.dataset, self.run)
 
-    def steps(
-        self, turns: Sequence[Turn], last: int = TIMELINE_STEPS, *, forced_gate: float | None = None
-    ) -> list[Step]:
-        """For the `last` turns of the user."""
-        return self.steps_of_each([turns], last, forced_gate=forced_gate)[0]
+    def steps(self, turns: Sequence[Turn], last: int = TIMELINE_STEPS) -> list[Step]:
+        """Gives the steps of the user's `last` turns."""
+        return self.steps_of_each([turns], last)[0]
 
-    def steps_of_each(
-        self, dialogues: Sequence[Sequence[Turn]], last: int, *, forced_gate: float | None = None
-    ) -> list[list[Step]]:
-        """The same for many dialogues, which are scored together."""
-        if not dialogues:
-            return []
-        corpus = Corpus.from_dialogues([Dialogue(list(turns)) for turns in dialogues])
-        # One turn more than is asked for, so that the first of those knows what came before it.
-        rows = [np.flatnonzero(~corpus.system & (corpus.dialogue == at))[-last - 1 :] for at in range(len(dialogues))]
-        scores = self.model.score(corpus, np.concatenate(rows), alone=True, forced_gate=forced_gate)
-        ends = np.cumsum([len(own) for own in rows]).tolist()
-        return [
-            steps(turns, scores, slice(end - len(own), end))[-last:]
-            for turns, own, end in zip(dialogues, rows, ends, strict=True)
-        ]
+    def steps_of_each(self, dialogues: Sequence[Sequence[Turn]], last: int) -> list[list[Step]]:
+        """Does the same for many dialogues, which are scored together."""
+        return what_if.steps_of(self.model, dialogues, last, self.colours.topic)
+
+    def answers(self, turns: Sequence[Turn], changes: Sequence[what_if.Change]) -> list[Step]:
+        """Gives the last turn's step after each of the changes."""
+        return what_if.answers(self.model, turns, changes, self.colours.topic)
 
     def draw(self, template: str, **values: Any) -> Markup:
-        return render(template, colours=self.colours, recipe=self.model.recipe, **values)
+        return render(template, colours=self.colours, recipe=self.model.recipe, margin=MARGIN, **values)
+
+    def timeline(self, turns: Sequence[Turn], last: int = TIMELINE_STEPS, held: Sequence[Step] = ()) -> Markup:
+        """Draws the user's `last` turns under a sentence on the last of them.
+
+        Each of the `held` steps adds a hidden copy of that sentence and that turn, for the gate's slider to show.
+        """
+        earlier = sum(turn.speaker == "user" for turn in turns) - last
+        return self.draw("scene", steps=self.steps(turns, last), earlier=max(earlier, 0), held=held)
 
     def scene(self, dialogues: Sequence[Sequence[Turn]], last: int = TIMELINE_STEPS) -> Markup:
-        """One dialogue as a timeline of its `last` user turns, or two side by side, under a plain sentence."""
+        """Draws one dialogue as a timeline, or two that end in the same words side by side."""
         if len(dialogues) == 1:
-            earlier = sum(turn.speaker == "user" for turn in dialogues[0]) - last
-            return self.draw("scene", steps=self.steps(dialogues[0], last), earlier=max(earlier, 0))
-        sides = [(turns[:-1], self.steps(turns, 1)[0]) for turns in dialogues]
+            return self.timeline(dialogues[0], last)
+        sides = [(turns[:-1], step) for turns, (step,) in zip(dialogues, self.steps_of_each(dialogues, 1), strict=True)]
         return self.draw("same_words", sides=sides)

@@ -9,7 +9,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const show = (place) => {
     at = Math.min(Math.max(place, 0), slides.length - 1);
     slides.forEach((slide, index) => (slide.hidden = index !== at));
-    for (let size = 100; size >= 50; size -= 5) {
+    for (let size = 100; size >= 35; size -= 5) {
       slides[at].style.fontSize = `${size}%`; // the largest type at which it all fits
       if (slides[at].scrollHeight <= slides[at].clientHeight) break;
     }

@@ -9,6 +9,7 @@ from db import pins
 from db.datasets import all_datasets, dataset_named
 from db.dialogues import stored_dialogues
 from db.tallies import counts
+from gisnn.dialogue import Turn
 from tests.browser.driving import choose, settle
 from workflows.models import model_of
 from workflows.training import train_run
@@ -17,6 +18,23 @@ from workflows.training import train_run
 @pytest.fixture
 def demo(sample, serve):
     return f"{serve().url}/demo?dataset=sample"
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page(viewport={"width": 1280, "height": 720})
+
+
+def in_sight(locator):
+    expect(locator).to_be_in_viewport(ratio=1)
+    return locator
+
+
+def go_to(page, *sections):
+    for name in sections:
+        page.get_by_role("radio", name=name, exact=True).click()
+        expect(page.get_by_role("radio", name=name, exact=True)).to_be_checked()
+        settle(page)
 
 
 def say(page, *texts):
@@ -34,7 +52,14 @@ def start_again(page):
 def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, page, sample):
     size, latest, headline = counts(sample), page.locator(".g-latest"), page.locator(".g-headline")
     page.goto(demo)
-    say(page, "选取联系人", "父亲")
+    expect(page.get_by_text("Example · From this dataset: a follow-up that needed its history")).to_be_visible()
+    expect(headline).to_contain_text("the history settled it")
+    page.get_by_test_id("stChatInputTextArea").fill("选取联系人\nsystem: 打给谁？\n父亲")  # as if pasted
+    page.keyboard.press("Enter")
+    expect(page.locator(".g-step .g-speech")).to_have_text(["选取联系人", "打给谁？", "父亲"])
+    start_again(page)
+    page.get_by_role("button", name="Back to your dialogue").click()
+    expect(latest).to_contain_text("父亲")
     expect(latest).to_have_attribute("data-intent", "call")
     start_again(page)
     say(page, "点一首筷子兄弟的歌", "父亲")
@@ -54,13 +79,12 @@ def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, p
     expect(headline).to_contain_text("Wrong: the model says music, but the label is alarm.")
     assert counts(sample) == size and len(all_datasets(sample.store)) == 1
     page.get_by_role("button", name="Add to a dataset").click()
-    page.get_by_role("button", name="Add it").click()
-    expect(page.get_by_text("Added as the dialogue")).to_be_visible()
+    in_sight(page.get_by_role("button", name="Add it")).click()
+    in_sight(page.get_by_text("Added as the dialogue"))
     (added,) = stored_dialogues(dataset_named(sample.store, "default"))
     assert [turn.intent for turn in added.dialogue.turns] == [None, None, "alarm"] and counts(sample) == size
 
     # The Enter that picks an input method's candidate sends nothing.
-    page.keyboard.press("Escape")
     start_again(page)
     page.get_by_test_id("stChatInputTextArea").click()
     keys = page.context.new_cdp_session(page)
@@ -72,35 +96,58 @@ def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, p
     say(page, "![x](http://127.0.0.1:1/x) <b>:red[急]</b>")
 
 
-def test_same_words_and_what_if(demo, page):
-    page.goto(f"{demo}&view=same")
-    answers = page.locator(".g-side .g-answer > b")
+def test_same_words_and_what_if_work_on_the_dialogue_and_lose_nothing(demo, page):
+    page.goto(f"{demo}&view=same&story=paper-same-words")
+    answers, another = page.locator(".g-side .g-answer > b"), page.get_by_role("textbox", name="Another history")
     expect(page.locator(".g-stressed")).to_have_text(["父亲", "父亲"])
     expect(answers).to_have_text(["music", "call"])
-    page.get_by_role("textbox", name="Another history").fill("我想听歌\n系统：想听哪首？")
+    start_again(page)
+    go_to(page, "Timeline")
+    say(page, "点一首筷子兄弟的歌", "父亲")
+    go_to(page, "Same words")
+    expect(answers).to_have_text(["music", "call"])
+    offered = another.input_value()
+    page.get_by_role("button", name="Try another history").click()
+    expect(another).not_to_have_value(offered)
+    another.fill("我想听歌\n系统：想听哪首？")
     page.keyboard.press("Control+Enter")
     expect(answers).to_have_text(["music", "music"])
-    expect(page.locator(".g-side .g-right, .g-side .g-wrong")).to_have_count(1)  # an edited dialogue has no label
+    expect(page.locator(".g-side .g-right, .g-side .g-wrong")).to_have_count(0)  # an edited dialogue has no label
 
-    page.goto(f"{demo}&view=what-if&story=1:paper-1-3")
-    music = page.locator("[data-frame]:visible .g-probability", has_text="music").locator("> span").last
-    own = int(music.inner_text().rstrip("%"))
+    go_to(page, "What if")
+    headline, latest = page.locator(".g-dial .g-headline:visible"), page.locator(".g-latest:visible")
+    expect(headline).to_contain_text("the history settled it")
     page.get_by_role("slider").fill("0")
-    assert int(music.inner_text().rstrip("%")) < own - 20
+    expect(headline).to_contain_text("The gate is held at 0.00.")
+    expect(headline).not_to_contain_text("settled")
+    expect(latest).to_have_attribute("data-gate", "0.00")
     page.get_by_role("button", name="Back to the model's own").click()
-    expect(music).to_have_text(f"{own}%")
+    expect(headline).to_contain_text("the history settled it")
     page.get_by_role("button", name="Add a sound-alike slip").click()
     expect(page.locator(".g-changed")).to_have_count(3)
     page.get_by_role("textbox", name="Turn 0").fill("选取联系人")
     page.keyboard.press("Enter")
-    expect(page.locator("[data-frame]:visible .g-answer > b")).to_have_text("call")
+    expect(latest).to_have_attribute("data-intent", "call")
+    page.get_by_role("slider").fill("1")
+
+    go_to(page, "Big picture")
+    names, bands = page.locator(".g-flow-node > span"), page.locator(".g-flow-bands").bounding_box()
+    for box in (name.bounding_box() for name in names.all()):
+        assert box["x"] + box["width"] <= bands["x"] or box["x"] >= bands["x"] + bands["width"]
+    page.emulate_media(color_scheme="dark")
+    expect(names.first).to_have_css("color", "rgb(232, 233, 240)")
+
+    go_to(page, "Conversation")
+    expect(page.locator(".g-step .g-speech")).to_have_text(["点一首筷子兄弟的歌", "父亲"])
+    go_to(page, "Same words")
+    expect(another).to_have_value("我想听歌\n系统：想听哪首？")
+    go_to(page, "What if")
+    expect(page.get_by_role("textbox", name="Turn 0")).to_have_value("选取联系人")
+    expect(headline).to_contain_text("The gate is held at 1.00.")
     page.get_by_test_id("stCheckbox").click()
     expect(page.get_by_text("There is no history, so there is no gate value.")).to_be_visible()
-
-    page.goto(f"{demo}&view=picture")
-    expect(page.locator(".sankey-node").first).to_be_attached()
-    page.goto(f"{demo}&story=pin-404")
-    expect(page.get_by_text("That story is not in this dataset")).to_be_visible()
+    page.get_by_role("button", name="Undo the changes").click()
+    expect(latest).to_have_attribute("data-intent", "music")
 
 
 def test_the_four_models_answer_what_is_typed(trained, serve, page):
@@ -117,6 +164,9 @@ def test_the_four_models_answer_what_is_typed(trained, serve, page):
     expect(page.locator(".g-models .g-answer > b")).to_have_text([model_of(trained, run).predict("放一首歌").intent])
     expect(page.get_by_text("not trained yet")).to_have_count(3)
     expect(page.get_by_role("button", name="Train the missing models")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    for side in page.locator(".g-models .g-side").all():
+        assert side.bounding_box()["width"] > 250
 
 
 def test_pins_are_ordered_presented_and_reported(demo, page, sample):
@@ -124,10 +174,12 @@ def test_pins_are_ordered_presented_and_reported(demo, page, sample):
     say(page, "打开桌面文件", "算了放歌吧")
     page.get_by_role("button", name="Pin").click()
     page.get_by_role("textbox", name="Caption").fill("**A** change")
-    page.get_by_role("button", name="Pin it").click()
-    expect(page.get_by_text("Pinned. See Stories.")).to_be_visible()
+    in_sight(page.get_by_role("button", name="Pin it")).click()
+    in_sight(page.get_by_text("Pinned. See Stories."))
+    page.get_by_role("button", name="Pin").click()
+    expect(page.get_by_role("textbox", name="Caption")).to_have_value("**A** change")
     page.goto(f"{demo}&view=stories")
-    page.locator("[class*=st-key-demo-pin-paper-same-words]").get_by_role("button").click()
+    page.locator("[class*=st-key-once-demo-pin-paper-same-words]").get_by_role("button").click()
     page.locator(".st-key-demo-pin-2").get_by_role("button", name="Up", exact=True).click()
     expect(page.get_by_role("textbox", name="Caption").last).to_have_value("**A** change")
     assert [pin.id for pin in pins.all_pins(sample)] == [2, 1]
@@ -146,6 +198,29 @@ def test_pins_are_ordered_presented_and_reported(demo, page, sample):
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()
     assert download.value.path().read_text("utf-8").count("<article") == 2
+
+    # A slow double click unpins one story, whose link then presents no other, and Undo brings it back.
+    unpin = page.get_by_role("button", name="Unpin").first
+    unpin.click(trial=True)
+    box, before = unpin.bounding_box(), pins.all_pins(sample)
+    for _click in range(2):
+        page.mouse.click(box["x"] + 20, box["y"] + 10)
+        expect(page.get_by_text("is unpinned")).to_be_visible()
+        page.wait_for_timeout(700)
+    assert pins.all_pins(sample) == before[1:]
+    other = page.context.new_page()
+    other.goto(f"{demo}&present=1&story=pin-{before[0].id}")
+    expect(other.get_by_text("That story is not in this dataset")).to_be_visible()
+    expect(other.locator(".g-slide")).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Unpin")).to_have_count(2)
+    assert pins.all_pins(sample) == before
+
+    long = [Turn("你好"), Turn("那个" * 120 + "放首歌"), Turn("嗯" * 250 + "取消")]
+    other.goto(f"{demo}&present=1&story=pin-{pins.add_pin(sample, [long], '')}")
+    bubbles = other.locator(".g-slide:visible .g-speech")
+    in_sight(bubbles.last)
+    assert bubbles.evaluate_all("all => all.map((one) => one.scrollHeight <= one.clientHeight + 1)") == [True] * 3
 
 
 def test_the_language_follows_the_browser_until_it_is_switched(demo, new_page):

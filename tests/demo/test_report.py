@@ -3,7 +3,7 @@ import re
 from markupsafe import Markup
 
 from db import labels
-from db.dialogues import dialogue_named
+from db.dialogues import dialogue_named, stored_dialogues
 from db.filtering import Filter
 from db.importing import import_dialogues
 from db.runs import chosen_run
@@ -34,6 +34,18 @@ def test_the_report_is_offline_and_has_the_runs_scores_and_stories(gisnn, stage,
     assert 'data-story="paper-same-words"' in page and 'class="g-dialogue' in page
 
 
+def test_the_kinds_are_counted_as_they_are_defined_and_only_where_they_are_known(gisnn, stage, tmp_path):
+    page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
+    rows = {
+        title: rest for title, *rest in re.findall(r"<td><b>(.*?)</b><br><small>(.*?)</small></td><td>(.*?)<", page)
+    }
+    tested = [one.dialogue.turns for one in stored_dialogues(stage.dataset) if one.dialogue.split == "test"]
+    told = [step.happening for steps in stage.steps_of_each(tested, 99) for step in steps if step.turn.intent]
+    for title, happening in [("Misled by context", "misled"), ("Needs context", "settled")]:
+        assert "25 points or more" in rows[title][0] and int(rows[title][1]) == told.count(happening)
+    assert rows["Unexplained"][1] == rows["Suspect label"][1] == "–"
+
+
 def test_pins_replace_the_offered_stories_and_stay_text(gisnn, sample, tmp_path):
     stories.pin(sample, Story("", [[Turn("<script>放歌</script>")]]), "<img src=x>")
     page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "zh-CN")
@@ -44,14 +56,15 @@ def test_pins_replace_the_offered_stories_and_stay_text(gisnn, sample, tmp_path)
 def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
     first = chosen_run(sample)
     labels.record(sample, dialogue_named(sample, "paper-1-2").turn_ids[1], "message", annotator="ann")
-    second = train_run(sample, "linear")
+    second = train_run(sample, "attention-rnn", epochs=1)
     assert previous_run(sample, second).id == first.id and previous_run(sample, first) is None
     before, after = (
-        {one.turn_id for one in find(sample, run, Filter("right", splits=("test",)))} for run in (first, second)
+        {one.turn_id for one in find(sample, run, Filter(outcome="right", splits=("test",)))} for run in (first, second)
     )
     text = words(written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en"))
     assert f"Fixed{len(after - before)}S" in text and f"Broken{len(before - after)}S" in text
     assert f"Labels changed since run {first.id}: 1." in text
+    assert "More than chance would explain (p < 0.001)." in text
 
 
 def test_a_dataset_with_no_history_and_no_test_split_still_has_a_report(gisnn, store, tmp_path):

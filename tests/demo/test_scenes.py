@@ -1,5 +1,7 @@
 """What the demo says of a dialogue follows from the model's answers."""
 
+import re
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -8,15 +10,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from analysis.flows import Worth, flows
+from analysis.flows import Answers, Worth, flows
+from analysis.kinds import context_evidence
 from analysis.steps import Step, steps
+from db.filtering import Filter
+from db.tallies import by_cause
+from drawing.flows import diagram
+from drawing.intents import IntentStyles
 from drawing.language import speaking
 from drawing.templating import render
+from gisnn import history
 from gisnn.dialogue import Turn
 from gisnn.results import Scores
 from gisnn.text.pinyin import spelling
-from workflows import picture, probing
+from workflows import picture, probing, stories, what_if
 from workflows.scoring import scores_of
+from workflows.what_if import Change
 
 
 def step(share, alone, *, gate=0.9, before="a", label=None):
@@ -25,27 +34,118 @@ def step(share, alone, *, gate=0.9, before="a", label=None):
     return Step(Turn("嗯", intent=label), [], {"a": share, "b": 1 - share}, without, gate, before)
 
 
+def scores(intents, shares, gates):
+    return Scores(intents, shares, gates, gates, shares, topic_shift=gates, unread=np.zeros(len(shares), int))
+
+
+def drawn(told, colours=None):
+    """Gives the timeline of these steps."""
+    colours = colours or IntentStyles({name: name for name in "abc"})
+    return render("scene", steps=told, held=[], earlier=0, recipe={"history": 6, "gated": True}, colours=colours)
+
+
+def sentences(page):
+    return [Markup(one).striptags() for one in re.findall(r'role="status"><i.*?</i>(.*?)</p>', page, re.DOTALL)]
+
+
 @pytest.mark.parametrize(
     ("told", "happening", "words"),
     [
-        (step(0.9, None, before=None, gate=None), "first", "first turn"),
-        (step(0.9, 0.2), "settled", "would be taken for b, but the history settled it as a."),
+        (step(0.9, None, before=None, gate=None), "unaided", "first turn"),
+        (
+            step(0.9, 0.2),
+            "settled",
+            "A follow-up on a. Alone, 嗯 would be taken for b, but the history settled it as a.",
+        ),
         (step(0.9, 0.2, before="b", gate=0.2), "settled", "The little that the gate let in"),
-        (step(0.95, 0.55), "confirmed", "is only 55% sure"),
+        (step(0.66, 0.4), "settled", "the history settled it"),
+        (step(0.64, 0.4), "tipped", "only just tipped"),
+        (step(0.95, 0.55), "confirmed", "is a too, and the history raises that from 55% to 95%"),
         (step(0.9, 0.9, before="b", gate=0.1), "set_aside", "from b to a, and the model set the history aside."),
-        (step(0.9, 0.9, before="b"), "shift", "though the gate stayed open"),
-        (step(0.9, 0.9, before="b", gate=None), "shift", "The topic changed from b to a."),
-        (step(0.9, 0.8), "stayed", "the words alone say so too"),
-        (step(0.55, 0.45), "stayed", "only just tipped"),
-        (step(0.9, 0.2, label="b"), "misled", "Wrong: the words alone give b"),
-        (step(0.9, 0.9, before="b", gate=0.1, label="b"), "wrong", "Wrong: the model says a, but the label is b."),
+        (step(0.6, 0.9, before="b", gate=0.1), "unaided", "A shift from b to a. The words alone give a."),
+        (step(0.9, 0.9, before="b"), "unaided", "A shift from b to a. The words alone give a."),
+        (step(0.9, 0.8), "unaided", "A follow-up on a. The words alone give a."),
+        (replace(step(0.9, 0.9, before="b", gate=0.0), held=True), "unaided", "held at 0.00. A shift from b to a. The"),
+        (step(0.66, 0.4, label="b"), "misled", "Wrong: the words alone give b"),
+        (step(0.64, 0.4, label="b"), "wrong", "Wrong: the model says a, but the label is b."),
         (Step(Turn("嗯"), [], {"a": 0.36, "b": 0.32, "c": 0.32}, None, None, None), "unsure", "at only 36%"),
     ],
 )
 def test_the_sentence_follows_the_evidence(told, happening, words):
     assert told.happening == happening
-    drawn = render("what_if", step=told, original=None, recipe={"history": 6}, colours=dict.fromkeys("abc", "#000"))
-    assert words in drawn.striptags()
+    assert words in sentences(drawn([told]))[0]
+
+
+@given(st.data())
+def test_a_step_and_the_stored_kinds_have_one_rule(data):
+    weights = st.lists(st.integers(1, 40), min_size=3, max_size=3)
+    shares, alone = (np.array([row]) / sum(row) for row in (data.draw(weights), data.draw(weights)))
+    label, found = data.draw(st.integers(0, 2)), context_evidence(shares, alone)
+    named = [dict(zip("abc", row[0].tolist(), strict=True)) for row in (shares, alone)]
+    happening = Step(Turn("嗯", intent="abc"[label]), [], *named, 0.5, "a").happening
+    answers = label, found["fair_intent_id"], found["alone_intent_id"]
+    assert (happening == "settled") == history.helped(*answers, found["gain"])[0]
+    assert (happening == "misled") == history.misled(*answers, found["loss"])[0]
+
+
+def test_a_new_intent_of_the_same_topic_is_a_follow_up_in_the_picture_and_in_the_sentence():
+    names = ["music.play", "music.next", "map.go", "map.cancel"]
+    colours = IntentStyles(
+        {name: name.partition(".")[0] for name in names}, {"music.next": {"en": "Next song"}}, {"map": {"en": "Maps"}}
+    )
+    shares, gates = np.eye(4, dtype=np.float32), np.array([np.nan, 0.9, 0.1, 0.9], np.float32)
+    told = steps([Turn(name) for name in names], scores(names, shares, gates), slice(None), colours.topic)
+    assert [sentences(drawn(told[:end], colours))[0] for end in (2, 3, 4)] == [
+        "A follow-up on music. The words alone give Next song.",
+        "A topic shift from music to Maps, and the model set the history aside.",
+        "A follow-up on Maps. The words alone give map.cancel.",
+    ]
+    assert re.findall(r"</span> ([\w -]+)</em>", drawn(told, colours)) == ["Follow-up", "Topic shift", "Follow-up"]
+
+
+def test_no_shift_is_marked_between_equal_answers_whatever_their_labels(stage):
+    (turns,) = stories.at_address(stage.dataset, "1:s0139", []).dialogues
+    first, second = stage.steps(turns)
+    assert first.right is False and first.intent == second.intent
+    page = stage.timeline(turns)
+    assert "g-shifted" not in page and sentences(page)[0].startswith("A follow-up on music.")
+    assert "opic" not in page  # the sample has no topics
+
+
+def test_each_held_gate_has_its_own_sentence(stage):
+    turns = [Turn("选取联系人"), Turn("父亲")]
+    if stage.steps(turns)[-1].happening != "settled":  # alone, 父亲 has one of its two meanings
+        turns[0] = Turn("点一首筷子兄弟的歌")
+    held = probing.gate_sweep(stage, turns)
+    own, shut, *_between, opened = sentences(stage.timeline(turns, held=held))
+    assert "the history settled it" in own and "the history settled it" in opened
+    assert shut.startswith("The gate is held at 0.00.") and "settled" not in shut
+    assert {one.before for one in held} == {stage.steps(turns)[0].intent}
+
+
+def test_a_change_has_the_answer_that_the_dialogue_view_gives(stage):
+    window = stage.model.recipe.history
+    turns = [
+        Turn("导航去机场", intent="navigation"),
+        *[Turn("你好")] * (window - 1),
+        Turn("放首歌"),
+        Turn("取消", intent="music"),
+    ]
+    explained, places = stage.model.explain(turns, attribution=False), what_if.history_read(stage.model, turns)
+    own, *without = stage.answers(turns, [Change(), *(Change(left_out=[at]) for at in places)])
+    moved = [one.probabilities[own.intent] - own.confidence for one in without]
+    assert moved == pytest.approx([explained.turns[at].removal for at in places], abs=1e-4)
+    assert own.turn.intent == "music" and {one.turn.intent for one in without} == {None}
+    reworded = what_if.changed(stage.model, turns, Change(reworded={1: Turn("嗯")}))
+    assert [turn.intent for turn in reworded if turn.intent] == ["navigation"]
+
+
+def test_another_history_is_one_that_changes_the_answer(stage):
+    turns = [Turn("点一首筷子兄弟的歌"), Turn("父亲")]
+    labelled = [Turn("选取联系人"), Turn("父亲", intent="call")]
+    others = probing.other_histories(stage, turns, [turns, [Turn("我想听歌"), Turn("晴天", intent="music")], labelled])
+    assert others[0] == labelled and len(others) == 3
+    assert all(one[-1] == Turn("父亲") for one in others[1:])
 
 
 @given(st.lists(st.sampled_from(["user", "system"]), max_size=8), st.integers(1, 9))
@@ -53,7 +153,7 @@ def test_each_step_has_its_own_turn_and_replies(speakers, last):
     turns = [Turn(str(at), speaker) for at, speaker in enumerate([*speakers, "user"])]
     users = [turn for turn in turns if turn.speaker == "user"][-last:]
     shares, nothing = np.ones((len(users), 1), np.float32), np.full(len(users), np.nan, np.float32)
-    told = steps(turns, Scores(["a"], shares, nothing, nothing, shares), slice(None))
+    told = steps(turns, scores(["a"], shares, nothing), slice(None))
     assert [one.turn for one in told] == users
     covered = [turn for one in told for turn in [*one.replies, one.turn]]
     assert covered == turns[-len(covered) :]
@@ -67,7 +167,7 @@ def test_steps_are_the_models_own_predictions(stage):
         predicted = stage.model.predict(turns[:end])
         assert one.probabilities == pytest.approx(predicted.probabilities, abs=1e-5)
         assert one.gate == pytest.approx(predicted.gate, abs=1e-5)
-    assert [one.shifted for one in told] == [False, False, True]
+    assert [one.move for one in told] == [None, "follow_up", "shift"]
     assert stage.steps(turns, 1)[0].before == "music"
 
 
@@ -76,8 +176,8 @@ def test_typed_text_stays_text(stage, language):
     text = '<img src=x>{a}"'
     with speaking(language):
         for dialogues in ([[Turn("放首歌"), Turn(text)]], [[Turn(text), Turn(text)], [Turn(text)]]):
-            drawn = stage.scene(dialogues)
-            assert isinstance(drawn, Markup) and "<img" not in drawn and text in unescape(drawn)
+            page = stage.scene(dialogues)
+            assert isinstance(page, Markup) and "<img" not in page and text in unescape(page)
 
 
 def test_opening_the_gate_lets_the_history_decide(stage):
@@ -105,16 +205,37 @@ def test_a_slip_keeps_the_sound_and_its_control_does_not(stage):
 def test_flows_count_shifts_and_judge_only_what_is_asked():
     before, after, predicted, alone = (np.array(list(row)) for row in ("aaaab", "abbab", "aabbb", "bbbbb"))
     judged, inferred = np.array([1, 1, 1, 0, 1], bool), np.array([0, 0, 0, 1, 0], bool)
-    found = flows(before, after, inferred=inferred, judged=judged, predicted=predicted, alone=alone)
-    assert (found.shifts, found.shift_rate, found.inferred) == ({("a", "b"): 2}, 0.4, 0.2)
-    assert (found.at_shifts, found.elsewhere) == (Worth(2, 0.5, 1.0), Worth(2, 1.0, 0.5))
+    moved = np.array([0.3, 0.2, 0.3, 0.3, 0.3])
+    asked = {"inferred": inferred, "judged": judged, "answers": Answers(predicted, alone, moved, moved)}
+    found = flows(before, after, **asked)
+    assert (found.topic_shifts, found.shift_rate, found.inferred) == ({("a", "b"): 2}, 0.4, 0.2)
+    assert (found.at_topic_shifts, found.at_follow_ups) == (Worth(2, 0.5, 1.0, 0, 0), Worth(2, 1.0, 0.5, 1, 0))
+    one_topic = flows(before, after, **asked, topic_of=lambda intent: "all")
+    assert (one_topic.shift_rate, one_topic.topic_shift_rate, one_topic.at_follow_ups.count) == (0.4, 0, 4)
+
+
+def test_the_flow_diagram_keeps_every_turn_and_a_topics_intents_together():
+    colours = IntentStyles({f"{topic}.{at}": topic for at in range(7) for topic in "ab"})
+    pairs = {
+        (before, after): 99 - 7 * at - to
+        for at, before in enumerate(colours)
+        for to, after in enumerate(["a.0", "b.0"])
+    }
+    found = diagram(pairs, colours)
+    assert [sum(node.count for node in side) for side in found.sides] == [sum(pairs.values())] * 2
+    assert [node.intent and node.intent[0] for node in found.sides[0]] == [*"aaaaaabbbbb", None]
+    shifts = sum(count for (before, after), count in pairs.items() if before[0] != after[0])
+    assert sum(band.count for band in found.bands if band.shift) == shifts
 
 
 def test_the_big_picture_is_of_the_test_split_and_thins_a_large_dataset(stage, monkeypatch):
     whole = picture.big_picture(stage)
-    shifts, elsewhere = whole.flows.at_shifts, whole.flows.elsewhere
+    shifts, elsewhere = whole.flows.at_topic_shifts, whole.flows.at_follow_ups
     assert whole.every == 1 and shifts.count + elsewhere.count < scores_of(stage.dataset, stage.run).n
     assert elsewhere.with_history > elsewhere.without_history + 0.1
+    kinds = by_cause(stage.dataset, stage.run, Filter(splits=("test",)))[1]  # before an analysis, by the same run
+    assert shifts.helped + elsewhere.helped == kinds["needs_context"].samples > 0
+    assert shifts.misled + elsewhere.misled == kinds["misled_by_context"].samples
     monkeypatch.setattr(picture, "MAX_TURNS", 2000)
     part = picture.big_picture(stage)
     assert part.every > 1 and part.flows.total * part.every == pytest.approx(whole.flows.total, rel=0.15)

@@ -1,15 +1,18 @@
 import pytest
 
+from analysis.wording import Wording, is_unfit
 from db import labels, pins
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named, stored_dialogues
+from db.importing import import_dialogues
 from db.runs import chosen_run
 from db.tallies import counts
 from gisnn import formats
-from gisnn.dialogue import Label, Turn
+from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
-from workflows import stories
+from workflows import examples, stories
 from workflows.scenes import Stage
+from workflows.scoring import score_missing
 from workflows.stories import Story
 from workflows.training import train_run
 from workflows.transfer import import_readings
@@ -26,16 +29,16 @@ from workflows.transfer import import_readings
     ],
 )
 def test_the_papers_stories_take_the_datasets_names(intents, expected):
-    first = stories.from_the_paper(intents)[0]
+    first = examples.from_the_paper(intents)[0]
     assert [turns[-1].intent for turns in first.dialogues] == expected
 
 
 def test_no_story_of_the_paper_is_forced_on_other_intents():
-    assert stories.from_the_paper(["refund", "card_lost"]) == []
+    assert examples.from_the_paper(["refund", "card_lost"]) == []
 
 
 def test_the_papers_dialogues_are_not_in_the_samples_training_split(stage):
-    told = {tuple(t.text for t in turns) for one in stories.from_the_paper(stage.intents) for turns in one.dialogues}
+    told = {tuple(t.text for t in turns) for one in examples.from_the_paper(stage.intents) for turns in one.dialogues}
     seen = [one.dialogue for one in stored_dialogues(stage.dataset) if one.dialogue.split != "test"]
     users = [[turn.text for turn in dialogue.turns if turn.speaker == "user"] for dialogue in seen]
     runs = {tuple(texts[at : at + 2]) for texts in users for at in range(len(texts))}
@@ -43,8 +46,10 @@ def test_the_papers_dialogues_are_not_in_the_samples_training_split(stage):
 
 
 def test_found_stories_are_held_out_and_show_what_they_claim(stage):
-    found = stories.from_the_data(stage)
-    assert {"set_aside", "settled", "same_words"} <= {story.kind for story in found}
+    found, offered = examples.from_the_data(stage), examples.on_offer(stage)
+    assert [story.kind for story in offered[:3]] == ["settled", "set_aside", "same_words"]
+    assert "paper-same-words" in [story.key for story in offered]
+    assert all(step.right is not False for one in offered[:3] for turns in one.dialogues for step in stage.steps(turns))
     for story in found:
         assert stories.at_address(stage.dataset, story.key, []).dialogues == story.dialogues
         for place in story.key.split("\t"):
@@ -55,6 +60,31 @@ def test_found_stories_are_held_out_and_show_what_they_claim(stage):
             assert told[0].right and told[1].right
         else:
             assert told[0].happening == story.kind
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_vulgar_or_garbled_dialogue_does_not_open_the_demo(stage):
+    (clearest,) = examples.from_the_data(stage)[0].dialogues
+    *earlier, previous, last = (Turn(turn.text, turn.speaker, turn.intent) for turn in clearest)
+    planted = [
+        Dialogue([*earlier, Turn(previous.text + noise, intent=previous.intent), last], f"planted-{noise}", "test")
+        for noise in ("他妈的", "13800000000", "鼎鼎鳄癣")
+    ]
+    import_dialogues(stage.dataset.store, "sample", [("planted", planted)])
+    offered = examples.on_offer(Stage(stage.dataset, score_missing(stage.dataset, stage.run)))
+    assert offered[0].dialogues == [clearest] and not any("他妈" in one.key or "138" in one.key for one in offered)
+
+
+def test_garbled_stammered_and_cut_off_wording_is_odd():
+    wording = Wording(f"打电话给{name}{end}" for name in ("妈妈", "爸爸", "老师") for end in ("", "吧", "好吗", "啊"))
+    assert wording.oddness("打电话给老师吧") < 0.15
+    assert all(wording.oddness(text) > 0.2 for text in ("打点花给老师吧", "打电话打电话给老师吧", "打电话给"))
+    assert [is_unfit(text) for text in ("你他妈的快点", "play Dickens", "what the fuck", "给妈妈打电话")] == [
+        1,
+        0,
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("key", ["", "pin-9", "9:paper-1-2", "1:none", "x:paper-1-2", "1:paper-1-2\t1:paper-1-4"])
@@ -91,6 +121,25 @@ def test_a_pinned_sample_follows_its_label(sample):
     assert stories.pinned(sample)[0].dialogues[0][-1].intent == "message"
 
 
+def test_pinning_again_keeps_the_caption_and_goes_on_following_the_label(sample):
+    stored = stories.at_address(sample, "1:paper-1-2", [])
+    opened = stories.at_address(sample, f"pin-{stories.pin(sample, stored, 'mine')}", [])
+    typed = Story("", [[Turn(turn.text) for turn in stored.dialogues[0]]])
+    for story in (opened, typed):
+        stories.pin(sample, story, " ")
+    labels.record(sample, dialogue_named(sample, "paper-1-2").turn_ids[1], "message", annotator="ann")
+    assert [(one.caption, one.dialogues[0][-1].intent) for one in stories.pinned(sample)] == [("mine", "message")]
+
+
+def test_an_unpinned_story_comes_back_at_its_place_and_address(sample):
+    ids = [stories.pin(sample, Story("", [[Turn(text, intent="music")]]), text) for text in "一二三"]
+    before, removed = pins.all_pins(sample), pins.remove_pin(sample, ids[1])
+    assert pins.remove_pin(sample, ids[1]) is None
+    for _repeat in range(2):
+        pins.restore_pin(sample, removed)
+    assert pins.all_pins(sample) == before
+
+
 def test_a_kept_dialogue_is_added_once_with_only_a_persons_labels(sample):
     turns = [Turn("放首歌", intent="music"), Turn("父亲", intent="call", labels=(Label("call", "ann"),))]
     with pytest.raises(InputError, match="built-in dataset"):
@@ -102,16 +151,20 @@ def test_a_kept_dialogue_is_added_once_with_only_a_persons_labels(sample):
     assert counts(mine).dialogues == 1
 
 
-def test_a_continued_test_dialogue_stays_out_of_training(sample):
-    (turns,) = stories.at_address(sample, "1:paper-1-2", []).dialogues
-    names = [stories.keep(sample.store, "mine", [*said, Turn("取消")], annotator="ann") for said in (turns, [])]
-    assert [dialogue_named(dataset_named(sample.store, "mine"), name).dialogue.split for name in names] == [
-        "test",
-        "train",
-    ]
+def test_a_continued_test_dialogue_joins_neither_training_nor_the_test_split(trained):
+    held_out = next(one.dialogue for one in stored_dialogues(trained) if one.dialogue.split == "test")
+    (stored,) = stories.at_address(trained, f"0:{held_out.id}", []).dialogues
+    continued, size = [*stored, Turn("取消")], counts(trained)
+    stories.pin(trained, Story("", [continued]), "")
+    for turns in (continued, stories.pinned(trained)[0].dialogues[0]):
+        with pytest.raises(InputError, match="held out to test the model"):
+            stories.keep(trained.store, "default", turns, annotator="ann")
+    assert counts(trained) == size
+    name = stories.keep(trained.store, "mine", continued, annotator="ann")
+    assert dialogue_named(dataset_named(trained.store, "mine"), name).dialogue.split == "train"
 
 
-def test_cancel_follows_its_history_on_nlpcc(corpora, store):
+def test_nlpcc_reads_as_a_follow_up_a_topic_shift_and_a_follow_up(corpora, store):
     import_readings(store, "nlpcc", [formats.read_file(corpora / "nlpcc2018" / "corpus.train.txt")])
     dataset = dataset_named(store, "nlpcc")
     train_run(dataset)
@@ -121,4 +174,6 @@ def test_cancel_follows_its_history_on_nlpcc(corpora, store):
         ("music.pause", "settled"),
         ("navigation.cancel_navigation", "settled"),
     ]
-    assert {"set_aside", "settled", "same_words"} <= {story.kind for story in stories.from_the_data(stage)}
+    turns = [Turn(text) for text in ("播放周杰伦的晴天", "换一首", "导航去首都机场", "取消")]
+    assert [one.move for one in stage.steps(turns)] == [None, "follow_up", "shift", "follow_up"]
+    assert [story.kind for story in examples.on_offer(stage)[:3]] == ["settled", "set_aside", "same_words"]

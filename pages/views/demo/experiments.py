@@ -1,116 +1,139 @@
-"""The sections in which a dialogue is altered: the same words after two histories, and what if."""
+"""The things to do with the dialogue on screen: change it, give its words another history, and ask other models.
 
-from dataclasses import replace
-from itertools import chain
+None of them alters that dialogue. What is entered in one is kept for it until the page is reloaded.
+"""
+
+from typing import Any
 
 import streamlit as st
 
+from db.jobs import open_jobs
 from drawing.language import _
 from gisnn.dialogue import Turn
-from pages.views import address
-from pages.views.demo.showing import MAX_TYPED, Demo, answered, identity, line_of, pin_button
+from gisnn.recipes import RECIPES, TABLE_4
+from pages.views.demo.showing import MAX_TYPED, Demo, identity, line_of
+from pages.views.jobs import last_failure
 from pages.views.markup import component, notice
-from workflows import probing
-from workflows.stories import Story, unlabelled
+from workflows import jobs, probing
+from workflows.errors import table_4_runs
+from workflows.scenes import Stage
+from workflows.stories import Story
 from workflows.typed import turns_of
+from workflows.what_if import Change, changed, history_read, relabelled
 
-_INTENTS_SHOWN, _TURNS_EDITED = 4, 6
-
-
-@st.fragment
-def same_words(demo: Demo) -> None:
-    pairs = {story.key: story for story in [*demo.offered, demo.opened()] if story and len(story.dialogues) == 2}
-    # An example is there to show the effect, so one that the run gets right comes first. The others follow it.
-    clear = (one for one in pairs.values() if all(demo.stage.steps(turns, 1)[0].right for turns in one.dialogues))
-    story = pairs.get(st.query_params.get("story", "")) or next(chain(clear, pairs.values()), None)
-    if story is None:  # then whatever is on show, beside its last turn with no history
-        turns = unlabelled(answered(demo.shown("settled"))) or [Turn("")]
-        story = Story("", [turns, turns[-1:]])
-    key, last, scene = identity(story.dialogues), story.dialogues[0][-1], st.container()
-    lines = ["\n".join(map(line_of, turns[:-1])) for turns in story.dialogues]
-    left, middle, right = st.columns([3, 2, 3])
-    meaning = _("The earlier turns, one a line. Begin the system's with “system:”.")
-    histories = [
-        column.text_area(title, text, 90, 20 * MAX_TYPED, key=f"demo-history-{key}-{at}", help=meaning)
-        for at, (column, title, text) in enumerate(
-            zip((left, right), (_("One history"), _("Another history")), lines, strict=True)
-        )
-    ]
-    words = middle.text_input(_("The same words"), line_of(last), key=f"demo-words-{key}").strip()[:MAX_TYPED]
-    if not words:
-        with scene:
-            notice(_("Type some words, and two histories for them to follow."))
-        return
-    dialogues = [
-        turns if (typed, words) == (text, line_of(last)) else [*turns_of(typed.splitlines()), Turn(words)]
-        for turns, text, typed in zip(story.dialogues, lines, histories, strict=True)
-    ]
-    scene.html(demo.stage.scene(dialogues))
-    with middle.container(horizontal=True):
-        pin_button(demo, story if dialogues == story.dialogues else Story("", dialogues))
-        if len(pairs) > 1:
-            following = [*pairs, *pairs][list(pairs).index(story.key) + 1]
-            st.button(_("Next example"), on_click=address.put, args=("story", following))
+_INTENTS_SHOWN = 3
+_KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
-@st.fragment
-def what_if_section(demo: Demo) -> None:
-    story = demo.shown("settled", "paper-table-4-1")
-    if not story or not (original := answered(story)):
-        notice(_("Type a dialogue under Conversation first."))
-        return
-    stage, headline = demo.stage, st.container()
-    left, right = st.columns(2, gap="medium")
+def as_shown(story: Story, dialogues: list[list[Turn]]) -> Story:
+    """Gives the story itself if these are its dialogues, and otherwise one without its address and title."""
+    return story if dialogues == story.dialogues else Story("", dialogues)
+
+
+def what_if(demo: Demo, story: Story) -> Story:
+    stage, original, picture = demo.stage, story.dialogues[0], st.container()
+    resets = f"demo-resets-{stage.dataset.id}"
+    left, right = st.columns([3, 2], gap="medium", vertical_alignment="bottom")
     with left.container(gap="xsmall"):
-        turns = _edited(original)
-    if not turns[-1].text:
-        with right:
-            notice(_("Type the current turn."))
-        return
-    own = stage.steps(turns, 1)[0]
-    headline.html(stage.draw("what_if", step=own, original=None if turns == original else stage.steps(original, 1)[0]))
-    sweep = probing.gate_sweep(stage, turns) if own.gate is not None else []
-    highest = {name: max(step.probabilities[name] for step in [own, *sweep]) for name in own.probabilities}
-    names = sorted(highest, key=highest.__getitem__, reverse=True)[:_INTENTS_SHOWN]
-    with right:
-        component("dial")(data=str(stage.draw("gate_dial", own=own, sweep=sweep, names=names)), key="demo-dial")
-    key = f"demo-slips-{identity([turns])}"
-    with left.container(horizontal=True):
-        label = _("Another slip") if key in st.session_state else _("Add a sound-alike slip")
-        st.button(
-            label,
-            icon=":material/hearing:",
-            key="demo-slip",
-            on_click=lambda: st.session_state.update({key: st.session_state.get(key, -1) + 1}),
+        change = _entered_change(stage, original, st.session_state.get(resets, 0))
+    turns = changed(stage.model, original, change)
+    before, own = stage.answers(original, [Change(), change])
+    held = probing.gate_sweep(stage, turns) if own.gate is not None else []
+    highest = {name: max(step.probabilities[name] for step in [own, *held]) for name in own.probabilities}
+    drawn = stage.draw(
+        "what_if",
+        timeline=stage.timeline(turns, held=held),
+        own=own,
+        held=held,
+        original=before,
+        altered=turns != original,
+        names=sorted(highest, key=highest.__getitem__, reverse=True)[:_INTENTS_SHOWN],
+    )
+    with picture:
+        component("dial")(data={"html": str(drawn), "key": f"gisnn-gate-{identity(turns)}"}, key="demo-dial")
+    slipped = f"demo-slips-{identity(turns)}"
+    presses = st.session_state.get(slipped, 0)
+    with right.container(horizontal=True):
+        label = _("Another slip") if presses else _("Add a sound-alike slip")
+        st.button(label, "demo-slip", icon=":material/hearing:", on_click=_count, args=(slipped,))
+        if turns != original:
+            st.button(_("Undo the changes"), icon=":material/restart_alt:", on_click=_count, args=(resets,))
+    if presses and (slips := probing.slips_of(stage, turns, demo.remembered(probing.ear_of))):
+        st.html(stage.draw("slip", slips=slips, at=(presses - 1) % len(slips), has_history=len(turns) > 1))
+    elif presses:
+        notice(_("No character of the current turn has a sound-alike in this dataset."))
+    return as_shown(story, [turns])
+
+
+def same_words(demo: Demo, story: Story) -> Story:
+    stage, own, picture = demo.stage, story.dialogues[0], st.container()
+    offered = [turns for one in demo.offered for turns in one.dialogues]
+    others = probing.other_histories(stage, own, offered)
+    others = [*story.dialogues[1:], *(turns for turns in others if turns not in story.dialogues)] or [own]
+    tries = f"demo-tries-{identity(*story.dialogues)}"
+    other = others[st.session_state.get(tries, 0) % len(others)]
+    left, middle, right = st.columns([3, 2, 3])
+    line = middle.text_input(_("The same words"), line_of(own[-1]), key=f"demo-words-{identity(own)}", **_KEPT)
+    last = _reworded(own[-1], line, current=True) or own[-1]
+    meaning = _("The earlier turns, one a line. Begin the system's with “system:”.")
+    dialogues = []
+    for side, (column, title, turns) in enumerate(
+        [(left, _("One history"), own), (right, _("Another history"), other)]
+    ):
+        lines, key = "\n".join(map(line_of, turns[:-1])), f"demo-history-{side}-{identity(turns)}"
+        typed = column.text_area(
+            title, lines, min(44 + 22 * max(len(turns) - 1, 2), 200), key=key, help=meaning, **_KEPT
         )
-        pin_button(demo, replace(story, dialogues=[turns]) if turns == original else Story("", [turns]))
-    if key in st.session_state:
-        if slips := probing.slips_of(stage, turns, demo.remembered(probing.ear_of)):
-            st.html(stage.draw("slip", slips=slips, at=st.session_state[key] % len(slips), has_history=len(turns) > 1))
-        else:
-            notice(_("No character of the current turn has a sound-alike in this dataset."))
+        history = turns[:-1] if typed == lines else turns_of(typed[:MAX_TYPED].splitlines())
+        dialogues.append(relabelled(turns, [*history, last]))
+    if len(others) > 1:
+        middle.button(_("Try another history"), icon=":material/swap_horiz:", on_click=_count, args=(tries,))
+    picture.html(stage.scene(dialogues))
+    return as_shown(story, dialogues)
 
 
-def _edited(turns: list[Turn]) -> list[Turn]:
-    key, first = identity([turns]), max(len(turns) - 1 - _TURNS_EDITED, 0)
-    kept = turns[:first]
-    if len(turns) > 1:
-        notice(_("The history. Edit a turn, or switch it off."), "quiet")
-    if first and not st.toggle(_("Earlier turns: {count}", count=first), True, key=f"demo-on-{key}"):
-        kept = []
-    for at, turn in list(enumerate(turns))[first:-1]:
+def four_models(demo: Demo, story: Story) -> Story:
+    dataset, turns = demo.stage.dataset, story.dialogues[0]
+    runs = table_4_runs(dataset, demo.stage.run)
+    answers = {name: Stage(dataset, runs[name]).steps(turns, 1)[0] if name in runs else None for name in TABLE_4}
+    titles = {name: RECIPES[name].title for name in TABLE_4}
+    st.html(demo.stage.draw("four_models", turns=turns, answers=answers, titles=titles))
+    if len(runs) < len(TABLE_4):
+        last_failure(dataset)
+        if any(job.task == "analyse" for job in open_jobs(dataset)):
+            notice(_("The models are training. Each appears here when it is ready."))
+        elif demo.context.may("admin") and st.button(_("Train the missing models"), type="primary"):
+            jobs.start(dataset, "analyse", run=demo.stage.run.id)
+            st.rerun()
+    return as_shown(story, [turns])
+
+
+def _entered_change(stage: Stage, turns: list[Turn], resets: int) -> Change:
+    """Shows a box for each turn that the model reads. Its key names the turns so far, so typing more keeps it."""
+    history, left_out, reworded = history_read(stage.model, turns), [], {}
+    if history:
+        notice(_("Edit a turn, or switch it off."), "quiet")
+    for at in [*history, len(turns) - 1]:
+        key, current = f"{resets}-{identity(turns[: at + 1])}", at not in history
+        options: dict[str, Any] = _KEPT | {"label_visibility": "collapsed"}
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
-            label = _("Use turn {turn}", turn=at)
-            on = st.toggle(label, True, key=f"demo-on-{key}-{at}", label_visibility="collapsed")
-            line = st.text_input(
-                _("Turn {turn}", turn=at),
-                line_of(turn),
-                key=f"demo-text-{key}-{at}",
-                disabled=not on,
-                label_visibility="collapsed",
-            )
-        if on:
-            kept += [turn] if line == line_of(turn) else turns_of([line[:MAX_TYPED]])
-    line = st.text_input(_("Current turn"), line_of(turns[-1]), key=f"demo-text-{key}")
-    kept.append(turns[-1] if line == line_of(turns[-1]) else Turn(line.strip()[:MAX_TYPED]))
-    return turns if kept == turns else unlabelled(kept)
+            on = current or st.toggle(_("Use turn {turn}", turn=at), True, f"demo-on-{key}", **options)
+            label = _("Current turn") if current else _("Turn {turn}", turn=at)
+            line = st.text_input(label, line_of(turns[at]), key=f"demo-text-{key}", disabled=not on, **options)
+        if on and (turn := _reworded(turns[at], line, current=current)):
+            reworded[at] = turn
+        elif not current:
+            left_out.append(at)
+    return Change(left_out, reworded)
+
+
+def _reworded(turn: Turn, line: str, *, current: bool) -> Turn | None:
+    """Gives the turn as its box now has it, or None if the box is empty. The current turn is always the user's."""
+    if line == line_of(turn):
+        return turn
+    typed = next(iter(turns_of([line[:MAX_TYPED]])), None)
+    return Turn(typed.text) if typed and current else typed
+
+
+def _count(key: str) -> None:
+    st.session_state[key] = st.session_state.get(key, 0) + 1

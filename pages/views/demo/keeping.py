@@ -1,0 +1,72 @@
+"""The ways to keep the dialogue on screen: pinning it, saying what it meant, and adding it to a dataset."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from db.pins import MAX_CAPTION
+from drawing.language import _
+from gisnn.dialogue import Label, Turn
+from gisnn.errors import InputError
+from pages.views.demo.showing import Demo, identity
+from pages.views.markup import notice, notice_next
+from pages.views.session import own_datasets
+from workflows import stories
+from workflows.stories import Story
+
+
+def pin_button(demo: Demo, story: Story) -> None:
+    if demo.context.may("admin") and st.button(_("Pin"), icon=":material/keep:", key="demo-pin"):
+        st.dialog(_("Pin"))(_pin_form)(demo, story)
+
+
+def keep_button(demo: Demo, turns: list[Turn]) -> None:
+    if st.button(_("Add to a dataset"), icon=":material/add:", key="demo-keep"):
+        st.dialog(_("Add to a dataset"))(_keep_form)(demo, turns)
+
+
+def meaning_box(demo: Demo, turns: list[Turn]) -> None:
+    """Lets the visitor label the last typed turn."""
+    key = f"demo-meant-{identity(turns)}"
+
+    def stated() -> None:
+        if demo.visit.typed == turns:
+            intent = st.session_state[key]
+            given = (Label(intent, demo.context.annotator),) if intent else ()
+            demo.visit.typed = [*turns[:-1], replace(turns[-1], intent=intent, labels=given)]
+
+    st.session_state[key] = turns[-1].intent if turns[-1].intent in demo.stage.intents else None
+    question, names = _("What did you mean?"), sorted(demo.stage.intents)
+    options: dict[str, Any] = {"placeholder": question, "label_visibility": "collapsed", "width": 210}
+    st.selectbox(question, names, None, demo.stage.colours.full_title, key, on_change=stated, **options)
+
+
+def _pin_form(demo: Demo, story: Story) -> None:
+    there = next(filter(story.says_the_same, stories.pinned(demo.stage.dataset)), None)
+    if there:
+        notice(_("This is pinned already. You can change its caption."), "quiet")
+    with st.form("demo-pin-form", border=False):
+        suggested = there.caption if there else demo.title(story) if story.key else ""
+        caption = st.text_input(_("Caption"), suggested, MAX_CAPTION)
+        if st.form_submit_button(_("Pin it"), type="primary"):
+            stories.pin(demo.stage.dataset, story, caption)
+            _close(_("Pinned. See Stories."))
+
+
+def _keep_form(demo: Demo, turns: list[Turn]) -> None:
+    name = st.selectbox(_("Dataset"), own_datasets(demo.context), accept_new_options=demo.context.may("admin"))
+    try:
+        stories.check_keepable(name or "", turns)
+    except InputError as error:
+        notice(error, "warning")
+        return
+    notice(_("Only the labels that you gave here go with it, and no prediction."), "quiet")
+    if st.button(_("Add it"), type="primary", disabled=not name) and name:
+        added = stories.keep(demo.stage.dataset.store, name, turns, annotator=demo.context.annotator)
+        _close(_("Added as the dialogue {name}.", name=added))
+
+
+def _close(message: str) -> None:
+    notice_next(message)
+    st.rerun()

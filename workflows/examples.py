@@ -1,0 +1,168 @@
+"""Finds the dialogues that the demo offers: the clearest in the user's own data, and the paper's."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from analysis.steps import Step
+from analysis.wording import Wording, is_unfit
+from db import stories
+from db.stories import Place
+from gisnn.dialogue import Turn
+from gisnn.paper import TABLE_4_DIALOGUES
+from workflows.scenes import Stage
+from workflows.stories import Story, address_of
+
+_CANDIDATES, _ASKED, _AMBIGUOUS_TEXTS = 300, 80, 12
+_OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
+_SURE, _LONG = 0.7, 20
+
+_CATCH_ALL = re.compile(
+    r"^(others?|chat|chitchat|none|unknown|oos|(no|not|non)[\W_].*|非.*|闲聊|其[他它])$", re.IGNORECASE
+)
+_NAMES = {  # how datasets name the two intents of the paper's examples
+    "music": re.compile(r"^(?!(no|not|non)[\W_]|非).*(music|song|音乐|歌)", re.IGNORECASE),
+    "call": re.compile(r"(?<![a-z])(call|phone)|通话|电话", re.IGNORECASE),
+}
+_STARTING = re.compile(r"play|make|播放|点歌|拨打", re.IGNORECASE)
+_SONG, _CONTACT = (("点一首筷子兄弟的歌", "父亲"), "music"), (("选取联系人", "父亲"), "call")
+_PAPER: dict[str, list[tuple[tuple[str, ...], str]]] = {
+    "paper-same-words": [_SONG, _CONTACT],
+    "paper-slip": [(("你这机器人会干点啥", "张首歌"), "music")],
+    "paper-shift": [(("打开桌面文件", "算了放歌吧"), "music")],
+    **{f"paper-table-4-{at}": [(texts, "music")] for at, texts in enumerate(TABLE_4_DIALOGUES, 1)},
+}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A stored sample after its history, with the run's answers."""
+
+    place: Place
+    turns: list[Turn]
+    steps: list[Step]
+    oddness: float  # of its oddest turn
+
+    @property
+    def last(self) -> Step:
+        return self.steps[-1]
+
+    @property
+    def faults(self) -> float:
+        """Adds up what would distract from its point. An earlier turn that is answered wrongly weighs most."""
+        return (
+            3 * any(step.right is False for step in self.steps[:-1])
+            + 2 * self.oddness
+            + any(_CATCH_ALL.match(step.intent) for step in self.steps)  # what is said there is often noise
+            + 0.5 * any(step.confidence < _SURE for step in self.steps)
+            + 0.5 * any(len(turn.text) > _LONG for turn in self.turns)
+            + 0.5 * (len({step.turn.text for step in self.steps}) < len(self.steps))
+            + 0.1 * len(self.turns)
+        )
+
+
+def on_offer(stage: Stage) -> list[Story]:
+    """Gives the dataset's successes, then the paper's stories, those answered rightly first, then a failure."""
+    own = from_the_data(stage)
+    paper = sorted(from_the_paper(stage.intents), key=lambda story: not _all_right(stage, story))
+    return sorted([*own, *paper], key=lambda story: story.kind == "misled")
+
+
+def from_the_paper(intents: Sequence[str]) -> list[Story]:
+    """Gives those whose intents the dataset has. Where it has only music and one other, a call is that other."""
+    fitting = {
+        role: min(named, key=lambda name: (not _STARTING.search(name), len(name)))
+        for role, pattern in _NAMES.items()
+        if (named := list(filter(pattern.search, intents)))
+    }
+    if "music" in fitting and len(intents) == 2:
+        fitting["call"] = next(name for name in intents if name != fitting["music"])
+    return [
+        Story(key, [[*map(Turn, texts[:-1]), Turn(texts[-1], intent=fitting[role])] for texts, role in told], key)
+        for key, told in _PAPER.items()
+        if all(role in fitting for _texts, role in told)
+    ]
+
+
+def from_the_data(stage: Stage) -> list[Story]:
+    """Gives in turn a follow-up that needed its history, a topic shift, and the same words with two meanings.
+
+    Stored predictions name the candidates, and the run is then asked about each. One that it was misled by comes last.
+    """
+    dataset, run = stage.dataset, stage.run
+    wording = Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
+
+    def asked(places: list[Place]) -> list[_Candidate]:
+        return _candidates(stage, places, wording)
+
+    rescued = [one for one in asked(stories.rescues(dataset, run, _CANDIDATES)) if one.last.happening == "settled"]
+    shifted = [one for one in asked(stories.shifts(dataset, run, _CANDIDATES)) if one.last.move == "shift"]
+    misled = [one for one in asked(stories.misreadings(dataset, run, _ASKED)) if one.last.happening == "misled"]
+    follow_ups = _clearest([one for one in rescued if one.last.move == "follow_up"], "settled", _gain)
+    successes = [
+        follow_ups,
+        _clearest([one for one in shifted if one.last.happening in ("set_aside", "unaided")], "set_aside", _drop),
+        _two_meanings([asked(places) for places in stories.ambiguous(dataset, run, _AMBIGUOUS_TEXTS)], follow_ups),
+    ]
+    in_turn = [story for row in zip_longest(*successes) for story in row if story]
+    return [*in_turn, *_clearest(misled, "misled", lambda one: one.last.loss)[:1]]
+
+
+def _candidates(stage: Stage, places: list[Place], wording: Wording) -> list[_Candidate]:
+    """Asks the run about the most plainly worded of these samples. None that is unfit to be shown is among them."""
+    said = stories.turns_at(stage.dataset, places)
+    oddness = {
+        place: max(wording.oddness(turn.text) for turn in turns)
+        for place, turns in said.items()
+        if not any(is_unfit(turn.text) for turn in turns)
+    }
+    plain = sorted(oddness, key=oddness.__getitem__)[:_ASKED]
+    told = stage.steps_of_each([said[place] for place in plain], _STEPS_JUDGED)
+    return [_Candidate(place, said[place], steps, oddness[place]) for place, steps in zip(plain, told, strict=True)]
+
+
+def _clearest(candidates: list[_Candidate], kind: str, clarity: Callable[[_Candidate], float]) -> list[Story]:
+    """Gives the best few, each with other words and other intents."""
+    chosen: list[Story] = []
+    seen: set[object] = set()
+    for one in sorted(candidates, key=lambda one: one.faults - clarity(one)):
+        marks = {one.last.turn.text, (one.last.before, one.last.intent)}
+        if seen.isdisjoint(marks):
+            seen |= marks
+            chosen.append(Story(address_of([one.place]), [one.turns], kind))
+    return chosen[:_OF_A_KIND]
+
+
+def _gain(candidate: _Candidate) -> float:
+    return candidate.last.gain
+
+
+def _drop(shift: _Candidate) -> float:
+    """A shift is clearest where the gate is shut, after a turn at which it was open."""
+    return (shift.last.happening == "set_aside") + ((shift.steps[-2].gate or 0) - (shift.last.gate or 0)) / 2
+
+
+def _two_meanings(by_text: list[list[_Candidate]], shown: list[Story]) -> list[Story]:
+    """Gives the best few pairs of samples that have the same words, different intents and right answers.
+
+    A sample that is `shown` already is used only for want of another.
+    """
+
+    def rank(one: _Candidate) -> float:
+        return one.faults - _gain(one) + any(one.turns in story.dialogues for story in shown) / 2
+
+    pairs = []
+    for candidates in by_text:
+        right = sorted((one for one in candidates if one.last.right), key=rank)
+        if other := next((one for one in right if one.last.intent != right[0].last.intent), None):
+            pairs.append((right[0], other))
+    pairs.sort(key=lambda pair: sum(one.faults - one.last.confidence for one in pair))
+    return [
+        Story(address_of([one.place for one in pair]), [one.turns for one in pair], "same_words")
+        for pair in pairs[: _OF_A_KIND - 1]
+    ]
+
+
+def _all_right(stage: Stage, story: Story) -> bool:
+    return all(step.right for (step,) in stage.steps_of_each(story.dialogues, 1))

@@ -15,6 +15,7 @@ from db.runs import Run, all_runs, changed_since
 from db.tallies import Changes, counts
 from drawing.dialogue import dialogue_html
 from drawing.flows import diagram
+from drawing.gate import gate_meaning
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
 from drawing.terms import cause_titles, kind_meanings
@@ -25,7 +26,7 @@ from workflows.errors import has_evidence
 from workflows.examples import on_offer
 from workflows.picture import big_picture
 from workflows.scenes import Stage
-from workflows.scoring import score_missing, scores_of
+from workflows.scoring import is_measured, score_missing, scores_of
 
 _TEST = Filter(splits=("test",))
 _STORY_STEPS = 4
@@ -75,6 +76,8 @@ def report(stage: Stage, language: str, *, against: Run | None = None) -> bytes:
             imported=scores_of(dataset, run, imported=True),
             accuracy=share(tested.samples - tested.wrong, tested.samples),
             by_intent=intent_scores(tallies.pairs(dataset, run, _TEST), stage.intents),
+            gate_meaning=gate_meaning(stage.colours, run.about),
+            gate_outdated="measured_on" in run.about and not is_measured(dataset, run),
             tested=tested,
             analysed=analysed,
             kinds=[

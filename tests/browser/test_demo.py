@@ -11,6 +11,8 @@ from db.dialogues import stored_dialogues
 from db.tallies import counts
 from gisnn.dialogue import Turn
 from tests.browser.driving import choose, settle
+from tests.browser.test_sharing import sign_in
+from tests.sharing.conftest import add_team
 from workflows.models import model_of
 from workflows.training import train_run
 
@@ -221,6 +223,14 @@ def test_pins_are_ordered_presented_and_reported(demo, page, sample):
     bubbles = other.locator(".g-slide:visible .g-speech")
     in_sight(bubbles.last)
     assert bubbles.evaluate_all("all => all.map((one) => one.scrollHeight <= one.clientHeight + 1)") == [True] * 3
+
+
+def test_a_viewer_is_offered_no_pinning(trained, serve, page):
+    pins.add_pin(trained, [[Turn("放一首歌")]], "ours")
+    add_team(trained.store)
+    sign_in(page, f"{serve().url}/demo?view=stories", "viewer")
+    expect(page.get_by_role("link", name="Open it").nth(1)).to_be_visible()
+    expect(page.get_by_role("button", name=re.compile("pin", re.IGNORECASE))).to_have_count(0)
 
 
 def test_the_language_follows_the_browser_until_it_is_switched(demo, new_page):

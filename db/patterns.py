@@ -12,7 +12,7 @@ from db.datasets import Dataset
 from db.expressions import holds_text, unindexed
 from db.scans import FIRST, LAST, THREADS, in_ranges, listed, numbers, span
 from db.schema.data import turns
-from db.schema.labelling import actions
+from db.schema.runs import edits
 from db.schema.workspace import workspace
 from gisnn.errors import InputError
 from gisnn.text.keys import Ints
@@ -28,19 +28,15 @@ def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
     """The ids of the turns in which the pattern is found, in any case."""
     if len(pattern) > MAX_PATTERN:
         raise InputError(f"A regular expression may have {MAX_PATTERN} characters, not {len(pattern):,}.")
-    return _search(dataset, pattern, _state_of_texts(dataset), *span(dataset))
-
-
-def _state_of_texts(dataset: Dataset) -> tuple:
-    """Gives a value that changes with any turn's text, and that a label leaves alone."""
-    mends = select(func.max(actions.c.id), func.count().filter(actions.c.stands)).filter_by(kind="mend")
+    last_edit = select(func.max(edits.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery()
     with dataset.store.read() as connection:
-        return tuple(tuple(connection.execute(query).one()) for query in (select(workspace.c.edition), mends))
+        state = connection.execute(select(workspace.c.edition, last_edit)).one()
+    return _search(dataset, pattern, tuple(state), *span(dataset))
 
 
 @cached(LRUCache(8), lambda dataset, *asked: (dataset.store.backend.title, dataset.id, *asked), condition=Condition())
 def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int) -> list[int]:
-    """A result outlasts labels. It holds until the texts change."""
+    """A result outlasts labels. It holds until a turn is added, changed or deleted."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

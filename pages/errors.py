@@ -18,11 +18,12 @@ from pages.views import address, filters, listing, session
 from pages.views.errors import causes, checks, review, scores
 from pages.views.errors.board import Board, View
 from pages.views.errors.map import sample_map
+from pages.views.freshness import freshness
 from pages.views.jobs import last_failure
 from pages.views.markup import notice, once_button
 from pages.views.session import Context
 from workflows import jobs
-from workflows.errors import begin_first_analysis, has_evidence, is_analysed, outdate
+from workflows.errors import begin_first_analysis, is_analysed, outdate
 
 
 def views() -> dict[str, View]:
@@ -44,7 +45,7 @@ def views() -> dict[str, View]:
 
 
 def analysis_state(context: Context, run: Run) -> None:
-    dataset, marks = context.dataset, run.about.get("analysed") or {}
+    dataset = context.dataset
 
     def start(afresh: bool) -> None:
         jobs.start(dataset, "analyse", run=(outdate(dataset, run) if afresh else run).id)
@@ -53,8 +54,6 @@ def analysis_state(context: Context, run: Run) -> None:
         notice(_("The analysis is running. Results appear here as they come."), "quiet")
     elif not is_analysed(dataset, run):
         last_failure(dataset)
-        if (source := run.about.get("evidence_from", run.id)) != run.id:
-            notice(_("The kinds come from the analysis of run {run}.", run=source), "quiet")
         meaning = _("A full analysis trains the four models of Table 4, and judges the training split out of fold.")
         if context.may("admin"):
             once_button(_("Analyse"), partial(start, False), key=f"analyse-{run.id}", type="primary", help=meaning)
@@ -62,8 +61,6 @@ def analysis_state(context: Context, run: Run) -> None:
         meaning = _("Scores and kinds already follow the labels. This lets the judging models learn from them too.")
         shown = {"type": "tertiary", "icon": ":material/refresh:", "help": meaning}
         once_button(_("Analyse again"), partial(start, True), key=f"analyse-again-{run.id}", **shown)
-    if has_evidence(run) and marks["share"] < 1:
-        notice(_("The dataset is large, so {share:.0%} of it was analysed.", share=marks["share"]), "quiet")
 
 
 def slice_choice(context: Context, chosen: int | None) -> None:
@@ -115,9 +112,10 @@ def view_switch(known: dict[str, View], view: View) -> None:
 def scope_remarks(board: Board, name: str) -> bool:
     """False if there is nothing to show."""
     dataset, run, splits = board.dataset, board.run, board.scope.splits
-    usual = ("splits", *board.view.needs)
+    usual, judging = ("splits", *board.view.needs), "scored" in board.view.needs
+    freshness(board.context, splits if judging else ("test",))  # the other views leave no training sample out
     filters.chips(board.context, board.scope, besides=(*usual, "slice"), key="scope")
-    if "scored" in board.view.needs and not samples.any_judged(dataset, run, *splits):
+    if judging and not samples.any_judged(dataset, run, *splits):
         notice(_("No labelled sample here has been scored. Choose another split, or label some."))
         return False
     if board.scope.narrowing.keys() - usual and not samples.count(dataset, run, board.scope):
@@ -141,7 +139,8 @@ def picked_samples(board: Board, name: str, filter: Filter) -> None:
     if name == "causes":
         place = causes.table_4(board, filter, total)
     else:
-        place = listing.browse(context, filter, total, order, above=review.verdicts if name == "labels" else None)
+        verdicts = partial(review.verdicts, listed=filter, order=order) if name == "labels" else None
+        place = listing.browse(context, filter, total, order, above=verdicts)
     with heading:
         session.link("explore", _("Open in Explore"), order=order, **filters.query_of(shared), **place)
 

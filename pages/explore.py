@@ -7,6 +7,7 @@ from db.filtering import Filter
 from db.slices import save_slice, saved_slices
 from drawing.language import _
 from pages.views import address, filters, listing, session
+from pages.views.freshness import freshness
 from pages.views.markup import notice_next, reporting
 from pages.views.session import Context
 
@@ -76,6 +77,8 @@ def main() -> None:
         listing.send_for_labelling(context, filter, order)
         if context.may("admin"):
             session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
+    with st.container():  # always there, so that the list below keeps its place
+        freshness(context, filter.splits, order=order)
     listing.browse(context, filter, total, order)
 
 

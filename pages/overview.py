@@ -17,6 +17,7 @@ from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
 from pages.views.dialogue import turns_of, view_of
 from pages.views.filters import query_of
+from pages.views.freshness import freshness
 from pages.views.markup import notice
 from pages.views.session import Context, link
 from workflows.scoring import scores_of
@@ -125,6 +126,7 @@ def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Ta
         st.subheader(_("Wrong predictions in all splits: {count:,}", count=whole.wrong), anchor=False)
         if whole.wrong:
             link("explore", _("Explore them"), outcome="wrong")
+    freshness(context)
     ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
     for column, name in zip(st.container(key="causes").columns(len(ranked), border=True), ranked, strict=True):
         tally, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING

@@ -116,7 +116,8 @@ def _explore(watch: Stopwatch, turn: int) -> None:
         for text in [*(text + " " * regex * turn + "?" * regex * turn for text in texts), ""]:
             watch.enter("Explore: regular expression" if regex and text else "Explore: search", box, text)
         watch.click("Explore: filter", page.get_by_text("Regex", exact=True))
-    watch.time("Correct a label", "Explore", lambda: choose(page, "Correct the label", f"new {turn}"))
+    page.get_by_role("combobox", name="Correct the label").click()
+    watch.click("Correct a label", page.get_by_role("option", selected=False).first, "Explore")
 
 
 def _errors(watch: Stopwatch, turn: int) -> None:

@@ -104,7 +104,7 @@ def comparison(board: Board) -> Filter | None:
         shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 280}
         st.selectbox(_("The other run"), titles, **shown, **bound)  # type: ignore[call-overload]
     other = others[chosen]
-    keep_scored(board.dataset, other)
+    keep_scored(board.dataset, run, other)
     by_label, by_kind, gains = tallies.changes(board.dataset, run, other, board.scope)
     whole = sum(by_label.values(), tallies.Changes())
     if not whole.samples:

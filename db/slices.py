@@ -34,7 +34,7 @@ def save_slice(dataset: Dataset, name: str, filter: Filter) -> int:
     if not conditions(dataset, filter):
         raise InputError("A slice is a filter with a name. Narrow the samples first.")
     with dataset.store.write() as connection:
-        taken = dict(connection.execute(select(*slices.c["id", "name"]).filter_by(dataset_id=dataset.id)).all())
+        taken = dict(connection.execute(select(slices.c.id, slices.c.name).filter_by(dataset_id=dataset.id)).all())
         if name in taken.values():
             raise InputError(f"There is already a slice named {name!r}. Choose another name, or delete that one.")
         if len(taken) >= MAX_SLICES:

@@ -12,6 +12,7 @@ from db.jobs import open_jobs
 from db.kinds import FROM_SCORING, UNEXPLAINED
 from db.runs import Run, changed_since
 from db.tallies import Counts, Tally, counts
+from drawing.gate import gate_meaning
 from drawing.language import _
 from drawing.terms import cause_titles, kind_meanings
 from pages.views import charts, jobs, session
@@ -84,12 +85,6 @@ def dataset_card(context: Context, size: Counts) -> None:
                 link("explore", text, **query_of(filter))
 
 
-def gate_meaning(context: Context, run: Run) -> str:
-    if context.colours.has_topics and "measured_on" in run.about:  # a run of 0.2.0 was measured on shifts of intent
-        return _("How well a shut gate tells a topic shift from a follow-up: 0.5 is chance, and 1 is perfect.")
-    return _("How well a shut gate tells that the intent has shifted: 0.5 is chance, and 1 is perfect.")
-
-
 def scores_card(context: Context, run: Run) -> None:
     st.subheader(_("Run {run}: {model}", run=run.id, model=run.title), anchor=False)
     scores, imported = scores_of(context.dataset, run), scores_of(context.dataset, run, imported=True)
@@ -109,7 +104,7 @@ def scores_card(context: Context, run: Run) -> None:
             help=_("Calibration error: the mean gap between confidence and accuracy."),
         )
         if (tracking := run.about.get("gate_auroc")) is not None:
-            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context, run))
+            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context.colours, run.about))
     tested = _("On {count:,} test samples", one="On {count:,} test sample", count=scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []

@@ -1,6 +1,7 @@
 """The map of the samples."""
 
 import json
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -32,7 +33,7 @@ def sample_map(board: Board) -> Filter | None:
     ids, x, y, labels, wrong, texts = zip(*points, strict=True)
     known, listed = intent_names(board.dataset), board.listed(outcome="wrong")
     names = {label: known[label] for label in sorted(set(labels))}
-    drawn = {"id": ids, "x": x, "y": y, "intent": labels, "wrong": list(map(int, wrong)), "text": texts}
+    drawn: dict[str, Any] = {"id": ids, "x": x, "y": y, "intent": labels, "wrong": list(map(int, wrong)), "text": texts}
     drawn["names"] = {label: board.context.colours.title(name) for label, name in names.items()}
     drawn["colours"] = {label: board.context.colours[name] for label, name in names.items()}
     left, right = st.columns([3, 1])

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from commands import accounts, backups, data, errors, intents, labels, models, predictions, report, reproduce, serve
+from commands import (
+    accounts,
+    backups,
+    data,
+    errors,
+    importing,
+    intents,
+    labels,
+    models,
+    predictions,
+    report,
+    reproduce,
+    serve,
+)
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +28,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, data, models, predictions, errors, intents, labels, report, reproduce, backups, accounts):
+for module in (
+    serve,
+    importing,
+    data,
+    models,
+    predictions,
+    errors,
+    intents,
+    labels,
+    report,
+    reproduce,
+    backups,
+    accounts,
+):
     app.add_typer(module.app)
 
 

@@ -9,6 +9,7 @@ from typer import Argument, Typer
 from commands.options import DatasetName, Db, Overwrite, Yes
 from commands.printing import confirm, remark, require_free, require_other_file
 from db import migrating, restoring
+from db.accounts import all_accounts
 from db.datasets import all_datasets
 from db.store import Store
 from gisnn.errors import InputError
@@ -39,8 +40,15 @@ def restore(file: Path, yes: Yes = False, db: Db = None, dataset: DatasetName = 
     require_other_file(file, store)
     if all_datasets(store):
         confirm(f"Replace every dataset in {store.backend.title} with those of {file}?", given=yes)
+    had_accounts = bool(all_accounts(store))
     if kept := restoring.restore(store, file):
         remark(f"What the workspace held before is in {kept}.")
+    if not had_accounts and (restored := all_accounts(store)):
+        names = ", ".join(f"{one.name!r} ({one.role})" for one in restored)
+        remark(
+            f"The backup's accounts came with it, with the passwords that they had then: {names}. "
+            "Remove any that should no longer sign in with `gisnn user remove NAME`."
+        )
     print(f"Restored: {_names(store)}.")
 
 

@@ -12,7 +12,7 @@ from db.datasets import Dataset, names_in
 from db.expressions import unindexed
 from db.labels import says, stated_intent_id
 from db.schema.data import dialogues, intents, labels, turns
-from db.schema.labelling import actions
+from db.schema.runs import edits
 from gisnn.bulk import without_gc
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Label, Turn
@@ -36,7 +36,7 @@ class Snapshot:
     turn_ids: Ints  # not sorted: the turns that extended a dialogue have later ids
     intent_ids: Ints  # 0 where there is no label
     label_mark: int  # the log's last entry
-    action_mark: int  # the last action from the labelling page
+    action_mark: int  # the last change to a turn; see db.freshness
 
 
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
@@ -83,6 +83,6 @@ def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
     )
     with dataset.store.read() as connection:
         rows = sorted(connection.execute(query).all(), key=itemgetter(8))  # quicker than the database's sorter
-        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, actions)]
+        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, edits)]
     turn_ids, intent_ids = (np.array([row[at] for row in rows], np.int64) for at in (6, 7))
     return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, *marks)

@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, select
 
 from db.backends import Backend, SQLite
+from db.checksums import add_checksum
 from db.copying import copy_tables
 from db.schema.workspace import version
 from gisnn.errors import InputError
@@ -63,6 +64,7 @@ def back_up(backend: Backend, path: Path) -> Path:
             with backend.reading() as source, target.migrating() as connection:
                 _migrate(connection, str(version_of(backend, source)))
                 copy_tables(backend, source, target, connection)
+        add_checksum(partial)
     return path
 
 

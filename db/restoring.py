@@ -33,7 +33,8 @@ def restore(target: Store, file: Path) -> Path | None:
         with saved.reading() as connection:
             if not version_of(saved, connection):
                 raise InputError(f"{file} is empty, and no backup.")
-        back_up(saved, copy.path)  # which reads every row, and so finds damage
+        saved.verify()
+        back_up(saved, copy.path)  # which reads every row, and so finds much damage even without a checksum
         bring_up_to_date(copy, backing_up=False)
         with target.write() as connection:
             require_idle(target, connection)

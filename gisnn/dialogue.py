@@ -1,10 +1,8 @@
 """Dialogues, their turns and the labels on them."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import blake2b
 from typing import Any, Literal
 
 from gisnn.errors import InputError
@@ -79,34 +77,3 @@ def as_dialogue(turns: DialogueLike) -> Dialogue:
     if turns.turns[-1].speaker != "user":
         raise InputError("There is nothing to classify: the last turn is the system's.")
     return turns
-
-
-def fingerprints(dialogues: Iterable[Dialogue]) -> list[str]:
-    """What makes each dialogue of one file the same dialogue when it is met again.
-
-    It covers the id and what was said, not the labels. Repeats within the file are counted, and so stay apart.
-    """
-    seen: Counter[str] = Counter()
-    result = []
-    for dialogue in dialogues:
-        content = "\0".join([dialogue.id or "", *[turn.speaker[0] + _as_first_heard(turn) for turn in dialogue.turns]])
-        seen[content] += 1
-        result.append(blake2b(f"{seen[content]}\0{content}".encode(), digest_size=12).hexdigest())
-    return result
-
-
-def _as_first_heard(turn: Turn) -> str:
-    """A turn whose text has been mended is still the same turn."""
-    return str(turn.meta.get("original_text", turn.text))
-
-
-def split_of(dialogue: Dialogue, fingerprint: str) -> Split:
-    """The dialogue's own split, or else 7:1:2 by a hash that nothing else in the dataset affects.
-
-    A dialogue with an id is hashed by that and its first turn, so a longer copy of it falls in the same split.
-    """
-    if dialogue.split:
-        return dialogue.split
-    key = f"{dialogue.id}\0{_as_first_heard(dialogue.turns[0])}" if dialogue.id else fingerprint
-    tenth = int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) % 10
-    return "train" if tenth < 7 else "val" if tenth < 8 else "test"

@@ -1,75 +1,29 @@
 """Data: dialogues in and out."""
 
-from pathlib import PurePath
-
 import streamlit as st
 
 from db import samples
 from db.deleting import delete_dataset
 from db.filtering import Filter
-from db.importing import Imported
 from db.tallies import counts
 from drawing.language import _, translated
-from drawing.terms import split_titles
 from gisnn.corpora import CORPORA
 from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
-from pages.views import address, filters, session, upload
+from pages.views import address, filters, session
+from pages.views.importing import finish_import, import_tab
 from pages.views.markup import notice, notice_next, reported
 from pages.views.session import Context
 from workflows import transfer
 from workflows.processes import apart
 
 
-def finish_import(name: str, result: Imported, refused: int = 0) -> None:
-    said = [
-        _(
-            "Added {added:,} dialogues; {there:,} already there; {refused:,} refused.",
-            added=result.added,
-            there=result.already_there,
-            refused=refused,
-        )
-    ]
-    notice_next(" ".join([*said, *result.remarks()]))
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # a new uploader, and so an empty one
-    session.choose_dataset(name)
-    st.rerun()
-
-
-def import_tab(context: Context) -> None:
-    label = _("CSV, Excel, JSON Lines, Label Studio, doccano, Rasa, Prodigy, CCKS2018, NLPCC 2018 or plain text")
-    files = st.file_uploader(label, accept_multiple_files=True, key=f"upload-{st.session_state.get('uploads', 0)}")
-    if not files:
-        notice(_("You see how each file was read before anything is written."), "quiet")
-        return
-    previews = []
-    for file in files:
-        with st.container(border=True):
-            previews.append(upload.preview(file))
-    readings = [reading for reading in previews if reading]
-    refused = sum(len(reading.problems) for reading in readings)
-    stem = PurePath(files[0].name).stem.strip()
-    names = list(dict.fromkeys([*session.own_datasets(context), stem or "default"]))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            _("Into the dataset"), names, accept_new_options=True, help=_("Type a name to start a new one.")
-        )
-        titles = split_titles()
-        split = st.selectbox(_("Split"), titles, None, titles.__getitem__, placeholder=_("The file's own, or 7:1:2"))
-        skip_bad = bool(refused) and st.checkbox(_("Take the good records only"))
-        ready = len(readings) == len(files) and (skip_bad or not refused)
-        chosen = st.button(_("Import"), type="primary", disabled=not ready, key="import")
-    if chosen and ready:
-        with st.spinner(_("Importing")):
-            result = transfer.import_readings(context.dataset.store, name, readings, split=split, skip_bad=skip_bad)  # type: ignore[arg-type]
-        finish_import(name, result, refused)
-
-
-def export_tab(context: Context) -> None:
+def export_tab(_context: Context) -> None:
+    context = session.viewed()
     dataset, run = context.dataset, context.run
     filter = filters.controls(context)
     total = samples.count(dataset, run, filter)
-    scope = _("The whole dataset: {count:,} samples.", count=total)
+    scope = _("The whole dataset: {count:,} samples.", one="The whole dataset: 1 sample.", count=total)
     notice(
         scope if filter == Filter() else _("Samples that match: {count:,}, with their dialogues.", count=total),
         "quiet",
@@ -86,7 +40,7 @@ def export_tab(context: Context) -> None:
                 dataset, transfer.export, format, run=run, filter=filter, predictions=predictions, annotators=annotators
             )
         for sentence in written.left_out:
-            notice(sentence, "warning")
+            notice(translated(sentence), "warning")
         name = transfer.file_stem(dataset) + WRITE_FORMATS[format].extension
         st.download_button(
             _("Download"), written.data, name, key="download", icon=":material/download:", on_click="ignore"
@@ -113,7 +67,7 @@ def corpora_tab(context: Context) -> None:
         column.caption(translated(corpus.credit))
         if column.button(_("Download and import"), key=f"fetch-{name}", icon=":material/cloud_download:"):
             with st.spinner(_("Downloading")):
-                result = transfer.import_readings(context.dataset.store, name, transfer.fetch(corpus))
+                result = transfer.import_readings(context.dataset.store, name, transfer.fetch(corpus), treat_as="new")
             finish_import(name, result)
 
 
@@ -128,8 +82,8 @@ def delete_tab(context: Context) -> None:
         st.query_params.clear()
 
     warning = _(
-        "This deletes “{name}” for good: {dialogues:,} dialogues, {labelled:,} labels with their history, and "
-        "every run. To keep a copy, run `gisnn backup` first.",
+        "This deletes “{name}” for good, with every run and the history of its labels. Dialogues: {dialogues:,}; "
+        "labels: {labelled:,}. To keep a copy, run `gisnn backup` first.",
         name=dataset.name,
         dialogues=size.dialogues,
         labelled=size.labelled,

@@ -1,16 +1,15 @@
 """Dialogues in and out of a workspace."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
 from pathlib import PurePath
 
 from db import labels, samples
-from db.access import Role
 from db.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
 from db.dialogues import stored_dialogues
 from db.filtering import Filter
-from db.importing import Imported, import_dialogues
+from db.importing import Imported, TreatAs, Undone, import_dialogues
 from db.runs import Run
 from db.samples import Sample
 from db.store import Store
@@ -21,8 +20,9 @@ from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions, Written
 from workflows import jobs
+from workflows.intents import describe_sample
 
-_PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds")
+_PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds", "out_of_fold", "out_of_fold_confidence")
 
 
 def import_readings(
@@ -32,12 +32,14 @@ def import_readings(
     *,
     split: Split | None = None,
     skip_bad: bool = False,
+    treat_as: TreatAs | None = None,
+    replacing: Collection[int] = (),
+    agreed: Undone | None = None,
     dry_run: bool = False,
-    role: Role = "admin",
 ) -> Imported:
     """Nothing is written if any record is bad, unless `skip_bad`. `split` overrides the files' own."""
     if dataset_name == SAMPLE:
-        raise InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
+        raise sample_is_apart()
     for reading in readings:
         try:
             reading.require_clean()
@@ -53,7 +55,13 @@ def import_readings(
         )
         for reading in readings
     ]
-    return import_dialogues(store, dataset_name, files, dry_run=dry_run, role=role)
+    return import_dialogues(
+        store, dataset_name, files, treat_as=treat_as, replace=replacing, agreed=agreed, dry_run=dry_run
+    )
+
+
+def sample_is_apart() -> InputError:
+    return InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
 
 
 def fetch(corpus: PublicCorpus) -> list[Reading]:
@@ -65,7 +73,10 @@ def fetch(corpus: PublicCorpus) -> list[Reading]:
 
 
 def add_sample(store: Store) -> Imported:
-    return import_dialogues(store, SAMPLE, [(SAMPLE, formats.read_file(SAMPLE_FILE).dialogues)])
+    result = import_dialogues(store, SAMPLE, [(SAMPLE, formats.read_file(SAMPLE_FILE).dialogues)])
+    if result.added:
+        describe_sample(dataset_named(store, SAMPLE))
+    return result
 
 
 def furnish(store: Store) -> None:
@@ -99,8 +110,9 @@ def export(
     narrowed = filter not in (None, Filter())
     found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
     chosen = {sample.turn_id: sample for sample in found}
-    kept = []
-    for stored in stored_dialogues(dataset):
+    kept, whole = [], stored_dialogues(dataset)
+    keys = _free_keys({key for stored in whole for turn in stored.dialogue.turns for key in turn.meta})
+    for stored in whole:
         if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
             continue
         kept.append(stored.dialogue)
@@ -108,11 +120,14 @@ def export(
             if narrowed and turn.is_sample and turn_id not in chosen:
                 turn.target = False
             if predictions and turn_id in chosen:
-                own = {key: value for key, value in turn.meta.items() if key not in _PREDICTION_KEYS}
-                turn.meta = own | _prediction_keys(chosen[turn_id])
+                turn.meta |= {keys[name]: value for name, value in _prediction_values(chosen[turn_id]).items()}
             if not annotators:
                 turn.labels = ()
-    return formats.write(kept, format)
+    written = formats.write(kept, format)
+    if predictions and keys["predicted"] != "predicted":
+        remark = f"The data has columns of those names itself, so the run's are {keys['predicted']} and so on."
+        return replace(written, left_out=[*written.left_out, remark])
+    return written
 
 
 def file_stem(dataset: Dataset) -> str:
@@ -128,7 +143,17 @@ def export_log(dataset: Dataset, format: str) -> bytes:
     return formats.write_table(list(labels.Entry.__annotations__), rows, format)
 
 
-def _prediction_keys(sample: Sample) -> dict[str, object]:
-    numbers = [value and round(value, 4) for value in (sample.confidence, sample.gate, sample.shift)]
-    values = (sample.predicted, *numbers, list(sample.kinds) or None)
-    return {key: value for key, value in zip(_PREDICTION_KEYS, values, strict=True) if value is not None}
+def _free_keys(used: set[str]) -> dict[str, str]:
+    """Gives the key for each of the run's values. All get a prefix where the data has one of those keys itself."""
+    prefix = ""
+    while used.intersection(prefix + name for name in _PREDICTION_KEYS):
+        prefix += "gisnn_"
+    return {name: prefix + name for name in _PREDICTION_KEYS}
+
+
+def _prediction_values(sample: Sample) -> dict[str, object]:
+    """The run's own answer goes with its gate. A sample that it learned is judged by the out-of-fold answer."""
+    judged = (sample.judged, sample.judged_confidence) if sample.learned else (None, None)
+    values = (sample.answer, sample.answer_confidence, sample.gate, sample.shift, list(sample.kinds) or None, *judged)
+    named = zip(_PREDICTION_KEYS, values, strict=True)
+    return {key: round(value, 4) if isinstance(value, float) else value for key, value in named if value is not None}

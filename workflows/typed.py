@@ -3,12 +3,14 @@
 import re
 
 from db.access import Role
-from db.datasets import all_datasets
+from db.datasets import SAMPLE, all_datasets
+from db.importing import add_typed
 from db.store import Store
-from gisnn import formats
-from gisnn.dialogue import Dialogue, Split, Turn, fingerprints
+from gisnn.copies import content_key
+from gisnn.dialogue import Dialogue, Split, Turn
 from gisnn.errors import InputError
-from workflows.transfer import import_readings
+from gisnn.formats.values import Refusal, check_dialogue
+from workflows.transfer import sample_is_apart
 
 _SPEAKER = re.compile(r"\s*(?:(system|系统)|user|用户)\s*[:：]", re.IGNORECASE)
 
@@ -28,8 +30,14 @@ def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split
     turns = turns_of(lines)
     if not any(turn.is_sample for turn in turns):
         raise InputError("A dialogue needs at least one turn of the user's.")
-    name = f"typed-{fingerprints([Dialogue(turns)])[0][:10]}"
-    written = formats.write([Dialogue(turns, name, split)], "native")  # read as a file is, so the same limits hold
+    if dataset_name == SAMPLE:
+        raise sample_is_apart()
+    dialogue = Dialogue(turns, None, split)
+    try:
+        check_dialogue(dialogue)
+    except Refusal as refusal:
+        raise InputError(f"The dialogue cannot be added: {refusal}") from None
+    dialogue.id = name = f"typed-{content_key(turns) % 16**10:010x}"
     role: Role = "annotator" if any(one.name == dataset_name for one in all_datasets(store)) else "admin"
-    import_readings(store, dataset_name, [formats.read(written.data, "typed.jsonl")], role=role)
+    add_typed(store, dataset_name, dialogue, role=role)
     return name

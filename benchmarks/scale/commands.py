@@ -51,7 +51,7 @@ def time_commands(size: str, folder: Path, seed: int) -> dict[str, str]:
         timed("`restore`", "restore", out / "backup.db", db=out / "restored.db")
         timed("`copy` to PostgreSQL", "copy", url)
         dialogues, spare = read_file(out / "all.jsonl").dialogues, shutil.copy(workspace, out)
-        timed("`label`", "label", dialogues[0].id, 0, "new", db=spare)
+        timed("`label`", "label", dialogues[0].id, 0, "new", "--new", db=spare)
         timed(
             "`intent merge`", "intent", "merge", "new", next(t.intent for t in dialogues[0].turns if t.intent), db=spare
         )

@@ -18,6 +18,7 @@ WAIT_SECONDS = 60
 """How long a writer waits for another."""
 
 _FULL = re.compile("disk I/O|disk is full|No space")
+_DANGLING = re.compile("foreign key constraint", re.IGNORECASE)  # both databases word it so
 to_json = partial(json.dumps, ensure_ascii=False)
 
 
@@ -40,8 +41,12 @@ class Backend(ABC):
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except IntegrityError:
-            raise
+        except IntegrityError as error:
+            if not _DANGLING.search(str(error.orig)):
+                raise
+            raise InputError(
+                "This dataset, or the part of it that you were changing, has been deleted. Reload the page."
+            ) from error
         except self.faults as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
             message = f"The workspace {self.title} cannot be used: {cause}."

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     ColumnElement,
@@ -47,14 +48,21 @@ dialogues = Table(
     Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("name", Text, nullable=False),  # the file's id for it, made unique
-    Column("fingerprint", Text, nullable=False),  # as it was imported
-    Column("named_fingerprint", Text),  # as it is exported, if `name` is not the file's id
     Column("meta", JSON(none_as_null=True)),
-    Column("extended", Boolean),  # true once a later import has added turns, and otherwise null
+    Column("extended", Boolean),  # true where a later import has left a gap in its turns' ids, and otherwise null
+    Column("file_id", Text),  # the file's id, where `name` is not that
+    # The rest is never null. It repeats what the turns say, so that a file is compared without reading them.
+    Column("split", Text),
+    Column("first_turn", Integer),
+    Column("content_key", BigInteger),  # see db.importing.stored.Keys
+    Column("opening_key", BigInteger),
+    Column("start_key", BigInteger),
     UniqueConstraint("dataset_id", "name"),
 )
 _extended = dialogues.c.extended.is_not(None)
 Index("ix_dialogues_extended", dialogues.c.dataset_id, sqlite_where=_extended, postgresql_where=_extended)
+_renamed = dialogues.c.file_id.is_not(None)
+Index("ix_dialogues_file_id", *dialogues.c["dataset_id", "file_id"], sqlite_where=_renamed, postgresql_where=_renamed)
 
 turns = Table(
     "turns",
@@ -70,6 +78,7 @@ turns = Table(
     intent_column("intent_id"),  # the current label, kept in step with the log
     intent_column("imported_intent_id"),  # the first label that a file gave
     Column("meta", JSON(none_as_null=True)),
+    Column("number", BigInteger),  # in its file's column of turn numbers
     UniqueConstraint("dialogue_id", "position"),
     Index(None, "dataset_id"),
 )

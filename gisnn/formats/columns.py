@@ -24,7 +24,13 @@ _NAMES = {
     "target": "target",
     "annotator": "annotator 标注人 标注员 标注者",
 }
-_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+# These are guessed only where no column has one of the names above.
+_RARER_NAMES = {
+    "dialogue": "callid callsid threadid ticketid interactionid sessionkey 通话id 通话编号 呼叫id 工单id 工单号"
+}
+_ROLES = {name: role for known in (_RARER_NAMES, _NAMES) for role, names in known.items() for name in names.split()}
+_LIKE_AN_ID = re.compile(r".*(id|key|no|number|session|call|号|码|会话|对话)")
+_NO_DIALOGUE = re.compile(r"intent|label|class|category|意图|标签|类别|分类")
 _WIDE = re.compile(r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]")
 _CHINESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
@@ -37,6 +43,12 @@ def plain_name(column: str) -> str:
 
 def role_of(column: str) -> str | None:
     return "wide" if _wide_number(column) is not None else _ROLES.get(plain_name(column))
+
+
+def may_join_rows(column: str) -> bool:
+    """Says whether a column's name could be that of a dialogue's id."""
+    name = plain_name(column)
+    return role_of(column) == "dialogue" or bool(_LIKE_AN_ID.fullmatch(name) and not _NO_DIALOGUE.search(name))
 
 
 def has_text_column(columns: Iterable[str]) -> bool:
@@ -70,6 +82,7 @@ def guess_column(source: Source, columns: list[str], role: str) -> str | None:
     """The column with a usual name for this role. Between two equally good ones the user must choose."""
     usual = _NAMES[role].split()
     found = [column for column in columns if plain_name(column) in usual]
+    found = found or [column for column in columns if plain_name(column) in _RARER_NAMES.get(role, "").split()][:1]
     if role == "time":  # a wrong choice cannot go unnoticed: see the check for equal times in ordering
         return min(found, key=lambda column: usual.index(plain_name(column)), default=None)
     found = [column for column in found if plain_name(column) == usual[0]] or found

@@ -1,13 +1,14 @@
 """Dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue, Label, Split, Turn
 from gisnn.formats import limits, native, ordering, values
 from gisnn.formats.annotators import ANNOTATIONS, gather_labels
-from gisnn.formats.columns import choose_columns, choose_wide_columns, plain_name
+from gisnn.formats.columns import choose_columns, choose_wide_columns, may_join_rows, plain_name
 from gisnn.formats.json_records import Record, parse_json
 from gisnn.formats.source import Source
 from gisnn.formats.times import standard_time
@@ -21,9 +22,9 @@ HISTORY_NAMES = ("history", "context", "历史", "上文", "上下文")
 
 class _Row(NamedTuple):
     turns: list[Turn]  # several in a wide table
-    number: int
     split: Split | None
     dialogue_meta: dict[str, Any]
+    position: int  # among the file's records
 
 
 @dataclass(slots=True)
@@ -88,6 +89,8 @@ class _Table:
         if not chosen["intent"]:
             chosen["annotator"] = None
         self.used = {*chosen.values(), *self.wide}
+        if not self.grouped and not self.wide:
+            self._note_unused_id()
         times = [(place, time) for place, time in self._cells(chosen["time"]) if isinstance(time, str)]
         sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
         self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
@@ -99,8 +102,20 @@ class _Table:
         return [(place, cell) for place, cell in cells if not values.is_blank(cell)]
 
     def _repeats(self, column: str | None) -> bool:
-        counts = Counter(str(cell).strip() for _, cell in self._cells(column))
+        counts = Counter(str(cell).strip() for _, cell in self._cells(column) if not values.is_null(cell))
         return max(counts.values(), default=0) > 1
+
+    def _note_unused_id(self) -> None:
+        """Points out a column that is named like an id and that joins neighbouring rows, but not most of them."""
+        for column in self.columns:
+            if column not in self.used and may_join_rows(column):
+                cells = [str(cell) for _, cell in self._cells(column) if not values.is_null(cell)]
+                joined = sum(one == other for one, other in pairwise(cells))
+                if joined and 10 * joined >= len(cells) and len(set(cells)) * limits.DIALOGUE_TURNS / 20 >= len(cells):
+                    self.source.note(
+                        f"Each row is read as a dialogue of its own, but {column!r} may join them. "
+                        "If it does, choose it with --dialogue-column."
+                    )
 
     def _find_history(self) -> None:
         """A list of earlier turns beside the text makes each record a dialogue."""
@@ -128,7 +143,7 @@ class _Table:
         )
 
     def read(self) -> None:
-        for group in self._groups():
+        for group in self._by_day(self._groups()):
             if group.refused:
                 continue
             try:
@@ -151,9 +166,9 @@ class _Table:
             key = name if self.grouped and name else position
             group = groups.get(key) or groups.setdefault(key, _Group(place, name))
             try:
-                group.rows.append(self._row(record))
+                group.rows.append(self._row(record, position))
                 # An unreadable row may be the history of the next, unless that is surely a first turn.
-                if lost and not (self.chosen["turn"] and group.rows[-1].number == 0):
+                if lost and not (self.chosen["turn"] and group.rows[-1].turns[-1].number == 0):
                     raise Refusal(f"dialogue {shown(name)} is left out, since {lost} may be part of it.")
             except Refusal as refusal:
                 self.source.refuse(place, str(refusal))
@@ -161,9 +176,33 @@ class _Table:
             lost = None
         return list(groups.values())
 
+    def _by_day(self, groups: list[_Group]) -> list[_Group]:
+        """Where the ids start again each day, an id's rows of each day are a dialogue of their own."""
+        if not self.grouped or not self.chosen["time"]:
+            return groups
+        parted = []
+        for group in groups:
+            said = [row.turns[0] for row in group.rows]
+            days = ordering.days_of([turn.meta.get("time") for turn in said], [turn.number for turn in said])
+            parted.append(
+                [replace(group, rows=[group.rows[at] for at in day]) for day in days] if days[1:] else [group]
+            )
+        if all(len(own) == 1 for own in parted):
+            return groups
+        if not ordering.ids_restart(
+            [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]
+        ):
+            return groups
+        self.source.note("The ids start again each day, so each day's rows are a dialogue of their own.")
+        days_in_order = [day for own in parted for day in own]
+        return sorted(days_in_order, key=lambda day: day.rows[0].position if day.rows else 0)
+
     def _dialogue_id(self, record: dict[str, Any], above: str | None) -> str | None:
         column = self.chosen["dialogue"]
         cell = record.get(column) if column else None
+        if values.is_null(cell):
+            self.source.tally("Rows with NULL or the like for an id, each a dialogue of its own")
+            return None
         if not self.grouped:
             return values.as_name(cell, "id")
         # Where turns are numbered, strangers under one id show as repeated numbers.
@@ -175,7 +214,7 @@ class _Table:
             raise Refusal("the dialogue id is empty. If the row continues the one above, give --fill-down.")
         return name
 
-    def _row(self, record: dict[str, Any]) -> _Row:
+    def _row(self, record: dict[str, Any], position: int) -> _Row:
         for value in record.values():
             if isinstance(value, Refusal):
                 raise value
@@ -198,8 +237,9 @@ class _Table:
                 dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
             else:
                 turn.meta[key.removeprefix(TURN_PREFIX)] = value
-        number = ordering.turn_number(cell("turn")) if self.chosen["turn"] else 0
-        return _Row(turns, number, values.as_split(cell("split")), dialogue_meta)
+        if self.chosen["turn"]:
+            turn.number = ordering.turn_number(cell("turn"))
+        return _Row(turns, values.as_split(cell("split")), dialogue_meta, position)
 
     def _wide_turns(self, record: dict[str, Any]) -> list[Turn]:
         turns = []
@@ -229,7 +269,7 @@ class _Table:
     def _order(self, rows: list[_Row]) -> list[int]:
         if self.chosen["turn"]:
             speakers = [str(row.turns[0].speaker) for row in rows]
-            return ordering.by_number(self.source, [row.number for row in rows], speakers)
+            return ordering.by_number(self.source, [row.turns[0].number or 0 for row in rows], speakers)
         if self.chosen["time"]:
             return ordering.by_time(self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order)
         return list(range(len(rows)))

@@ -1,11 +1,14 @@
 """Put the rows of a dialogue in the order in which they were said."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC
+from itertools import pairwise
 from typing import Any
 
 from gisnn.formats.source import Source
-from gisnn.formats.times import date_orders, parse_time
+from gisnn.formats.times import date_orders, long_pause, parse_time, seconds_of
 from gisnn.formats.values import Refusal, as_name, shown
 
 _TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
@@ -72,6 +75,36 @@ def by_time(source: Source, times: list[Any], date_order: str | None) -> list[in
         )
     source.tally("Dialogues whose rows were put in the order of their times")
     return sorted(positions, key=known.__getitem__)
+
+
+def days_of(times: Sequence[Any], numbers: Sequence[int | None]) -> list[list[int]]:
+    """Gives the positions of one id's rows in groups, cut wherever a new day begins after a long pause.
+
+    There is one group if a time is unknown, or if turn numbers show that the rows belong together.
+    """
+    moments, whole = [seconds_of(time) or 0 for time in times], [list(range(len(times)))]
+    if not all(moments) or not long_pause(min(moments), max(moments)):
+        return whole
+    order = sorted(whole[0], key=moments.__getitem__)
+    days = [order[:1]]
+    for before, at in pairwise(order):
+        if long_pause(moments[before], moments[at]) and moments[before] // 86_400 != moments[at] // 86_400:
+            days.append([])
+        days[-1].append(at)
+    numbered = [[number for at in day if (number := numbers[at]) is not None] for day in days]
+    if any(later and min(later) > max(earlier) for earlier, later in pairwise(numbered)):
+        return whole
+    return [sorted(day) for day in days]
+
+
+def ids_restart(dates: Sequence[Sequence[Any]]) -> bool:
+    """Says whether ids are used again each day, given the first time in each of each id's days.
+
+    A few sessions go on after a long pause. Where half of a day's ids come back, it is the ids that are reused.
+    """
+    days = Counter((seconds_of(time) or 0) // 86_400 for own in dates for time in own)
+    possible = sum(min(days[one], days[other]) for one, other in pairwise(sorted(days)))
+    return 2 * sum(len(own) - 1 for own in dates) >= max(possible, 1)
 
 
 def _seconds(text: str, date_order: str | None) -> float | None:

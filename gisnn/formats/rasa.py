@@ -16,6 +16,8 @@ JSON_KEY = "rasa_nlu_data"
 _ENTITY = re.compile(r"\[([^\[\]]{1,300})\](?:\([^()]{1,300}\)|\{[^{}]{1,600}\}|\[\s*\{[^\[\]]{1,900}\])")
 # Our key in `metadata` for a text to be taken as it stands, with its brackets and outer spaces.
 _LITERAL = "literal"
+# Our key in an example's `metadata` for the id of its dialogue.
+_DIALOGUE = "dialogue_id"
 
 
 def read_json(source: Source, records: list[Record]) -> None:
@@ -41,6 +43,23 @@ def read_yaml(source: Source) -> None:
                 for item in as_list(document.get(key) or None, repr(key)):
                     with source.record(_place(item, None) or _place(document, key)):
                         read_item(source, as_object(item, f"an item of {key!r}"))
+    source.reading.dialogues = _joined(source.reading.dialogues)
+
+
+def _joined(examples: list[Dialogue]) -> list[Dialogue]:
+    """Puts each example into the longest one that has its id, and its turns as history."""
+    longest: dict[str | None, Dialogue] = {}
+    for example in sorted(examples, key=lambda one: -len(one.turns)):
+        longest.setdefault(example.id, example)
+    kept = []
+    for example in examples:
+        whole, last = longest[example.id], len(example.turns) - 1
+        said = [[(turn.speaker, turn.text) for turn in one.turns[: last + 1]] for one in (example, whole)]
+        if example.id and example is not whole and said[0] == said[1] and not whole.turns[last].target:
+            whole.turns[last] = example.turns[last]
+        else:
+            kept.append(example)
+    return kept
 
 
 def _place(mapping: Any, key: str | None, below: int = 0) -> str:
@@ -79,7 +98,7 @@ def _read_block(source: Source, block: dict[str, Any]) -> None:
             history = native.turns_of(metadata.pop("history", None) or None, source)
             for earlier in history:
                 earlier.target = False
-            own = {"split": metadata.pop("split", None)}
+            own = {"id": metadata.pop(_DIALOGUE, None), "split": metadata.pop("split", None)}
             turn.meta = {key: value for key, value in metadata.items() if key != _LITERAL}
             source.add(native.dialogue_of(own, [*history, turn]))
 
@@ -125,7 +144,7 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
 
 
 def write_nlu(dialogues: list[Dialogue]) -> Written:
-    """An example for each labelled sample, with its history in `metadata`, which Rasa passes over."""
+    """An example for each labelled sample, with its dialogue's id and its history in `metadata`, which Rasa ignores."""
     from gisnn.formats.yaml_documents import Block, dump_document
 
     by_intent: dict[str, list[dict[str, Any]]] = {}
@@ -133,7 +152,8 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
         said = [t.text if t.speaker == "user" else {"speaker": "system", "text": t.text} for t in dialogue.turns]
         for index, turn in enumerate(dialogue.turns):
             if turn.is_sample and turn.intent:
-                metadata = _filled(history=said[:index], split=dialogue.split, literal=_needs_literal(turn))
+                own = {_DIALOGUE: dialogue.id, "history": said[:index], "split": dialogue.split}
+                metadata = _filled(**own, literal=_needs_literal(turn))
                 by_intent.setdefault(turn.intent, []).append(_filled(text=turn.text, metadata=metadata))
     blocks = []
     for intent, examples in by_intent.items():
@@ -142,8 +162,11 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
         blocks.append({"intent": intent, "examples": lines if fit_lines else examples})
     left_out = count_turns(dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent)
     left_out += count_turns(dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample)
-    if any(dialogue.id or len(dialogue.turns) > 1 for dialogue in dialogues):
-        left_out.append("Dialogues and their ids: each example stands alone, with its history as metadata.")
+    left_out += count_turns(
+        [Dialogue(one.turns[_labelled_length(one) :]) for one in dialogues],
+        "Other turns after a dialogue's last label",
+        lambda turn: not turn.is_sample,
+    )
     return Written(dump_document({"version": "3.1", "nlu": blocks}), left_out + _never_held(dialogues))
 
 
@@ -162,6 +185,10 @@ def write_stories(dialogues: list[Dialogue]) -> Written:
         stories.append(_filled(story=name, metadata=metadata, steps=steps))
     left_out = count_turns(dialogues, "Labels of system turns", lambda t: t.intent and t.speaker == "system")
     return Written(dump_document({"version": "3.1", "stories": stories}), left_out + _never_held(dialogues))
+
+
+def _labelled_length(dialogue: Dialogue) -> int:
+    return max((at for at, turn in enumerate(dialogue.turns, 1) if turn.is_sample and turn.intent), default=0)
 
 
 def _filled(**items: Any) -> dict[str, Any]:

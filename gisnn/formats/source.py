@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
 from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
 from gisnn.formats.values import Refusal, check_dialogue, folded, listed, shown
 
-# Left to choose among all encodings, the detector misreads short Chinese tables. With "ascii" among
-# them it stops at plausible UTF-8, which for a few short lines could otherwise lose to cp1252.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
+# Left to choose among all encodings, a detector misreads short Chinese tables.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
@@ -42,21 +42,21 @@ class Source:
         return text
 
     def _decode(self) -> str:
-        if encoding := self.options.encoding:
-            self.reading.encoding = encoding
-            try:
-                return self.data.decode(encoding)
-            except LookupError:
-                raise self.error(f"--encoding {shown(encoding)} is unknown. Try utf-8 or gb18030.") from None
-            except ValueError as error:
-                raise self.error(f"it is not in {encoding} ({error}). Give another --encoding.") from None
-        match = from_bytes(self.data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        encoding = self.reading.encoding = self.options.encoding or self._detected()
+        try:
+            return self.data.decode(encoding)
+        except LookupError:
+            raise self.error(f"--encoding {shown(encoding)} is unknown. Try utf-8 or gb18030.") from None
+        except ValueError as error:
+            raise self.error(f"it is not in {encoding} ({error}). Give another --encoding.") from None
+
+    def _detected(self) -> str:
+        options: Any = {"include_encodings": _ENCODINGS, "no_match_encoding": None, "compat_names": False}
+        if not (encoding := chardet.detect(self.data, max_bytes=len(self.data), **options)["encoding"]):
             raise self.error("it is not text in UTF-8, UTF-16 or GBK. If it is text, give its --encoding.")
-        self.reading.encoding = match.encoding.replace("_", "-")
-        if match.encoding not in ("ascii", "utf_8") and not match.bom:
-            self.note(f"Read as {self.reading.encoding}. If the text looks wrong, give its --encoding.")
-        return str(match)
+        if encoding not in ("ascii", "utf-8", "utf-8-sig", "utf-16"):
+            self.note(f"Read as {encoding}. If the text looks wrong, give its --encoding.")
+        return encoding
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """The place and the text of every line that is not blank."""

@@ -3,15 +3,19 @@
 import re
 import warnings
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
+from typing import Any
+from zlib import crc32
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)[-/.](\d\d?)[-/.]\d{2,4}\b")
 _CHINESE_DATE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*[日号]?")
 _CHINESE_CLOCK = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
 _CHINESE_HALF = re.compile(r"([上下])午\s*([\d:]+)")
+_UNIX_TIME = re.compile(r"([1-9]\d{9})(\d{3}|\.\d+)?")  # in seconds or milliseconds
 _LONGEST = 64
+_DAY, _LONG_PAUSE = 86_400, 6 * 3600
 
 
 @lru_cache(maxsize=65_536)
@@ -64,3 +68,45 @@ def standard_time(text: str, date_order: str | None = None) -> str:
     if time is None:
         return text
     return time.isoformat(timespec="auto" if time.second or time.microsecond else "minutes")
+
+
+def seconds_of(time: Any) -> float | None:
+    """Gives a turn's time as a Unix time, or None if it names no date. One without a zone is taken to be in UTC."""
+    return None if time is None else _seconds(str(time))
+
+
+@lru_cache(maxsize=65_536)
+def _seconds(text: str) -> float | None:
+    if unix := _UNIX_TIME.fullmatch(text):
+        return float(unix[1])
+    time = None if text.replace(".", "").isdecimal() else parse_time(text)
+    return time.replace(tzinfo=time.tzinfo or UTC, microsecond=0).timestamp() if time else None
+
+
+def is_moment(time: Any) -> bool:
+    """Says whether a time has a clock as well as a date. A bare date is read as midnight."""
+    return bool((seconds_of(time) or 0) % _DAY)
+
+
+def minute_key(time: Any) -> int:
+    """Gives the minute since 1970, a negative hash of a time that names no date, or 0 for none. Workspaces store it."""
+    if time is None:
+        return 0
+    seconds = seconds_of(time)
+    return -1 - crc32(str(time).encode()) if seconds is None else int(seconds // 60)
+
+
+def times_differ(new: Any, stored: Any) -> bool:
+    """Says whether two turns are known to have been said at different times.
+
+    A spreadsheet may have dropped the seconds of the new one.
+    """
+    if new is None or stored is None or new == stored:
+        return False
+    seconds = seconds_of(new) or 0
+    return minute_key(new) != minute_key(stored) or (bool(seconds % 60) and seconds != seconds_of(stored))
+
+
+def long_pause(earlier: float, later: float) -> bool:
+    """Says whether a session is unlikely to have gone on from one Unix time to the other."""
+    return later - earlier > _LONG_PAUSE

@@ -33,6 +33,7 @@ _SPLITS: dict[str, Split] = _spellings(
 _TRUTHS: dict[str, str] = _spellings(true="1 yes y t 是 真", false="0 no n f 否 假")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAMAGED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|#N/A|#[A-Z/0]+[!?]|NaN|nan")
+_NULLS = frozenset({"NULL", "null", "Null", "(null)", "\\N", "None", "none", "undefined", "NA", "N/A", "<NA>"})
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
 _SHORT.maxlevel = 2
@@ -54,6 +55,11 @@ def split_commas(option: str) -> list[str]:
 
 def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def is_null(value: Any) -> bool:
+    """Says whether a cell holds a database's or a program's spelling of "no value"."""
+    return isinstance(value, str) and value.strip() in _NULLS
 
 
 def as_object(value: Any, what: str) -> dict[str, Any]:

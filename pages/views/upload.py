@@ -1,5 +1,6 @@
 """An uploaded file before it is imported: how it was read, the choices that change that, and a preview."""
 
+import re
 from dataclasses import fields
 from itertools import islice
 from typing import Any
@@ -15,6 +16,7 @@ from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Reading, ReadOptio
 from pages.views.markup import notice
 
 _PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
+_FLAG = re.compile(r"(?<!\w)'[^']*'|--([a-z-]+)(?: (none|dmy|mdy|text|new)\b)?", re.ASCII)  # quoted text is the user's
 
 
 def preview(file: UploadedFile) -> Reading | None:
@@ -24,7 +26,7 @@ def preview(file: UploadedFile) -> Reading | None:
     reading, fault = _read(file, file.file_id, {name: one for name, one in chosen.items() if one not in (None, "")})
     turns = [turn for dialogue in reading.dialogues for turn in dialogue.turns]
     if fault:
-        notice(fault, "error")
+        notice(with_controls(fault), "error")
     else:
         summary = _(
             "{name} · {format} · dialogues: {dialogues:,} · turns: {turns:,} · labelled: {labelled:,}",
@@ -40,10 +42,10 @@ def preview(file: UploadedFile) -> Reading | None:
     with st.expander(_("More options"), expanded=bool(fault)):
         _other_choices(reading, prefix)
     for note in reading.notes:
-        notice(note, "warning")
+        notice(with_controls(note), "warning")
     if reading.problems:
         heading = _("Bad records: {count:,}", count=len(reading.problems))
-        notice("\n".join([heading, *map(str, reading.problems[:_PROBLEMS_SHOWN])]), "error")
+        notice("\n".join([heading, *(with_controls(str(one)) for one in reading.problems[:_PROBLEMS_SHOWN])]), "error")
     if fault:
         return None
     rows = (
@@ -55,6 +57,45 @@ def preview(file: UploadedFile) -> Reading | None:
     shown = pd.DataFrame(islice(rows, _PREVIEW_TURNS), columns=header)
     st.dataframe(shown, hide_index=True, height=250 if len(shown) > 6 else "content")
     return reading
+
+
+def with_controls(message: str) -> str:
+    """Translates a message from the readers or the importer, and names this page's controls in place of its flags."""
+    titles = _control_titles() | {"treat_as": _("What should be done?")}
+    values = {NO_COLUMN: _("(no such column)"), "dmy": _("Day first"), "mdy": _("Month first")}
+    values |= {"text": translated(READ_FORMATS["text"].title), "new": _("They are other dialogues: add them")}
+
+    def control(flag: re.Match[str]) -> str:
+        if not (title := flag[1] and titles.get(flag[1].replace("-", "_"))):
+            return flag[0]
+        return f"“{title}: {values[flag[2]]}”" if flag[2] else f"“{title}”"
+
+    return _FLAG.sub(control, translated(message))
+
+
+def _control_titles() -> dict[str, str]:
+    """Gives the title of the control for each field of `ReadOptions`."""
+    return {
+        "text_column": _("Text column"),
+        "intent_column": _("Intent column"),
+        "dialogue_column": _("Dialogue column"),
+        "speaker_column": _("Speaker column"),
+        "turn_column": _("Turn number column"),
+        "time_column": _("Time column"),
+        "split_column": _("Split column"),
+        "target_column": _("Target column"),
+        "annotator_column": _("Annotator column"),
+        "format": _("Format"),
+        "encoding": _("Encoding"),
+        "sheet": _("Sheet"),
+        "header_row": _("Header row"),
+        "delimiter": _("Delimiter"),
+        "date_order": _("Date order"),
+        "wide_columns": _("Wide columns"),
+        "user_speakers": _("User speakers"),
+        "literal_quotes": _("Literal quotes"),
+        "fill_down": _("Fill down"),
+    }
 
 
 @st.cache_resource(scope="session", max_entries=8, ttl=600, show_spinner=False)
@@ -73,57 +114,50 @@ def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) 
 
 
 def _column_choices(reading: Reading, prefix: str) -> None:
-    roles = {
-        "text": _("Text column"),
-        "intent": _("Intent column"),
-        "dialogue": _("Dialogue column"),
-        "speaker": _("Speaker column"),
-        "turn": _("Turn number column"),
-        "time": _("Time column"),
-        "split": _("Split column"),
-        "target": _("Target column"),
-        "annotator": _("Annotator column"),
-    }
+    roles = {option: title for option, title in _control_titles().items() if option.endswith("_column")}
     titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
     for column, (role, label) in zip([*st.columns(5), *st.columns(5)], roles.items(), strict=False):
         with column:
-            _guessable(label, f"{prefix}{role}_column", titles, reading.mapping.get(f"{role}_column"))
+            _guessable(label, prefix + role, titles, reading.mapping.get(role))
 
 
 def _other_choices(reading: Reading, prefix: str) -> None:
     first, second, third = st.columns(3)
+    titles = _control_titles()
     with first:
         _guessable(
-            _("Format"),
+            titles["format"],
             f"{prefix}format",
             {name: translated(one.title) for name, one in READ_FORMATS.items()},
             reading.format,
         )
-        st.text_input(_("Encoding"), key=f"{prefix}encoding", placeholder=reading.encoding)
-        _guessable(_("Sheet"), f"{prefix}sheet", {name: name for name in reading.sheets}, None)
+        st.text_input(titles["encoding"], key=f"{prefix}encoding", placeholder=reading.encoding)
+        _guessable(titles["sheet"], f"{prefix}sheet", {name: name for name in reading.sheets}, None)
     with second:
-        st.number_input(_("Header row"), 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header."))
-        st.text_input(_("Delimiter"), key=f"{prefix}delimiter")
-        _guessable(_("Date order"), f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
+        st.number_input(
+            titles["header_row"], 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header.")
+        )
+        st.text_input(titles["delimiter"], key=f"{prefix}delimiter")
+        _guessable(titles["date_order"], f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
     with third:
         st.text_input(
-            _("Wide columns"),
+            titles["wide_columns"],
             key=f"{prefix}wide_columns",
             placeholder=reading.mapping.get("wide_columns"),
             help=_("The turn columns of a wide table, oldest first, separated by commas."),
         )
         st.text_input(
-            _("User speakers"),
+            titles["user_speakers"],
             key=f"{prefix}user_speakers",
             help=_("The speakers who are the user, separated by commas."),
         )
         st.checkbox(
-            _("Literal quotes"),
+            titles["literal_quotes"],
             key=f"{prefix}literal_quotes",
             help=_("Quotation marks are part of the text."),
         )
         st.checkbox(
-            _("Fill down"),
+            titles["fill_down"],
             key=f"{prefix}fill_down",
             help=_("A row without a dialogue id continues the dialogue above it."),
         )

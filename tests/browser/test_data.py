@@ -5,7 +5,10 @@ from playwright.sync_api import expect
 from db.datasets import all_datasets, dataset_named, lexicon_sizes
 from db.dialogues import stored_dialogues
 from db.runs import all_runs
+from gisnn.formats import read_file
 from tests.browser.driving import choose, settle
+from tests.importing.conftest import LOGS, written
+from workflows.transfer import import_readings
 
 
 def upload(page, name, data, which=0):
@@ -29,9 +32,30 @@ def test_a_table_is_previewed_corrected_and_imported(serve, page, toy):
     expect(button).to_be_enabled()
     assert len(all_datasets(toy.store)) == 1
     button.click()
-    expect(page.get_by_text("Added 2 dialogues; 0 already there; 1 refused.")).to_be_visible()
+    expect(page.get_by_text("Bad records left out: 1.")).to_be_visible()
     stored = stored_dialogues(dataset_named(toy.store, "日志"))
     assert [one.dialogue.turns[0].intent for one in stored] == ["娱乐", "通讯"]
+
+
+def test_an_import_says_what_it_would_change_asks_what_is_unclear_and_can_be_undone(serve, page, store):
+    import_readings(store, "default", [read_file(LOGS / "mon.csv")])
+    page.goto(f"{serve().url}/data")
+    upload(page, "delta.csv", (LOGS / "delta.csv").read_bytes())
+    expect(page.get_by_text("ids that are taken")).to_be_visible()
+    expect(button := page.locator(".st-key-import button")).to_be_disabled()
+    page.get_by_text("They are further turns").click()
+    expect(page.get_by_text("New dialogues: 0; extended: 1;")).to_be_visible()
+    assert len(written(store)[0]) == 2
+    button.click()
+    expect(page.locator(".g-imports tbody tr").first).to_contain_text("delta.csv")
+    assert len(written(store)[0]) == 3
+    page.get_by_role("button", name="Undo import 2").click()
+    expect(page.get_by_text("Undo import 2, “delta.csv”?")).to_contain_text("Intents that go: 'phone'")
+    page.get_by_role("button", name="Undo it").click()
+    expect(page.locator(".g-imports tbody tr")).to_have_count(1)
+    assert len(written(store)[0]) == 2
+    upload(page, "rows.csv", b"text,label,category\nplay,a,b\n")
+    expect(page.get_by_role("alert")).to_contain_text("Choose with “Intent column”.")
 
 
 def test_the_filter_in_explore_is_exported(serve, page, trained):

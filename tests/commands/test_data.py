@@ -74,7 +74,7 @@ def test_native_round_trips_everything(gisnn, store, tmp_path):
         {"text": "父亲", "intent": "call", "time": "2017-12-30T12:37"},
     ]
     gisnn("import", write_lines(tmp_path / "in.jsonl", [{"id": "d", "split": "val", "车型": "甲", "turns": turns}]))
-    gisnn("label", "d", 2, "music", "--annotator", "小李")
+    gisnn("label", "d", 2, "music", "--new", "--annotator", "小李")
     gisnn("export", tmp_path / "out.jsonl")
     exported = json.loads((tmp_path / "out.jsonl").read_text("utf-8"))
     assert [label["annotator"] for label in exported["turns"][2].pop("labels")] == ["小李"]
@@ -96,7 +96,7 @@ def test_who_gave_which_label_survives(name, gisnn, toy, tmp_path):
 
 
 def test_a_filtered_export_with_predictions(gisnn, trained, tmp_path):
-    gisnn("label", "d9", 1, "other")
+    gisnn("label", "d9", 1, "other", "--new")
     gisnn("export", tmp_path / "wrong.jsonl", "--outcome", "wrong", "--predictions")
     (dialogue,) = map(json.loads, (tmp_path / "wrong.jsonl").read_text("utf-8").splitlines())
     history, sample = dialogue["turns"]
@@ -106,7 +106,7 @@ def test_a_filtered_export_with_predictions(gisnn, trained, tmp_path):
 
 
 def test_the_label_log_is_safe_in_a_spreadsheet(gisnn, toy, tmp_path):
-    gisnn("label", "d0", 0, "=SUM(A1)", "--annotator", "li")
+    gisnn("label", "d0", 0, "=SUM(A1)", "--new", "--annotator", "li")
     gisnn("export", tmp_path / "log.csv", "--log")
     last = list(csv.DictReader((tmp_path / "log.csv").read_text("utf-8-sig").splitlines()))[-1]
     assert (last["dialogue"], last["annotator"], last["source"]) == ("d0", "li", "person")
@@ -117,6 +117,25 @@ def test_the_label_log_is_safe_in_a_spreadsheet(gisnn, toy, tmp_path):
 def test_an_export_never_overwrites_the_workspace(gisnn, toy):
     assert "the workspace itself" in gisnn("export", toy.store.backend.path, "--format", "csv").err
     assert counts(toy).dialogues == 150
+
+
+def test_an_export_replaces_a_file_only_when_told(gisnn, toy, tmp_path):
+    (file := tmp_path / "original.csv").write_text("mine")
+    assert ("--overwrite" in gisnn("export", file).err, file.read_text()) == (True, "mine")
+    assert (gisnn("export", file, "--overwrite").code, "父亲" in file.read_text("utf-8")) == (0, True)
+
+
+@pytest.mark.parametrize(("option", "choices"), [("--split", "train, val, test"), ("--label", "call, music, weather")])
+def test_a_mistyped_filter_exports_nothing_and_lists_the_choices(option, choices, gisnn, toy, tmp_path):
+    refused = gisnn("export", tmp_path / "out.csv", option, "tset")
+    assert (refused.code, choices in refused.err, (tmp_path / "out.csv").exists()) == (1, True, False)
+
+
+def test_predictions_leave_the_datas_own_columns_as_they_are(gisnn, trained, tmp_path):
+    gisnn("import", write_lines(tmp_path / "in.jsonl", [{"turns": [{"text": "我想听歌", "predicted": "theirs"}]}]))
+    assert "gisnn_predicted" in gisnn("export", tmp_path / "out.jsonl", "--predictions").err
+    (turn,) = json.loads((tmp_path / "out.jsonl").read_text("utf-8").splitlines()[-1])["turns"]
+    assert (turn["predicted"], turn["gisnn_predicted"], "confidence" in turn) == ("theirs", "music", False)
 
 
 def test_the_sample_is_kept_apart(gisnn, tmp_path):

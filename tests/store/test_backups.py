@@ -3,6 +3,7 @@ import sqlite3
 import threading
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import pytest
 from sqlalchemy import update
@@ -69,7 +70,7 @@ def test_restoring_asks_first_and_keeps_what_it_replaces(full, gisnn, tmp_path):
     saved, before = tmp_path / "备份 1.db", contents(full.store)
     assert gisnn("backup", saved).code == 0
     assert "already there" in gisnn("backup", saved).err
-    gisnn("label", "d5", 0, "later")
+    gisnn("label", "d5", 0, "later", "--new")
     after = contents(full.store)
     assert "add --yes" in gisnn("restore", saved).err
     assert contents(full.store) == after != before
@@ -110,6 +111,31 @@ def test_a_bad_backup_changes_nothing(damage, message, toy, gisnn, tmp_path):
     assert (contents(toy.store), path.exists()) == (before, bool(damage))
 
 
+def test_a_backup_with_any_bit_flipped_is_refused(toy, tmp_path):
+    data, before = back_up(toy.store.backend, tmp_path / "saved").read_bytes(), contents(toy.store)
+    random = Random(0)
+    for at in [*range(56, 72), data.index("父亲".encode()), *random.sample(range(len(data)), 20)]:
+        (path := tmp_path / f"bad-{at}").write_bytes(
+            data[:at] + bytes([data[at] ^ 1 << random.randrange(8)]) + data[at + 1 :]
+        )
+        with pytest.raises(InputError):
+            restore(toy.store, path)
+    assert contents(toy.store) == before
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_backup_that_has_served_as_a_workspace_can_be_restored(toy, gisnn, tmp_path):
+    path = back_up(toy.store.backend, tmp_path / "saved")
+    assert gisnn("label", "d0", 0, "call", "--db", path).code == 0
+    assert gisnn("restore", path, "--yes").code == 0
+
+
+def test_a_restore_names_the_accounts_that_it_brings_back(toy, gisnn, tmp_path):
+    accounts.add(toy.store, "gone", "admin", "long enough")
+    saved = back_up(toy.store.backend, tmp_path / "saved")
+    assert "'gone' (admin)" in gisnn("restore", saved, "--db", tmp_path / "new.db").err
+
+
 def test_nothing_is_restored_or_deleted_under_a_running_job(toy, gisnn):
     with jobs.in_this_process(toy, "train", silent):
         assert "A job is still working" in gisnn("restore", FIXTURES / "workspace-0004.sqlite", "--yes").err
@@ -142,7 +168,7 @@ def test_a_copy_never_gives_out_an_id_that_a_run_has_seen(toy, gisnn, tmp_path):
     gisnn("train", "--model", "linear")
     delete_dataset(dataset_named(toy.store, "other"))
     gisnn("copy", tmp_path / "copy.db")
-    gisnn("label", "d0", 0, "new", "--db", tmp_path / "copy.db")
+    gisnn("label", "d0", 0, "new", "--new", "--db", tmp_path / "copy.db")
     with closing(Store(tmp_path / "copy.db")) as store:
         copied = dataset_named(store, "default")
         assert len(runs.changed_since(copied, runs.chosen_run(copied))) == 1
@@ -155,7 +181,7 @@ def test_deleting_a_dataset_asks_first_and_takes_nothing_else(full, gisnn):
     assert gisnn("datasets", "--delete", "default", "--yes").code == 0
     assert [one.name for one in all_datasets(full.store)] == ["其他"]
     left = {name: len(rows) for name, rows in contents(full.store).items() if rows}
-    assert left == {"datasets": 1, "intents": 3, "dialogues": 4, "turns": 8, "labels": 8}
+    assert left == {"datasets": 1, "intents": 3, "imports": 1, "dialogues": 4, "turns": 8, "labels": 8}
 
 
 def test_a_workspace_that_a_newer_version_has_upgraded_is_refused_even_while_open(toy, gisnn):

@@ -35,9 +35,9 @@ def test_a_database_that_cannot_hold_chinese_or_is_in_use_is_refused(postgresql,
 
 
 def test_work_goes_on_after_the_server_has_crashed(toy, postgresql):
-    labels.record(toy, 1, "before", annotator="ann")
+    labels.record(toy, 1, "before", annotator="ann", new_intent=True)
     postgresql.control("restart")
-    labels.record(toy, 2, "after", annotator="ann")
+    labels.record(toy, 2, "after", annotator="ann", new_intent=True)
     assert counts(toy).corrected == 2
 
 

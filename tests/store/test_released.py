@@ -21,6 +21,7 @@ from gisnn.storage import FORMAT
 from tests.contents import FIXTURES
 
 WORKSPACES = sorted(FIXTURES.glob("workspace-*.sqlite"))
+DERIVED = ("fingerprint", "named_fingerprint")  # hashes of the turns, which other keys have replaced
 OLDEST = WORKSPACES[0]
 
 
@@ -28,7 +29,10 @@ def rows(path, like=None):
     """By table, in the columns that the file `like` has."""
     with closing(sqlite3.connect(f"file:{like or path}?mode=ro&immutable=1", uri=True)) as old:
         tables = [name for (name,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        columns = {name: [one[0] for one in old.execute(f"SELECT * FROM {name}").description] for name in tables}
+        columns = {
+            name: [one[0] for one in old.execute(f"SELECT * FROM {name}").description if one[0] not in DERIVED]
+            for name in tables
+        }
     with closing(sqlite3.connect(path if like else f"file:{path}?mode=ro&immutable=1", uri=True)) as connection:
         return {
             table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {table}"), key=repr)
@@ -76,6 +80,12 @@ def test_a_model_file_answers_as_it_did(fixture):
         now = model.predict(before["turns"])
         assert now.probabilities == pytest.approx(before["probabilities"], abs=1e-4)
         assert (now.gate, now.shift) == pytest.approx((before["gate"], before["shift"]), abs=1e-4)
+
+
+def test_an_old_workspace_knows_its_dialogues_again_and_is_one_import(store, gisnn):
+    gisnn("restore", FIXTURES / "workspace-0005.sqlite")
+    assert gisnn("import", FIXTURES / "workspace-0005.jsonl").out == "Added 0 dialogues; 95 already there; 0 refused.\n"
+    assert [(one["file"], one["dialogues"]) for one in gisnn("imports", "--json").lines] == [(None, 95)]
 
 
 def test_a_sample_that_an_old_run_had_missed_is_scored_after_the_upgrade(tmp_path):

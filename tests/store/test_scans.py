@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from db import actions, labels, samples, scans, tallies
+from db import actions, intents, labels, samples, scans, tallies
 from db.dialogues import dialogue_named
 from db.filtering import Filter
 from db.importing import import_dialogues
@@ -59,9 +59,10 @@ def test_a_search_covers_the_history_across_the_edge_of_a_range(patchy):
 
 def test_a_remembered_answer_ends_with_any_label(trained):
     run = chosen_run(trained)
-    assert samples.count(trained, run, Filter(labels=("new",))) == 0
+    new = Filter(labels=(intents.add(trained, "new"),))
+    assert samples.count(trained, run, new) == 0
     labels.record(trained, 1, "new", annotator="ann")
-    assert samples.count(trained, run, Filter(labels=("new",))) == 1
+    assert samples.count(trained, run, new) == 1
 
 
 def test_a_history_turn_that_a_file_makes_a_sample_is_listed_and_then_scored(toy):

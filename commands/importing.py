@@ -1,0 +1,145 @@
+"""The commands that import dialogues, list the imports and undo one."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from commands.options import DatasetName, Db, Json, Yes, open_dataset, reads_files
+from commands.printing import confirm, print_json, print_table, remark
+from db.datasets import SAMPLE
+from db.importing import Doubt, Imported, TreatAs, Undecided, Undone, undo_imports
+from db.imports import all_imports
+from gisnn import formats
+from gisnn.corpora import CORPORA
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+from gisnn.formats import Reading, ReadOptions
+from workflows import transfer
+from workflows.workspace import open_store
+
+app = Typer()
+
+
+@app.command("import")
+@reads_files
+def import_files(
+    files: list[Path],
+    options: ReadOptions,
+    split: Annotated[Split | None, Option(help="Put new dialogues in this split.")] = None,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Take the good records of a file that has bad ones.")] = False,
+    treat_as: Annotated[TreatAs | None, Option(help="What the rows are that the file leaves in doubt.")] = None,
+    replace: Annotated[list[int] | None, Option(metavar="ID", help="Undo this earlier import first.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and write nothing.")] = False,
+    yes: Yes = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Add dialogues from files. Those that are already there are extended or relabelled in place."""
+    readings = [formats.read_file(file, options) for file in files]
+    for reading in readings:
+        if dry_run:
+            _preview(reading)
+        for note in [*reading.notes, *(reading.problems if skip_bad else [])]:
+            remark(f"{reading.name}: {note}")
+    given = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
+    run = partial(transfer.import_readings, open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
+    agreed = None
+    if replace and not dry_run and not (plan := run(dry_run=True)).doubt and (agreed := plan.undone):
+        _say_what_goes(agreed)
+        if agreed.takes_work or agreed.turns > sum(len(one.turns) for file in readings for one in file.dialogues):
+            confirm("Replace it all the same?", given=yes)
+    try:
+        result = run(agreed=agreed, dry_run=dry_run)
+    except Undecided as error:
+        raise InputError(f"{error} {_options_for(error.doubt)}") from None
+    if dry_run and result.undone:
+        _say_what_goes(result.undone)
+    _report(result, sum(len(reading.problems) for reading in readings), dry_run=dry_run)
+
+
+@app.command()
+def imports(
+    undo: Annotated[int | None, Option(metavar="ID", help="Take back its dialogues, labels and intents.")] = None,
+    yes: Yes = False,
+    json: Json = False,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """List the dataset's imports, the oldest first, or undo one."""
+    opened = open_dataset(db, dataset)
+    if undo is not None:
+        _say_what_goes(agreed := undo_imports(opened, [undo], dry_run=True))
+        confirm(f"Undo import {undo}?", given=yes)
+        _name_backup(undo_imports(opened, [undo], agreed=agreed))
+    rows = [
+        {"id": one.id, "file": one.file, "time": one.time.isoformat(timespec="seconds")}
+        | {"dialogues": one.dialogues, "turns": one.turns, "labels": one.labels}
+        for one in all_imports(opened)
+    ]
+    if json:
+        print_json(rows)
+    else:
+        header = ["import", "file", "time", "dialogues", "turns", "labels"]
+        print_table(header, [list((row | {"file": row["file"] or "(earlier imports)"}).values()) for row in rows])
+
+
+@app.command()
+def fetch(
+    corpus: Annotated[Literal["ccks2018", "nlpcc2018", "sample"], Argument()],
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Download a public corpus and import it. `sample` adds the built-in dataset, under that name."""
+    if corpus == SAMPLE:
+        _report(transfer.add_sample(open_store(db)))
+        return
+    readings = transfer.fetch(CORPORA[corpus])
+    remark("\n".join([CORPORA[corpus].credit, *(f"Saved as {reading.name}" for reading in readings)]))
+    _report(transfer.import_readings(open_store(db), dataset, readings, treat_as="new"))
+
+
+def _preview(reading: Reading) -> None:
+    print(f"{reading.name}: {formats.READ_FORMATS[reading.format].title}, {len(reading.dialogues):,} dialogues")
+    for option, column in reading.mapping.items():
+        if column:
+            print(f"  --{option.replace('_', '-')} {column!r}")
+    rows = [(one.id, turn.speaker, turn.text, turn.intent) for one in reading.dialogues[:10] for turn in one.turns]
+    print_table(["dialogue", "speaker", "text", "intent"], rows[:10])
+
+
+def _options_for(doubt: Doubt) -> str:
+    meanings = {
+        "continued": "they are further turns of the stored dialogues",
+        "revised": "they are the stored ones, corrected",
+        "new": "they are other dialogues, to be added",
+    }
+    options = [f"--treat-as {answer}: {meanings[answer]}." for answer in doubt.answers]
+    if replace := " ".join(f"--replace {one.id}" for one in doubt.replaceable):
+        options.insert(0, f"{replace}: undo the earlier import, and put this file in its place.")
+    return "\n  ".join(["Give one of these options:", *options])
+
+
+def _say_what_goes(undone: Undone) -> None:
+    names = ", ".join(f"{one.id} ({one.file or 'earlier imports'})" for one in undone.imports)
+    remark("\n  ".join([f"Undoing import {names}:", *undone.sentences()]))
+
+
+def _name_backup(undone: Undone | None) -> None:
+    if undone and undone.backup:
+        remark(f"The workspace as it was is kept in {undone.backup}.")
+
+
+def _report(result: Imported, refused: int = 0, *, dry_run: bool = False) -> None:
+    verb = "Would add" if dry_run else "Added"
+    print(f"{verb} {result.added:,} dialogues; {result.already_there:,} already there; {refused:,} refused.")
+    if dry_run or result.extended or result.relabelled:
+        print(result.summary())
+    for sentence in [*result.warnings(), *result.remarks()]:
+        remark(sentence)
+    if result.doubt:
+        remark(f"{result.doubt.question}\n{_options_for(result.doubt)}")
+    elif result.renamed:
+        remark("If they continue those dialogues, import the file with --treat-as continued instead.")
+    _name_backup(result.undone)

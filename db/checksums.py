@@ -1,0 +1,39 @@
+"""A checksum of a whole backup, kept in two fields of the SQLite header that the workspace does not use.
+
+The application id marks a file as checked, and the user version holds the CRC-32 of all its other bytes. One damaged
+byte cannot clear both. A backup made before these checksums has zeros there, and so does a workspace in use.
+"""
+
+from pathlib import Path
+from zlib import crc32
+
+from gisnn.errors import InputError
+
+_MARK, _MARK_AT, _SUM_AT, _HEADER = b"GISN", 68, 60, 100
+
+
+def add_checksum(path: Path) -> None:
+    """No connection to the file may be open."""
+    with path.open("rb+") as file:
+        file.seek(_MARK_AT)
+        file.write(_MARK)
+        file.flush()
+        file.seek(_SUM_AT)
+        file.write(_sums(path)[1])
+
+
+def require_whole(path: Path) -> None:
+    """Refuses a marked file that does not match its checksum."""
+    stated, found = _sums(path)
+    if stated != found:
+        raise InputError(f"{path} is damaged, or has been changed: it does not match its checksum. Use another copy.")
+
+
+def _sums(path: Path) -> tuple[bytes, bytes]:
+    """Gives the checksum that the file states, and the one that it has."""
+    with path.open("rb") as file:
+        header = file.read(_HEADER)
+        total = crc32(header[:_SUM_AT] + header[_SUM_AT + 4 :])
+        while block := file.read(2**20):
+            total = crc32(block, total)
+    return header[_SUM_AT : _SUM_AT + 4], total.to_bytes(4)

@@ -1,0 +1,155 @@
+"""Recognises a file's dialogues by their ids.
+
+An id alone proves nothing, since many files number their dialogues from 1. The texts must agree where the two overlap,
+or turn numbers or times must show that the file goes on where the stored dialogue ends.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from db.importing.stored import Keys, Stored
+from db.imports import Import
+from gisnn.dialogue import Dialogue, Turn
+from gisnn.formats.times import long_pause, seconds_of, times_differ
+
+_COUNTER = re.compile(r"(\D*)(\d{1,9})")
+_LEAST_COUNTED = 10  # ids such as d1, d2, …, before they are taken for a count
+
+
+class Match(NamedTuple):
+    """Says that a dialogue of the file is a stored one, from this turn of that one on."""
+
+    stored: int
+    offset: int = 0
+
+
+@dataclass
+class ById:
+    """The file's dialogues whose ids are taken, by their places in the file."""
+
+    matches: dict[int, Match] = field(default_factory=dict)
+    by_text: dict[int, int] = field(default_factory=dict)  # matches with no number or time: their distinct texts
+    conflicts: dict[int, int] = field(default_factory=dict)  # the latest stored dialogue with that id
+    latest: dict[int, int] = field(default_factory=dict)  # the same, for them all
+
+
+def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: Sequence[Import]) -> ById:
+    """`again` has the imports whose files had these very ids, texts and times."""
+    named = stored.named({one.id for one in found if one.id})
+    result, used, waiting = ById(), set(), []
+    ours, theirs = ((one.content.tolist(), one.start.tolist()) for one in (keys, stored.keys)) if named else ((), ())
+    for at, dialogue in enumerate(found):
+        if not (candidates := named.get(dialogue.id or "")):
+            continue
+        result.latest[at] = max(candidates)
+        for other in candidates if _surely_begins(dialogue.turns) else ():
+            if ours[0][at] == theirs[0][other] and ours[1][at] == theirs[1][other] and other not in used:
+                result.matches[at] = Match(other)
+                used.add(other)
+                break
+        else:
+            waiting.append((at, sorted(candidates, reverse=True)))
+    stored.load({other for _, candidates in waiting for other in candidates})
+    paused: dict[int, Match] = {}
+    ends = stored.ends_of(again) if waiting else {}
+    for at, candidates in waiting:
+        said, free = found[at].turns, [other for other in candidates if other not in used]
+        offsets = ((other, overlap_at(said, stored.turns(other), end=ends.get(other, 0))) for other in free)
+        if match := next((Match(other, offset) for other, offset in offsets if offset is not None), None):
+            result.matches[at] = match
+        elif not free:  # the file has that id twice, and so two dialogues
+            continue
+        elif _numbers_go_on(said, earlier := stored.turns(free[0])):
+            result.matches[at] = Match(free[0], len(earlier))
+        elif (pause := _pause(said, earlier)) is None:
+            result.conflicts[at] = free[0]
+        elif not _numbers_restart(said, earlier):
+            (paused if pause else result.matches)[at] = Match(free[0], len(earlier))
+        used.update([result.matches[at].stored] if at in result.matches else [])
+    if paused and not _ids_restart(paused, found, stored):
+        result.matches |= {at: match for at, match in paused.items() if match.stored not in used}
+    for at, match in result.matches.items() if len(result.matches) <= len(result.conflicts) + 1 else ():
+        first = found[at].turns[0]
+        if not match.offset and not (keys.start[at] and stored.keys.start[match.stored]) and (first.number or 0) <= 1:
+            stored.load([match.stored])
+            result.by_text[at] = len({turn.text for turn in found[at].turns[: len(stored.turns(match.stored))]})
+    return result
+
+
+def overlap_at(said: Sequence[Turn], stored: Sequence[Turn], *, end: int = 0) -> int | None:
+    """Gives the stored turn at which `said` begins, if the two agree from there until one of them ends.
+
+    `end` is where it ended when the same file was imported before.
+    """
+    first = said[0]
+    if first.number is not None and stored[0].number is not None:
+        offsets = [at for at, turn in enumerate(stored) if turn.number == first.number]
+        if first.number <= 1 and not (len(said) == 1 and _numbers_go_on(said, stored)):
+            offsets.append(0)  # one file may count from 0 and the other from 1
+    elif first.number:
+        offsets = [at for at in (first.number - 1, first.number) if at < len(stored)]
+    else:
+        timed = (at for at, turn in enumerate(stored) if "time" in first.meta and "time" in turn.meta)
+        offsets = [0, *timed]
+    if end >= len(said):
+        offsets.insert(0, end - len(said))
+    return next((at for at in offsets if all(map(is_same_turn, said, stored[at:]))), None)
+
+
+def is_same_turn(new: Turn, stored: Turn) -> bool:
+    """A turn whose text has been mended is still the same turn."""
+    same_words = new.text == stored.text or new.heard == stored.heard
+    return (
+        same_words and new.speaker == stored.speaker and not times_differ(new.meta.get("time"), stored.meta.get("time"))
+    )
+
+
+def count_up(found: Sequence[Dialogue]) -> bool:
+    """Says whether the ids count from 0 or 1, as row numbers do. Those mean nothing outside their file."""
+    parts = [_COUNTER.fullmatch(one.id or "") for one in found]
+    if not all(parts) or len(prefixes := {part[1] for part in parts if part}) > 1:
+        return False
+    counted = {int(part[2]) for part in parts if part}
+    return (
+        min(counted) <= 1 and max(counted) <= 2 * len(counted) and (prefixes == {""} or len(counted) >= _LEAST_COUNTED)
+    )
+
+
+def _surely_begins(said: Sequence[Turn]) -> bool:
+    """Says whether equal keys are proof enough. A user may say one thing again within the minute, or as turn 1."""
+    first = said[0]
+    if first.text == said[-1].text and "time" in first.meta:
+        return False
+    return not first.number or (first.number == 1 and len(said) > 1)
+
+
+def _numbers_go_on(said: Sequence[Turn], stored: Sequence[Turn]) -> bool:
+    first, last = said[0].number, stored[-1].number
+    if first is None or last is None:  # the stored turns may have been counted from 0 or from 1
+        return first is not None and first > 1 and first - len(stored) in (0, 1)
+    steps = [(two.number or 0) - (one.number or 0) for own in (said, stored) for one, two in pairwise(own)]
+    return 0 < first - last <= max(steps, default=2) or (first == last and said[0].speaker != stored[-1].speaker)
+
+
+def _numbers_restart(said: Sequence[Turn], stored: Sequence[Turn]) -> bool:
+    first, last = said[0].number, stored[-1].number
+    return first is not None and first <= (1 if last is None else last)
+
+
+def _pause(said: Sequence[Turn], stored: Sequence[Turn]) -> bool | None:
+    """Says whether a long pause lies between the two. None where the times do not show that one follows the other."""
+    start, end = seconds_of(said[0].meta.get("time")), seconds_of(stored[-1].meta.get("time"))
+    if start is None or end is None:
+        return None
+    if start >= end and (start > end or start % 86_400):  # a bare date says nothing of the order within it
+        return long_pause(end, start)
+    return None
+
+
+def _ids_restart(paused: dict[int, Match], found: Sequence[Dialogue], stored: Stored) -> bool:
+    """A few sessions may go on after a long pause. Where most do, it is the ids that are used again."""
+    owners = {int(stored.owners[match.stored]) for match in paused.values()}
+    return 2 * len(paused) >= min(len(found), max(int((stored.owners == owner).sum()) for owner in owners))

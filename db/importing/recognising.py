@@ -1,0 +1,154 @@
+"""Decides which of a file's dialogues are stored already, and what must be asked. docs/data.md gives the rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from db.importing.by_id import ById, Match, count_up, is_same_turn, match_ids
+from db.importing.by_order import ByOrder
+from db.importing.outcomes import Doubt, TreatAs
+from db.importing.shapes import reshaped_imports
+from db.importing.stored import Keys, Stored
+from db.imports import Import
+from gisnn.dialogue import SPLITS, Dialogue
+from gisnn.errors import InputError
+
+
+@dataclass
+class Recognition:
+    """Every dialogue of the file without a match is new."""
+
+    file: str
+    found: Sequence[Dialogue]
+    keys: Keys
+    stored: Stored
+    treat_as: TreatAs | None
+    again: Sequence[Import]  # those whose files had these very ids, texts and times
+
+    def __post_init__(self) -> None:
+        self.matches: dict[int, Match] = {}
+        self.revised: set[int] = set()  # the matches whose texts replace the stored ones
+        self.doubtful: set[int] = set()
+        self.doubt: Doubt | None = None
+        self.by_order = 0
+        if len(self.stored.ids):
+            self._recognise()
+
+    def _recognise(self) -> None:
+        by_id = match_ids(self.found, self.keys, self.stored, again=self.again)
+        self.matches = by_id.matches
+        if len(self.matches) == len(self.found):
+            return
+        chance = sum(by_id.by_text.values())
+        counted = bool(by_id.conflicts) and self.treat_as != "continued" and count_up(self.found)
+        if self.treat_as == "continued":
+            self._continue(by_id, by_chance=chance <= len(by_id.conflicts) + 1)
+        rest = [one for at, one in enumerate(self.found) if at not in self.matches]
+        if self.treat_as != "new" and (shapes := reshaped_imports(rest, self.file, self.stored)):
+            listed = ", ".join(f"{one.id} ({one.file})" if one.file else str(one.id) for one in shapes)
+            question = f"{self.file}: import {listed} has brought these turns already, grouped or read differently."
+            self._ask(Doubt(question, ("new",), tuple(shapes)), set(range(len(self.found))) - set(self.matches))
+            return
+        if counted and self.treat_as != "revised":
+            # Either the rows have been numbered again, or another file counts from 1 too, or a few texts have changed.
+            ordered = self._search({at: one for at, one in self.matches.items() if one.offset}, anonymous=True)
+            renumbered = any(at in ordered.sure for at in by_id.conflicts) and len(ordered.sure) > len(self.matches)
+            if renumbered or 2 * len(self.matches) <= len(by_id.conflicts):
+                self.matches = {at: one for at, one in self.matches.items() if at not in by_id.by_text}
+                self.matches = {at: one for at, one in self.matches.items() if at not in ordered.sure}
+                self._take(ordered, anonymous=True)
+                return
+        if self.treat_as == "new" and by_id.conflicts and chance <= len(by_id.conflicts):
+            self.matches = {at: one for at, one in self.matches.items() if at not in by_id.by_text}
+        anonymous = not any(one.id for one in rest)
+        self._take(self._search(self.matches, anonymous=anonymous), anonymous=anonymous)
+        conflicts = {at: other for at, other in by_id.conflicts.items() if at not in self.matches}
+        if self.treat_as == "revised":
+            self._revise(conflicts)
+        elif conflicts and not self.treat_as:
+            question = (
+                f"{self.file}: ids that are taken by dialogues with other turns: {len(conflicts):,}, such as "
+                f"{self.found[min(conflicts)].id!r}. No turn number or time shows how they belong together."
+            )
+            self._ask(Doubt(question, ("continued", "revised", "new")), set(conflicts))
+
+    def _continue(self, by_id: ById, *, by_chance: bool) -> None:
+        """In a file of further turns, a turn that reads like its dialogue's first is a further turn too."""
+        ends = by_id.conflicts | {at: by_id.latest[at] for at in by_id.by_text if by_chance}
+        self.stored.load(ends.values())
+        taken = {match.stored for at, match in self.matches.items() if at not in ends}
+        for at, other in sorted(ends.items()):
+            if other in taken:
+                raise InputError(
+                    f"{self.file}: two dialogues have the id {self.found[at].id!r}. Join them in the file."
+                )
+            self.matches[at] = Match(other, len(self.stored.turns(other)))
+            taken.add(other)
+
+    def _search(self, known: dict[int, Match], *, anonymous: bool) -> ByOrder:
+        ordered = ByOrder(self.found, self.keys, self.stored)
+        new = np.setdiff1d(np.arange(len(self.found)), list(known), assume_unique=True)
+        old = np.setdiff1d(np.arange(len(self.stored.ids)), [one.stored for one in known.values()])
+        if len(new):
+            ordered.search(new, old, timed=anonymous, told_same=anonymous and self.treat_as == "revised")
+        return ordered
+
+    def _take(self, ordered: ByOrder, *, anonymous: bool) -> None:
+        """Takes what the order has shown. Dialogues with ids of their own are new unless it leaves no doubt."""
+        pairs, doubtful, edited = ordered.sure, ordered.doubtful, ordered.edited
+        if not anonymous:  # and a test set is kept whole, since the scores say how much of it repeats training
+            test = SPLITS.index("test")
+            pairs = {
+                at: to for at, to in pairs.items() if self.found[at].split != "test" or self.stored.splits[to] == test
+            }
+            doubtful = edited = {}
+        elif (
+            len(doubtful) + len(self.matches) == len(self.found)
+            and self.treat_as != "new"
+            and self._same_labels(doubtful)
+        ):
+            pairs, doubtful = doubtful, {}
+        taken = {match.stored for match in self.matches.values()}
+        added = {at: Match(other) for at, other in pairs.items() if at not in self.matches and other not in taken}
+        self.matches |= added
+        self.by_order, edited = len(added), {at: other for at, other in edited.items() if at not in self.matches}
+        if self.treat_as == "revised":
+            taken.update(pairs.values())
+            self._revise({at: other for at, other in edited.items() if other not in taken})
+        elif self.treat_as != "new" and (doubtful or edited):
+            question = (
+                f"{self.file}: rows that read like stored ones: {len(doubtful):,}. "
+                "No id or time shows whether they are the same rows."
+                if doubtful
+                else f"{self.file}: rows that have other words than the stored row in their place: {len(edited):,}, "
+                f"such as {self.found[min(edited)].turns[0].text[:40]!r}."
+            )
+            self._ask(Doubt(question, ("revised", "new")), set(doubtful or edited))
+
+    def _same_labels(self, pairs: dict[int, int]) -> bool:
+        """A short file with an earlier one's rows and labels is that file again."""
+        return (bool(self.again) or len(self.found) == len(self.stored.ids)) and all(
+            new.intent in (None, old.intent, imported)
+            for at, other in pairs.items()
+            for new, old, imported in zip(
+                self.found[at].turns, self.stored.turns(other), self.stored.imported_labels(other), strict=False
+            )
+        )
+
+    def _revise(self, pairs: dict[int, int]) -> None:
+        self.stored.load(pairs.values())
+        for at, other in pairs.items():
+            said, stored = self.found[at].turns, self.stored.turns(other)
+            changed = [(new, old) for new, old in zip(said, stored, strict=False) if not is_same_turn(new, old)]
+            moved = {new.heard for new, old in changed if new.heard != old.heard} & {old.heard for _, old in changed}
+            if moved or any(new.speaker != old.speaker for new, old in changed) or (said[0].number or 0) > 1:
+                raise InputError(
+                    f"{self.file}: the dialogue that begins {said[0].text[:40]!r} has gained, lost or moved a turn, so "
+                    "its labels would fall on other words. Undo the earlier import first, or give --treat-as new."
+                )
+            self.matches[at] = Match(other)
+            self.revised.add(at)
+
+    def _ask(self, doubt: Doubt, about: set[int]) -> None:
+        self.doubt, self.doubtful = doubt, self.doubtful | about

@@ -1,0 +1,59 @@
+"""Finds the imports that have brought a file's turns already, grouped into other dialogues."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import func, select
+
+from db.expressions import unindexed
+from db.importing.stored import Stored
+from db.imports import Import, among
+from db.schema.data import turns
+from gisnn.dialogue import Dialogue
+from gisnn.overlap import Counted, likeness
+
+_PROBES = 2000
+
+
+def reshaped_imports(found: Sequence[Dialogue], file: str, stored: Stored) -> list[Import]:
+    """Looks up some of the file's rare texts first, so that only a likely import is read whole."""
+    if not found or not stored.imports:
+        return []
+    size = sum(len(one.turns) for one in found)
+    samples = [(turn.text, one, at) for one in found for at, turn in enumerate(one.turns) if turn.target]
+    counts = Counter([text for text, _, _ in samples])
+    rare = [sample for sample in samples if counts[sample[0]] == 1]
+    probes = {text: (one, at) for text, one, at in rare[:: len(rare) // _PROBES + 1]}
+    peer = turns.alias()
+    length = select(func.count()).where(peer.c.dialogue_id == turns.c.dialogue_id).scalar_subquery()
+    query = select(*turns.c["id", "text", "position", "speaker"], length.label("length"))
+    query = query.where(unindexed(turns.c.dataset_id) == stored.dataset_id, turns.c.text.in_(probes))
+    hits = stored.connection.execute(query).all()
+    owners = stored.owners_of(np.array([hit.id for hit in hits], np.int64)).tolist()
+    repeated = Counter(zip(owners, [hit.text for hit in hits], strict=True))
+    met: Counter[int] = Counter()
+    moved: Counter[int] = Counter()
+    for owner, hit in zip(owners, hits, strict=True):
+        if repeated[owner, hit.text] == 1:
+            one, at = probes[hit.text]
+            met[owner] += 1
+            moved[owner] += (hit.position, hit.speaker) != (at, one.turns[at].speaker) or hit.length > len(one.turns)
+
+    def is_likely(one: Import) -> bool:
+        expected = len(probes) * min(one.turns / size, 1)
+        is_moved = met[one.id] >= max(expected / 2, 2) and 5 * moved[one.id] >= met[one.id]
+        return is_moved or (one.turns == size and one.dialogues != len(found))
+
+    def has_the_same_turns(one: Import) -> bool:
+        texts = list(
+            stored.connection.scalars(select(turns.c.text).where(among(turns.c.id, one.own_turns)).order_by(turns.c.id))
+        )
+        ours = [turn.text for dialogue in found for turn in dialogue.turns]
+        is_within = ours[: len(texts)] == texts or (one.file == file and not Counter(texts) - Counter(ours))
+        if is_within and (one.dialogues == one.turns) != (len(found) == size):  # only one has a dialogue column
+            return True
+        sides = (Counted.of(np.array(list(map(hash, side)), np.int64)) for side in (counts.elements(), texts))
+        return len(texts) >= 20 and likeness(*sides) == "same"
+
+    return [one for one in stored.imports if one.turns > 1 and is_likely(one) and has_the_same_turns(one)]

@@ -1,0 +1,151 @@
+"""Takes imports back."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+
+from db.datasets import Dataset, names_in
+from db.expressions import inlined
+from db.importing.outcomes import Undone
+from db.importing.stored import parts, refresh_keys
+from db.imports import Ranges, among, chosen_imports, ids_in, ranges_of, standing
+from db.intents import withdraw_unused
+from db.jobs import require_idle
+from db.labels import refresh_current, stands, stated_intent_id
+from db.migrating import back_up, backup_path
+from db.predictions import forget, note_removal
+from db.schema.base import now
+from db.schema.data import dialogues, labels, turns
+from db.schema.imports import imports
+from db.schema.labelling import actions, holds
+from db.schema.runs import failures, predictions, runs
+from db.store import Store
+from gisnn.dialogue import ORIGINAL
+from gisnn.errors import InputError
+from gisnn.text.keys import Ints
+
+
+def undo_imports(
+    dataset: Dataset, ids: Collection[int], *, dry_run: bool = False, agreed: Undone | None = None
+) -> Undone:
+    """With `agreed`, which a dry run gave, it refuses if more of people's work would go than that said."""
+    with dataset.store.write() as connection:
+        undone = take_back(dataset.store, connection, dataset.id, ids, agreed=agreed, dry_run=dry_run)
+        if dry_run:
+            connection.rollback()
+    return undone
+
+
+def take_back(
+    store: Store, connection: Connection, dataset_id: int, ids: Collection[int], *, agreed: Undone | None, dry_run: bool
+) -> Undone:
+    """Undoes the imports within a transaction, which the caller rolls back after a dry run."""
+    undone = Undone(chosen_imports(connection, dataset_id, ids))
+    if not dry_run:
+        require_idle(store, connection, dataset_id)
+    own = imports.c.dataset_id == dataset_id
+    going = connection.execute(select(imports).where(own, imports.c.id.in_(ids)).order_by(imports.c.id.desc())).all()
+    connection.execute(
+        update(imports).where(own, imports.c.id.in_(ids)).values(undone_at=now(), own_turns=[], own_labels=[])
+    )
+    turn_ids, label_ids = (_hand_over(connection, dataset_id, going, kind) for kind in ("turns", "labels"))
+    gone = ranges_of(turn_ids)
+    undone.turns, undone.labels = len(turn_ids), len(label_ids)
+    undone.kept_turns = sum(one.turns for one in undone.imports) - len(turn_ids)
+    _count_work(connection, undone, gone)
+    if agreed and any(getattr(undone, name) > getattr(agreed, name) for name in ("peoples_labels", "mends", "flags")):
+        raise InputError("Somebody has worked on these dialogues meanwhile, so nothing was changed. Look again.")
+    if undone.takes_work and not dry_run:
+        undone.backup = back_up(store.backend, backup_path(store.backend, "before-undoing"))
+    undone.dialogues = _delete_turns(connection, dataset_id, gone)
+    _undo_labels(store, connection, ranges_of(label_ids))
+    for row in going:
+        _restore_turns(connection, dataset_id, row)
+    names = names_in(connection, dataset_id)
+    made = {id for ids in connection.scalars(select(imports.c.new_intents).where(own, ~standing)) for id in ids}
+    undone.intents = sorted(names[id] for id in withdraw_unused(connection, dataset_id, made & set(names)))
+    return undone
+
+
+def set_heard_text(connection: Connection, dataset_id: int, turn: Any, text: str) -> None:
+    """Changes the text that a turn was imported with. A person's mend of it stands."""
+    if ORIGINAL in (turn.meta or {}):
+        connection.execute(update(turns).filter_by(id=turn.id).values(meta=turn.meta | {ORIGINAL: text}))
+    else:
+        connection.execute(update(turns).filter_by(id=turn.id).values(text=text))
+        forget(connection, dataset_id, turn)
+
+
+def _hand_over(connection: Connection, dataset_id: int, going: Collection[Any], kind: str) -> Ints:
+    """Gives each turn or label to the oldest import that holds it, and returns the ids of those that none holds."""
+    own, held = imports.c[f"own_{kind}"], imports.c[f"held_{kind}"]
+    left = ids_in([pair for row in going for pair in getattr(row, own.name)])
+    others = select(imports.c.id, own, held).where(imports.c.dataset_id == dataset_id, standing).order_by(imports.c.id)
+    for id, owned, holding in connection.execute(others).all():
+        if (passing := np.isin(left, ids_in(holding))).any():
+            values: dict[Any, Any] = {own: ranges_of(np.append(ids_in(owned), left[passing]))}
+            if kind == "turns":
+                begun = select(func.count()).where(among(turns.c.id, ranges_of(left[passing])), turns.c.position == 0)
+                values[imports.c.dialogues] = imports.c.dialogues + begun.scalar_subquery()
+            connection.execute(update(imports).filter_by(id=id).values(values))
+            left = left[~passing]
+    return left
+
+
+def _count_work(connection: Connection, undone: Undone, gone: Ranges) -> None:
+    given = select(func.count()).where(among(labels.c.turn_id, gone), labels.c.source == "person", stands)
+    done = select(actions.c.kind, func.count()).where(among(actions.c.turn_id, gone), actions.c.stands)
+    kinds = dict(connection.execute(done.group_by(actions.c.kind)).all())
+    undone.peoples_labels, undone.mends, undone.flags = (
+        connection.execute(given).scalar_one(),
+        kinds.get("mend", 0),
+        kinds.get("flag", 0),
+    )
+
+
+def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
+    """Deletes the turns with all that hangs on them, and returns the number of dialogues that are left empty."""
+    begun = among(dialogues.c.first_turn, gone)
+    touched = select(turns.c.dialogue_id).where(among(turns.c.id, gone))
+    shortened = connection.scalars(select(dialogues.c.id).where(dialogues.c.id.in_(touched), ~begun)).all()
+    of_runs = select(runs.c.id).filter_by(dataset_id=dataset_id)
+    for table in (predictions, failures):
+        connection.execute(delete(table).where(table.c.run_id.in_(of_runs), among(table.c.turn_id, gone)))
+    connection.execute(delete(holds).where(among(holds.c.turn_id, gone)))
+    on_them: ColumnElement[bool] = among(actions.c.turn_id, gone) | among(actions.c.item, gone)
+    connection.execute(update(actions).where(on_them).values(stands=False, passes=False))  # they stay as receipts
+    connection.execute(delete(turns).where(among(turns.c.id, gone)))
+    emptied = connection.execute(delete(dialogues).where(dialogues.c.dataset_id == dataset_id, begun)).rowcount
+    refresh_keys(connection, dataset_id, shortened)
+    if gone:
+        note_removal(connection, dataset_id)
+    return emptied
+
+
+def _undo_labels(store: Store, connection: Connection, entries: Ranges) -> None:
+    """The log is append-only, so on the turns that stay each entry is undone by another."""
+    left = connection.execute(select(labels.c.turn_id, labels.c.id).where(among(labels.c.id, entries))).all()
+    rows = [(turn_id, id, "import", moment) for moment in [now()] for turn_id, id in left]
+    store.backend.insert_rows(connection, labels, ("turn_id", "undoes", "source", "created_at"), rows)
+    stated = (labels.c.turn_id == turns.c.id, labels.c.source == "import", stands)
+    still_stated = exists().where(*stated, stated_intent_id == turns.c.imported_intent_id)
+    for part in parts(sorted({turn_id for turn_id, _ in left})):
+        outdated = update(turns).where(turns.c.id.in_(inlined(list(part))), ~still_stated)
+        connection.execute(outdated.values(imported_intent_id=None))
+        refresh_current(connection, part)
+
+
+def _restore_turns(connection: Connection, dataset_id: int, row: Any) -> None:
+    """Takes back what one import changed in turns that were there before it, unless they have changed since."""
+    connection.execute(
+        update(turns).where(among(turns.c.id, row.promoted), turns.c.intent_id.is_(None)).values(target=False)
+    )
+    changed = set()
+    for turn_id, before, after in row.revised:
+        turn = connection.execute(select(turns).filter_by(id=turn_id)).first()
+        if turn and (turn.meta or {}).get(ORIGINAL, turn.text) == after:
+            set_heard_text(connection, dataset_id, turn, before)
+            changed.add(turn.dialogue_id)
+    refresh_keys(connection, dataset_id, changed)

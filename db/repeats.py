@@ -1,0 +1,83 @@
+"""Finds the test dialogues that a run has seen in training, which flatter its score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Condition
+
+import numpy as np
+from cachetools import LRUCache, cached
+from sqlalchemy import case, select
+
+from db.datasets import Dataset
+from db.imports import ids_in, import_state
+from db.runs import Run, model_file
+from db.scans import columns, listed, numbers, remembered, span
+from db.schema.data import dialogues, turns
+from db.schema.imports import imports
+from db.schema.runs import predictions
+from db.schema.workspace import workspace
+from gisnn.model_file import learned_keys
+from gisnn.text.keys import Ints
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A run's answers for the labelled test samples, with an item for each."""
+
+    labels: Ints
+    predicted: Ints
+    dialogues: Ints
+    repeated: np.ndarray  # whether the sample's dialogue was seen in training
+
+
+@remembered
+def answers_if_repeated(dataset: Dataset, run: Run) -> Answers | None:
+    """Gives None where no test dialogue repeats a training one."""
+    with dataset.store.read() as connection:
+        state = (connection.scalar(select(workspace.c.edition)), import_state(connection, dataset.id))
+    key = (dataset.store.backend.title, dataset.id, run.id, state, span(dataset))
+    if not len(repeats := _recalled(key, lambda: _repeated_dialogues(dataset, run))):
+        return None
+    values = [turns.c.intent_id, predictions.c.intent_id, turns.c.dialogue_id]
+    scope = (turns.c.split == "test", turns.c.intent_id.is_not(None), predictions.c.intent_id.is_not(None))
+    labels, predicted, dialogue_ids = columns(dataset, run, values, *scope)
+    repeated = np.isin(dialogue_ids, repeats)
+    return Answers(labels, predicted, dialogue_ids, repeated) if repeated.any() else None
+
+
+@cached(LRUCache(64), lambda key, work: key, condition=Condition())
+def _recalled(key: tuple, work: Callable[[], Ints]) -> Ints:
+    """Labels do not change which dialogues repeat, so the answer holds until turns are added or removed."""
+    return work()
+
+
+def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
+    """Goes by the model file where that lists what it learned, and otherwise by the dataset's own splits."""
+    learned = learned_keys(model_file(dataset.store, run.id))
+    is_test = case((dialogues.c.split == "test", 1), else_=0)
+    query = select(*map(listed, (*dialogues.c["id", "first_turn", "content_key"], is_test))).filter_by(
+        dataset_id=dataset.id
+    )
+    regrouped = select(imports.c.own_turns).filter_by(dataset_id=dataset.id)
+    regrouped = regrouped.where(imports.c.replaces_since < run.created_at, imports.c.created_at > run.created_at)
+    with dataset.store.read() as connection:
+        ids, first_turns, keys, tested = map(numbers, connection.execute(query).one())
+        replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
+    if run.about.get("imported"):
+        return ids[np.isin(keys, [] if learned is None else learned) & (tested == 1)]
+    repeats = np.isin(keys, keys[tested == 0] if learned is None else learned) | np.isin(first_turns, ids_in(replaced))
+    return np.union1d(ids[repeats & (tested == 1)], _stored_twice(dataset))
+
+
+def _stored_twice(dataset: Dataset) -> Ints:
+    """Gives the test dialogues with the id and the opening of one outside the test split, such as a longer copy."""
+    renamed, other = dialogues.alias(), dialogues.alias()
+    pairs = [
+        select(*renamed.c["id", "split"], *other.c["id", "split"])
+        .where(renamed.c.dataset_id == dataset.id, other.c.dataset_id == dataset.id, renamed.c.file_id.is_not(None))
+        .where(column == renamed.c.file_id, other.c.opening_key == renamed.c.opening_key)
+        for column in other.c["name", "file_id"]
+    ]
+    with dataset.store.read() as connection:
+        rows = [row for query in pairs for row in connection.execute(query) if (row[1] == "test") != (row[3] == "test")]
+    return np.array([row[0] if row[1] == "test" else row[2] for row in rows], np.int64)

@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 
 from gisnn.dialogue import SPLITS, Dialogue, Label, Turn
 from gisnn.errors import InputError
-from gisnn.formats import WRITE_FORMATS, ReadOptions, format_of, read, write, write_table
+from gisnn.formats import WRITE_FORMATS, format_of, read, write, write_table
 
 AWKWARD = [
     "两\n行",
@@ -59,9 +59,7 @@ EACH_AWKWARD = [Dialogue([turn]) for turn in EVERY_AWKWARD[0].turns]
 
 
 def again(dialogues, format):
-    # A few random characters are too little, and too strange, to tell an encoding from.
-    options = ReadOptions(encoding=None if dialogues in (EVERY_AWKWARD, EACH_AWKWARD) else "utf-8")
-    reading = read(write(dialogues, format).data, "export" + WRITE_FORMATS[format].extension, options)
+    reading = read(write(dialogues, format).data, "export" + WRITE_FORMATS[format].extension)
     reading.require_clean()
     return reading.dialogues
 

@@ -3,9 +3,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gisnn.errors import InputError
-from gisnn.formats import limits, read_file
+from gisnn.formats import ReadOptions, limits, read_file
+from gisnn.formats.source import Source
 
 ALIASES = "a0: &a0 [xxxxxxxxxx]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
 REFUSED = {
@@ -59,9 +62,17 @@ def test_a_bad_option_is_named(reading, options, message):
         reading("text\n好\n", **options)
 
 
-@pytest.mark.parametrize("text", ["去邵伯湖", "啊啊啊啊", "5€"])
+@pytest.mark.parametrize("text", ["去邵伯湖", "啊啊啊啊", "5€", "€5", "high歌", "é"])
 def test_one_short_line_of_utf_8_is_not_taken_for_another_encoding(said, text):
     assert said(f'{{"turns": [{{"text": "{text}", "intent": "a"}}]}}\n', "a.jsonl") == [[(text, "a")]]
+
+
+@given(
+    st.text(st.characters(codec="utf-8", categories=["L", "N", "S"]), min_size=1, max_size=4), st.integers(0, 30_000)
+)
+def test_utf_8_is_read_as_utf_8_however_little_of_it_is_not_ascii(text, rows_before):
+    source = Source(f"text,intent\n{'plain,a' * rows_before}{text},a\n".encode(), "a.csv", ReadOptions())
+    assert source.text.endswith(f"{text},a\n")
 
 
 def test_an_encoding_can_be_given(said):

@@ -41,6 +41,14 @@ def rows(path, like=None):
         }
 
 
+def as_judged(path):
+    """An export's dialogues. 0.2.0 wrote a training sample's out-of-fold answer in the place of the run's own."""
+    dialogues = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    for turn in (turn for one in dialogues for turn in one["turns"] if "out_of_fold" in turn):
+        turn |= {"predicted": turn.pop("out_of_fold"), "confidence": turn.pop("out_of_fold_confidence")}
+    return dialogues
+
+
 def test_todays_formats_have_their_fixtures():
     assert (FIXTURES / f"workspace-{HEAD}.sqlite").exists()
     assert (FIXTURES / f"model-{FORMAT}.safetensors").exists()
@@ -64,7 +72,7 @@ def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, 
     assert gisnn("restore", saved).out == "Restored: 'default', '其他'.\n"
     assert saved.read_bytes() == fixture.read_bytes()
     assert gisnn("export", tmp_path / "out.jsonl", "--predictions").code == 0
-    assert (tmp_path / "out.jsonl").read_bytes() == fixture.with_suffix(".jsonl").read_bytes()
+    assert as_judged(tmp_path / "out.jsonl") == as_judged(fixture.with_suffix(".jsonl"))
     dataset = dataset_named(store, "default")
     assert ([pin.caption for pin in all_pins(dataset)], list(saved_slices(dataset))) == (["看这里"], ["歌"])
     assert gisnn("explain", "放一首歌", "父亲", "--json").lines[0]["intent"] == "music"

@@ -1,5 +1,6 @@
 """Labelling from the command line."""
 
+from contextlib import closing
 from dataclasses import asdict, replace
 from statistics import mean
 from typing import Annotated
@@ -16,7 +17,7 @@ from db.settings import save_settings, settings_of
 from gisnn.errors import InputError
 from workflows import jobs
 from workflows.curve import learning_curve
-from workflows.workspace import default_annotator
+from workflows.workspace import default_annotator, open_store
 
 app = Typer()
 
@@ -37,6 +38,7 @@ def label(
     intent: str,
     annotator: Annotator = None,
     settle: Annotated[bool, Option("--settle", help="This label settles a disagreement.")] = False,
+    blind: Annotated[bool, Option("--blind", help="It was given without seeing others' labels.")] = False,
     new: Annotated[bool, Option("--new", help="Add the intent if the dataset does not have it.")] = False,
     db: Db = None,
     dataset: DatasetName = "default",
@@ -45,9 +47,12 @@ def label(
     opened = open_dataset(db, dataset)
     known = {name: one.name for one in intents.all_intents(opened) for name in (one.name, *one.former_names)}
     turn_id, name = _turn_id(opened, dialogue, turn), intent.strip()
+    if settle and blind:
+        raise InputError("A label that settles a disagreement is not blind. Give --settle or --blind, not both.")
     who = annotator or default_annotator()
+    role: labels.Standpoint | None = "settles" if settle else "blind" if blind else None
     try:
-        labels.record(opened, turn_id, name, annotator=who, role="settles" if settle else None, new_intent=new)
+        labels.record(opened, turn_id, name, annotator=who, role=role, new_intent=new)
     except labels.UnknownIntent as error:
         raise InputError(f"{error} To add it as a new intent, give --new.") from error
     if name not in known:
@@ -88,6 +93,13 @@ def agreement(json: Json = False, db: Db = None, dataset: DatasetName = "default
     print_table(["samples with several labels", "alpha", "unsettled"], [[found.samples, found.alpha, unsettled]])
     print()
     print_table(["annotator", "annotator", "samples", "same", "kappa"], [list(vars(p).values()) for p in found.pairs])
+
+
+@app.command("annotator")
+def name_annotator(browser: str, name: str, db: Db = None) -> None:
+    """Name a browser's annotator, such as guest-3fa9c2. All that it has labelled then goes under the name."""
+    with closing(open_store(db)) as store:
+        remark(f"Labelled turns that now go under {name!r}: {annotators.name_browsers(store, [browser], name):,}.")
 
 
 @app.command()

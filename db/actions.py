@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import uuid4
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, exists, func, insert, select, update
 
 from db import labels
+from db.browsers import is_by
 from db.datasets import Dataset, checked_name
+from db.expressions import unindexed
 from db.hands import discard, put_back
 from db.labels import Standpoint
 from db.predictions import forget
 from db.schema import data
 from db.schema.data import turns
 from db.schema.labelling import actions
+from gisnn.dialogue import ORIGINAL
 from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from gisnn.formats.values import UNSTORABLE
-
-ORIGINAL = "original_text"
-"""The key in a mended turn's metadata that keeps its text as it was imported."""
 
 MAX_NOTE = 2000
 
@@ -38,6 +38,9 @@ class Action:
     text: str = ""  # the intent, the note, the mended text, or the event to undo
     suggested: str | None = None
     twins: Sequence[int] = ()  # near-identical samples that get the same label
+    new_intent: bool = False  # whether the label is meant to add an intent
+    shown: str | None = None  # the turn's text on screen
+    seen: int | None = None  # the turn's last log entry when its label was put on screen
 
 
 def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
@@ -75,20 +78,32 @@ def _store(connection: Connection, dataset_id: int, action: Action) -> str | Non
 
 
 def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
-    on_item = action.turn == action.item
-    unlabelled = select(turns.c.id).where(turns.c.id.in_(action.twins), turns.c.intent_id.is_(None))
-    alike = connection.scalars(unlabelled).all() if action.twins else []
+    on_item, turn = action.turn == action.item, _as_shown(connection, dataset_id, action)
+    # A blind queue shows the label of a turn that was imported with one, so a change of that is a correction.
+    holds_role = turn.imported_intent_id is None if action.role == "blind" else on_item
     label_ids = labels.append(
         connection,
         dataset_id,
-        [action.turn or 0, *alike],
+        [turn.id, *_twins(connection, dataset_id, action)],
         action.text,
         annotator=action.annotator,
         suggested=action.suggested,
-        new_intent=True,
-        role=action.role if on_item or action.role == "blind" else None,
+        new_intent=action.new_intent,
+        seen=action.seen,
+        role=action.role if holds_role else None,
     )
     return {"label_ids": label_ids, "passes": on_item}
+
+
+def _twins(connection: Connection, dataset_id: int, action: Action) -> Sequence[int]:
+    """Gives those of the action's twins that have no label, or that have the annotator's own blind one to replace."""
+    if not action.twins:
+        return []
+    entry = data.labels
+    own = exists().where(entry.c.turn_id == turns.c.id, entry.c.role == "blind", labels.says(entry))
+    own = own.where(is_by(entry.c.annotator, action.annotator))
+    query = select(turns.c.id).where(turns.c.id.in_(action.twins), unindexed(turns.c.dataset_id) == dataset_id)
+    return connection.scalars(query.where(turns.c.intent_id.is_(None) | own)).all()
 
 
 def _skip(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
@@ -106,16 +121,18 @@ def _flag(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
 def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
         raise InputError(f"A turn's text has 1 to {TURN_CHARACTERS:,} characters, and is not blank.")
-    return {"text": action.text, "before": _set_text(connection, dataset_id, action.turn, action.text)}
+    turn = _as_shown(connection, dataset_id, action)
+    _set_text(connection, dataset_id, turn, action.text)
+    return {"text": action.text, "before": turn.text}
 
 
 def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
-    own = select(actions).filter_by(dataset_id=dataset_id, annotator=action.annotator, event=action.text, stands=True)
-    if done := connection.execute(own).first():
+    own = select(actions).filter_by(dataset_id=dataset_id, event=action.text, stands=True)
+    if done := connection.execute(own.where(is_by(actions.c.annotator, action.annotator))).first():
         if done.kind == "mend":
-            if _turn(connection, dataset_id, done.turn_id).text != done.text:
+            if (turn := _turn(connection, dataset_id, done.turn_id)).text != done.text:
                 raise InputError("That text has been mended again since, so the earlier mend cannot be undone.")
-            _set_text(connection, dataset_id, done.turn_id, done.before)
+            _set_text(connection, dataset_id, turn, done.before)
         labels.take_back(connection, dataset_id, done.label_ids or [], annotator=action.annotator)
         connection.execute(update(actions).filter_by(id=done.id).values(stands=False, passes=False))
         if done.passes:
@@ -125,7 +142,8 @@ def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
 
 def _restart(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     """Brings back what the annotator skipped; with the text "all", also what they reviewed."""
-    own = update(actions).filter_by(dataset_id=dataset_id, annotator=action.annotator, queue=action.queue)
+    own = update(actions).filter_by(dataset_id=dataset_id, queue=action.queue)
+    own = own.where(is_by(actions.c.annotator, action.annotator))
     connection.execute((own if action.text == "all" else own.where(actions.c.kind != "label")).values(passes=False))
     return {"stands": False}
 
@@ -135,17 +153,23 @@ _KINDS = {"label": _label, "skip": _skip, "flag": _flag, "mend": _mend, "undo": 
 
 def _turn(connection: Connection, dataset_id: int, turn_id: int | None) -> Any:
     if not (turn := connection.execute(select(turns).filter_by(id=turn_id, dataset_id=dataset_id)).first()):
-        raise InputError("That turn is not in this dataset.")
+        raise InputError("That turn is not in this dataset. The import that added it may have been undone.")
     return turn
 
 
-def _set_text(connection: Connection, dataset_id: int, turn_id: int | None, text: str) -> str:
-    """Gives the text that it replaces. What runs predicted from that is dropped, to be scored again."""
-    turn = _turn(connection, dataset_id, turn_id)
+def _as_shown(connection: Connection, dataset_id: int, action: Action) -> Any:
+    """Gives the action's turn, unless its text is no longer the one that the annotator judged."""
+    turn = _turn(connection, dataset_id, action.turn)
+    if action.shown not in (None, turn.text):
+        raise labels.Outdated("The text has been changed meanwhile, so your choice was not saved.")
+    return turn
+
+
+def _set_text(connection: Connection, dataset_id: int, turn: Any, text: str) -> None:
+    """What runs predicted from the old text is dropped, to be scored again."""
     if text != turn.text:
         meta = {ORIGINAL: turn.text} | (turn.meta or {})
         if meta[ORIGINAL] == text:
             del meta[ORIGINAL]
         connection.execute(update(turns).filter_by(id=turn.id).values(text=text, meta=meta or None))
         forget(connection, dataset_id, turn)
-    return turn.text

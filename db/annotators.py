@@ -1,17 +1,29 @@
-"""Who has labelled what."""
+"""Who has labelled what, and under which name."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, delete, func, insert, select
 
-from db.datasets import Dataset, is_sample
+from db.accounts import plain_name
+from db.browsers import KEY
+from db.datasets import Dataset, checked_name, is_sample
 from db.expressions import unindexed
-from db.labels import says, stands, stated_intent_id, suggested_intent_id
+from db.labels import (
+    annotator_name,
+    is_latest,
+    is_opinion,
+    refresh_current,
+    stands,
+    stated_intent_id,
+    suggested_intent_id,
+)
 from db.queues import disputed, shared
 from db.schema.data import labels, turns
-
-_opinion = says(labels, opinion=True)
+from db.schema.labelling import browsers
+from db.store import Store
+from gisnn.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -22,20 +34,35 @@ class Work:
     accepted: int  # of those, the labels that follow the suggestion
 
 
+def name_browsers(store: Store, keys: Collection[str], name: str) -> int:
+    """Puts all the work of those browsers under the name. Gives the number of turns that they have labelled."""
+    if wrong := next((key for key in keys if not KEY.fullmatch(key)), None):
+        raise InputError(f"A browser without a name is called something like guest-3fa9c2, not {wrong[:40]!r}.")
+    if KEY.fullmatch(name := plain_name(checked_name(name, "An annotator"))):
+        raise InputError(f"Names like {name!r} are kept for browsers without a name. Choose another.")
+    own = select(labels.c.turn_id).where(labels.c.annotator.in_(keys), stands).distinct()
+    with store.write() as connection:
+        connection.execute(delete(browsers).where(browsers.c.key.in_(keys)))
+        connection.execute(insert(browsers), [{"key": key, "name": name} for key in set(keys)])
+        labelled = connection.scalars(own).all()
+        refresh_current(connection, labelled)  # One name has one vote, so a majority may have changed.
+    return len(labelled)
+
+
 def work(dataset: Dataset) -> list[Work]:
     """The busiest annotator first."""
     tallies = (func.count(labels.c.suggested_intent_id), func.count().filter(suggested_intent_id == stated_intent_id))
-    query = select(labels.c.annotator, func.count(), *tallies).join(turns).where(_of(dataset))
-    query = query.where(_opinion).group_by(labels.c.annotator).order_by(func.count().desc(), labels.c.annotator)
+    query = select(annotator_name.label("who"), func.count(), *tallies).join_from(labels, turns).where(_of(dataset))
+    query = query.where(is_latest(labels)).group_by("who").order_by(func.count().desc(), "who")
     with dataset.store.read() as connection:
         return [Work(*row) for row in connection.execute(query)]
 
 
 def shared_opinions(dataset: Dataset) -> list[tuple[int, str, int]]:
-    """(turn id, annotator, intent id) for the turns that several annotators have labelled."""
-    given = select(labels.c.turn_id, labels.c.annotator, stated_intent_id).where(labels.c.turn_id.in_(shared(dataset)))
+    """(turn id, annotator, intent id) of the blind labels on the turns that several annotators have labelled."""
+    given = select(labels.c.turn_id, annotator_name, stated_intent_id).where(labels.c.turn_id.in_(shared(dataset)))
     with dataset.store.read() as connection:
-        return [tuple(row) for row in connection.execute(given.where(_opinion))]  # type: ignore[misc]
+        return [tuple(row) for row in connection.execute(given.where(is_opinion(labels)))]  # type: ignore[misc]
 
 
 def unsettled(dataset: Dataset) -> int:

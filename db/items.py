@@ -8,21 +8,23 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from db import labels as log
-from db.actions import ORIGINAL
+from db.browsers import is_by, name_of, named
 from db.datasets import Dataset, names_in, previous_text
 from db.kinds import judged
-from db.labels import says, stated_intent_id
+from db.labels import annotator_name, is_opinion, last_entry, says, stated_intent_id
 from db.queues import Serving, open_flag
 from db.schema.data import dialogues, first_words, labels, turns, words
 from db.schema.labelling import actions
 from db.schema.runs import predictions
+from gisnn.dialogue import ORIGINAL
 
 AROUND = 20
 """Turns shown on each side of a sample."""
 
 MAX_TWINS = 30
 _RECENT = 30
-_says = says(labels)
+_says, _opinion = says(labels), is_opinion(labels)
+_actor, _text_before = named(actions.c.annotator), func.coalesce(previous_text, "")
 _MAX_ALIKE = 5000  # samples looked at for the twins of one hand
 
 
@@ -34,6 +36,7 @@ class Said:
     text: str
     original: str | None
     label: str | None
+    seen: int | None  # its last log entry; None where the annotator is not shown the current label
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Item:
     twins: list[tuple[int, str, str]] = field(default_factory=list)  # turn id, the turn before, text
     notes: list[tuple[str, str]] = field(default_factory=list)  # annotator, note
     opinions: list[tuple[str, str]] = field(default_factory=list)  # annotator, intent
+    reviewers: list[str] = field(default_factory=list)  # the others who have been through it in this queue
 
 
 @dataclass(frozen=True)
@@ -83,13 +87,15 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
         if serving.queue.is_open:
             _add_twins(connection, serving, found)
         else:
-            flags = select(*actions.c["turn_id", "annotator", "text"]).where(actions.c.turn_id.in_(found), open_flag)
-            for id, annotator, note in connection.execute(flags.order_by(actions.c.id)):
-                found[id].notes.append((annotator, note))
-            given = select(labels.c.turn_id, labels.c.annotator, stated_intent_id).where(says(labels, opinion=True))
-            for id, annotator, intent_id in connection.execute(given.where(labels.c.turn_id.in_(found))):
-                found[id].opinions.append((annotator, names[intent_id]))
+            _add_remarks(connection, serving, found, names)
     return list(found.values())
+
+
+def unscored_dialogues(serving: Serving, turn_ids: Collection[int]) -> list[int]:
+    """Gives the ids of the dialogues in which one of these samples has no prediction from the served run."""
+    query = serving.query(turns.c.dialogue_id).where(turns.c.id.in_(turn_ids), predictions.c.turn_id.is_(None))
+    with serving.dataset.store.read() as connection:
+        return list(set(connection.scalars(query)))
 
 
 def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
@@ -100,12 +106,22 @@ def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
 
 
 def recent(serving: Serving) -> list[dict]:
-    """The annotator's last actions in this queue that can still be undone, oldest first."""
-    query = select(*actions.c["event", "kind", "item"], actions.c.turn_id.label("turn"))
-    own = {"dataset_id": serving.dataset.id, "queue": serving.queue.key, "annotator": serving.annotator}
-    query = query.filter_by(stands=True, **own).order_by(actions.c.id.desc()).limit(_RECENT)
+    """The annotator's last actions in this queue that can still be undone, oldest first.
+
+    An action's `group` has the twins that it labelled, in the form of `Item.twins`.
+    """
+    query = select(*actions.c["event", "kind", "item", "passes", "label_ids"], actions.c.turn_id.label("turn"))
+    query = query.filter_by(dataset_id=serving.dataset.id, queue=serving.queue.key, stands=True)
+    query = query.where(is_by(actions.c.annotator, serving.annotator)).order_by(actions.c.id.desc()).limit(_RECENT)
+    labelled = select(labels.c.id, turns.c.id, _text_before, turns.c.text).join_from(labels, turns)
     with serving.dataset.store.read() as connection:
-        return [dict(row) for row in connection.execute(query).mappings()][::-1]
+        done = [dict(row) for row in connection.execute(query).mappings()][::-1]
+        label_ids = [id for action in done for id in action["label_ids"] or ()]
+        twins = {id: tuple(twin) for id, *twin in connection.execute(labelled.where(labels.c.id.in_(label_ids)))}
+    for action in done:
+        given = (twins[id] for id in action.pop("label_ids") or () if id in twins)
+        action["group"] = sorted(twin for twin in given if twin[0] != action["turn"])
+    return done
 
 
 def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[Happening]:
@@ -123,9 +139,10 @@ def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[
         for entry in log.log(dataset, turn_id)
         if entry.intent
     ]
-    query = select(*actions.c["kind", "annotator", "text", "before"], actions.c.created_at.label("time"))
+    query = select(*actions.c["kind", "text", "before"], _actor.label("annotator"), actions.c.created_at.label("time"))
     query = query.add_columns((~actions.c.stands).label("undone"))
     query = query.filter_by(dataset_id=dataset.id, turn_id=turn_id, refusal=None)
+    only = only and name_of(dataset.store, only)
     with dataset.store.read() as connection:
         rows = connection.execute(query.where(actions.c.kind.in_(("flag", "mend"))))
         found += [Happening(**row) for row in rows.mappings()]
@@ -134,18 +151,34 @@ def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[
 
 
 def _said_columns(serving: Serving) -> list[ColumnElement]:
-    label: ColumnElement = turns.c.intent_id
-    if serving.queue.is_open:
-        own = select(stated_intent_id).where(labels.c.turn_id == turns.c.id, labels.c.annotator == serving.annotator)
-        own = own.where(_says).order_by(labels.c.id.desc()).limit(1).correlate(turns)
-        label = func.coalesce(own.scalar_subquery(), turns.c.imported_intent_id)
-    return [*turns.c["id", "position", "speaker", "text", "meta"], label]
+    columns = turns.c["id", "position", "speaker", "text", "meta"]
+    if not serving.queue.is_open:
+        return [*columns, turns.c.intent_id, last_entry]
+    own = select(stated_intent_id).where(labels.c.turn_id == turns.c.id, is_by(labels.c.annotator, serving.annotator))
+    own = own.where(_says).order_by(labels.c.id.desc()).limit(1).correlate(turns)
+    blind = turns.c.imported_intent_id.is_(None)
+    return [*columns, case((blind, own.scalar_subquery()), else_=turns.c.intent_id), case((~blind, last_entry))]
 
 
 def _said(row: list, names: dict[int, str]) -> Said:
-    id, position, speaker, text, meta, intent_id = row
+    id, position, speaker, text, meta, intent_id, seen = row
     original = (meta or {}).get(ORIGINAL)
-    return Said(id, position, speaker, text, None if original is None else str(original), names.get(intent_id))
+    return Said(id, position, speaker, text, None if original is None else str(original), names.get(intent_id), seen)
+
+
+def _add_remarks(connection: Connection, serving: Serving, found: dict[int, Item], names: dict[int, str]) -> None:
+    """Adds what other people have made of the samples, for a queue that is not blind."""
+    done = select(actions.c.turn_id, _actor, actions.c.text).where(actions.c.turn_id.in_(found)).order_by(actions.c.id)
+    for id, annotator, note in connection.execute(done.where(open_flag)):
+        found[id].notes.append((annotator, note))
+    given = select(labels.c.turn_id, annotator_name, stated_intent_id).where(labels.c.turn_id.in_(found), _opinion)
+    for id, annotator, intent_id in connection.execute(given.order_by(labels.c.id)):
+        found[id].opinions.append((annotator, names[intent_id]))
+    if serving.queue.is_review:
+        reviews = done.where(actions.c.queue == serving.queue.key, actions.c.kind == "label", actions.c.passes)
+        for id, annotator, _ in connection.execute(reviews.where(~is_by(actions.c.annotator, serving.annotator))):
+            if annotator not in found[id].reviewers:
+                found[id].reviewers.append(annotator)
 
 
 def _add_twins(connection: Connection, serving: Serving, found: dict[int, Item]) -> None:
@@ -157,9 +190,7 @@ def _add_twins(connection: Connection, serving: Serving, found: dict[int, Item])
     query = query.where(turns.c.intent_id.is_(None), turns.c.split != "test")
     keys = {id: tuple(key) for id, *key in connection.execute(query.where(turns.c.id.in_(found))) if key[0]}
     starts = select(first_words).where(turns.c.id.in_(keys)).correlate(None)
-    query = query.add_columns(func.coalesce(previous_text, ""), turns.c.text).where(
-        first_words.in_(starts), serving.available
-    )
+    query = query.add_columns(_text_before, turns.c.text).where(first_words.in_(starts), serving.available)
     groups: dict[tuple, list[tuple[int, str, str]]] = defaultdict(list)
     for id, text_key, intent_id, earlier, text in sorted(connection.execute(query.limit(_MAX_ALIKE))):
         if len(group := groups[text_key, intent_id]) <= MAX_TWINS:

@@ -5,14 +5,15 @@ not given blind; failing that, the commonest of the blind ones, the latest break
 imported.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, insert, select, true, update
 
+from db.browsers import is_by, named
 from db.datasets import Dataset, checked_name, ensure_intents, intent_ids_in, names_in
 from db.expressions import unindexed
 from db.predictions import make_sample
@@ -37,31 +38,54 @@ def standing(entry: FromClause) -> ColumnElement[bool]:
     return entry.c.undoes.is_(None) & ~undone.correlate_except(later)
 
 
-def says(entry: FromClause, *, opinion: bool = False) -> ColumnElement[bool]:
-    """True of a standing entry that its annotator has not replaced.
+def says(entry: FromClause) -> ColumnElement[bool]:
+    """True of a standing entry that its annotator has not replaced by a label given here."""
+    return _last_of_annotator(entry, lambda later: later.c.source == "person")
 
-    An `opinion` has an annotator and leaves settlements aside. Of one annotator's imported labels it is the last.
+
+def is_latest(entry: FromClause) -> ColumnElement[bool]:
+    """True of each annotator's last standing entry on a turn, whether it was imported or given here."""
+    return entry.c.annotator.is_not(None) & _last_of_annotator(entry, lambda later: true())
+
+
+def is_opinion(entry: FromClause) -> ColumnElement[bool]:
+    """True of each annotator's last standing entry among those given with nobody else's label in view.
+
+    Only these count toward agreement and make a disagreement, so a review or a settlement changes neither.
     """
+    return entry.c.annotator.is_not(None) & _independent(entry) & _last_of_annotator(entry, _independent)
+
+
+def _last_of_annotator(entry: FromClause, among: Callable[[FromClause], ColumnElement[bool]]) -> ColumnElement[bool]:
     later = labels.alias()
     replaced = exists().where(
         later.c.turn_id == entry.c.turn_id,
         later.c.id > entry.c.id,
-        later.c.annotator == entry.c.annotator,
+        named(later.c.annotator) == named(entry.c.annotator),
         standing(later),
-        later.c.role.is_distinct_from("settles") if opinion else later.c.source == "person",
+        among(later),
     )
-    latest = standing(entry) & ~replaced.correlate_except(later)
-    return entry.c.annotator.is_not(None) & entry.c.role.is_distinct_from("settles") & latest if opinion else latest
+    return standing(entry) & ~replaced.correlate_except(later)
+
+
+def _independent(entry: FromClause) -> ColumnElement[bool]:
+    """True of an imported label, a blind one, and one that no label of anybody else's came before."""
+    earlier = labels.alias()
+    anothers = (earlier.c.source == "import") | (named(earlier.c.annotator) != named(entry.c.annotator))
+    saw = exists().where(earlier.c.turn_id == entry.c.turn_id, earlier.c.id < entry.c.id, standing(earlier), anothers)
+    first = entry.c.role.is_(None) & ~saw.correlate_except(earlier)
+    return (entry.c.source == "import") | entry.c.role.is_not_distinct_from("blind") | first
 
 
 def _today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
     """The log cannot be rewritten, so it keeps the ids of intents that have since been merged away."""
-    named = intents.alias()
-    merged = select(named.c.merged_intent_id).where(named.c.id == intent_id).correlate_except(named)
+    given = intents.alias()
+    merged = select(given.c.merged_intent_id).where(given.c.id == intent_id).correlate_except(given)
     return func.coalesce(merged.scalar_subquery(), intent_id)
 
 
 stands = standing(labels)
+annotator_name = named(labels.c.annotator)
 stated_intent_id = _today(labels.c.intent_id)
 suggested_intent_id = _today(labels.c.suggested_intent_id)
 
@@ -80,7 +104,7 @@ class Entry:
     undoes: int | None
     stands: bool
     source: str
-    annotator: str | None
+    annotator: str | None  # by today's name; see db.browsers.name_of
     suggested: str | None
     role: Standpoint | None
     given_as: str | None  # the intent that was given, where it has since been merged into `intent`
@@ -164,11 +188,12 @@ def _require_unchanged(
 ) -> None:
     """A label that agrees with the current one overrides nobody, and neither does one after the person's own."""
     changes = stands | (labels.c.undoes <= seen)
-    query = select(labels.c.annotator, labels.c.source, turns.c.intent_id, intents.c.name)
+    query = select(annotator_name, labels.c.source, turns.c.intent_id, intents.c.name)
+    own_name = connection.scalar(select(named(annotator)))
     query = query.select_from(labels.join(turns).outerjoin(intents, intents.c.id == turns.c.intent_id))
     query = query.where(labels.c.turn_id.in_(turn_ids), labels.c.id > seen, changes).order_by(labels.c.id.desc())
     for who, source, current_id, current in connection.execute(query):
-        if current_id in (None, intent_id) or (source, who) == ("person", annotator):
+        if current_id in (None, intent_id) or (source, who) == ("person", own_name):
             continue
         if source == "import":
             raise Outdated(f"An import has made this label {current!r} meanwhile, so your choice was not saved.")
@@ -184,7 +209,7 @@ def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
 def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int], *, annotator: str) -> None:
     """As `undo`, within a transaction. A turn that only a label had made a sample is history again."""
     query = select(labels.c.id, labels.c.turn_id).join(turns).where(unindexed(turns.c.dataset_id) == dataset_id)
-    query = query.where(labels.c.id.in_(label_ids), labels.c.source == "person", labels.c.annotator == annotator)
+    query = query.where(labels.c.id.in_(label_ids), labels.c.source == "person", is_by(labels.c.annotator, annotator))
     if found := dict(connection.execute(query.where(stands)).all()):
         rows = [{"turn_id": turn_id, "undoes": id} for id, turn_id in found.items()]
         connection.execute(insert(labels).values(source="person", annotator=annotator), rows)
@@ -200,7 +225,7 @@ def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
     given_as = case((given.c.id != today.c.id, given.c.name))
     query = (
         select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], today.c.name, labels.c.undoes, stands)
-        .add_columns(*labels.c["source", "annotator"], suggested.c.name, labels.c.role, given_as, labels.c.created_at)
+        .add_columns(labels.c.source, annotator_name, suggested.c.name, labels.c.role, given_as, labels.c.created_at)
         .select_from(labels.join(turns).join(dialogues))
         .outerjoin(given, given.c.id == labels.c.intent_id)
         .outerjoin(today, today.c.id == stated_intent_id)

@@ -4,19 +4,21 @@ A queue has no cursor. What is left is always worked out from the labels and the
 nothing and a restart loses no place.
 """
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, and_, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, case, exists, func, or_, select, true
 
 from db import samples
+from db.browsers import is_by, named
 from db.datasets import Dataset
 from db.expressions import scrambled, unindexed
 from db.filtering import Filter, conditions
-from db.labels import Standpoint, says, stands, stated_intent_id
+from db.labels import Standpoint, annotator_name, is_opinion, stands, stated_intent_id
 from db.runs import Run
 from db.scans import joined, scan
 from db.schema.base import now
@@ -44,14 +46,14 @@ open_flag = (
 )
 """True of a flag that nobody has answered with a label."""
 
-_opinions = select(func.count(stated_intent_id.distinct())).where(_of_turn, says(labels, opinion=True))
+_opinions = select(func.count(stated_intent_id.distinct())).where(_of_turn, is_opinion(labels))
 _settled = exists().where(_of_turn, labels.c.role == "settles", stands).correlate_except(labels)
 disputed = (_opinions.correlate_except(labels).scalar_subquery() > 1) & ~_settled
 """True of a turn whose annotators differ, until someone settles it."""
 
 
 def shared(dataset: Dataset) -> Select:
-    """The ids of the turns that several annotators have labelled."""
+    """The ids of the turns that several annotators, or several browsers of one annotator, have labelled."""
     entry, turn = labels.alias(), turns.alias()
     query = select(unindexed(entry.c.turn_id)).join_from(entry, turn, turn.c.id == unindexed(entry.c.turn_id))
     query = query.where(entry.c.annotator.is_not(None), unindexed(turn.c.dataset_id) == dataset.id)
@@ -62,7 +64,7 @@ def shared(dataset: Dataset) -> Select:
 class Queue:
     name: str = ORDERS[0]  # one of ORDERS, or "flagged", "disagreements", "filter" or "dialogue"
     labelled_too: bool = False  # for one of ORDERS
-    filter: Filter | None = None
+    filter: Filter = field(default_factory=Filter)
     order: str = "file"  # of the filter's samples
     dialogue: str | None = None
 
@@ -72,13 +74,24 @@ class Queue:
         return self.name in ORDERS and not self.labelled_too
 
     @property
+    def is_review(self) -> bool:
+        """Whether each annotator may go through all of it. In the other queues, what one has done is done for all."""
+        return not self.is_open and self.name not in ("flagged", "disagreements")
+
+    @property
     def role(self) -> Standpoint | None:
         return "blind" if self.is_open else "settles" if self.name == "disagreements" else None
 
     @property
     def hand(self) -> str:
-        """Names the samples dealt from it."""
-        return f"{self.name}-{blake2b(repr(self).encode(), digest_size=6).hexdigest()}"
+        """Names the samples dealt from it. It is stored, so it depends only on what has been chosen."""
+        if self.name == "filter":
+            chosen = {name: value for name, value in vars(self.filter).items() if value != getattr(Filter, name)}
+            described = json.dumps([chosen, self.order], sort_keys=True)
+            return f"filter-{blake2b(described.encode(), digest_size=6).hexdigest()}"
+        if self.name == "dialogue":
+            return f"dialogue-{self.dialogue}"
+        return f"{self.name}-review" if self.labelled_too else self.name
 
     @property
     def key(self) -> str:
@@ -92,7 +105,7 @@ class Serving:
 
     dataset: Dataset
     run: Run | None
-    annotator: str
+    annotator: str  # a name, or a browser's key; see db.browsers
     queue: Queue
     settings: Settings
 
@@ -106,7 +119,7 @@ class Serving:
     @cached_property
     def wanted(self) -> ColumnElement[bool]:
         """In the queue and not yet done, though perhaps skipped or reserved."""
-        name, passed = self.queue.name, turns.c.id.in_(self._passed(actions.c.kind == "label"))
+        name, passed = self.queue.name, turns.c.id.in_(self._passed(actions.c.kind == "label", self._own))
         if name == "flagged":
             return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
         if name == "disagreements":
@@ -117,10 +130,10 @@ class Serving:
         elif name == "shifts":
             scope += [turns.c.split != "test", predictions.c.shift.is_not(None)]
         elif name == "filter":
-            scope += conditions(self.dataset, self.queue.filter or Filter())
+            scope += conditions(self.dataset, self.queue.filter)
         elif name == "dialogue":
-            named = select(dialogues.c.id).filter_by(dataset_id=self.dataset.id, name=self.queue.dialogue)
-            scope.append(turns.c.dialogue_id == named.scalar_subquery())
+            dialogue = select(dialogues.c.id).filter_by(dataset_id=self.dataset.id, name=self.queue.dialogue)
+            scope.append(turns.c.dialogue_id == dialogue.scalar_subquery())
         return and_(*scope)
 
     @cached_property
@@ -132,7 +145,7 @@ class Serving:
         """Of a wanted sample: that it is not reserved for other annotators."""
         if self.queue.is_open:
             return self._needs_label(reserving=True)
-        return turns.c.id.not_in(select(holds.c.turn_id).where(self.reserved, holds.c.hand == self.queue.hand))
+        return true() if self.queue.is_review else turns.c.id.not_in(self._held_by_others)
 
     @cached_property
     def available(self) -> ColumnElement[bool]:
@@ -160,7 +173,10 @@ class Serving:
 
     @property
     def order(self) -> list[ColumnElement]:
-        """Second opinions first. The test split comes last and shuffled, so any part of it is a fair test."""
+        """Second opinions come first. The test split comes last and shuffled, so any part of it is a fair test.
+
+        A review leaves to the end what others have reviewed or have in hand, so that a team shares it out.
+        """
         name, split = self.queue.name, turns.c.split
         own: tuple[ColumnElement, ...] = {
             "informative": (split == "val", case((split == "train", predictions.c.confidence)).asc().nulls_last()),
@@ -168,13 +184,25 @@ class Serving:
         }.get(name, ())
         if name == "filter":
             own = samples.ORDERS[self.queue.order]
-        second = [turns.c.intent_id.is_(None)] if self.queue.is_open and self.settings.overlap else []
+        first: list[ColumnElement] = []
+        if self.queue.is_review:
+            first = [turns.c.id.in_(self._passed(actions.c.kind == "label").union(self._held_by_others))]
+        elif self.queue.is_open and self.settings.overlap:
+            first = [turns.c.intent_id.is_(None)]
         last = _shuffled if name in ("informative", "random") else turns.c.id
-        return [*second, case((split == "test", _shuffled), else_=-1), *own, last]
+        return [*first, case((split == "test", _shuffled), else_=-1), *own, last]
 
     @property
     def _skips(self) -> Select:
-        return self._passed(actions.c.kind != "label", actions.c.annotator == self.annotator)
+        return self._passed(actions.c.kind != "label", self._own)
+
+    @property
+    def _own(self) -> ColumnElement[bool]:
+        return is_by(actions.c.annotator, self.annotator)
+
+    @property
+    def _held_by_others(self) -> Select:
+        return select(holds.c.turn_id).where(self.reserved, holds.c.hand == self.queue.hand)
 
     def _passed(self, *which: ColumnElement[bool]) -> Select:
         done = select(actions.c.item).filter_by(dataset_id=self.dataset.id, queue=self.queue.key)
@@ -187,11 +215,13 @@ class Serving:
             once &= turns.c.id.not_in(select(holds.c.turn_id).where(self.reserved))
         if not self.settings.overlap:
             return once
-        given = select(func.count(labels.c.annotator.distinct())).where(_of_turn, stands).correlate_except(labels)
+        given = select(func.count(annotator_name.distinct())).where(_of_turn, stands).correlate_except(labels)
         taken: ColumnElement[int] = given.scalar_subquery()
+        own: ColumnElement[int] = given.where(is_by(labels.c.annotator, self.annotator)).scalar_subquery()
         if reserving:
-            holders = select(func.count(holds.c.annotator.distinct())).where(holds.c.turn_id == turns.c.id)
-            taken += holders.where(self.reserved).correlate_except(holds).scalar_subquery()
-        own = given.where(labels.c.annotator == self.annotator).scalar_subquery()
+            holders = select(func.count(named(holds.c.annotator).distinct())).correlate_except(holds)
+            holders = holders.where(holds.c.turn_id == turns.c.id, self.reserved)
+            taken += holders.scalar_subquery()
+            own += holders.where(is_by(holds.c.annotator, self.annotator)).scalar_subquery()  # in another browser
         in_overlap = turns.c.imported_intent_id.is_(None) & (_percentile < self.settings.overlap)
         return or_(once, in_overlap & (own == 0) & (taken < self.settings.opinions))

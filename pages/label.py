@@ -38,7 +38,7 @@ def chosen_queue(context: Context) -> Queue:
             return Queue(name, st.checkbox(_("Labelled too"), **bound))
         if name == "filter":
             session.link("explore", _("See the list"), **filters.as_query())
-            filters.chips(filter, fixed=True)
+            filters.chips(context, filter, fixed=True)
             return Queue(name, filter=filter, order=address.one("order", samples.ORDERS, "file"))
     return Queue(name, dialogue=dialogue if name == "dialogue" else None)
 

@@ -1,7 +1,8 @@
 """The server's half of the labelling page: one request in, one answer out, and no state but the workspace."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from threading import Lock
 from typing import Any
@@ -9,14 +10,20 @@ from typing import Any
 from cachetools import TTLCache
 
 from analysis.queues import CANDIDATES, informative
-from db import actions, hands, items
+from db import actions, hands, items, predictions
 from db.actions import Action
 from db.datasets import Dataset, created_at
+from db.dialogues import snapshot
 from db.hands import Rest
 from db.items import Item, Said
 from db.queues import Queue, Serving
 from db.runs import Run, all_runs
+from db.schema.data import turns
 from db.settings import settings_of
+from gisnn.errors import InputError
+from gisnn.progress import silent
+from workflows.models import model_of
+from workflows.scoring import score_snapshot
 
 _changed_over: TTLCache[str, bool] = TTLCache(1, ttl=0.35)
 _turning = Lock()
@@ -29,6 +36,7 @@ class Request:
     have: Sequence[int] = ()  # the samples of the hand that it need not be sent again
     run: int | None = None  # whose suggestions those carry
     exhausted: bool = False  # whether it was last told that the hand is all there is
+    outdated: Sequence[int] = ()  # samples that it holds with a suggestion for a text that has changed since
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,7 @@ class Answer:
     hand: list[int]
     rest: Rest | None  # None where it is as before
     items: list[Item]
+    gone: list[int]  # the samples that the page was to be sent, but that no longer exist
     changed: list[Said]  # the turns that the actions touched
     recent: list[dict[str, Any]] | None  # for a fresh page
 
@@ -60,14 +69,46 @@ def exchange(serving: Serving, request: Request) -> Answer:
     """Safe to repeat with the same request."""
     outcomes = actions.apply(serving.dataset, request.actions) if request.actions else {}
     current = not request.fresh and request.run == (serving.run and serving.run.id)
-    upset = not current or any(action.twins or action.kind in ("undo", "restart") for action in request.actions)
+    refused = {action.item for action in request.actions if action.item and outcomes[action.event]}
+    _score(serving, request.outdated)  # before the hand is checked, since a queue may go by the predictions
+    upset = (
+        not current
+        or bool(refused)
+        or any(action.twins or action.kind in ("undo", "restart") for action in request.actions)
+    )
     hand, rest = hands.hand(serving, informative, CANDIDATES, exhausted=request.exhausted and not upset)
     if upset and not rest:
         rest = hands.rest(serving, len(hand))
     recent = items.recent(serving) if request.fresh else None
     needed = {*hand, *(action["item"] for action in recent or ())} - set(request.have if current else ())
+    needed |= {*request.outdated, *refused}
+    _score(serving, needed)
     touched = {action.turn for action in request.actions if action.turn}
-    return Answer(outcomes, hand, rest, items.items(serving, needed), items.said(serving, touched), recent)
+    found = items.items(serving, needed)
+    gone = sorted(needed - {item.id for item in found})
+    return Answer(outcomes, hand, rest, found, gone, items.said(serving, touched), recent)
+
+
+def _score(serving: Serving, turn_ids: Collection[int]) -> None:
+    """Scores those of the samples that were just typed, imported or mended, without waiting for a background job."""
+    if serving.run and turn_ids and (dialogue_ids := items.unscored_dialogues(serving, turn_ids)):
+        dataset = _unvisited(serving.dataset)
+        with suppress(InputError):  # Labelling goes on without suggestions, and the background job reports why.
+            taken = snapshot(dataset, turns.c.dialogue_id.in_(dialogue_ids))
+            scored = score_snapshot(model_of(dataset, serving.run), taken, silent)
+            predictions.add_predictions(dataset, serving.run, scored, taken.action_mark)
+
+
+def _unvisited(dataset: Dataset) -> Dataset:
+    return replace(dataset, store=dataset.store.unvisited())
+
+
+def outbox_names(dataset: Dataset) -> list[str]:
+    """Gives the visitor's outbox and then, for one who has signed in, the outbox from before there were accounts.
+
+    What a browser had not sent when the first account was added goes under the account that signs in there.
+    """
+    return list(dict.fromkeys([outbox_name(dataset), outbox_name(_unvisited(dataset))]))
 
 
 def outbox_name(dataset: Dataset) -> str:

@@ -4,6 +4,14 @@ from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
 from db.schema.base import Moment, metadata, now, part_of
 
+# The name of each browser that has been given one; see db.browsers.
+browsers = Table(
+    "browsers",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+)
+
 # Everything sent from the labelling page. It is the receipt, the undo stack, and the record of flags and mends.
 actions = Table(
     "actions",

@@ -1,4 +1,6 @@
-// Remembers the annotator's name in this browser, so that labels after a reload are still theirs.
+// Remembers in this browser who its annotator is, so that labels after a reload are still theirs.
 export default function ({ data }) {
-  document.cookie = `${data.cookie}=${encodeURIComponent(data.name)}; path=/; max-age=31536000; samesite=lax`;
+  for (const [cookie, value] of Object.entries(data)) {
+    document.cookie = `${cookie}=${encodeURIComponent(value)}; path=/; max-age=31536000; samesite=lax`;
+  }
 }

@@ -1,13 +1,20 @@
 // Actions that the server has not acknowledged yet. They are kept in the browser's storage too, so that they outlive
 // a reload. Each has an id, and the server applies an id once, so sending one again is always safe.
 class Outbox {
-  constructor(name) {
-    this.prefix = `gisnn-outbox:${name}:`;
+  // It takes over what waits in the outboxes named after the first, and sends that as the annotator's.
+  constructor(names, annotator) {
+    const [own, ...former] = names.map((name) => `gisnn-outbox:${name}:`);
+    this.prefix = own;
     this.count = 0;
     this.actions = [];
     this.stored((storage) => {
-      const keys = Object.keys(storage).filter((key) => key.startsWith(this.prefix));
-      this.actions = keys.sort().map((key) => JSON.parse(storage[key]));
+      const keys = (prefix) => Object.keys(storage).filter((key) => key.startsWith(prefix));
+      for (const key of former.flatMap(keys)) {
+        const action = { ...JSON.parse(storage[key]), annotator };
+        storage.setItem(own + action.event, JSON.stringify(action));
+        storage.removeItem(key);
+      }
+      this.actions = keys(own).sort().map((key) => JSON.parse(storage[key]));
     });
   }
 

@@ -13,6 +13,8 @@ class Desk {
     this.trail = []; // the samples shown so far
     this.at = 0; // the place on the trail; one past its end while there is nothing to show
     this.done = []; // the actions that can be undone
+    this.restored = new Map(); // by an undo's event: the turn as it was before, and whether its sample comes back
+    this.refusals = new Map(); // by turn id: what was not saved and why, until it is done again or dismissed
     this.rest = { undealt: 0, skipped: 0, reserved: 0 };
     this.ready = false;
     this.asked = null; // the request that has no answer yet
@@ -26,17 +28,20 @@ class Desk {
     if (answer.trouble) return; // it is sent again in a moment
     if (answered) this.asked = this.waitingSince = null;
     for (const [event, refusal] of Object.entries(answer.outcomes)) {
-      if (refusal && this.outbox.has(event)) {
-        this.refusal = refusal;
+      const sent = refusal && this.outbox.actions.find((action) => action.event === event);
+      if (sent) {
+        this.refusals.set(sent.turn, { text: sent.shown, refusal });
         this.done = this.done.filter((action) => action.event !== event);
       }
       this.outbox.remove(event);
     }
+    const steady = this.item && !this.isOutdated(this.item) && this.item.id; // its suggestion stays under the finger
     for (const item of answer.items) {
-      if (item.id !== this.item?.id) this.items.set(item.id, item); // a suggestion never changes under the finger
+      if (item.id !== steady) this.items.set(item.id, item);
       for (const turn of item.turns) this.turns.set(turn.id, turn);
     }
     for (const turn of answer.changed) this.turns.set(turn.id, turn);
+    for (const id of answer.gone) this.drop(id);
     this.hand = answer.hand;
     this.rest = answer.rest ?? this.rest;
     if (!this.ready && answer.recent && !this.outbox.actions.length) {
@@ -47,7 +52,7 @@ class Desk {
     }
     if (this.ready && !this.item) this.moveTo(this.at);
     this.forget();
-    const lacking = !this.ready || this.hand.some((id) => !this.items.has(id));
+    const lacking = !this.ready || this.hand.some((id) => !this.items.has(id)) || this.outdated.length;
     if (lacking || this.again || this.outbox.actions.length) this.ask();
   }
 
@@ -64,6 +69,7 @@ class Desk {
       actions: this.outbox.actions.slice(),
       fresh: !this.ready,
       have: this.hand.filter((id) => this.items.has(id)),
+      outdated: this.outdated,
       run: this.answer.run ?? null,
       exhausted: this.ready && !this.rest.undealt,
       history: this.panel === "history" ? this.focus : null,
@@ -97,16 +103,40 @@ class Desk {
     return this.rest.undealt + this.upcoming.length + this.trail.slice(this.at).filter((id) => !this.passed(id)).length;
   }
 
+  // The twins that got the sample's last label together with it. A change of that label goes to them too.
+  get group() {
+    return this.done.findLast((action) => action.kind === "label" && action.turn === this.item?.id)?.group ?? [];
+  }
+
   get twins() {
     if (this.focus !== this.item.id) return [];
-    const handled = new Set(this.done.filter(passes).flatMap((action) => [action.item, ...(action.twins ?? [])]));
-    return this.item.twins.filter(([id]) => !handled.has(id));
+    const handled = this.done.filter(passes).flatMap((action) => [action.item, ...(action.group ?? []).map(([id]) => id)]);
+    return [...this.group, ...this.item.twins.filter(([id]) => !handled.includes(id))];
   }
 
   get suggestion() {
-    const { id, suggestion } = this.item;
-    const offered = this.answer.intents.some((intent) => intent.name === suggestion && !intent.archived);
-    return this.focus === id && offered ? suggestion : null;
+    const intent = this.focus === this.item.id && !this.isOutdated(this.item) && this.intent(this.item.suggestion);
+    return intent && !intent.archived ? intent.name : null;
+  }
+
+  // What Enter gives: the suggestion, or else the label that the turn has. Nothing while a suggestion is awaited.
+  get offer() {
+    return this.isOutdated(this.item) ? null : (this.suggestion ?? this.turn(this.focus).label);
+  }
+
+  // The samples to ask for again, because a text that their suggestion rests on has been mended.
+  get outdated() {
+    const ids = new Set([...this.hand, ...this.trail]);
+    return [...ids].filter((id) => this.items.has(id) && this.isOutdated(this.items.get(id)));
+  }
+
+  isOutdated(item) {
+    return item.turns.some((turn) => turn.id <= item.id && turn.text !== this.turn(turn.id).text);
+  }
+
+  // What the page holds may be from before a rename or a merge, so a former name finds the intent too.
+  intent(name) {
+    return this.answer.intents.find((intent) => intent.name === name || intent.former_names.includes(name));
   }
 
   // A turn as it will be once the outbox is empty.
@@ -115,36 +145,36 @@ class Desk {
     for (const action of this.outbox.actions.filter((action) => action.turn === id)) {
       if (action.kind === "label") turn.label = action.text;
       if (action.kind === "mend") turn.text = action.text;
-      if (action.kind === "undo") Object.assign(turn, this.restored?.get(action.event));
+      if (action.kind === "undo") Object.assign(turn, this.restored.get(action.event)?.before);
     }
     return turn;
   }
 
+  // Whether the queue has moved past the sample. The hand says so, unless an action on its way changes that.
   passed(id) {
-    return this.done.some((action) => action.item === id && passes(action));
+    const returns = (action) => this.restored.get(action.event)?.returns;
+    const last = this.outbox.actions.findLast((action) => action.item === id && (passes(action) || returns(action)));
+    return last ? passes(last) : !this.hand.includes(id);
   }
 
-  act(kind, details = {}) {
-    const { label, text } = this.turn(details.turn);
-    const action = this.outbox.add({ ...this.answer.stamp, kind, item: this.item?.id ?? null, ...details });
-    if (kind !== "undo" && kind !== "restart") this.done.push({ ...action, before: { label, text } });
-    this.refusal = null;
+  // `kept` is remembered with the action, and not sent.
+  act(kind, details = {}, kept = {}) {
+    const { label, text, seen } = this.turn(details.turn);
+    const action = this.outbox.add({ ...this.answer.stamp, kind, item: this.item?.id ?? null, shown: text, seen, ...details });
+    if (kind !== "undo" && kind !== "restart") this.done.push({ ...action, ...kept, before: { label, text } });
+    this.refusals.delete(details.turn);
     return action;
   }
 
-  label(intent) {
+  label(intent, { isNew = false } = {}) {
     const { focus, item } = this;
-    const twins = this.twins.map(([id]) => id).filter((id) => this.together.has(id));
-    this.act("label", { turn: focus, text: intent, suggested: this.suggestion, twins });
+    const group = this.twins.filter(([id]) => this.together.has(id));
+    const twins = group.map(([id]) => id);
+    this.act("label", { turn: focus, text: intent, new_intent: isNew, suggested: this.suggestion, twins }, { group });
     if (focus === item.id) this.moveTo(this.at + 1);
     else if (focus < item.id) this.moveFocus(1);
     else this.focus = item.id;
     this.ask();
-  }
-
-  accept() {
-    const intent = this.suggestion ?? this.turn(this.focus).label;
-    if (intent) this.label(intent);
   }
 
   skip() {
@@ -154,9 +184,8 @@ class Desk {
     if (first) this.ask();
   }
 
-  flag(note) {
-    this.act("flag", { turn: this.item.id, text: note });
-    this.moveTo(this.at + 1);
+  flag(note, id = this.item.id) {
+    this.act("flag", { item: id, turn: id, text: note });
     this.ask();
   }
 
@@ -171,7 +200,8 @@ class Desk {
     const last = this.done.pop();
     if (!last) return;
     const action = this.act("undo", { item: last.item, turn: last.turn, text: last.event });
-    (this.restored ??= new Map()).set(action.event, last.before ?? (last.kind === "label" ? { label: null } : {}));
+    const before = last.before ?? (last.kind === "label" ? { label: null } : {});
+    this.restored.set(action.event, { before, returns: passes(last) });
     this.revisit(last.item, last.turn);
     this.ask();
   }
@@ -202,9 +232,19 @@ class Desk {
 
   arrive() {
     this.focus = this.item?.id; // the turn that a key labels
-    this.together = new Set(); // the twins that get the same label
+    this.together = new Set(this.group.map(([id]) => id)); // the twins that get the same label
     this.panel = null;
     this.later = false; // whether the turns after the sample are shown
+  }
+
+  // Takes a sample that no longer exists off the trail.
+  drop(id) {
+    const shown = this.trail[this.at] === id;
+    this.at -= this.trail.slice(0, this.at).filter((other) => other === id).length;
+    this.trail = this.trail.filter((other) => other !== id);
+    this.done = this.done.filter((action) => action.item !== id);
+    this.items.delete(id);
+    if (shown) this.arrive();
   }
 
   forget() {
@@ -219,6 +259,7 @@ class Desk {
   }
 }
 
+// Whether the action moves the queue past its sample. For an action from before a reload, the server says so.
 function passes(action) {
-  return ["label", "skip", "flag"].includes(action.kind) && action.turn === action.item;
+  return action.passes ?? (["label", "skip", "flag"].includes(action.kind) && action.turn === action.item);
 }

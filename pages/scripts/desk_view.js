@@ -8,20 +8,27 @@ function el(tag, attributes, ...children) {
   return node;
 }
 
+// Search ignores case and width, as an input method may type ｍ for m.
+function folded(text) {
+  return text.normalize("NFKC").toLowerCase();
+}
+
 // The intents that match a search, the best first. The empty search gives those in use, by their digits.
 function matching(intents, search) {
-  const wanted = search.trim().toLowerCase();
-  const rank = ({ name, spellings, description, digit, archived }) => {
+  const wanted = folded(search.trim());
+  const spelt = wanted.replace(/[' ]/g, ""); // an input method parts the syllables that it is composing
+  const rank = ({ name, title, former_names, spellings, description, digit, archived }) => {
     if (!wanted) return archived ? -1 : digit === null ? 10 : (digit + 9) % 10;
-    const forms = [name.toLowerCase(), ...spellings];
-    const found = [
-      forms[0] === wanted,
-      forms.includes(wanted),
-      forms.some((form) => form.startsWith(wanted)),
-      forms.some((form) => form.includes(wanted)),
-      description.toLowerCase().includes(wanted),
-    ].indexOf(true);
-    return archived && found > 0 ? -1 : found;
+    const [names, former] = [[name, title].map(folded), former_names.map(folded)];
+    const has = (test) => names.some((form) => form[test](wanted)) || (spelt && spellings.some((form) => form[test](spelt)));
+    const exact = [name === search.trim(), names.includes(wanted), former.includes(wanted)];
+    const near = [
+      spellings.includes(spelt),
+      has("startsWith"),
+      has("includes"),
+      [...former, folded(description)].some((form) => form.includes(wanted)),
+    ];
+    return (archived ? exact : [...exact, ...near]).findIndex(Boolean);
   };
   const ranked = intents.map((intent) => [rank(intent), intent]).filter(([place]) => place >= 0);
   return ranked.sort((one, other) => one[0] - other[0]).map(([, intent]) => intent);
@@ -29,8 +36,10 @@ function matching(intents, search) {
 
 class View {
   constructor(root, html) {
+    const typed = [...root.querySelectorAll("input")].map((input) => [input.dataset.part, input.value]);
     root.innerHTML = html;
-    Object.assign(this, { root, html, painted: {}, chosen: 0 });
+    Object.assign(this, { root, html, painted: {}, chosen: null });
+    for (const [name, value] of typed) this.part(name).value = value; // it outlasts a change of language
     this.words = this.part("words").dataset;
   }
 
@@ -52,12 +61,15 @@ class View {
   }
 
   chip(name) {
-    const colour = this.desk.answer.intents.find((intent) => intent.name === name)?.colour ?? "#999999";
-    return el("span.g-chip", { style: `--c:${colour}`, title: name }, name);
+    const intent = this.desk.intent(name) ?? { name, title: name, colour: "#999999" };
+    return el("span.g-chip", { style: `--c:${intent.colour}`, title: intent.name }, intent.title);
   }
 
   draw(desk) {
     this.desk = desk;
+    const intents = desk.answer.intents;
+    if (intents !== this.intents && JSON.stringify(intents) !== JSON.stringify(this.intents)) this.painted = {}; // for the chips
+    this.intents = intents;
     const item = desk.ready ? desk.item : null;
     Object.assign(this.root.dataset, { item: item?.id ?? "", unsaved: desk.outbox.actions.length });
     for (const node of this.root.querySelectorAll("[data-panel]")) node.hidden = node.dataset.panel !== desk.panel;
@@ -75,12 +87,17 @@ class View {
   }
 
   status() {
-    const { outbox, stalled, ready, left, answer, refusal } = this.desk;
+    const { outbox, stalled, ready, left, answer, refusals } = this.desk;
     const count = outbox.actions.length;
     const state = !count ? "saved" : stalled ? "stalled" : "sending";
     this.paint("saving", [state, count], () => el(`span.g-state.g-${state}`, {}, this.say(state, count)));
     this.paint("left", ready ? this.say("left", left) : "", (text) => text);
-    this.paint("trouble", answer.trouble ?? refusal ?? "", (text) => text && el("div.g-notice.g-error", {}, text));
+    const said = [...refusals.values()].map(({ text, refusal }) => (text ? `“${text.slice(0, 60)}” · ${refusal}` : refusal));
+    const close = () => el("button", { "data-do": "dismiss" }, this.words.dismiss);
+    this.paint("trouble", [answer.trouble, said], () => [
+      answer.trouble && el("div.g-notice.g-error", {}, answer.trouble),
+      said.length > 0 && el("div.g-notice.g-error.g-refusals", {}, el("span", {}, said.join("\n")), close()),
+    ]);
   }
 
   card(item) {
@@ -112,22 +129,22 @@ class View {
       const line = box.querySelector("[aria-current]");
       box.scrollTop = line.offsetTop - Math.max(box.clientHeight - line.offsetHeight - (desk.later ? 90 : 12), 0);
     }
-    const kept = !desk.suggestion && desk.turn(desk.focus).label;
     const sure = desk.suggestion && item.confidence && `${Math.round(100 * item.confidence)}%`;
-    this.paint("verdict", [desk.suggestion, sure, kept, all.length - shown.length], ([suggestion, , , later]) => [
-      (suggestion || kept) &&
+    this.paint("verdict", [desk.suggestion, desk.offer, all.length - shown.length, sure], ([suggestion, offer, later]) => [
+      offer &&
         el(
           "button.g-accept",
-          { "data-do": "accept" },
+          { "data-do": "label", "data-with": offer },
           el("kbd", {}, "Enter"),
           suggestion ? this.words.suggested : this.words.keep,
-          this.chip(suggestion || kept),
+          this.chip(offer),
           sure && el("span.g-faint", {}, sure),
         ),
       later > 0 && el("button.g-link", { "data-do": "later" }, this.say("later", later)),
     ]);
-    this.paint("remarks", [item.opinions, item.notes], ([opinions, notes]) => [
+    this.paint("remarks", [item.opinions, item.notes, item.reviewers], ([opinions, notes, reviewers]) => [
       ...opinions.map(([who, intent]) => el("span", {}, `${who} `, this.chip(intent))),
+      reviewers.length > 0 && el("span.g-faint", {}, this.words.reviewed.replace("#", () => reviewers.join(", "))),
       ...notes.map(([who, note]) => el("div.g-notice.g-warning", {}, `⚑ ${who}${note && `: ${note}`}`)),
     ]);
     const twins = desk.twins.map((twin) => [...twin, desk.together.has(twin[0])]);
@@ -161,23 +178,38 @@ class View {
   palette(item) {
     const { desk } = this;
     const search = this.part("search").value.trim();
-    this.found = matching(desk.answer.intents, search);
-    this.chosen = Math.max(Math.min(this.chosen, this.found.length - 1), 0);
-    const isNew = search && !desk.answer.intents.some((intent) => intent.name === search);
-    const row = ({ name, description, digit, colour }) =>
-      el(
+    const found = matching(desk.answer.intents, search);
+    const isNew = search && !desk.intent(search) && !found.some((intent) => intent.title === search);
+    // The commands among which the arrow keys choose. Adding an intent is never chosen to begin with.
+    this.choices = [...found.map(({ name }) => ["label", name]), ...(isNew ? [["add", search]] : [])];
+    if (this.chosen !== null) this.chosen = Math.max(Math.min(this.chosen, this.choices.length - 1), 0);
+    this.choice = this.choices[this.chosen ?? (found.length ? 0 : -1)];
+    const adding = this.choice?.[0] === "add";
+    const row = ({ name, title, former_names, description, digit, colour, archived }) => {
+      const former = search && former_names.find((former) => folded(former).includes(folded(search)));
+      const facts = [search && title !== name && name, former && this.words.formerly.replace("#", () => former), description];
+      return el(
         "button.g-intent",
         { "data-do": "label", "data-with": name, style: `--c:${colour}`, title: `${name}\n${description}`.trim() },
         el("kbd", {}, digit),
-        el("span", {}, el("b", {}, name), description && el("small", {}, description)),
+        el("span", {}, el("b", {}, title), facts.some(Boolean) && el("small", {}, facts.filter(Boolean).join(" · "))),
+        archived && el("i.g-badge", {}, this.words.archived),
       );
-    this.paint("intents", [this.found, isNew && search], () => [
-      ...this.found.map(row),
-      isNew && el("button.g-intent.g-new", { "data-do": "label", "data-with": search }, el("span", {}, `${this.words.add} `, el("b", {}, search)), el("kbd", {}, "Shift+Enter")),
-      !search && !this.found.length && el("p.g-faint", {}, this.words.none),
+    };
+    const addition = () =>
+      el(
+        "button.g-intent.g-new",
+        { "data-do": "add", "data-with": search },
+        el("span", {}, el("b", {}, `${this.words.add} ${search}`), adding && el("small", {}, this.words.confirm)),
+        el("kbd", {}, adding || !found.length ? "Enter" : "Shift+Enter"),
+      );
+    this.paint("intents", [found, search, adding], () => [
+      ...found.map(row),
+      isNew && addition(),
+      !search && !found.length && el("p.g-faint", {}, this.words.none),
     ]);
     const searching = document.activeElement === this.part("search");
-    const marked = searching ? this.found[this.chosen]?.name : item && desk.suggestion;
+    const marked = searching ? this.choice?.[1] : item && desk.suggestion;
     for (const button of this.part("intents").querySelectorAll("button")) {
       const on = button.dataset.with === marked;
       button.classList.toggle("g-marked", on);
@@ -190,9 +222,9 @@ class View {
     const { desk } = this;
     const latest = new Map(desk.done.slice(-30).reverse().map((action) => [`${action.kind}${action.turn}`, null]));
     for (const action of desk.done.slice(-30)) latest.set(`${action.kind}${action.turn}`, action);
-    const rows = [...latest.values()].slice(0, 6).map(({ event, kind, item, turn, twins }) => {
+    const rows = [...latest.values()].slice(0, 6).map(({ event, kind, item, turn, group }) => {
       const { text, label } = desk.turn(turn);
-      return { kind, item, turn, text, label, more: twins?.length, state: desk.outbox.has(event) ? "sending" : "saved" };
+      return { kind, item, turn, text, label, more: group?.length, state: desk.outbox.has(event) ? "sending" : "saved" };
     });
     this.paint("recent", rows, () =>
       rows.map(({ kind, item, turn, text, label, more, state }) =>

@@ -14,6 +14,7 @@ from db.actions import MAX_NOTE, Action
 from db.datasets import MAX_NAME
 from db.intents import all_intents
 from db.queues import Queue, Serving
+from drawing.intents import IntentStyles
 from drawing.language import _, translated
 from drawing.templating import render
 from drawing.terms import split_titles
@@ -41,7 +42,7 @@ def _answering(queue: Queue) -> None:
     serving = work.serving_for(context.dataset, context.run, context.annotator, queue)
     sent = (st.session_state.get(_KEY) or {}).get("request") or {}
     data = _frame(serving)
-    request = _request(sent, data["desk"], data["outbox"])
+    request = _request(sent, data["desk"], data["outboxes"][0])
     try:
         serving = _following_on(serving, data["desk"])
         data |= _answer(serving, request)
@@ -58,7 +59,7 @@ def _answering(queue: Queue) -> None:
 
 
 def _frame(serving: Serving) -> dict[str, Any]:
-    queue, outbox = serving.queue, work.outbox_name(serving.dataset)
+    queue, outboxes = serving.queue, work.outbox_names(serving.dataset)
     endings = {
         "shifts": _("This queue needs a model with a gate, and unlabelled samples that follow a user's turn."),
         "flagged": _("A flagged sample waits here until somebody labels it."),
@@ -66,20 +67,25 @@ def _frame(serving: Serving) -> dict[str, Any]:
     }
     ending = _("Every sample has a label. Add dialogues, or tick “Labelled too” to review.") if queue.is_open else ""
     return {
-        "desk": f"{outbox} {queue.hand} {serving.annotator}",
-        "outbox": outbox,
+        "desk": f"{outboxes[0]} {queue.hand} {serving.annotator}",
+        "outboxes": outboxes,
         "stamp": {"annotator": serving.annotator, "queue": queue.key, "hand": queue.hand, "role": queue.role},
         "html": str(render("desk", splits=split_titles(), limits=_LIMITS)),
         "ending": endings.get(queue.name, "" if queue.name == "test" else ending),
-        "repeats": not queue.is_open and queue.name not in ("flagged", "disagreements"),
+        "repeats": queue.is_review,
     }
 
 
 def _intents(context: session.Context) -> list[dict[str, Any]]:
-    return [
-        vars(intent) | {"colour": context.colours[intent.name], "spellings": spellings(intent.name)}
-        for intent in sorted(all_intents(context.dataset), key=lambda intent: intent.name.casefold())
-    ]
+    shown = []
+    for intent in all_intents(context.dataset):
+        title = context.colours.title(intent.name)
+        shown.append(
+            {name: getattr(intent, name) for name in ("name", "description", "digit", "archived", "former_names")}
+            | {"title": title, "colour": context.colours[intent.name]}
+            | {"spellings": [*spellings(title), *spellings(intent.name)]}
+        )
+    return sorted(shown, key=lambda intent: intent["name"].casefold())
 
 
 def _following_on(serving: Serving, identity: str) -> Serving:
@@ -99,7 +105,7 @@ def _request(sent: dict[str, Any], identity: str, outbox: str) -> work.Request:
     actions = [Action(**action) for action in sent["actions"]] if sender.startswith(outbox) else []
     if sender != identity:
         return work.Request(actions)
-    return work.Request(actions, sent["fresh"], sent["have"], sent["run"], sent["exhausted"])
+    return work.Request(actions, sent["fresh"], sent["have"], sent["run"], sent["exhausted"], sent.get("outdated", ()))
 
 
 def _answer(serving: Serving, request: work.Request) -> dict[str, Any]:
@@ -107,7 +113,7 @@ def _answer(serving: Serving, request: work.Request) -> dict[str, Any]:
     return answer | {"outcomes": {event: why and translated(why) for event, why in answer["outcomes"].items()}}
 
 
-def _history(serving: Serving, turn_id: int, colours: dict[str, str]) -> str:
+def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:
     happenings = items.history(serving.dataset, turn_id, only=serving.annotator if serving.queue.is_open else None)
     zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
     return str(render("turn_history", happenings=happenings, colours=colours, zone=zone))

@@ -12,7 +12,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from db.access import Role
 from db.accounts import sign_out
-from db.datasets import MAX_NAME, SAMPLE, all_datasets
+from db.datasets import SAMPLE, all_datasets
 from db.store import Store
 from drawing.language import _
 from drawing.templating import stylesheet
@@ -21,7 +21,6 @@ from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
 from workflows.models import device_in_use, warm_up
 from workflows.tasks import keep_scored
-from workflows.workspace import default_annotator
 
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
@@ -67,13 +66,13 @@ def show(page: StreamlitPage) -> None:
         with facts:  # last, since just after a start it waits for torch
             _facts(context)
     except InputError as error:
-        notice(str(error), "error")
+        notice(error, "error")
 
 
 def report(error: Exception) -> bool:
     """For what a fragment or a callback lets through. Bad input is shown as it is; a fault, never in detail."""
     if isinstance(error, InputError):
-        notice(str(error), "error")
+        notice(error, "error")
     return isinstance(error, InputError)
 
 
@@ -93,7 +92,7 @@ def _sidebar(context: session.Context) -> DeltaGenerator:
     if name := annotator.account_name(context.dataset.store):
         _account(context.dataset.store, name)
     else:
-        _own_name()
+        annotator.own_name(context.dataset.store)
     facts = st.container()
     jobs.progress(context.dataset, key="sidebar")
     return facts
@@ -117,10 +116,3 @@ def _account(store: Store, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.text(f"{name} · {roles[store.visitor.role]}", width="stretch")
         st.button(_("Sign out"), type="tertiary", icon=":material/logout:", on_click=reported(leave))
-
-
-def _own_name() -> None:
-    meaning = _("It is stored with your labels.")
-    st.text_input(_("Your name"), key="annotator", placeholder=default_annotator(), max_chars=MAX_NAME, help=meaning)
-    with st.container(key="annotator-cookie"):
-        component("annotator")(data={"cookie": annotator.NAME_COOKIE, "name": annotator.given_name()})

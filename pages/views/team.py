@@ -52,7 +52,7 @@ def team_tab(context: Context) -> None:
         st.subheader(_("Agreement"), anchor=False)
         found = agreement(annotators.shared_opinions(dataset))
         if not found.samples:
-            notice(_("No sample has labels from two annotators yet. Set an overlap to measure agreement."))
+            notice(_("No sample has blind labels from two annotators yet. Set an overlap to measure agreement."))
             return
         with st.container(horizontal=True):
             alpha = "–" if found.alpha is None else f"{found.alpha:.2f}"
@@ -62,5 +62,6 @@ def team_tab(context: Context) -> None:
         if unsettled:
             session.link("label", _("Settle the disagreements"), queue="disagreements")
         st.html(render("agreement", pairs=sorted(found.pairs, key=lambda pair: -pair.samples)[:_MAX_PAIRS]))
+        notice(_("Agreement counts only labels given with nobody else's in view, so no review changes it."), "quiet")
         if len(found.pairs) > _MAX_PAIRS:
             notice(_("These are the {count} pairs that share most samples.", count=_MAX_PAIRS), "quiet")

@@ -5,12 +5,15 @@ import time
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
-from db import intents, labels
+from db import accounts, intents, items, labels
+from db.browsers import KEY
 from db.datasets import dataset_named
 from db.importing import import_dialogues
 from db.jobs import open_jobs
 from db.runs import all_runs
+from db.schema.data import turns
 from db.settings import Settings, save_settings
 from db.store import Store
 from gisnn.dialogue import Dialogue, Turn
@@ -258,6 +261,258 @@ def test_from_a_typed_dialogue_to_a_first_model(shared, server, page):
     expect(page.locator(".g-intent-table")).to_contain_text("formerly call")
     settle(page)
     choose(page, "Merge into", "music")
-    page.get_by_role("button", name="Merge").last.click()
+    page.get_by_role("button", name="Merge", exact=True).click()
+    page.get_by_role("button", name="Merge for good").click()
     expect(page.get_by_text("Labels moved: 2.")).to_be_visible()
     assert list(current_labels(dataset).values()) == ["music"] * 5
+
+
+def text_on(desk):
+    return desk.root.locator(".g-sample .g-bubble")
+
+
+def name_field(desk):
+    return desk.page.get_by_label("Your name", exact=True)
+
+
+def has_cookie(desk, text):
+    desk.page.wait_for_function("text => document.cookie.includes(encodeURIComponent(text))", arg=text)
+
+
+def annotators_in(dataset):
+    return [entry.annotator for entry in labels.log(dataset) if entry.source == "person"]
+
+
+def test_skip_works_on_samples_that_were_brought_back(open_desk, dataset):
+    import_dialogues(
+        dataset.store, dataset.name, [("f", [Dialogue([Turn(text) for text in "甲乙丙"], "three", "train")])]
+    )
+    desk = open_desk("queue=dialogue&dialogue=three")
+    desk.press("s", "s", "1")
+    for button, texts in (("Bring back the skipped (2)", "甲乙"), ("Go through it again", "甲乙丙")):
+        desk.root.get_by_role("button", name=button).click()
+        for at, text in enumerate(texts):
+            expect(text_on(desk)).to_have_text(text)
+            expect(desk.root).to_contain_text(f"{len(texts) - at} left")
+            desk.saved()
+            if at == 1:
+                desk.reload()
+            desk.press("s")
+        expect(desk.root).to_contain_text(f"Bring back the skipped ({len(texts)})")
+
+
+def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, dataset):
+    one, two = open_desk(), open_desk()
+    assert one.item != two.item
+    for desk in (one, two):
+        desk.press("1")
+        desk.saved()
+    first, second = annotators_in(dataset)
+    assert first != second and KEY.fullmatch(first)
+
+    name_field(one).fill("Lii")
+    one.root.get_by_role("button", name="2 b").click()  # with no Enter after the name
+    has_cookie(one, "Lii")
+    one.saved()
+    one.reload()
+    expect(name_field(one)).to_have_value("Lii")
+    assert annotators_in(dataset) == ["Lii", second, "Lii"]
+
+    for name in ("Li", "王"):
+        name_field(one).fill(name)
+        one.press("Enter")
+        has_cookie(one, f"{name}")
+        expect(one.page.get_by_text(f"now goes under “{name}”")).to_be_visible()
+        settle(one.page)
+    one.ready()
+    one.press("z", "3")
+    one.saved()
+    assert annotators_in(dataset) == ["王", second, "王", "王", "王"]
+    one.page.get_by_role("button", name="No, I am somebody else").click()
+    expect(one.page.get_by_text("now goes under")).to_have_count(0)
+    assert annotators_in(dataset) == ["Li", second, "Li", "王", "王"]
+
+
+def test_a_name_that_an_older_version_remembered_is_kept(server, dataset, page):
+    page.context.add_cookies([{"name": "gisnn-annotator", "value": "%E5%B0%8F%E6%9D%8E", "url": server.url}])
+    desk = DeskPage(page, server.url, f"dataset={dataset.name}&queue=order")
+    desk.press("1")
+    desk.saved()
+    assert annotators_in(dataset) == ["小李"]
+
+
+def test_a_groups_label_changes_together(open_desk, dataset):
+    twins = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧", "继续")]
+    import_dialogues(dataset.store, f"{dataset.name}2", [("f", twins)])
+    own = dataset_named(dataset.store, f"{dataset.name}2")
+    for name in NAMES.values():
+        intents.add(own, name)
+    desk = open_desk(f"queue=order&dataset={own.name}")
+    desk.press("a", "1", "ArrowLeft", "2")
+    desk.saved()
+    assert list(current_labels(own).values()) == ["b"] * 3
+    desk.reload()
+    desk.press("ArrowLeft", "3")
+    desk.saved()
+    assert list(current_labels(own).values()) == ["c"] * 3
+
+
+def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_desk, dataset):
+    import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
+    train_run(dataset, "linear")
+    typed = Dialogue([Turn("我想听歌"), Turn("打个电话")], "new", "train")
+    import_dialogues(dataset.store, dataset.name, [("f", [typed])])
+    desk = open_desk("queue=dialogue&dialogue=new")
+    offer, turn_id = desk.root.locator(".g-accept"), desk.item
+    expect(offer).to_contain_text("music")
+    for undone in (True, False):
+        desk.press("e")
+        desk.root.get_by_label("What was really said").fill("今天天气")
+        desk.press("Enter")
+        expect(offer).to_contain_text("weather")
+        if undone:
+            desk.press("z")
+            expect(offer).to_contain_text("music")
+    intents.rename(dataset, "call", "phone")
+    desk.press("Enter")
+    desk.saved()
+    expect(offer).to_contain_text("phone")
+    assert current_labels(dataset)[turn_id] == "weather"
+
+
+def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_desk, dataset):
+    for turn_id in (3, 6, 9):
+        labels.record(dataset, min(turns_by_id(dataset)) + turn_id - 1, "a", annotator="bo")
+    desk = open_desk("queue=filter&label=a")
+    desk.press("1")
+    desk.saved()
+    intents.rename(dataset, "a", "renamed")
+    desk.press("1")
+    desk.saved()
+    desk.reload()
+    expect(desk.root.locator('[data-part="left"]')).to_have_text("1 left")
+
+
+def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
+    desk = open_desk("queue=order&labelled=True")
+    first = desk.item
+    labels.record(dataset, first, "c", annotator="bo")
+    with dataset.store.write() as connection:  # as when an import is undone
+        connection.execute(delete(turns).where(turns.c.id.between(first + 1, first + 3)))
+    desk.press("1", "1")
+    expect(desk.root.get_by_role("alert")).to_contain_text("“第0句” · bo has made this label 'c' meanwhile")
+    expect(desk.root.get_by_role("alert")).to_contain_text("“第1句” · That turn is not in this dataset.")
+    assert current_labels(dataset) == {first: "c"}
+    if desk.item != first:
+        desk.press("s")
+    expect(desk.root.locator(".g-sample")).to_have_text("第0句c")
+    desk.press("1")
+    desk.saved()
+    assert current_labels(dataset) == {first: "a"}
+
+
+def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open_desk, dataset):
+    intents.add(dataset, "old")
+    intents.merge(dataset, "old", "b")
+    intents.archive(dataset, "c")
+    intents.edit(dataset, "a", {"display_names": {"en": "Play music"}})
+    desk = open_desk()
+    found = desk.root.locator(".g-intent")
+    for typed, shown in (("old", "2bformerly old"), ("c", "carchived"), ("ＰＬＡＹ m", "1Play musica")):
+        desk.root.get_by_label("Find or add").fill(typed)
+        expect(found.first).to_have_text(shown)
+        expect(desk.root.locator(".g-new")).to_have_count(int(typed not in ("old", "c")))
+        desk.press("Enter")
+    desk.press("/", *"fresh", "Enter")
+    expect(found).to_contain_text("Press Enter again to add it.")
+    desk.press("Enter")
+    desk.saved()
+    assert list(current_labels(dataset).values()) == ["b", "c", "a", "fresh"]
+
+
+def test_typed_text_and_keys_outlast_clicks(open_desk, dataset):
+    desk = open_desk("queue=order&labelled=True")
+    first, b = desk.item, desk.root.get_by_role("button", name="2 b")
+    desk.press("e")
+    desk.root.get_by_label("What was really said").fill("改过的话")
+    b.click()
+    desk.press("f", *"why")
+    b.dblclick()
+    desk.saved()
+    assert (turns_by_id(dataset)[first].text, current_labels(dataset)) == ("改过的话", {first: "b", first + 3: "b"})
+    assert [(one.kind, one.text) for one in items.history(dataset, first + 3)] == [("label", "b"), ("flag", "why")]
+
+    desk.press("ArrowLeft")
+    desk.page.get_by_text("简体中文").click()
+    expect(desk.root).to_contain_text("撤销")
+    desk.press("Enter")
+    expect(text_on(desk)).to_have_text("第2句")
+
+
+def test_an_input_method_labels_nothing_until_its_text_is_entered(open_desk, dataset):
+    intents.add(dataset, "播放")
+    desk = open_desk()
+    first, devtools = desk.item, desk.page.context.new_cdp_session(desk.page)
+
+    def taken_by_the_input_method(key, code):
+        for type in ("rawKeyDown", "keyUp"):
+            devtools.send(
+                "Input.dispatchKeyEvent", {"type": type, "key": key, "code": code, "windowsVirtualKeyCode": 229}
+            )
+
+    def compose(spelling):
+        devtools.send("Input.imeSetComposition", {"text": spelling, "selectionStart": 1, "selectionEnd": 1})
+        for key, code in (
+            ("1", "Digit1"),
+            ("Process", "Digit2"),
+            ("s", "KeyS"),
+            ("Enter", "Enter"),
+            ("Escape", "Escape"),
+        ):
+            taken_by_the_input_method(key, code)
+
+    compose("ni")  # with nothing focused
+    devtools.send("Input.insertText", {"text": "你"})
+    assert desk.item == first
+    for key, spelling, text in (("e", "ba", "吧"), ("f", "za'yin", "杂音"), ("/", "bo'fang", "播放")):
+        shown = desk.item
+        desk.press(key, "End")
+        compose(spelling)
+        assert desk.page.evaluate("document.activeElement.value").endswith(spelling) and desk.item == shown
+        if key == "/":
+            expect(desk.root.locator(".g-marked")).to_contain_text(text)
+        devtools.send("Input.insertText", {"text": text})
+        desk.press("Enter")
+    desk.press("/")
+    compose("bo")
+    desk.root.get_by_role("button", name="播放").first.click()
+    expect(desk.root.get_by_label("Find or add")).to_have_value("")
+    desk.saved()
+    assert [(one.kind, one.text) for one in items.history(dataset, first)] == [("mend", "第0句吧"), ("flag", "杂音")]
+    assert current_labels(dataset) == {first + 3: "播放", first + 6: "播放"}
+
+
+def test_labelling_goes_on_while_the_server_is_down_and_is_sent_after_the_first_account(serve, page, store):
+    dataset = add_unlabelled(store, 30)
+    intents.add(dataset, "a")
+    server = serve()
+    desk = DeskPage(page, server.url)
+    page.evaluate("new MutationObserver(() => (window.blocked = true)).observe(document.body, { childList: true })")
+    server.kill()
+    desk.press("1")
+    page.wait_for_function("window.blocked")  # Streamlit has opened its dialog.
+    expect(page.get_by_role("dialog")).to_have_count(0, timeout=5000)
+    desk.press("1")
+    desk.root.get_by_role("button", name="1 a").click(timeout=5000)
+    expect(desk.root).to_contain_text("Waiting for the server: 3. They are kept in this browser.")
+
+    accounts.add(store, "ann", "annotator", "a long password")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("about:blank")
+    server.start()
+    page.goto(f"{server.url}/label?queue=order")
+    page.get_by_label("Name").fill("ann")
+    page.get_by_label("Password").fill("a long password")
+    page.keyboard.press("Enter")
+    desk.ready()
+    assert annotators_in(dataset) == ["ann"] * 3

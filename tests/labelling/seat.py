@@ -51,7 +51,9 @@ class Seat:
     def action(self, kind, text="", item=None, **details):
         item = item or next(iter(self.hand), None)
         stamp = {"queue": self.queue.key, "hand": self.queue.hand, "role": self.queue.role}
-        return Action(kind, self.annotator, **stamp | {"item": item, "turn": item, "text": text} | details)
+        return Action(
+            kind, self.annotator, **stamp | {"item": item, "turn": item, "text": text, "new_intent": True} | details
+        )
 
     def do(self, kind, text="", **details):
         self.send(action := self.action(kind, text, **details))

@@ -8,10 +8,12 @@ from sklearn.metrics import cohen_kappa_score
 
 from analysis.agreement import agreement
 from db import annotators, items, labels
+from db.browsers import name_of
 from db.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.settings import Settings, save_settings
-from gisnn.dialogue import Dialogue, Turn
+from gisnn.dialogue import Dialogue, Label, Turn
+from gisnn.errors import InputError
 from tests.labelling.seat import Seat, add_unlabelled, current_labels
 
 _names = count()
@@ -72,6 +74,86 @@ def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
     assert (judge.hand, current_labels(dataset)[settled.turn], annotators.unsettled(dataset)) == ([], "c", 0)
     assert agreement(annotators.shared_opinions(dataset)) == before
     assert [(one.annotator, one.labels) for one in annotators.work(dataset)] == [("ann", 4), ("bo", 4)]
+
+
+def test_a_review_changes_neither_agreement_nor_the_disagreements(store):
+    dataset = add_unlabelled(store, 4)
+    save_settings(dataset, Settings(overlap=100))
+    for who, intents in {"ann": "aabb", "bo": "abbb"}.items():
+        seat = Seat(dataset, who)
+        for intent in intents:
+            seat.do("label", intent)
+    before = agreement(annotators.shared_opinions(dataset))
+    for who in ("ann", "cy"):
+        review = Seat(dataset, who, labelled_too=True)
+        while review.hand:
+            review.do("label", review.item.turns[-1].label)
+    assert (agreement(annotators.shared_opinions(dataset)), annotators.unsettled(dataset)) == (before, 1)
+
+
+def test_first_and_imported_labels_are_opinions_and_corrections_are_not(store):
+    given = Turn("放歌", intent="a", labels=(Label("b", "x"), Label("a", "y")))
+    import_dialogues(store, "default", [("f", [Dialogue([given, Turn("父亲")], split="train")])])
+    dataset = add_unlabelled(store, 0)
+    save_settings(dataset, Settings(overlap=100))
+    labels.record(dataset, 2, "a", annotator="ann")  # Nobody else's label was there to see.
+    bo = Seat(dataset, "bo")
+    bo.do("label", "b", turn=1)  # The imported label is on screen.
+    bo.do("label", "b")
+    opinions = sorted((turn_id, who) for turn_id, who, _ in annotators.shared_opinions(dataset))
+    assert opinions == [(1, "x"), (1, "y"), (2, "ann"), (2, "bo")]
+
+
+ONE, TWO, THREE = "guest-000001", "guest-000002", "guest-000003"
+
+
+def test_a_browsers_work_follows_its_name(store):
+    dataset = add_unlabelled(store, 4)
+    save_settings(dataset, Settings(overlap=100))
+    one, two = Seat(dataset, ONE), Seat(dataset, TWO)
+    two.finish("b")
+    one.do("flag", "听不清")
+    given = one.do("label", "a")
+    for name in ("Lii", "Li"):
+        assert annotators.name_browsers(store, [ONE], f" {name} ") == 1
+        assert (
+            [entry.annotator for entry in labels.log(dataset, given.turn)] == [TWO, name] == [TWO, name_of(store, ONE)]
+        )
+        assert {work.annotator: work.labels for work in annotators.work(dataset)} == {TWO: 4, name: 1}
+        assert [(pair.first, pair.second) for pair in agreement(annotators.shared_opinions(dataset)).pairs] == [
+            (name, TWO)
+        ]
+        assert Seat(dataset, TWO, "flagged").item.notes == [(name, "听不清")]
+    one.do("undo", given.event)
+    assert current_labels(dataset)[given.turn] == "b"
+    with pytest.raises(InputError, match="kept for browsers"):
+        annotators.name_browsers(store, [ONE], TWO)
+
+
+def test_browsers_with_one_name_are_one_annotator_until_one_is_renamed(store):
+    dataset = add_unlabelled(store, 1)
+    for who, intent in ((ONE, "a"), (TWO, "a"), (THREE, "b")):
+        labels.record(dataset, 3, intent, annotator=who, role="blind", new_intent=True)
+    annotators.name_browsers(store, [ONE], "Li")
+    annotators.name_browsers(store, [TWO], "Li")
+    assert (current_labels(dataset), len(annotators.shared_opinions(dataset))) == ({3: "b"}, 2)
+    annotators.name_browsers(store, [TWO], "Wang")
+    assert (current_labels(dataset), [entry.annotator for entry in labels.log(dataset)]) == (
+        {3: "a"},
+        ["Li", "Wang", THREE],
+    )
+
+
+def test_one_annotator_is_not_asked_twice_in_two_browsers(store):
+    dataset = add_unlabelled(store, 20)
+    save_settings(dataset, Settings(overlap=100))
+    annotators.name_browsers(store, [ONE, TWO], "Li")
+    one, two = Seat(dataset, ONE), Seat(dataset, TWO)
+    one.send()
+    assert one.hand and two.hand and not set(one.hand) & set(two.hand)
+    given = one.do("label", "a")
+    two.do("undo", given.event)
+    assert current_labels(dataset) == {}
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))

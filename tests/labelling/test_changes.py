@@ -19,7 +19,7 @@ from tests.toy import toy_dialogues
 from workflows import jobs
 from workflows.intents import spellings
 from workflows.models import model_of
-from workflows.scoring import score_missing, scores_of
+from workflows.scoring import scores_of
 from workflows.training import train_run
 from workflows.transfer import export, import_readings
 from workflows.typed import add_dialogue
@@ -114,8 +114,7 @@ def test_a_mend_keeps_the_original_and_is_scored_again(trained):
     seat = Seat(trained, labelled_too=True)
     first, second = seat.do("mend", "外面冷"), seat.do("mend", "外面冷吗")
     assert exported(trained)[0]["turns"][0].items() >= {"text": "外面冷吗", "original_text": original}.items()
-    assert samples.sample_at(trained, run, 1).predicted is None
-    assert samples.sample_at(trained, score_missing(trained, active_run(trained)), 1).predicted == "weather"
+    assert samples.sample_at(trained, run, 1).predicted == "weather"
     assert "mended again" in seat.send(undo := seat.action("undo", first.event)).outcomes[undo.event]
     seat.do("undo", second.event)
     seat.do("undo", first.event)

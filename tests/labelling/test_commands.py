@@ -28,7 +28,7 @@ def test_intents_from_the_command_line(gisnn, toy):
 
 def test_labels_mends_history_and_agreement(gisnn, toy):
     for turn, who, intent in ((0, "ann", "call"), (0, "bo", "music"), (1, "ann", "music"), (1, "bo", "music")):
-        gisnn("label", "d0", turn, intent, "--annotator", who)
+        gisnn("label", "d0", turn, intent, "--annotator", who, "--blind")
     pair = {"first": "ann", "second": "bo", "samples": 2, "same": 0.5, "kappa": 0}
     assert gisnn("agreement", "--json").lines == [{"samples": 2, "alpha": 0, "pairs": [pair], "unsettled": 1}]
     gisnn("label", "d0", 0, "call", "--settle")
@@ -37,6 +37,20 @@ def test_labels_mends_history_and_agreement(gisnn, toy):
     kinds = [one["kind"] for one in gisnn("history", "d0", 0, "--json").lines]
     assert kinds == ["import", "label", "label", "settles", "mend"]
     assert "打电话" in gisnn("history", "d0", 0).out and "kappa" in gisnn("agreement").out
+
+
+def test_a_typo_makes_no_intent(gisnn, toy):
+    refused = gisnn("label", "d0", 0, "mus")
+    assert refused.code == 1 and "Did you mean 'music'?" in refused.err and "--new" in refused.err
+    assert len(gisnn("intent", "list", "--json").lines) == 3
+    assert "is a new intent" in gisnn("label", "d0", 0, "mus", "--new").err
+
+
+def test_a_browser_is_named_by_command(gisnn, toy):
+    gisnn("label", "d0", 0, "call", "--annotator", "guest-00aa11")
+    assert "'小李': 1." in gisnn("annotator", "guest-00aa11", "小李").err
+    assert gisnn("history", "d0", 0, "--json").lines[-1]["annotator"] == "小李"
+    assert "guest-3fa9c2" in gisnn("annotator", "小李", "li").err
 
 
 def test_settings_and_the_curve(gisnn, toy):

@@ -2,16 +2,19 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import delete
 
-from db import hands, labels, queues, samples
-from db.filtering import Filter
+from db import actions, hands, labels, queues, samples
+from db.filtering import Filter, intents_named
 from db.importing import import_dialogues
 from db.runs import active_run
+from db.schema.data import turns
 from gisnn.dialogue import Dialogue, Turn
 from tests.labelling.seat import Seat, add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues
 from workflows.scoring import score_missing
 from workflows.training import train_run
+from workflows.typed import add_dialogue
 
 
 @pytest.fixture
@@ -46,11 +49,78 @@ def test_a_shrinking_filter_skips_nothing(bare):
 
 
 def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
-    seat = Seat(toy, name="filter", filter=Filter(labels=("weather",)))
+    weather = Filter(labels=intents_named(toy, ["weather"]))
+    seat = Seat(toy, name="filter", filter=weather)
     first = [item.id for item in seat.finish("weather")]
-    assert len(first) == len(set(first)) == samples.count(toy, None, Filter(labels=("weather",)))
+    assert len(first) == len(set(first)) == samples.count(toy, None, weather)
     seat.do("restart", "all")
     assert seat.hand == first[: hands.SIZE]
+
+
+@pytest.mark.parametrize("queue", [{"labelled_too": True}, {"name": "dialogue", "dialogue": "u1"}])
+def test_a_second_person_can_open_a_review_that_another_has_open_or_has_finished(store, queue):
+    dataset = add_unlabelled(store, 5)
+    ann = Seat(dataset, "ann", **queue)
+    whole = ann.hand
+    assert Seat(dataset, "bo", **queue).hand == whole
+    ann.finish()
+    cy = Seat(dataset, "cy", **queue)
+    assert (ann.hand, cy.hand, cy.item.reviewers) == ([], whole, ["ann"])
+
+
+def test_a_queues_stored_name_depends_only_on_what_was_chosen():
+    """Progress is stored under these names, so a change here needs a migration."""
+    chosen = [
+        queues.Queue("order"),
+        queues.Queue("order", labelled_too=True),
+        queues.Queue("dialogue", dialogue="d1"),
+        queues.Queue("filter", filter=Filter(labels=(2,), splits=("test",))),
+    ]
+    assert [queue.hand for queue in chosen] == ["order", "order-review", "dialogue-d1", "filter-75ef42b249c9"]
+
+
+def test_reviewers_begin_with_what_nobody_else_has(bare):
+    ann = Seat(bare, "ann", labelled_too=True)
+    done = ann.do("label", "a").item
+    assert not {done, *ann.hand} & set(Seat(bare, "bo", labelled_too=True).hand)
+
+
+def test_a_review_on_an_old_view_is_refused_and_the_sample_is_sent_again(toy):
+    ann = Seat(toy, "ann", labelled_too=True)
+    turn = ann.item.turns[0]
+    labels.record(toy, turn.id, "theirs", annotator="bo", new_intent=True)
+    kept = ann.do("label", turn.label, seen=turn.seen)
+    assert "bo has made this label 'theirs'" in ann.answer.outcomes[kept.event]
+    assert (ann.item.id, ann.item.turns[0].label) == (turn.id, "theirs")
+    ann.do("label", turn.label, seen=ann.item.turns[0].seen)
+    assert current_labels(toy)[turn.id] == turn.label
+
+
+@pytest.mark.parametrize("kind", ["label", "mend"])
+def test_a_decision_on_a_text_that_has_been_mended_meanwhile_is_refused(bare, kind):
+    seat = Seat(bare)
+    turn = seat.item.turns[-1]
+    actions.mend(bare, turn.id, "别的话", annotator="bo")
+    sent = seat.do(kind, "mine", shown=turn.text)
+    assert "changed meanwhile" in seat.answer.outcomes[sent.event]
+    assert (seat.item.turns[-1].text, current_labels(bare)) == ("别的话", {})
+
+
+def test_a_page_is_told_of_samples_that_no_longer_exist(bare):
+    seat = Seat(bare)
+    given = seat.do("label", "a")
+    with bare.store.write() as connection:
+        connection.execute(delete(turns).where(turns.c.id <= seat.item.id))
+    lost = seat.do("label", "a")
+    assert "may have been undone" in seat.answer.outcomes[lost.event]
+    assert seat.answer.gone == [given.item, lost.item] and lost.item not in seat.hand
+    assert seat.answer.rest.undealt + len(seat.hand) == 298
+
+
+def test_a_typed_dialogue_has_suggestions_at_once(trained):
+    name = add_dialogue(trained.store, trained.name, ["今天天气", "打个电话"])
+    seat = Seat(trained, name="dialogue", dialogue=name)
+    assert [seat.items[id].suggestion for id in seat.hand] == ["weather", "call"]
 
 
 def test_a_page_opened_again_goes_on_where_it_stopped(scored):
@@ -127,6 +197,20 @@ def test_twins_are_labelled_and_undone_together(store):
     assert (current_labels(dataset), seat.hand) == (dict.fromkeys([1, 2, 3, 4], "next") | {6: "theirs"}, [5])
     seat.do("undo", given.event)
     assert (current_labels(dataset), seat.hand[0], sorted(seat.hand)) == ({6: "theirs"}, 1, [1, 2, 3, 4, 5])
+
+
+def test_a_groups_label_is_changed_together_after_a_reload_too(store):
+    import_dialogues(
+        store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in ("停", "停。", "停吧")])]
+    )
+    seat = Seat(dataset := add_unlabelled(store, 0))
+    seat.do("label", "a", twins=[2, 3])
+    assert seat.answer.recent[-1]["group"] == [(2, "", "停。"), (3, "", "停吧")]
+    labels.record(dataset, 3, "theirs", annotator="bo", new_intent=True)
+    changed = seat.do("label", "b", item=1, twins=[2, 3])
+    assert current_labels(dataset) == {1: "b", 2: "b", 3: "theirs"}
+    seat.do("undo", changed.event)
+    assert current_labels(dataset) == {1: "a", 2: "a", 3: "theirs"}
 
 
 def test_a_repeated_action_does_nothing_even_after_its_undo(bare):

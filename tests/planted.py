@@ -5,7 +5,9 @@ from itertools import product
 
 import pytest
 
+from db import runs, samples
 from db.datasets import dataset_named
+from db.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.store import Store
 from gisnn.dialogue import Dialogue, Turn
@@ -20,6 +22,10 @@ EMOJI = "订𠮷野家👨‍👩‍👧的位"
 def said(name, split, *turns):
     """Turns are "text:intent"."""
     return Dialogue([Turn(text, intent=intent) for text, intent in (turn.split(":") for turn in turns)], name, split)
+
+
+def sample_of(dataset, name, turn=0):
+    return samples.sample_at(dataset, runs.active_run(dataset), dialogue_named(dataset, name).turn_ids[turn])
 
 
 def planted_dialogues():

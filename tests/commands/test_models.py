@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from db.datasets import intent_names
 from db.runs import active_run, all_runs
 from gisnn import formats, load
 from tests.conftest import ROOT
 from tests.toy import toy_dialogues, write_lines
+from workflows.models import model_of
+from workflows.scoring import scores_of
 
 
 @pytest.fixture
@@ -70,6 +74,44 @@ def test_a_model_moves_to_another_workspace(gisnn, trained, toy_file, tmp_path):
     assert gisnn("predict", toy_file, *other).lines == gisnn("predict", toy_file).lines
     gisnn("import", toy_file, *other)
     assert gisnn("evaluate", "--json", *other).lines == gisnn("evaluate", "--json").lines
+
+
+def test_a_model_is_not_exported_under_another_formats_name_or_over_a_file(gisnn, trained, tmp_path):
+    refused = gisnn("model", "export", tmp_path / "x.onnx")
+    assert (refused.code, "x.safetensors" in refused.err, (tmp_path / "x.onnx").exists()) == (1, True, False)
+    (kept := tmp_path / "x.safetensors").write_bytes(b"mine")
+    assert ("--overwrite" in gisnn("model", "export", kept).err, kept.read_bytes()) == (True, b"mine")
+    assert gisnn("model", "export", kept, "--overwrite").code == 0
+    assert load(kept).intents == ["call", "music", "weather"]
+
+
+def test_another_datasets_model_takes_over_nothing_and_leaves_nothing(gisnn, trained, tmp_path):
+    def model_of_names(**names):
+        model = model_of(trained, active_run(trained))
+        replace(model, outputs=[names.get(name, name) for name in model.outputs], topics={}).save(tmp_path / "model")
+        return tmp_path / "model"
+
+    own = intent_names(trained)
+    refused = gisnn("model", "import", model_of_names(call="a", music="b"))
+    assert (refused.code, "a model of other intents (a, b, weather)" in refused.err) == (1, True)
+    assert (len(all_runs(trained)), intent_names(trained)) == (1, own)
+
+    for _twice in range(2):
+        assert "not active" in gisnn("model", "import", model_of_names(weather="rain")).err
+    assert active_run(trained).id == 1 and "rain" in intent_names(trained).values()
+    assert [gisnn("model", "delete", run).code for run in (2, 3)] == [0, 0]
+    assert intent_names(trained) == own
+    assert gisnn("model", "import", model_of_names()).code == 0
+    assert active_run(trained).id == 4
+
+
+def test_the_list_of_runs_scores_each_on_todays_test_split(gisnn, trained, tmp_path):
+    gisnn("train", "--model", "linear")
+    wrong = [{"id": "x", "split": "test", "turns": [{"text": "打个电话吧", "intent": "music"}]}]
+    gisnn("import", write_lines(tmp_path / "more.jsonl", wrong))
+    listed = gisnn("model", "list").out
+    assert [scores_of(trained, run).n for run in all_runs(trained)] == [61, 61]
+    assert f"{60 / 61:.3f}" in listed and "earlier labels" not in listed
 
 
 def test_a_bad_model_changes_nothing(gisnn, trained, tmp_path):

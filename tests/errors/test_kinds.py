@@ -10,11 +10,12 @@ from db import evidence, labels, predictions, runs, samples
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named
 from db.filtering import Filter
+from db.freshness import lag_of
 from db.importing import import_dialogues
 from db.tallies import by_cause
 from gisnn.errors import InputError
 from gisnn.recipes import TABLE_4
-from tests.planted import said
+from tests.planted import said, sample_of
 from tests.toy import ELLIPTICAL, toy_dialogues
 from workflows import errors
 from workflows import evidence as inquiries
@@ -26,10 +27,6 @@ from workflows.what_if import what_ifs
 def kind_counts(dataset, run, filter):
     whole, causes = by_cause(dataset, run, filter)
     return {name: tally.samples for name, tally in causes.items()} | {"wrong": whole.wrong}
-
-
-def sample_of(dataset, name, turn=0):
-    return samples.sample_at(dataset, runs.active_run(dataset), dialogue_named(dataset, name).turn_ids[turn])
 
 
 def test_planted_errors_get_their_kinds(analysed):
@@ -134,7 +131,11 @@ def test_a_large_dataset_without_a_test_split_or_a_run_is_sampled(store, gisnn, 
     dataset = dataset_named(store, "default")
     (run,) = runs.all_runs(dataset)
     assert run.about["analysed"]["share"] == 0.5
-    assert 30 < len(evidence.outcomes(dataset, run)) < 90
+    judged = len(evidence.outcomes(dataset, run))
+    assert 30 < judged < 90
+    # The run has learned the others, so they are in no figure.
+    assert (by_cause(dataset, run, Filter())[0].samples, lag_of(dataset, run).unjudged) == (judged, 120 - judged)
+    assert sum(samples.count(dataset, run, Filter(outcome)) for outcome in ("right", "wrong")) == judged
 
 
 def test_too_few_labels_are_refused_clearly(store):

@@ -1,0 +1,58 @@
+"""The Models page."""
+
+from playwright.sync_api import expect
+
+from db import runs
+from db.datasets import all_datasets, lexicon_sizes
+from db.deleting import delete_dataset
+from db.importing import import_dialogues
+from tests.browser.driving import settle
+from tests.planted import said
+from tests.toy import toy_dialogues
+from workflows.scoring import scores_of
+from workflows.training import train_run
+
+
+def upload(page, name, data):
+    settle(page)
+    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
+
+
+def test_runs_catch_up_with_new_test_samples_and_fit_a_phone(trained, serve, new_page):
+    train_run(trained, "linear")
+    import_dialogues(trained.store, "default", [("more", [said("x", "test", "打个电话吧:music")])])
+    page = new_page(viewport={"width": 390, "height": 800})
+    page.goto(f"{serve().url}/models?run=1")
+    expect(page.get_by_text("Every score is on the same 61 test samples.")).to_be_visible()
+    expect(page.locator(".g-runs tbody tr").last).to_contain_text(f"{60 / 61:.3f}")
+    expect(page.locator(".g-runs")).not_to_contain_text("Out of date")
+    assert [scores_of(trained, run).n for run in runs.all_runs(trained)] == [61, 61]
+    expect(page.locator(".g-trust")).to_contain_text("among 61 of the test split")
+    helped = runs.chosen_run(trained, 1).about["trust"]["gate_open"]
+    expect(page.locator(".g-trust > div", has_text="The gate is open")).to_contain_text(
+        "{hits} of {of}".format(**helped)
+    )
+    assert all(row.bounding_box()["height"] < 90 for row in page.locator(".g-runs tr").all())
+
+
+def test_each_name_list_is_taken_once_and_a_deleted_dataset_is_no_crash(trained, serve, page):
+    import_dialogues(trained.store, "other", [("toy", toy_dialogues(3))])
+    page.goto(f"{serve().url}/models?dataset=default")
+    upload(page, "first.txt", "父亲\n".encode())
+    expect(page.get_by_text("first: 1 name", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("Remove the name list “first”?")).to_be_visible()
+    page.get_by_role("button", name="Remove the list").click()
+    expect(page.get_by_text("first: 1 name")).to_have_count(0)
+    upload(page, "bad.txt", b"\x00\x01\x02")
+    expect(page.locator(".g-notice", has_text="bad.txt")).to_be_visible()
+    upload(page, "second.txt", "父亲\n母亲\n".encode())
+    expect(page.get_by_text("second: 2 names")).to_be_visible()
+    assert lexicon_sizes(trained) == {"second": 2}
+
+    settle(page)
+    delete_dataset(trained)
+    page.get_by_role("button", name="Retrain").click()
+    expect(page.locator(".g-notice", has_text="default")).to_be_visible()
+    expect(page.locator("[data-testid=stException]")).to_have_count(0)
+    assert [one.name for one in all_datasets(trained.store)] == ["other"]

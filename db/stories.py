@@ -11,7 +11,6 @@ from db.runs import Run
 from db.scans import joined
 from db.schema.data import dialogues, turns
 from db.schema.runs import predictions
-from gisnn import history
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Turn
 
@@ -22,7 +21,6 @@ _p = predictions.c
 _SEARCHED = 30_000  # held-out samples; the clearest of so many are clear enough
 _OF_A_MEANING = 6
 _right = _p.intent_id == turns.c.intent_id
-_answers = (turns.c.intent_id, _p.intent_id, _p.alone_intent_id)
 _long = turns.c.position > 5  # a short dialogue is taken in at a glance, so those come first
 
 
@@ -32,13 +30,14 @@ def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
 
 
 def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    """Gives samples whose history helped, by the stored evidence."""
-    return _places(dataset, run, history.helped(*_answers, _p.gain), (_long, _p.gain.desc()), limit)
+    """Gives right answers to which the history adds most. The stored evidence may be other models', so it only ranks."""
+    return _places(dataset, run, _right & (_p.gain > 0), (_long, _p.gain.desc()), limit)
 
 
 def misreadings(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    """Gives samples whose history misled, by the stored evidence."""
-    return _places(dataset, run, history.misled(*_answers, _p.loss), (_long, _p.loss.desc()), limit)
+    """Gives wrong answers where the history takes most from the label."""
+    wanted = ~_right & (_p.alone_intent_id == turns.c.intent_id)
+    return _places(dataset, run, wanted, (_long, _p.loss.desc().nulls_last()), limit)
 
 
 def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:

@@ -14,7 +14,7 @@ from gisnn.paper import TABLE_4_DIALOGUES
 from workflows.scenes import Stage
 from workflows.stories import Story, address_of
 
-_CANDIDATES, _ASKED, _AMBIGUOUS_TEXTS = 300, 80, 12
+_CANDIDATES, _AMBIGUOUS_TEXTS = 200, 12
 _OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
 _SURE, _LONG = 0.7, 20
 
@@ -98,7 +98,7 @@ def from_the_data(stage: Stage) -> list[Story]:
 
     rescued = [one for one in asked(stories.rescues(dataset, run, _CANDIDATES)) if one.last.happening == "settled"]
     shifted = [one for one in asked(stories.shifts(dataset, run, _CANDIDATES)) if one.last.move == "shift"]
-    misled = [one for one in asked(stories.misreadings(dataset, run, _ASKED)) if one.last.happening == "misled"]
+    misled = [one for one in asked(stories.misreadings(dataset, run, _CANDIDATES // 4)) if one.last.happening == "misled"]
     follow_ups = _clearest([one for one in rescued if one.last.move == "follow_up"], "settled", _gain)
     successes = [
         follow_ups,
@@ -110,16 +110,13 @@ def from_the_data(stage: Stage) -> list[Story]:
 
 
 def _candidates(stage: Stage, places: list[Place], wording: Wording) -> list[_Candidate]:
-    """Asks the run about the most plainly worded of these samples. None that is unfit to be shown is among them."""
+    """Asks the run about these samples, except those that are unfit to be shown."""
     said = stories.turns_at(stage.dataset, places)
-    oddness = {
-        place: max(wording.oddness(turn.text) for turn in turns)
-        for place, turns in said.items()
-        if not any(is_unfit(turn.text) for turn in turns)
-    }
-    plain = sorted(oddness, key=oddness.__getitem__)[:_ASKED]
-    told = stage.steps_of_each([said[place] for place in plain], _STEPS_JUDGED)
-    return [_Candidate(place, said[place], steps, oddness[place]) for place, steps in zip(plain, told, strict=True)]
+    fit = {place: turns for place, turns in said.items() if not any(is_unfit(turn.text) for turn in turns)}
+    return [
+        _Candidate(place, turns, steps, max(wording.oddness(turn.text) for turn in turns))
+        for (place, turns), steps in zip(fit.items(), stage.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True)
+    ]
 
 
 def _clearest(candidates: list[_Candidate], kind: str, clarity: Callable[[_Candidate], float]) -> list[Story]:

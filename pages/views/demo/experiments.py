@@ -33,8 +33,8 @@ def as_shown(story: Story, dialogues: list[list[Turn]]) -> Story:
 def what_if(demo: Demo, story: Story) -> Story:
     stage, original, picture = demo.stage, story.dialogues[0], st.container()
     resets = f"demo-resets-{stage.dataset.id}"
-    left, right = st.columns([3, 2], gap="medium", vertical_alignment="bottom")
-    with left.container(gap="xsmall"):
+    buttons, misheard = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    with st.container(gap="xsmall", width=640):
         change = _entered_change(stage, original, st.session_state.get(resets, 0))
     turns = changed(stage.model, original, change)
     before, own = stage.answers(original, [Change(), change])
@@ -53,15 +53,18 @@ def what_if(demo: Demo, story: Story) -> Story:
         component("dial")(data={"html": str(drawn), "key": f"gisnn-gate-{identity(turns)}"}, key="demo-dial")
     slipped = f"demo-slips-{identity(turns)}"
     presses = st.session_state.get(slipped, 0)
-    with right.container(horizontal=True):
+    with buttons:
         label = _("Another slip") if presses else _("Add a sound-alike slip")
         st.button(label, "demo-slip", icon=":material/hearing:", on_click=_count, args=(slipped,))
         if turns != original:
             st.button(_("Undo the changes"), icon=":material/restart_alt:", on_click=_count, args=(resets,))
-    if presses and (slips := probing.slips_of(stage, turns, demo.remembered(probing.ear_of))):
-        st.html(stage.draw("slip", slips=slips, at=(presses - 1) % len(slips), has_history=len(turns) > 1))
-    elif presses:
-        notice(_("No character of the current turn has a sound-alike in this dataset."))
+        if history_read(stage.model, original):
+            notice(_("Below, edit a turn or switch it off."), "quiet")
+    with misheard:
+        if presses and (slips := probing.slips_of(stage, turns, demo.remembered(probing.ear_of))):
+            st.html(stage.draw("slip", slips=slips, at=(presses - 1) % len(slips), has_history=len(turns) > 1))
+        elif presses:
+            notice(_("No character of the current turn has a sound-alike in this dataset."))
     return as_shown(story, [turns])
 
 
@@ -111,8 +114,6 @@ def four_models(demo: Demo, story: Story) -> Story:
 def _entered_change(stage: Stage, turns: list[Turn], resets: int) -> Change:
     """Shows a box for each turn that the model reads. Its key names the turns so far, so typing more keeps it."""
     history, left_out, reworded = history_read(stage.model, turns), [], {}
-    if history:
-        notice(_("Edit a turn, or switch it off."), "quiet")
     for at in [*history, len(turns) - 1]:
         key, current = f"{resets}-{identity(turns[: at + 1])}", at not in history
         options: dict[str, Any] = _KEPT | {"label_visibility": "collapsed"}

@@ -98,7 +98,9 @@ def from_the_data(stage: Stage) -> list[Story]:
 
     rescued = [one for one in asked(stories.rescues(dataset, run, _CANDIDATES)) if one.last.happening == "settled"]
     shifted = [one for one in asked(stories.shifts(dataset, run, _CANDIDATES)) if one.last.move == "shift"]
-    misled = [one for one in asked(stories.misreadings(dataset, run, _CANDIDATES // 4)) if one.last.happening == "misled"]
+    misled = [
+        one for one in asked(stories.misreadings(dataset, run, _CANDIDATES // 4)) if one.last.happening == "misled"
+    ]
     follow_ups = _clearest([one for one in rescued if one.last.move == "follow_up"], "settled", _gain)
     successes = [
         follow_ups,
@@ -115,7 +117,9 @@ def _candidates(stage: Stage, places: list[Place], wording: Wording) -> list[_Ca
     fit = {place: turns for place, turns in said.items() if not any(is_unfit(turn.text) for turn in turns)}
     return [
         _Candidate(place, turns, steps, max(wording.oddness(turn.text) for turn in turns))
-        for (place, turns), steps in zip(fit.items(), stage.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True)
+        for (place, turns), steps in zip(
+            fit.items(), stage.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True
+        )
     ]
 
 

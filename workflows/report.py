@@ -25,6 +25,7 @@ from workflows import stories
 from workflows.errors import has_evidence
 from workflows.examples import on_offer
 from workflows.picture import big_picture
+from workflows.repeats import repeats_of
 from workflows.scenes import Stage
 from workflows.scoring import is_measured, score_missing, scores_of
 
@@ -78,6 +79,7 @@ def report(stage: Stage, language: str, *, against: Run | None = None) -> bytes:
             by_intent=intent_scores(tallies.pairs(dataset, run, _TEST), stage.intents),
             gate_meaning=gate_meaning(stage.colours, run.about),
             gate_outdated="measured_on" in run.about and not is_measured(dataset, run),
+            repeats=repeats_of(dataset, run),
             tested=tested,
             analysed=analysed,
             kinds=[

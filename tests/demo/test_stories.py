@@ -4,13 +4,15 @@ from analysis.wording import Wording, is_unfit
 from db import labels, pins
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named, stored_dialogues
-from db.importing import import_dialogues
+from db.importing import import_dialogues, undo_imports
+from db.imports import all_imports
 from db.runs import chosen_run
 from db.tallies import counts
 from gisnn import formats
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
 from workflows import examples, stories
+from workflows.report import report
 from workflows.scenes import Stage
 from workflows.scoring import score_missing
 from workflows.stories import Story
@@ -138,6 +140,25 @@ def test_an_unpinned_story_comes_back_at_its_place_and_address(sample):
     for _repeat in range(2):
         pins.restore_pin(sample, removed)
     assert pins.all_pins(sample) == before
+
+
+def test_a_pin_outlives_the_extension_and_the_deletion_of_its_dialogue(trained):
+    turns = [Turn("放一首歌", intent="music"), Turn("就要这一首", intent="music")]
+    import_dialogues(trained.store, "default", [("more", [Dialogue(turns, "late", "test")])])
+    key = f"pin-{stories.pin(trained, stories.at_address(trained, '1:late', []), '')}"
+
+    def shown():
+        return [(turn.text, turn.intent) for turn in stories.at_address(trained, key, []).dialogues[0]]
+
+    import_dialogues(trained.store, "default", [("longer", [Dialogue([*turns, Turn("谢谢")], "late", "test")])])
+    ids = dialogue_named(trained, "late").turn_ids
+    labels.record(trained, ids[1], "call", annotator="ann")
+    assert len(ids) == 3 and shown() == [("放一首歌", "music"), ("就要这一首", "call")]
+    undo_imports(trained, [one.id for one in all_imports(trained)[1:]])
+    assert stories.at_address(trained, "1:late", []) is None and shown() == [(turn.text, "music") for turn in turns]
+    import_dialogues(trained.store, "default", [("other", [Dialogue([Turn("喂"), Turn("你好")], "late")])])
+    assert shown() == [(turn.text, "music") for turn in turns]
+    assert key.encode() in report(Stage(trained, chosen_run(trained)), "en")
 
 
 def test_a_kept_dialogue_is_added_once_with_only_a_persons_labels(sample):

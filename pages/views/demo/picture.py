@@ -8,6 +8,7 @@ from pages.views import address
 from pages.views.demo.showing import Demo
 from pages.views.markup import notice
 from workflows.picture import big_picture
+from workflows.repeats import repeats_of
 
 
 def picture_section(demo: Demo) -> None:
@@ -19,7 +20,10 @@ def picture_section(demo: Demo) -> None:
         return
     st.html(stage.draw("picture", picture=picture, part="summary"))
     left, right = st.columns([3, 2], gap="medium")
-    right.html(stage.draw("picture", picture=picture, part="accuracy"))
+    with right:
+        st.html(stage.draw("picture", picture=picture, part="accuracy"))
+        if repeats := repeats_of(stage.dataset, stage.run):
+            notice(repeats.sentence(), "warning")
     scopes = {"all": (_("All turns"), picture.flows.pairs), "shifts": (_("Shifts only"), picture.flows.shifts)}
     if stage.colours.has_topics:
         scopes["shifts"] = (_("Changes of intent"), picture.flows.shifts)

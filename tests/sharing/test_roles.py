@@ -91,7 +91,7 @@ def test_an_annotator_labels_under_their_own_name_alone(toy, visit):
 
 
 def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
-    import_dialogues(trained.store, "default", [("unscored", toy_dialogues(3, 5))])
+    import_dialogues(trained.store, "default", [("unscored", toy_dialogues(153)[150:])])
     dataset = dataset_named(visit("viewer"), "default")
     before, run = contents(trained.store), runs.chosen_run(dataset)
     keep_scored(dataset, run)

@@ -37,6 +37,8 @@ class Recipe:
 
     # What the default model adds
     tuned: bool = False  # a one-cycle schedule, dialogues batched whole, and n-grams seen only once
+    word_weight: float = 0.0  # of the losses in `training.guidance`
+    turn_weight: float = 0.0
     gate_weight: float = 0.0
     history_dropout: float = 0.0
     token_dropout: float = 0.0
@@ -46,7 +48,7 @@ class Recipe:
 _DEFAULT = Recipe(
     "default",
     "Default",
-    "blend",
+    "default",
     history=6,
     token_size=64,
     final_size=16,
@@ -63,6 +65,8 @@ _DEFAULT = Recipe(
     aux_weight=0.5,
     shrinkage=0.3,
     tuned=True,
+    word_weight=0.5,
+    turn_weight=0.15,
     gate_weight=0.5,
     history_dropout=0.15,
     token_dropout=0.2,

@@ -40,6 +40,12 @@ class Scores:
         ]
 
 
+def log_odds(logits: Floats, intents: Ints) -> Floats:
+    """Gives each row's log-odds of its intent, which still differ where probabilities are all but 1."""
+    own = np.arange(logits.shape[1]) == intents[:, None]
+    return logits[own] - np.logaddexp.reduce(np.where(own, -np.inf, logits), 1)
+
+
 def or_none(values: Floats) -> list[float | None]:
     return np.where(np.isnan(values), np.array(None), values).tolist()
 

@@ -15,8 +15,9 @@ from gisnn.devices import enough_memory
 from gisnn.dialogue import SPLITS
 from gisnn.history import helped
 from gisnn.model import Model
+from gisnn.results import log_odds
 from gisnn.shifts import topics_at
-from gisnn.text.keys import Bools, Floats, Ints
+from gisnn.text.keys import Bools, Ints
 from gisnn.text.tokens import tokenize
 
 SAMPLES = 2000
@@ -66,23 +67,14 @@ def _words(model: Model, corpus: Corpus, rows: Ints, budget: int) -> dict[str, B
         return {}
     vectors, samples = model.read(corpus, rows)
     answers = model.probabilities(decide(model.network, vectors, samples)).argmax(1)
-    shortened = [
-        "".join(pieces[:at] + pieces[at + 1 :])
-        for pieces in map(tokens.pieces, range(len(rows)))
-        for at in range(len(pieces))
-    ]
+    shortened = [text for index in range(len(rows)) for text in tokens.deletions(index)]
     variants = replace(samples.take(tokens.owner), current=len(vectors) + np.arange(len(shortened)))
     vectors = torch.cat([vectors, encode_all(model.network, model.encode(shortened))])
-    left = _log_odds(model.probabilities(decide(model.network, vectors, variants)), answers[tokens.owner])
+    probabilities = model.probabilities(decide(model.network, vectors, variants))
+    left = log_odds(np.log(probabilities + 1e-37), answers[tokens.owner])
     weights = attention[batch.layout.filled].cpu().numpy()
     pairs = zip(*(np.split(values, tokens.offsets[1:-1]) for values in (left, weights)), strict=True)
     return {"word": np.array([odds[weight.argmax()] <= odds.min() + _TIE for odds, weight in pairs])}
-
-
-def _log_odds(probabilities: Floats, intents: Ints) -> Floats:
-    """Unlike a probability, this still tells deletions apart where the model is nearly certain."""
-    own = np.arange(probabilities.shape[1]) == intents[:, None]
-    return np.log((probabilities * own).sum(1) + 1e-37) - np.log((probabilities * ~own).sum(1) + 1e-37)
 
 
 def _turns(model: Model, corpus: Corpus, rows: Ints) -> dict[str, Bools]:

@@ -1,4 +1,4 @@
-"""A linear model over n-grams: alone, and as a second path beside a Gated-ISNN in the default model."""
+"""A linear model over n-grams: alone, and as a second path beside a Gated-ISNN."""
 
 from dataclasses import replace
 
@@ -13,6 +13,9 @@ from gisnn.recipes import Recipe
 ROLES = 3
 """An n-gram has one weight in the current turn, one in the previous user turn, and one in other history."""
 
+HISTORY_SHARES = (0.45, 0.3)
+"""How much the previous user turn counts beside the current turn, and how much the other history does."""
+
 
 def history_shares(system: Tensor, depth: Tensor) -> Tensor:
     """[B, H, 2]: how much each history turn counts as the previous user turn, and as other history."""
@@ -20,7 +23,8 @@ def history_shares(system: Tensor, depth: Tensor) -> Tensor:
     user = real & ~system
     previous = user & (user.cumsum(1) == user.sum(1, keepdim=True))
     other = real & ~previous
-    return torch.stack([0.45 * previous, 0.3 * other / other.sum(1, keepdim=True).clamp(min=1).sqrt()], -1)
+    near, far = HISTORY_SHARES
+    return torch.stack([near * previous, far * other / other.sum(1, keepdim=True).clamp(min=1).sqrt()], -1)
 
 
 class Linear(Network):
@@ -38,15 +42,21 @@ class Linear(Network):
         return F.embedding_bag(ids, self.weight, offsets, mode="sum", per_sample_weights=values), None
 
     def decide(self, current: Tensor, history: History) -> Output:
-        intents = len(self.bias)
-        by_role = history.vectors[..., intents:].unflatten(-1, (ROLES - 1, intents))  # [B, H, 2, C]
-        earlier = (by_role * history_shares(history.system, history.depth)[..., None]).sum((1, 2))
-        paths = torch.stack([current[:, :intents] + self.bias, earlier], -1)
+        paths = self.paths(current, history.vectors, history_shares(history.system, history.depth))
         return Output(paths @ self.mix, paths=paths)
+
+    def paths(self, current: Tensor, history: Tensor, shares: Tensor) -> Tensor:
+        """[B, C, 2]: the logits from the current turn, and from history turns that count by `shares` [B, H, 2]."""
+        intents = len(self.bias)
+        by_role = history[..., intents:].unflatten(-1, (ROLES - 1, intents))  # [B, H, 2, C]
+        return torch.stack([current[:, :intents] + self.bias, (by_role * shares[..., None]).sum((1, 2))], -1)
 
 
 class Blend(Network):
-    """A Gated-ISNN plus the linear model. The gate value also scales what the history's n-grams add."""
+    """The default network of release 0.2.0, which stored models still use. It is no longer trained.
+
+    It is the paper's Gated-ISNN plus the linear model, and the gate value scales what the history's n-grams add.
+    """
 
     mix: Tensor  # weights of the network, the current turn's n-grams and the history's
 

@@ -34,6 +34,11 @@ class Tokens:
         cuts = (self.starts[self.offsets[index] + 1 : self.offsets[index + 1]] - self.origins[index]).tolist()
         return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
+    def deletions(self, index: int) -> list[str]:
+        """Gives one text without each of its tokens in turn."""
+        pieces = self.pieces(index)
+        return ["".join(pieces[:at] + pieces[at + 1 :]) for at in range(len(pieces))]
+
 
 def tokenize(texts: Sequence[str]) -> Tokens:
     """Case and full-width forms are folded one character for one, so positions match the texts."""

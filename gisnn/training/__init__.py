@@ -42,14 +42,14 @@ def train(
     """
     if lexicons and "names" not in recipe.grams:
         raise InputError(f"{recipe.title} does not use name lists. Train the default model, or leave them out.")
-    if teacher and recipe.network != "blend":
+    if teacher and recipe.network != "default":
         raise InputError(f"{recipe.title} does not use a teacher. Train the default model, or leave it out.")
     place = choose_device(device)
     torch.manual_seed(seed)
     progress(0, "Reading the text")
     visible = corpus.split != TEST
     material = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
-    if recipe.network == "blend":
+    if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
         model = train_blend(material, teacher=teacher, start=start, progress=progress)
     elif recipe.network == "linear":

@@ -1,6 +1,7 @@
 """Trains the default model: first its n-gram path, then its Gated-ISNN, then the weights that join them.
 
-The n-gram path comes first because it labels the unlabelled turns from which the network also learns.
+The n-gram path comes first because it labels the unlabelled turns from which the network also learns, and
+tells which tokens deserve the attention.
 """
 
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ import torch
 
 from gisnn.corpus import TRAIN
 from gisnn.model import Model
-from gisnn.networks.linear import Blend, Linear
+from gisnn.networks.default import Default
+from gisnn.networks.linear import Linear
 from gisnn.progress import Progress, portion
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Bools, Ints, find
 from gisnn.training.calibration import calibrate_mix, fit_mix
 from gisnn.training.descent import Lesson, descend
+from gisnn.training.guidance import Guide
 from gisnn.training.material import Material
 from gisnn.training.shallow import fit_linear
 from gisnn.training.targets import Targets, unlabelled_turns
@@ -45,7 +48,7 @@ def train_linear(material: Material) -> Model:
 def train_blend(material: Material, *, teacher: str | None, start: WarmStart | None, progress: Progress) -> Model:
     corpus, model = material.corpus, material.untrained()
     network = model.network
-    assert isinstance(network, Blend)
+    assert isinstance(network, Default)
     tutor = Teacher(teacher, corpus, material.device) if teacher else None
     progress(0, "Fitting n-grams")
     fit_linear(network.linear, material, material.rows)
@@ -73,7 +76,8 @@ def train_blend(material: Material, *, teacher: str | None, start: WarmStart | N
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
-    lesson = Lesson(corpus, replace(material.encoded, bags=None), targets, rows)
+    guide = Guide.from_grams(linear, material, rows)
+    lesson = Lesson(corpus, replace(material.encoded, bags=None), targets, rows, guide)
     descend(network.isnn, recipe, lesson, rng=material.rng, progress=progress)
     progress(1, "Calibrating")
     calibrate_mix(model, corpus, material.held_out)
@@ -111,7 +115,7 @@ def _taught(teacher: Teacher, linear: Model, material: Material, progress: Progr
 
 
 @torch.no_grad()
-def _start_from_teacher(network: Blend, teacher: Teacher, material: Material) -> None:
+def _start_from_teacher(network: Default, teacher: Teacher, material: Material) -> None:
     tokens, table = material.encoded.parsed.tokens, network.isnn.embed.table("token")
     ids, first = np.unique(material.encoded.ids[:, 0], return_index=True)
     owners = tokens.owner[first]
@@ -130,7 +134,7 @@ def _continues(earlier: Model, model: Model) -> bool:
 @torch.no_grad()
 def _copy_weights(earlier: Model, model: Model) -> None:
     """Embeddings follow their keys, since the vocabulary may have grown."""
-    assert isinstance(earlier.network, Blend) and isinstance(model.network, Blend)
+    assert isinstance(earlier.network, Default) and isinstance(model.network, Default)
     source, target = earlier.network.isnn, model.network.isnn
     weights = source.state_dict()
     for channel in target.embed.tables:

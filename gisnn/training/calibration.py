@@ -15,7 +15,8 @@ from gisnn.batching import decide
 from gisnn.corpus import Corpus
 from gisnn.model import Model, shift_evidence
 from gisnn.networks.base import Output
-from gisnn.networks.linear import Blend, Linear
+from gisnn.networks.default import Default
+from gisnn.networks.linear import Linear
 from gisnn.shifts import shifts_at
 from gisnn.text.keys import Floats, Ints
 
@@ -25,7 +26,7 @@ _MAX_SAMPLES = 20_000
 def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
     """The weights of the network's paths, which together act as a temperature."""
     network, rows = model.network, rows[:_MAX_SAMPLES]
-    if not isinstance(network, Blend | Linear) or not len(rows):
+    if not isinstance(network, Default | Linear) or not len(rows):
         return
     paths = _collect(model, corpus, rows, lambda output: output.paths)
     network.mix.copy_(fit_mix(paths, corpus.label[rows], network.mix.cpu()))

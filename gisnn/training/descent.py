@@ -18,6 +18,7 @@ from gisnn.progress import Progress
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import UNKNOWN, Encoded
+from gisnn.training.guidance import Guide
 from gisnn.training.optimizer import AdamW, one_cycle
 from gisnn.training.targets import Targets
 
@@ -32,6 +33,7 @@ class Lesson:
     encoded: Encoded
     targets: Targets
     rows: Ints
+    guide: Guide | None = None
 
 
 def descend(
@@ -68,33 +70,34 @@ def descend(
 
 
 def batch_loss(network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng: np.random.Generator) -> Tensor:
-    """Equations 23 and 24, plus the default model's term that closes the gate at a shift."""
+    """Equations 23 and 24, plus the default model's terms for its attention and its gate."""
     corpus, targets = lesson.corpus, lesson.targets
     samples = samples_at(corpus, rows, recipe.history)
     samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
-    vectors = network.encode(_blur(turns_of(network, lesson.encoded, samples.texts), recipe))[0]
+    turns = turns_of(network, lesson.encoded, samples.texts)
+    blurred = _blur(turns, recipe)
+    vectors, attention = network.encode(blurred)
     output = decide(network, vectors, samples)
 
     previous = corpus.previous[rows]
     known = (previous >= 0) & (targets.place[previous] != NO_LABEL)
-    has_history = samples.depth > 0
-    now, before, weight, aux_weight, gate_weight = tensors(
+    now, before, weight, aux_weight = tensors(
         network.device,
         targets.of(rows),
         targets.of(np.where(known, previous, rows)),
         targets.weight[rows],
-        targets.weight[rows] * has_history,
-        targets.weight[rows] * (has_history & known),
+        targets.weight[rows] * (samples.depth > 0),
     )
     losses = weight * F.cross_entropy(output.logits.float(), now, reduction="none")
     if output.aux_logits is not None:
         aux = F.cross_entropy(output.aux_logits.float(), before, reduction="none")
         losses = losses + recipe.aux_weight * aux_weight * aux
-    if output.gate is not None and recipe.gate_weight:
-        same = (now * before).sum(-1)
-        gate = F.binary_cross_entropy_with_logits(output.gate.mean(-1).logit(1e-6), same, reduction="none")
-        losses = losses + recipe.gate_weight * gate_weight * gate
-    return losses.mean()
+    if not (guide := lesson.guide):
+        return losses.mean()
+    assert attention is not None
+    losses = losses + weight * guide.history_losses(output, recipe, corpus, targets, rows, samples)
+    filled, kept = turns.layout.filled, blurred.ids[..., 0] == turns.ids[..., 0]
+    return losses.mean() + recipe.word_weight * guide.word_loss(attention[filled], kept[filled], samples.texts)
 
 
 def _blur(turns: Turns, recipe: Recipe) -> Turns:

@@ -26,7 +26,7 @@ def fit_linear(linear: Linear, material: Material, rows: Ints) -> None:
 
     corpus, seed = material.corpus, material.seed
     samples = samples_at(corpus, rows, material.recipe.history)
-    bags = _matrix(material.encoded, len(linear.weight))[samples.texts]
+    bags = gram_matrix(material.encoded, len(linear.weight))[samples.texts]
     shares = history_shares(*tensors(torch.device("cpu"), samples.system, samples.depth)).numpy()
     blocks = [bags[samples.current]]
     for role in range(ROLES - 1):
@@ -49,7 +49,7 @@ def fit_trees(material: Material, progress: Progress) -> tuple[Trees, Sizes]:
 
     corpus, sizes, rows, seed = material.corpus, material.sizes, material.rows, material.seed
     held_out = material.held_out if len(material.held_out) else rows
-    present = (_matrix(material.encoded, max(sizes.tables["gram"], 1)) > 0).astype(np.float32)
+    present = (gram_matrix(material.encoded, max(sizes.tables["gram"], 1)) > 0).astype(np.float32)
     x, x_held = present[corpus.text[rows]], present[corpus.text[held_out]]
     machine = GradientBoostingClassifier(
         init="zero", max_depth=_DEPTH, max_features=0.1, subsample=0.8, warm_start=True, random_state=seed
@@ -75,7 +75,8 @@ def fit_trees(material: Material, progress: Progress) -> tuple[Trees, Sizes]:
     return network, sizes
 
 
-def _matrix(encoded: Encoded, size: int) -> sparse.csr_matrix:
+def gram_matrix(encoded: Encoded, size: int) -> sparse.csr_matrix:
+    """Gives a row for each text, and a column for each of `size` n-grams."""
     bags = encoded.bags
     assert bags is not None
     matrix = sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(bags.offsets) - 1, size), copy=True)

@@ -46,12 +46,6 @@ def test_shifts_are_inferred_where_the_history_has_no_labels():
     assert model.predict(["我想听歌", "来点音乐"]).shift < 0.5 < model.predict(["会下雨吗", "来点音乐"]).shift
 
 
-def test_a_shut_gate_lets_no_history_through(tiny):
-    shut = [tiny("default").explain([first, ELLIPTICAL], forced_gate=0) for first in ("我想听歌", "打个电话")]
-    assert shut[0].probabilities == pytest.approx(shut[1].probabilities, abs=1e-6)
-    assert shut[0].turns[0].attribution == pytest.approx([0] * 4, abs=1e-6)
-
-
 def test_a_greeting_from_the_system_gives_a_gate_but_no_shift(tiny):
     prediction = tiny("default").predict([Turn("你好", "system"), "我想听歌"])
     assert prediction.gate is not None

@@ -5,10 +5,12 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from gisnn import load
 from gisnn.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.training.descent import Lesson, batch_loss
 from gisnn.training.targets import Targets
+from tests.conftest import ROOT
 
 TEXTS = ["我想听歌", "打开联系人吧", "嗯", "父亲"]
 
@@ -37,6 +39,7 @@ def transcription(model, net, texts):
     turns = []
     for text in texts:
         tables = [net.embed.table(channel) for channel in net.embed.tables]
+        tables += [net.embed.names.weight] if net.embed.names else []
         xs = [
             torch.cat([table[id] for table, id in zip(tables, ids, strict=True)]) for ids in model.encode([text]).ids
         ]  # 2 to 5
@@ -81,8 +84,8 @@ def test_the_loss_is_main_plus_a_quarter_of_auxiliary(previous, aux_label, tiny)
     assert loss.item() == pytest.approx(expected.item(), rel=1e-4)
 
 
-def test_the_default_model_is_those_equations_plus_gated_n_grams(tiny):
-    model = tiny("default")
+def test_a_default_model_of_format_1_is_those_equations_plus_gated_n_grams():
+    model = load(ROOT / "tests/fixtures/model-1.safetensors", device="cpu")
     network, bags = model.network, model.encode(TEXTS).bags
     deep, _, f_m, _, _ = transcription(model, network.isnn, TEXTS)
     sums = [

@@ -1,0 +1,92 @@
+"""The default model's network, which is built so that its attention and its gate show what decided.
+
+It is a Gated-ISNN in which history turns do not read each other. A turn's text reaches the prediction only in
+proportion to its turn attention, and only through the gate. A linear model over n-grams runs beside it, and what
+the history's n-grams add is weighted by the same attention and the same gate.
+"""
+
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gisnn.networks.base import History, Network, Output, Sizes, Turns, mask_of
+from gisnn.networks.layers import AttentiveEncoder, Dropout, Embedder, Speakers
+from gisnn.networks.linear import HISTORY_SHARES, Linear
+from gisnn.recipes import Recipe
+
+_FADING = 0.7  # before training, each step back lowers a turn's attention score by this much
+
+
+class DirectISNN(Network):
+    """Turn attention averages the turns' own vectors, where the paper's averages a BiLSTM's states over them.
+
+    That BiLSTM gathers the whole history into its last state, so attention to the last turn says nothing.
+    """
+
+    def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
+        super().__init__()
+        size, hidden = 2 * recipe.hidden, recipe.hidden
+        self.embed = Embedder(recipe, sizes)
+        self.turn_encoder = AttentiveEncoder(self.embed.size, hidden)
+        self.speakers = Speakers(size)
+        self.ages = nn.Parameter(torch.zeros(recipe.history + 1, size))
+        self.recency = nn.Parameter(-_FADING * torch.arange(recipe.history + 1))
+        self.key, self.query, self.score = nn.Linear(size, hidden), nn.Linear(size, hidden), nn.Linear(hidden, 1)
+        self.match_current, self.match_history = nn.Linear(size, hidden), nn.Linear(size, hidden)
+        self.gate = nn.Linear(2 * size + hidden, size)
+        self.dropout = Dropout(recipe.dropout)
+        self.main = nn.Linear(2 * size, sizes.intents)
+        self.aux = nn.Linear(3 * size, sizes.intents)
+
+    def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
+        return self.turn_encoder(self.embed(turns), turns.layout)
+
+    def decide(self, current: Tensor, history: History) -> Output:
+        real = mask_of(history.depth, history.system.shape[1])  # [B, H]
+        user = real & ~history.system
+        age = user.sum(1, keepdim=True) - user.cumsum(1)  # how many user turns of the history come later
+        said = self.speakers(history)
+        turns = said + F.embedding(age, self.ages)  # [B, H, D]
+
+        score = self.score(torch.tanh(self.key(turns) + self.query(current)[:, None])).float()
+        score = (score + F.embedding(age, self.recency[:, None])).squeeze(-1)
+        attention = score.masked_fill(~real, -1e4).softmax(1) * real
+        r_d = (attention[..., None] * turns).sum(1)  # [B, D], zero without history
+
+        match = torch.tanh(self.match_current(current)) * torch.tanh(self.match_history(r_d))
+        f_m = torch.sigmoid(self.gate(torch.cat([current, r_d, match], -1)).float())
+        if history.forced_gate is not None:
+            f_m = torch.full_like(f_m, history.forced_gate)
+        logits = self.main(self.dropout(torch.cat([current, f_m * r_d], -1)))
+
+        # The auxiliary head names the previous user turn's intent. It serves `shift`, and never the prediction.
+        previous = user & (age == 0)
+        shares = torch.stack([previous.float(), (real & ~previous) * 0.5**age], 1)  # [B, 2, H]
+        aux = torch.cat([(shares @ said).flatten(1), f_m * current], -1)
+        return Output(logits, self.aux(self.dropout(aux)), f_m, attention)
+
+
+class Default(Network):
+    mix: Tensor  # weights of the network, the current turn's n-grams and the history's
+
+    def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
+        super().__init__()
+        self.isnn = DirectISNN(recipe, sizes)
+        self.linear = Linear(recipe, sizes)
+        self.size = 2 * recipe.hidden
+        self.register_buffer("mix", torch.tensor([0.4, 2.0, 2.0]))
+
+    def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
+        r_s, attention = self.isnn.encode(turns)
+        return torch.cat([r_s, self.linear.encode(turns)[0]], -1), attention
+
+    def decide(self, current: Tensor, history: History) -> Output:
+        deep = self.isnn.decide(current[:, : self.size], replace(history, vectors=history.vectors[..., : self.size]))
+        assert deep.gate is not None and deep.turn_attention is not None
+        weights = deep.turn_attention * deep.gate.mean(-1, keepdim=True)  # [B, H]
+        shares = weights[..., None] * weights.new_tensor(HISTORY_SHARES)
+        grams = self.linear.paths(current[:, self.size :], history.vectors[..., self.size :], shares)
+        paths = torch.cat([deep.logits[..., None], grams], -1)
+        return replace(deep, logits=paths @ self.mix, paths=paths)

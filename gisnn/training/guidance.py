@@ -1,0 +1,125 @@
+"""Teaches the default model's attention and gate what they should show, through three more terms of the loss."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gisnn.batching import Samples, tensors
+from gisnn.corpus import NO_LABEL, Corpus
+from gisnn.model import Model
+from gisnn.networks.base import Output
+from gisnn.networks.linear import Linear
+from gisnn.recipes import Recipe
+from gisnn.results import log_odds
+from gisnn.text.keys import Floats, Ints, distinct, spans
+from gisnn.text.vocabulary import Encoded
+from gisnn.training.material import Material
+from gisnn.training.shallow import gram_matrix
+from gisnn.training.targets import Targets
+
+_SHARPNESS = 4  # a token's share of the attention follows this power of its deletion's cost
+_READINGS, _MOST_TOKENS, _TOKENS_TOGETHER = 12, 4_000_000, 200_000
+_CLEAR, _UNCLEAR = 0.9, 0.5  # the label's probability from the turn's own n-grams
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What the n-gram model, which is fitted first, says about each text of the corpus."""
+
+    encoded: Encoded
+    words: Floats  # [tokens] the attention that each token should have; zero throughout a text that has no target
+    alone: Floats  # [texts, intents] the probabilities without any history
+    same_topic: Floats  # [intents, intents] 1 where two intents share a topic
+
+    @classmethod
+    def from_grams(cls, linear: Model, material: Material, rows: Ints) -> Self:
+        """`rows` are the samples that will be learned."""
+        encoded, groups = material.encoded, linear.trained_groups
+        offsets = encoded.parsed.tokens.offsets
+        lengths, logits = np.diff(offsets), _logits(linear, encoded)
+        words = np.zeros(offsets[-1], np.float32)
+        for texts in _affordable(material.rng.permutation(distinct(material.corpus.text[rows])), lengths):
+            words[spans(offsets[texts], lengths[texts])] = _needed(linear, encoded, texts, logits[texts])
+        same_topic = np.equal.outer(groups, groups).astype(np.float32)
+        return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
+
+    def word_loss(self, attention: Tensor, kept: Tensor, texts: Ints) -> Tensor:
+        """Draws word attention to the tokens whose deletion costs the n-gram model most.
+
+        `attention` has a value for each token of `texts`, and `kept` is false where dropout hid the token.
+        """
+        offsets = self.encoded.parsed.tokens.offsets
+        wanted = self.words[spans(offsets[texts], offsets[texts + 1] - offsets[texts])]
+        (target,) = tensors(attention.device, wanted / max(wanted.sum(), 1))
+        return -(target * kept * (attention + 1e-6).log()).sum()
+
+    def history_losses(
+        self, output: Output, recipe: Recipe, corpus: Corpus, targets: Targets, rows: Ints, samples: Samples
+    ) -> Tensor:
+        """Gives each sample's loss for turn attention and the gate.
+
+        Attention is drawn to the turns on the label's topic, and the label's own loss chooses among them. The gate
+        should be open where the topic stays, and where the turn is unclear alone and its topic is in the history.
+        """
+        assert output.gate is not None and output.turn_attention is not None
+        label = targets.of(rows)
+        topic = label @ self.same_topic
+
+        def on_topic(turns: Ints) -> Floats:
+            known = (turns >= 0) & (targets.place[turns] != NO_LABEL)
+            return (targets.of(turns) * topic[:, None]).sum(-1) * known
+
+        steps = np.arange(samples.history.shape[1])
+        history = np.minimum((rows - samples.depth)[:, None] + steps, rows[:, None])
+        answered = np.where(
+            corpus.system[history], corpus.previous[history], history
+        )  # a reply has its question's topic
+        relevant = on_topic(answered) * (steps < samples.depth[:, None])
+        previous, found = corpus.previous[rows], relevant.max(1)
+        clarity = (self.alone[corpus.text[rows]] * label).sum(-1)
+        unclear = (_CLEAR - clarity) / (_CLEAR - _UNCLEAR)
+        should_open = np.maximum(on_topic(previous[:, None])[:, 0], unclear.clip(0, 1) * found).clip(0, 1)
+        judged = (samples.depth > 0) & (previous >= 0) & (targets.place[previous] != NO_LABEL)
+
+        share, turn_weight, gate_target, gate_weight = tensors(
+            output.gate.device, relevant / np.maximum(found, 1e-6)[:, None], found, should_open, judged
+        )
+        attention = -((output.turn_attention * share).sum(1) + 1e-4).log()
+        gate = F.binary_cross_entropy_with_logits(output.gate.mean(-1).logit(1e-6), gate_target, reduction="none")
+        return recipe.turn_weight * turn_weight * attention + recipe.gate_weight * gate_weight * gate
+
+
+def _affordable(texts: Ints, lengths: Ints) -> list[Ints]:
+    """Gives the first of these texts in parts, as many as a bounded number of readings covers.
+
+    Deleting each token of a text in turn means reading its length squared.
+    """
+    budget = min(_READINGS * lengths[texts].sum(), _MOST_TOKENS)
+    texts = texts[(lengths[texts] > 1) & (lengths[texts] ** 2 <= budget)]
+    spent = np.cumsum(lengths[texts] ** 2)
+    texts, part = texts[spent <= budget], spent[spent <= budget] // _TOKENS_TOGETHER
+    return [texts[part == number] for number in distinct(part)]
+
+
+def _needed(linear: Model, encoded: Encoded, texts: Ints, logits: Floats) -> Floats:
+    """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer."""
+    tokens = encoded.parsed.tokens
+    lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
+    starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(texts)), lengths)
+    shortened = _logits(linear, linear.encode([one for text in texts.tolist() for one in tokens.deletions(text)]))
+    answers = logits.argmax(1)
+    cost = (log_odds(logits, answers)[owner] - log_odds(shortened, answers[owner])).clip(0)
+    share = (cost / np.maximum.reduceat(cost, starts).clip(1e-3)[owner] + 0.01) ** _SHARPNESS
+    return share / np.add.reduceat(share, starts)[owner]
+
+
+def _logits(linear: Model, encoded: Encoded) -> Floats:
+    """Gives the n-gram model's logits for each text as a turn without history."""
+    network = linear.network
+    assert isinstance(network, Linear)
+    weight, bias = (values.detach().cpu().numpy() for values in (network.weight, network.bias))
+    return (gram_matrix(encoded, len(weight)) @ weight[:, : len(bias)] + bias) * network.mix[0].item()

@@ -13,8 +13,9 @@ _UNFIT = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[a-z]+|\d+|\w")
-_FAMILIAR = 3  # texts that must hold a pair of tokens
-_SELDOM = 0.05
+_ENDS = re.compile(r"^\W+|\W+$")
+_FAMILIAR = 3  # texts that must hold some wording
+_SELDOM = 0.08
 
 
 def is_unfit(text: str) -> bool:
@@ -26,20 +27,29 @@ class Wording:
     """Knows which tokens follow one another in some texts. A token is a Chinese character, a word or a number."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._texts_with = Counter(pair for text in set(texts) for pair in set(_pairs(text)))
+        distinct = set(texts)
+        self._all = "\n".join(distinct).lower()
+        self._texts_with = Counter(pair for text in distinct for pair in set(_pairs(text)))
         self._uses: Counter[str] = Counter()
         for (token, _following), count in self._texts_with.items():
             self._uses[token] += count
 
     def oddness(self, text: str) -> float:
-        """Gives 0 for plain wording, and up to 1.5 for wording that looks garbled.
+        """Gives the share of the text's pairs of tokens that few texts have, or that it repeats, from 0 to 1.
 
-        It is the share of the text's pairs of tokens that few texts have or that it repeats, as a recogniser's errors
-        and stammers do. A half is added if it seems cut off, because it ends in a token that seldom ends a text.
+        A recogniser's errors and a speaker's stammers both make such pairs. The text's two ends count as tokens.
         """
         pairs = _pairs(text)
-        cut_off = self._texts_with[pairs[-1]] < _SELDOM * self._uses[pairs[-1][0]]
-        return 1 - sum(self._texts_with[pair] >= _FAMILIAR for pair in set(pairs)) / len(pairs) + cut_off / 2
+        return 1 - sum(self._texts_with[pair] >= _FAMILIAR for pair in set(pairs)) / len(pairs)
+
+    def is_cut_off(self, text: str) -> bool:
+        """Says whether the text ends in a common token that seldom ends a text."""
+        ending = _pairs(text)[-1]
+        return self._texts_with[ending] < _SELDOM * self._uses[ending[0]] - 1
+
+    def is_common(self, text: str) -> bool:
+        """Says whether the whole text, less the punctuation at its ends, occurs in several texts."""
+        return self._all.count(_ENDS.sub("", text).lower()) >= _FAMILIAR
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from tests.browser.driving import ROOT, Server, launch, settle
 
 _FILE = ROOT / "docs" / "images" / "demo.gif"
 _TURNS = ("点一首筷子兄弟的歌", "父亲", "算了，明天天气怎么样", "那后天呢")
-_WIDTH, _HEIGHT, _SIDEBAR, _HEADER = 1230, 548, 231, 36
+_WIDTH, _HEIGHT, _SIDEBAR, _HEADER = 1230, 580, 231, 36
 _SEEK = "time => document.getAnimations().forEach((one) => { one.pause(); one.currentTime = time; })"
 
 
@@ -67,10 +67,13 @@ def record(page: Page, url: str) -> Recording:
             page.evaluate(_SEEK, time)
             recording.hold(50)
         recording.hold(2600)
+    for left in (_TURNS[-2], _TURNS[-3]):  # back to the turn that needed its history
+        page.get_by_role("button", name="Take back a turn").click()
+        recording.wait_for(f".g-latest :text-is('{left}')")
     page.get_by_text("Same words").click()
     recording.wait_for(".g-stressed")
     recording.hold(3000)
-    page.goto(f"{url}/demo?dataset=sample&view=what-if&story=paper-table-4-1")
+    page.get_by_text("What if").click()
     recording.wait_for(".g-dial input")
     recording.hold(1200)
     for setting in [*range(19, -1, -1), *range(1, 21)]:

@@ -30,7 +30,7 @@ def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
 
 
 def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
-    """Gives right answers to which the history adds most. The stored evidence may be other models', so it only ranks."""
+    """Gives right answers to which the history adds most. The evidence may be of other models, so it only ranks."""
     return _places(dataset, run, _right & (_p.gain > 0), (_long, _p.gain.desc()), limit)
 
 

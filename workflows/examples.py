@@ -42,7 +42,7 @@ class _Candidate:
     place: Place
     turns: list[Turn]
     steps: list[Step]
-    oddness: float  # of its oddest turn
+    oddness: float  # of its wording; see `_oddness`
 
     @property
     def last(self) -> Step:
@@ -53,8 +53,9 @@ class _Candidate:
         """Adds up what would distract from its point. An earlier turn that is answered wrongly weighs most."""
         return (
             3 * any(step.right is False for step in self.steps[:-1])
-            + 2 * self.oddness
-            + any(_CATCH_ALL.match(step.intent) for step in self.steps)  # what is said there is often noise
+            + self.oddness
+            + any(_CATCH_ALL.match(step.intent) for step in self.steps[:-1])  # what is said there is often noise
+            + bool(_CATCH_ALL.match(self.last.intent))
             + 0.5 * any(step.confidence < _SURE for step in self.steps)
             + 0.5 * any(len(turn.text) > _LONG for turn in self.turns)
             + 0.5 * (len({step.turn.text for step in self.steps}) < len(self.steps))
@@ -112,15 +113,25 @@ def from_the_data(stage: Stage) -> list[Story]:
 
 
 def _candidates(stage: Stage, places: list[Place], wording: Wording) -> list[_Candidate]:
-    """Asks the run about these samples, except those that are unfit to be shown."""
+    """Asks the run about these samples, except those that are cut off or unfit to be shown."""
     said = stories.turns_at(stage.dataset, places)
-    fit = {place: turns for place, turns in said.items() if not any(is_unfit(turn.text) for turn in turns)}
+    fit = {
+        place: turns
+        for place, turns in said.items()
+        if not wording.is_cut_off(turns[-1].text) and not any(is_unfit(turn.text) for turn in turns)
+    }
     return [
-        _Candidate(place, turns, steps, max(wording.oddness(turn.text) for turn in turns))
+        _Candidate(place, turns, steps, _oddness(turns, wording))
         for (place, turns), steps in zip(
             fit.items(), stage.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True
         )
     ]
+
+
+def _oddness(turns: list[Turn], wording: Wording) -> float:
+    """Goes by the oddest turn, and by whether other users have said the last one, on which the story turns."""
+    oddest = max(2 * wording.oddness(turn.text) + wording.is_cut_off(turn.text) for turn in turns)
+    return oddest + (not wording.is_common(turns[-1].text)) / 2
 
 
 def _clearest(candidates: list[_Candidate], kind: str, clarity: Callable[[_Candidate], float]) -> list[Story]:

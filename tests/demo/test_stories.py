@@ -80,7 +80,10 @@ def test_a_vulgar_or_garbled_dialogue_does_not_open_the_demo(stage):
 def test_garbled_stammered_and_cut_off_wording_is_odd():
     wording = Wording(f"打电话给{name}{end}" for name in ("妈妈", "爸爸", "老师") for end in ("", "吧", "好吗", "啊"))
     assert wording.oddness("打电话给老师吧") < 0.15
-    assert all(wording.oddness(text) > 0.2 for text in ("打点花给老师吧", "打电话打电话给老师吧", "打电话给"))
+    assert all(wording.oddness(text) > 0.2 for text in ("打点花给老师吧", "打电话打电话给老师吧"))
+    assert wording.is_common("老师。") and not wording.is_common("老四")
+    wording = Wording(f"打电话给{at}号" for at in range(30))
+    assert wording.is_cut_off("打电话给。") and not wording.is_cut_off("打电话给1号")
     assert [is_unfit(text) for text in ("你他妈的快点", "play Dickens", "what the fuck", "给妈妈打电话")] == [
         1,
         0,

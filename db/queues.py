@@ -4,7 +4,6 @@ A queue has no cursor. What is left is always worked out from the labels and the
 nothing and a restart loses no place.
 """
 
-import json
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -64,7 +63,7 @@ def shared(dataset: Dataset) -> Select:
 class Queue:
     name: str = ORDERS[0]  # one of ORDERS, or "flagged", "disagreements", "filter" or "dialogue"
     labelled_too: bool = False  # for one of ORDERS
-    filter: Filter = field(default_factory=Filter)
+    filter: Filter = field(default_factory=Filter)  # for "filter", or to narrow one of ORDERS
     order: str = "file"  # of the filter's samples
     dialogue: str | None = None
 
@@ -85,13 +84,11 @@ class Queue:
     @property
     def hand(self) -> str:
         """Names the samples dealt from it. It is stored, so it depends only on what has been chosen."""
-        if self.name == "filter":
-            chosen = {name: value for name, value in vars(self.filter).items() if value != getattr(Filter, name)}
-            described = json.dumps([chosen, self.order], sort_keys=True)
-            return f"filter-{blake2b(described.encode(), digest_size=6).hexdigest()}"
-        if self.name == "dialogue":
-            return f"dialogue-{self.dialogue}"
-        return f"{self.name}-review" if self.labelled_too else self.name
+        parts = [self.name, "review" if self.labelled_too else None, self.dialogue]
+        if self.filter.narrowing or self.name == "filter":
+            described = f"{self.filter!r} {self.order}"
+            parts.append(blake2b(described.encode(), digest_size=6).hexdigest())
+        return "-".join(filter(None, parts))
 
     @property
     def key(self) -> str:
@@ -125,12 +122,11 @@ class Serving:
         if name == "disagreements":
             return turns.c.id.in_(shared(self.dataset)) & disputed
         scope = [self._needs_label(reserving=False) if self.queue.is_open else ~passed]
+        scope += conditions(self.dataset, self.queue.filter)
         if name == "test":
             scope.append(turns.c.split == "test")
         elif name == "shifts":
             scope += [turns.c.split != "test", predictions.c.shift.is_not(None)]
-        elif name == "filter":
-            scope += conditions(self.dataset, self.queue.filter)
         elif name == "dialogue":
             dialogue = select(dialogues.c.id).filter_by(dataset_id=self.dataset.id, name=self.queue.dialogue)
             scope.append(turns.c.dialogue_id == dialogue.scalar_subquery())

@@ -87,13 +87,14 @@ class View {
   }
 
   status() {
-    const { outbox, stalled, ready, left, answer, refusals } = this.desk;
-    const count = outbox.actions.length;
-    const state = !count ? "saved" : stalled ? "stalled" : "sending";
+    const { outbox, stalled, ready, left, rest, answer, refusals } = this.desk;
+    const count = outbox.actions.length || refusals.size;
+    const state = !count ? "saved" : !outbox.actions.length ? "refused" : stalled ? "stalled" : "sending";
     this.paint("saving", [state, count], () => el(`span.g-state.g-${state}`, {}, this.say(state, count)));
     this.paint("left", ready ? this.say("left", left) : "", (text) => text);
     const said = [...refusals.values()].map(({ text, refusal }) => (text ? `“${text.slice(0, 60)}” · ${refusal}` : refusal));
     const close = () => el("button", { "data-do": "dismiss" }, this.words.dismiss);
+    this.paint("others", ready && rest.reserved ? this.say("others", rest.reserved) : "", (text) => text);
     this.paint("trouble", [answer.trouble, said], () => [
       answer.trouble && el("div.g-notice.g-error", {}, answer.trouble),
       said.length > 0 && el("div.g-notice.g-error.g-refusals", {}, el("span", {}, said.join("\n")), close()),

@@ -15,6 +15,7 @@ from pages.views.session import Context
 from pages.views.team import setting
 from workflows import jobs
 from workflows.curve import DRAWS, last_doubling
+from workflows.repeats import repeats_of
 from workflows.retraining import FIRST_MODEL, gain_of, replaceable
 
 _WORTH_IT = 0.005
@@ -33,6 +34,7 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
         said.append(
             _(
                 "Run {run} gets {accuracy:.1%} of {count:,} test samples right.",
+                one="Run {run} gets {accuracy:.1%} of {count:,} test sample right.",
                 run=run.id,
                 accuracy=accuracy,
                 count=count,
@@ -42,18 +44,30 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
             said.append(
                 _(
                     "That is {points:+.1f} points on run {earlier}, for {count:+,} training labels.",
+                    one="That is {points:+.1f} points on run {earlier}, for {count:+,} training label.",
                     points=100 * gain.more_accuracy,
                     earlier=gain.earlier.id,
                     count=gain.more_labels,
                 )
             )
+        if repeats := repeats_of(context.dataset, run):
+            said.append(repeats.sentence())
     if every and not replaceable(run):
         said.append(_("The active run is not a plain default model, so it is not retrained by itself."))
     elif every and run:
-        said.append(_("It is retrained after every {count:,} new training labels.", count=every))
+        said.append(
+            _(
+                "It is retrained after every {count:,} new training labels.",
+                one="It is retrained after every new training label.",
+                count=every,
+            )
+        )
     elif every:
         said.append(
-            _("One is trained after {count} training labels of two intents or more.", count=min(every, FIRST_MODEL))
+            _(
+                "One is trained after {count} training labels of two intents or more.",
+                count=max(min(every, FIRST_MODEL), 2),
+            )
         )
     notice(" ".join(said), "quiet")
     last_failure(context.dataset)
@@ -100,6 +114,7 @@ def _verdict(curve: Curve) -> str:
     elif error > 4 * _WORTH_IT:
         advice = _(
             "With only {count:,} samples to judge by, that may be chance. Label more test samples.",
+            one="With only {count:,} sample to judge by, that may be chance. Label more test samples.",
             count=curve.judged_on,
         )
     else:

@@ -34,7 +34,7 @@ def team_tab(context: Context) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader(_("Sharing the work"), anchor=False)
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
             st.number_input(_("Overlap, % of the samples"), 0, 100, step=5, **setting(dataset, "overlap"))
             st.number_input(_("Annotators for each of those"), 2, MAX_OPINIONS, **setting(dataset, "opinions"))
         sharing = _(

@@ -304,6 +304,7 @@ def test_skip_works_on_samples_that_were_brought_back(open_desk, dataset):
 def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, dataset):
     one, two = open_desk(), open_desk()
     assert one.item != two.item
+    expect(two.root).to_contain_text("150 left and 100 with others")
     for desk in (one, two):
         desk.press("1")
         desk.saved()
@@ -402,6 +403,7 @@ def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
     desk.press("1", "1")
     expect(desk.root.get_by_role("alert")).to_contain_text("“第0句” · bo has made this label 'c' meanwhile")
     expect(desk.root.get_by_role("alert")).to_contain_text("“第1句” · That turn is not in this dataset.")
+    expect(desk.root).to_contain_text("Not saved: 2")
     assert current_labels(dataset) == {first: "c"}
     if desk.item != first:
         desk.press("s")

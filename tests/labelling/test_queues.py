@@ -76,7 +76,7 @@ def test_a_queues_stored_name_depends_only_on_what_was_chosen():
         queues.Queue("dialogue", dialogue="d1"),
         queues.Queue("filter", filter=Filter(labels=(2,), splits=("test",))),
     ]
-    assert [queue.hand for queue in chosen] == ["order", "order-review", "dialogue-d1", "filter-75ef42b249c9"]
+    assert [queue.hand for queue in chosen] == ["order", "order-review", "dialogue-d1", "filter-282834779ae6"]
 
 
 def test_reviewers_begin_with_what_nobody_else_has(bare):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from db import intents
+from db import intents, labels
 from db.datasets import display_names, intent_topics
 from tests.browser.desk import DeskPage
 from tests.browser.driving import choose, settle
@@ -15,6 +15,14 @@ def open_intents(serve, page):
     expect(page.get_by_label("Name", exact=True)).to_have_value("call")
     settle(page)
     return page.locator(".g-intent-table")
+
+
+def slow_double_click(target):
+    target.hover()  # waits until it takes clicks
+    for _click in range(2):
+        target.page.mouse.down()
+        target.page.mouse.up()
+        target.page.wait_for_timeout(500)
 
 
 def test_an_intent_is_added_with_enter_and_given_a_topic_and_display_names(serve, page, toy):
@@ -52,11 +60,7 @@ def test_a_stale_form_keeps_a_colleagues_changes_and_what_was_typed(serve, page,
 
 def test_a_slow_double_click_acts_once_and_a_merge_names_its_intents_and_asks(serve, page, toy):
     table, archive = open_intents(serve, page), page.get_by_role("button", name="Archive")
-    archive.hover()  # waits until it takes clicks
-    for _click in range(2):
-        page.mouse.down()
-        page.mouse.up()
-        page.wait_for_timeout(500)
+    slow_double_click(archive)
     expect(page.get_by_role("button", name="Restore")).to_be_visible()
     settle(page)
     assert [one.name for one in intents.all_intents(toy) if one.archived] == ["call"]
@@ -71,9 +75,25 @@ def test_a_slow_double_click_acts_once_and_a_merge_names_its_intents_and_asks(se
     expect(table).to_contain_text("formerly songs, music")
 
 
+def test_a_slow_double_click_on_a_pick_does_not_reach_the_one_that_takes_its_place(serve, page, toy):
+    page.goto(f"{serve().url}/explore?split=test&gate=0.1&gate=0.9")
+    chips = page.locator(".g-narrowing button")
+    expect(chips).to_have_count(2)
+    slow_double_click(chips.first)
+    expect(chips).to_have_text(["Gate value 0.10–0.90 ×"])
+    settle(page)
+    assert "gate=0.1" in page.url
+
+
 def test_enter_is_the_pages_after_a_click_on_the_language_switch(serve, page, trained):
     add_unlabelled(trained.store, 5)
-    DeskPage(page, serve().url)
+    desk = DeskPage(page, serve().url)
     page.get_by_text("简体中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
     expect(page.locator(".st-key-language-switch :focus")).to_have_count(0)
+    desk.ready()
+    turn = desk.item
+    desk.press("Enter")
+    expect(desk.root).not_to_have_attribute("data-item", str(turn))
+    desk.saved()
+    assert len(labels.log(trained, turn)) == 1

@@ -187,7 +187,7 @@ class _Table:
             parted.append(
                 [replace(group, rows=[group.rows[at] for at in day]) for day in days] if days[1:] else [group]
             )
-        if all(len(own) == 1 for own in parted):
+        if sum(len(day.rows) for own in parted if own[1:] for day in own) <= 2:  # two rows are no pattern
             return groups
         if not ordering.ids_restart(
             [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]

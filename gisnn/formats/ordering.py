@@ -83,7 +83,7 @@ def days_of(times: Sequence[Any], numbers: Sequence[int | None]) -> list[list[in
     There is one group if a time is unknown, or if turn numbers show that the rows belong together.
     """
     moments, whole = [seconds_of(time) or 0 for time in times], [list(range(len(times)))]
-    if not all(moments) or not long_pause(min(moments), max(moments)):
+    if len(moments) < 2 or not all(moments) or not long_pause(min(moments), max(moments)):
         return whole
     order = sorted(whole[0], key=moments.__getitem__)
     days = [order[:1]]

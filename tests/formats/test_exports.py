@@ -150,7 +150,6 @@ def test_rasa_gets_its_usual_block_of_examples():
 def test_an_export_says_what_it_left_out_of_this_data():
     assert write(SAMPLE, "rasa").left_out == [
         "Samples without a label: 1.",
-        "Dialogues and their ids: each example stands alone, with its history as metadata.",
         "The annotators of turns: 1.",
         "Metadata: 'confidence', 'predicted'.",
     ]

@@ -48,7 +48,7 @@ def test_the_pages_of_a_list_add_up_to_it(patchy, filter, order, size):
     pages = [samples.find(patchy, run, filter, order=order, offset=at, limit=size) for at in range(0, 400, size)]
     assert samples.count(patchy, run, filter, order) == len(whole)
     assert [one.turn_id for page in pages for one in page] == [one.turn_id for one in whole]
-    judged = Counter((one.label, one.predicted) for one in whole if one.label and one.predicted)
+    judged = Counter((one.label, one.judged) for one in whole if one.label and one.judged)
     assert tallies.pairs(patchy, run, filter) == judged
 
 
@@ -70,7 +70,7 @@ def test_a_history_turn_that_a_file_makes_a_sample_is_listed_and_then_scored(toy
         import_dialogues(toy.store, "default", [("file", [Dialogue([Turn("放歌", target=target), Turn("父亲")], "x")])])
 
     def listed():
-        return [one.predicted for one in samples.find(toy, run, Filter(phrase="放歌"), order="gate_low", limit=500)]
+        return [one.judged for one in samples.find(toy, run, Filter(phrase="放歌"), order="gate_low", limit=500)]
 
     add(False)
     run = train_run(toy, "linear")

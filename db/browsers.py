@@ -7,8 +7,9 @@ the same name are one annotator. An account's name, or one from a file or a comm
 
 import re
 import secrets
+from functools import lru_cache
 
-from sqlalchemy import ColumnElement, Text, func, literal, select
+from sqlalchemy import ColumnElement, CompoundSelect, Text, func, literal, select
 
 from db.schema.labelling import browsers
 from db.store import Store
@@ -23,16 +24,20 @@ def new_key() -> str:
 
 def named(annotator: ColumnElement[str] | str) -> ColumnElement[str]:
     """Gives today's name for an annotator as it is stored, which is a browser's key or already a name."""
-    stored, known = literal(annotator, Text) if isinstance(annotator, str) else annotator, browsers.alias()
-    name = select(known.c.name).where(known.c.key == stored).correlate_except(known)
+    stored = literal(annotator, Text) if isinstance(annotator, str) else annotator
+    name = select(browsers.c.name).where(browsers.c.key == stored).correlate_except(browsers)
     return func.coalesce(name.scalar_subquery(), stored)
 
 
 def is_by(column: ColumnElement[str], annotator: str) -> ColumnElement[bool]:
     """True where the column holds that annotator's name, or the key of any browser with that name."""
-    known = browsers.alias()
-    keys = select(known.c.key).where(known.c.name == named(annotator)).correlate(None)
-    return column.in_(keys.union_all(select(named(annotator))))
+    return column.in_(_stored_as(annotator))
+
+
+@lru_cache(maxsize=1000)  # Every key press asks for it several times, and building it takes longer than running it.
+def _stored_as(annotator: str) -> CompoundSelect:
+    keys = select(browsers.c.key).where(browsers.c.name == named(annotator)).correlate(None)
+    return keys.union_all(select(named(annotator)))
 
 
 def name_of(store: Store, annotator: str) -> str:

@@ -16,6 +16,7 @@ from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES, recipe_named
 from workflows import jobs, models
+from workflows.repeats import repeats_of
 from workflows.scoring import evaluation, is_measured, measure, score_missing, scores_of
 from workflows.standings import standing_of
 from workflows.tasks import train_and_retest
@@ -69,6 +70,7 @@ def train(
     scores = scores_of(opened, run)
     result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} samples" if scores else "no test labels"
     print(f"Run {run.id}: {run.title}, {run.about['seconds']} s on {run.about['device']}, {result}.")
+    _remark_repeats(opened, run)
 
 
 @app.command()
@@ -89,6 +91,8 @@ def evaluate(
     keys = ["n", "accuracy", "macro_f1", "weighted_f1", "ece"]
     versions = {"current": result, "imported": result["against_imported"]}
     print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
+    if split == "test":
+        _remark_repeats(opened, chosen)
 
 
 @app.command()
@@ -140,13 +144,16 @@ def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "defa
             one.run.model,
             "yes" * one.run.active,
             one.scores and one.scores.accuracy,
+            one.repeats and one.repeats.dialogues,
+            one.repeats and one.repeats.accuracy,
             one.run.about.get("gate_auroc"),
             "today's labels" if one.measured else "earlier labels",
             one.changed,
         )
         for one in found
     ]
-    print_table(["run", "model", "active", "test accuracy", "gate AUROC", "measured on", "labels changed since"], rows)
+    scores = ["test accuracy", "repeats", "without them", "gate AUROC", "measured on"]
+    print_table(["run", "model", "active", *scores, "labels changed since"], rows)
 
 
 @model_app.command()
@@ -180,10 +187,16 @@ def import_model(file: Path, device: Device = None, db: Db = None, dataset: Data
     store = open_store(db)
     run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
     opened = dataset_named(store, dataset)
-    run = score_missing(opened, runs.chosen_run(opened, run_id), device=device)
+    run = _refreshed(opened, runs.chosen_run(opened, run_id), device)
     print(f"Run {run.id}: {run.title}, imported.")
+    _remark_repeats(opened, run)
     if not run.active:
         remark(f"It is not active, since it lacks some of the dataset's intents. See `gisnn model activate {run.id}`.")
+
+
+def _remark_repeats(dataset: Dataset, run: Run) -> None:
+    if repeats := repeats_of(dataset, run):
+        remark(repeats.sentence())
 
 
 def _refreshed(dataset: Dataset, run: Run, device: str | None) -> Run:

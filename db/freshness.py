@@ -18,6 +18,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from db import kinds
 from db.datasets import Dataset
+from db.expressions import truncated
 from db.labels import stated_intent_id
 from db.predictions import edited_since, unscored, unscored_after
 from db.runs import Run
@@ -88,6 +89,14 @@ def labels_seen(dataset: Dataset, run: Run, *where: ColumnElement[bool]) -> dict
     query = query.where(labels.c.undoes.is_(None), ~undone.where(later.c.id <= run.label_mark).exists())
     with dataset.store.read() as connection:
         return dict(connection.execute(query.order_by(labels.c.source == "person", labels.c.id)).all())
+
+
+def gate_spread(dataset: Dataset, run: Run, bins: int) -> list[int]:
+    """Counts the run's stored gate values in equal bins from 0 to 1."""
+    sizes = [0] * bins
+    for place, size in grouped(dataset, run, [truncated(_p.gate * bins)], _p.gate.is_not(None)):
+        sizes[min(place, bins - 1)] += size
+    return sizes
 
 
 @remembered

@@ -67,10 +67,10 @@ def save_run(
     return run_id
 
 
-def add_predictions(dataset: Dataset, run: Run, scored: Columns, action_mark: int) -> None:
-    """Stores a scoring. Answers that are there already are kept, unless the run's outputs have been merged since.
+def add_predictions(dataset: Dataset, run: Run, scored: Columns, action_mark: int, *, whole: bool = False) -> None:
+    """Stores the answers that the run lacks. A scoring of the `whole` dataset replaces those that it has, too.
 
-    If they were merged during this very scoring, nothing is stored.
+    If the run's outputs were merged during the scoring, nothing is stored.
     """
     ids = scored["turn_id"]
     there = select(predictions.c.turn_id).filter_by(run_id=run.id)
@@ -79,7 +79,7 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, action_mark: in
         if run_row(connection, run.id).intent_ids != run.intent_ids:
             return
         known = np.isin(ids, connection.scalars(there).all())
-        if run.merged_since_scoring:
+        if whole:
             again = _only(scored, known & unchanged(connection, dataset.id, ids, action_mark))
             unanalysed = predictions.c.suggested_intent_id.is_(None)
             _update(connection, run.id, {name: again[name] for name in ("turn_id", *ANSWER)}, run.intent_ids)

@@ -21,6 +21,7 @@ from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.progress import Progress, silent
 from workflows.models import model_of
+from workflows.repeats import repeats_of
 
 if TYPE_CHECKING:
     from gisnn.model import Model
@@ -71,13 +72,23 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     if (after is None and not run.merged_since_scoring) or not dataset.store.may("admin"):
         return run
     scope = [] if run.merged_since_scoring else [predictions.unscored_dialogues(dataset, run, after or 0)]
+    score_dialogues(dataset, run, *scope, device=device, progress=progress)
+    if any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
+        predictions.note(dataset, run, gate_spread=spread)
+    return runs.chosen_run(dataset, run.id)
+
+
+def score_dialogues(
+    dataset: Dataset, run: Run, *scope: Any, device: str | None = None, progress: Progress = silent
+) -> None:
+    """Stores the run's missing answers in the dialogues that `scope` selects, or with no scope renews them all.
+
+    `scope` are conditions as for `snapshot`.
+    """
     model, taken = model_of(dataset, run, device), snapshot(dataset, *scope)
     scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
     scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
-    predictions.add_predictions(dataset, run, scored, run.edit_mark)
-    if run.about.get("imported") and "gate_spread" not in run.about:
-        predictions.note(dataset, run, **gate_summary(model, taken, scored))
-    return runs.chosen_run(dataset, run.id)
+    predictions.add_predictions(dataset, run, scored, taken.action_mark, whole=not scope)
 
 
 def is_measured(dataset: Dataset, run: Run) -> bool:
@@ -126,8 +137,10 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
     current, imported = scores_of(dataset, run, split), scores_of(dataset, run, split, imported=True)
     if current is None:
         raise InputError(f"The {split} split of {dataset.name!r} has no labelled sample. Label or import some.")
+    repeats = repeats_of(dataset, run) if split == "test" else None
     return asdict(current) | {
         "against_imported": asdict(imported) if imported else None,
+        "without_repeats": asdict(repeats) if repeats else None,
         "gate_auroc": run.about.get("gate_auroc"),
         "shifts_inferred": run.about.get("shifts_inferred"),
         "gate_auroc_current": is_measured(dataset, run),

@@ -7,6 +7,7 @@ from db import samples
 from db.datasets import Dataset
 from db.filtering import Filter
 from db.runs import Run, changed_since
+from workflows.repeats import Repeats, repeats_of
 from workflows.scoring import is_measured, scores_of
 
 
@@ -16,6 +17,7 @@ class Standing:
     outdated: bool  # it has yet to score some of today's test samples, and so has no scores
     scores: Metrics | None  # by today's labels
     imported: Metrics | None  # by the imported ones
+    repeats: Repeats | None  # the test dialogues that it has seen in training, and its scores without them
     measured: bool  # whether its attention and gate were measured on today's test labels and topics
     changed: int | None  # labels since its training; None for an imported model
 
@@ -29,5 +31,6 @@ def standing_of(dataset: Dataset, run: Run) -> Standing:
     scores = scores_of(dataset, run)
     changed = None if run.about.get("imported") else len(changed_since(dataset, run))
     if run.merged_since_scoring or (scores.n if scores else 0) != labelled_test_samples(dataset):
-        return Standing(run, True, None, None, False, changed)
-    return Standing(run, False, scores, scores_of(dataset, run, imported=True), is_measured(dataset, run), changed)
+        return Standing(run, True, None, None, None, False, changed)
+    imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)
+    return Standing(run, False, scores, imported, repeats, is_measured(dataset, run), changed)

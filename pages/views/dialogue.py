@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid5
 
 import streamlit as st
 from markupsafe import Markup
 
 from db import labels, samples
+from db.browsers import name_of
 from db.datasets import MAX_NAME
 from db.dialogues import dialogue_named
 from db.evidence import evidence_for
@@ -103,11 +104,12 @@ def sample_panel(context: Context, sample: Sample) -> None:
         picker(render("evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
 
 
-def give_label(context: Context, sample: Sample, intent: str, event: str, *, new_intent: bool = False) -> None:
-    """Labels the sample as it was on screen, and keeps it open though it may leave the list.
+def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> str:
+    """Labels the sample as it was on screen, keeps it open though it may leave the list, and gives the label's event.
 
-    Raises an InputError if a colleague has decided otherwise meanwhile.
+    The same choice on the same view is stored once. If a colleague has decided otherwise, it raises an InputError.
     """
+    event = uuid5(NAMESPACE_OID, repr((context.annotator, sample.turn_id, sample.last_entry, intent))).hex
     open_sample(f"{sample.turn}:{sample.dialogue}")
     labels.record(
         context.dataset,
@@ -119,15 +121,16 @@ def give_label(context: Context, sample: Sample, intent: str, event: str, *, new
         new_intent=new_intent,
         seen=sample.last_entry,
     )
+    return event
 
 
 def _correction(context: Context, sample: Sample) -> None:
     # The key names the turn and the label on screen, so a late change can reach no other.
-    key, event = f"label-{sample.turn_id}-{sample.label}", uuid4().hex
+    key = f"label-{sample.turn_id}-{sample.label}"
 
     def save() -> None:
         if intent := st.session_state.get(key):
-            give_label(context, sample, intent, event)
+            give_label(context, sample, intent)
 
     offered = [one.name for one in all_intents(context.dataset) if not one.archived or one.name == sample.label]
     st.session_state[key] = sample.label
@@ -147,10 +150,10 @@ def _correction(context: Context, sample: Sample) -> None:
 
 def _new_intent(context: Context, sample: Sample) -> None:
     """Offers the one way to make an intent here, so that a slip in the list of intents cannot."""
-    key, event = f"new-intent-{sample.turn_id}-{sample.last_entry}", uuid4().hex
+    key = f"new-intent-{sample.turn_id}-{sample.last_entry}"
 
     def save() -> None:
-        give_label(context, sample, st.session_state[f"{key}-name"], event, new_intent=True)
+        give_label(context, sample, st.session_state[f"{key}-name"], new_intent=True)
 
     with st.popover(_("New##intent"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
         st.text_input(_("Name of the new intent"), key=f"{key}-name", max_chars=MAX_NAME)
@@ -170,7 +173,8 @@ def label_history(context: Context, sample: Sample, *, named: bool = False) -> N
     steps = " → ".join(
         f"{context.colours.title(entry.intent or '')} ({entry.annotator or _('imported')})" for entry in entries
     )
-    own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", context.annotator)]
+    me = name_of(context.dataset.store, context.annotator)
+    own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", me)]
     said = _("Saved. Labels so far: {steps}", steps=steps) if own else _("Labels so far: {steps}", steps=steps)
     with st.container(horizontal=True, vertical_alignment="center"):
         notice(f"{sample.text} · {said}" if named else said, "success" if own else "quiet")

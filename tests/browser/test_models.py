@@ -53,6 +53,6 @@ def test_each_name_list_is_taken_once_and_a_deleted_dataset_is_no_crash(trained,
     settle(page)
     delete_dataset(trained)
     page.get_by_role("button", name="Retrain").click()
-    expect(page.locator(".g-notice", has_text="default")).to_be_visible()
+    expect(page.locator(".g-notice.g-error").first).to_be_visible()
     expect(page.locator("[data-testid=stException]")).to_have_count(0)
     assert [one.name for one in all_datasets(trained.store)] == ["other"]

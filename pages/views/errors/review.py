@@ -1,7 +1,6 @@
 """The queue of labels that may be wrong."""
 
 from functools import partial
-from uuid import uuid4
 
 import streamlit as st
 
@@ -31,11 +30,11 @@ def queues(board: Board) -> Filter | None:
     return listed
 
 
-def verdicts(context: Context, sample: Sample, *, listed: Filter = _SUSPECTS, order: str = "doubt") -> None:
+def verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) -> None:
     """Offers to change or keep a doubted label. Either way the sample leaves the queue, and the next one opens."""
     if not (context.may("annotator") and context.run and sample.label):
         return
-    found, title, event = evidence_for(context.dataset, context.run, sample), context.colours.title, uuid4().hex
+    found, title = evidence_for(context.dataset, context.run, sample), context.colours.title
     disputed = sample.suggested not in (None, sample.label)
     rival = next((twin.label for twin in found.twins if twin.label not in (None, sample.label)), None)
     if found.reviewed or not (other := sample.suggested if disputed else rival):
@@ -43,7 +42,7 @@ def verdicts(context: Context, sample: Sample, *, listed: Filter = _SUSPECTS, or
 
     def decide(intent: str) -> None:
         before = samples.listed_ids(context.dataset, context.run, listed, order)
-        give_label(context, sample, intent, event)
+        event = give_label(context, sample, intent)
         _decided(context).append((sample.turn_id, event))
         _open_next(context, sample, before, samples.listed_ids(context.dataset, context.run, listed, order))
 

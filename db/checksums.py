@@ -1,7 +1,7 @@
 """A checksum of a whole backup, kept in two fields of the SQLite header that the workspace does not use.
 
-The application id marks a file as checked, and the user version holds the CRC-32 of all its other bytes. One damaged
-byte cannot clear both. A backup made before these checksums has zeros there, and so does a workspace in use.
+The application id marks a file as checked, and the user version holds the CRC-32 of all its other bytes. A mark with
+one damaged byte still counts. A backup made before these checksums has zeros there, and so does a workspace in use.
 """
 
 from pathlib import Path
@@ -19,21 +19,22 @@ def add_checksum(path: Path) -> None:
         file.write(_MARK)
         file.flush()
         file.seek(_SUM_AT)
-        file.write(_sums(path)[1])
+        file.write(_checksum(path))
 
 
 def require_whole(path: Path) -> None:
     """Refuses a marked file that does not match its checksum."""
-    stated, found = _sums(path)
-    if stated != found:
+    with path.open("rb") as file:
+        header = file.read(_HEADER)
+    is_marked = sum(one == other for one, other in zip(header[_MARK_AT:], _MARK, strict=False)) >= len(_MARK) - 1
+    if is_marked and header[_SUM_AT : _SUM_AT + 4] != _checksum(path):
         raise InputError(f"{path} is damaged, or has been changed: it does not match its checksum. Use another copy.")
 
 
-def _sums(path: Path) -> tuple[bytes, bytes]:
-    """Gives the checksum that the file states, and the one that it has."""
+def _checksum(path: Path) -> bytes:
     with path.open("rb") as file:
         header = file.read(_HEADER)
         total = crc32(header[:_SUM_AT] + header[_SUM_AT + 4 :])
         while block := file.read(2**20):
             total = crc32(block, total)
-    return header[_SUM_AT : _SUM_AT + 4], total.to_bytes(4)
+    return total.to_bytes(4)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from db.datasets import Dataset, names_in
 from db.expressions import unindexed
-from db.labels import says, stated_intent_id
+from db.labels import annotator_name, says, stated_intent_id
 from db.schema.data import dialogues, intents, labels, turns
 from db.schema.runs import edits
 from gisnn.bulk import without_gc
@@ -44,7 +44,7 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
     scope = (dialogues.c.dataset_id == dataset.id, *where)
     query = select(*turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
     query = query.select_from(turns.join(dialogues)).where(*scope).order_by(turns.c.id)
-    given = select(labels.c.turn_id, stated_intent_id, *labels.c["annotator", "created_at"])
+    given = select(labels.c.turn_id, stated_intent_id, annotator_name, labels.c.created_at)
     given = given.select_from(labels.join(turns).join(dialogues))
     given = given.where(*scope, says(labels), labels.c.annotator.is_not(None)).order_by(labels.c.id)
     with dataset.store.read() as connection:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Table, exists, select, update
 
 from db.backends import Backend, SQLite
+from db.checksums import require_whole
 from db.copying import copy_tables
 from db.jobs import OPEN, require_idle
 from db.migrating import back_up, backup_path, bring_up_to_date, version_of
@@ -28,12 +29,11 @@ def copy_workspace(source: Store, target: Store) -> None:
 
 def restore(target: Store, file: Path) -> Path | None:
     """Gives the backup of what the workspace held until now, if it held anything. `file` is only read."""
-    file.open("rb").close()  # SQLite would create a missing one
+    require_whole(file)  # which also refuses a missing one, where SQLite would create it
     with TemporaryDirectory() as folder, closing(SQLite(file)) as saved, closing(SQLite(Path(folder, "copy"))) as copy:
         with saved.reading() as connection:
             if not version_of(saved, connection):
                 raise InputError(f"{file} is empty, and no backup.")
-        saved.verify()
         back_up(saved, copy.path)  # which reads every row, and so finds much damage even without a checksum
         bring_up_to_date(copy, backing_up=False)
         with target.write() as connection:

@@ -13,12 +13,10 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, text
 from db.backends.base import WAIT_SECONDS, Backend, to_json
 from db.checksums import require_whole
 
-_CHECKSUM_FIELDS = ("application_id", "user_version")
-
 
 class SQLite(Backend):
     path: Path
-    faults = (*Backend.faults, sqlite3.DatabaseError)
+    faults = (*Backend.faults, sqlite3.DatabaseError, UnicodeDecodeError)  # the last, where the schema is damaged
 
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
@@ -54,19 +52,14 @@ class SQLite(Backend):
         finally:
             self.close()  # that connection checks no foreign keys
 
-    def verify(self) -> bool:
-        """Refuses a backup that is damaged, and says whether the file has a checksum."""
-        with self.reading() as connection:
-            marked = any(connection.exec_driver_sql(f"PRAGMA {field}").scalar() for field in _CHECKSUM_FIELDS)
-        if marked:  # a file in use is never opened by other means, since closing it would drop SQLite's locks
-            require_whole(self.path)
-        return marked
-
     def adopt(self) -> None:
-        if self.verify():  # a backup that is opened as a workspace is about to change
-            with self.writing() as connection:
-                for field in _CHECKSUM_FIELDS:
-                    connection.exec_driver_sql(f"PRAGMA {field} = 0")
+        with self.reading() as connection:
+            is_backup = connection.exec_driver_sql("PRAGMA application_id").scalar()
+        if is_backup:  # a file in use is never opened by other means, since closing it would drop SQLite's locks
+            require_whole(self.path)
+            with self.writing() as connection:  # as a workspace it is about to change, and its checksum goes
+                connection.exec_driver_sql("PRAGMA application_id = 0")
+                connection.exec_driver_sql("PRAGMA user_version = 0")
         self._outside_transaction("PRAGMA journal_mode = WAL")
 
     def vacuum_into(self, path: Path) -> None:

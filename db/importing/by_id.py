@@ -119,10 +119,8 @@ def count_up(found: Sequence[Dialogue]) -> bool:
 
 
 def _surely_begins(said: Sequence[Turn]) -> bool:
-    """Says whether equal keys are proof enough. A user may say one thing again within the minute, or as turn 1."""
+    """Says whether equal keys are proof enough. A lone turn 1 may repeat a stored turn 0."""
     first = said[0]
-    if first.text == said[-1].text and "time" in first.meta:
-        return False
     return not first.number or (first.number == 1 and len(said) > 1)
 
 

@@ -42,15 +42,15 @@ class ByOrder:
 
     def _by_time(self, new: Ints, old: Ints) -> None:
         """Two servers' logs share a few texts in the same minute. The same log shares most of that minute's rows."""
-        ours, theirs = self.keys.opening[new] ^ self.keys.start[new], self.stored.keys.opening[old]
-        theirs = theirs ^ self.stored.keys.start[old]
+        ours, theirs = self.keys.opening[new] ^ self.keys.minute[new], self.stored.keys.opening[old]
+        theirs = theirs ^ self.stored.keys.minute[old]
         hits = [
             at
             for at in np.flatnonzero(np.isin(ours, theirs))
             if is_moment(self.found[new[at]].turns[0].meta.get("time"))
         ]
         if hits:
-            minutes = self.keys.start[new]
+            minutes = self.keys.minute[new]
             if 2 * len(hits) >= ((minutes >= minutes[hits].min()) & (minutes <= minutes[hits].max())).sum():
                 self.sure |= self._paired(new[hits], ours[hits], old, theirs)
 
@@ -58,7 +58,7 @@ class ByOrder:
         if not len(old) or len(self.sure) == len(self.found):
             return
         ours, theirs = (
-            Keys(*(column[rows] ^ keys.start[rows] * with_time for column in keys))
+            Keys(*(column[rows] ^ keys.minute[rows] * with_time for column in keys))
             for keys, rows in ((self.keys, new), (self.stored.keys, old))
         )
         owners = self.stored.owners[old]

@@ -16,6 +16,7 @@ class Logged(NamedTuple):
     annotator: str | None
     source: str
     undoes: int | None
+    name: str | None  # the annotator's today, where a browser has been named
 
 
 class Restated(NamedTuple):
@@ -41,7 +42,9 @@ def restate(turn: Turn, intents: Mapping[str, int], log: Sequence[Logged], curre
     standing = [entry for entry in log if entry.undoes is None and entry.id not in undone]
     imported = [entry for entry in standing if entry.source == "import"]
     known = {(entry.intent_id, entry.annotator): entry.id for entry in imported}
-    given = {(entry.intent_id, entry.annotator) for entry in log if entry.source == "person"}
+    given = {
+        (entry.intent_id, who) for entry in log if entry.source == "person" for who in (entry.annotator, entry.name)
+    }
     named: list[Statement] = [(intents[label.intent], label.annotator, label.time) for label in turn.labels]
     new = [one for one in named if one[:2] not in known and one[:2] not in given]
     held = [known[one[:2]] for one in named if one[:2] in known]

@@ -16,7 +16,7 @@ from db.scans import listed, numbers
 from db.schema.data import dialogues, intents, turns
 from gisnn.copies import content_key, opening_key
 from gisnn.dialogue import SPLITS, Turn
-from gisnn.formats.times import minute_key
+from gisnn.formats.times import time_key
 from gisnn.text.keys import Ints
 
 T = TypeVar("T")
@@ -24,11 +24,16 @@ _TOGETHER = 20_000
 
 
 class Keys(NamedTuple):
-    """What dialogues are recognised by, with an item for each. See gisnn.copies and `minute_key`."""
+    """What dialogues are recognised by, with an item for each. See gisnn.copies and `time_key`."""
 
     content: Ints
     opening: Ints
     start: Ints
+
+    @property
+    def minute(self) -> Ints:
+        """Gives `start` without its seconds, which a spreadsheet may have dropped."""
+        return np.where(self.start > 0, self.start // 60, self.start)
 
     @classmethod
     def of(cls, said: Sequence[Sequence[Turn]]) -> "Keys":
@@ -37,7 +42,7 @@ class Keys(NamedTuple):
             key if len(own) == 1 and own[0].speaker == "user" else opening_key(own)
             for key, own in zip(content, said, strict=True)
         ]
-        start = [minute_key(own[0].meta.get("time")) for own in said]
+        start = [time_key(own[0].meta.get("time")) for own in said]
         return cls(*(np.array(column, np.int64) for column in (content, opening, start)))
 
 

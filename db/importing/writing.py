@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, insert, select
 
 from db.access import Role
 from db.datasets import ensure_dataset, ensure_intents, intent_ids_in
@@ -21,7 +21,7 @@ from db.importing.stored import Keys, Stored, parts, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
 from db.imports import ranges_of
 from db.jobs import require_idle
-from db.labels import refresh_current, stated_intent_id
+from db.labels import annotator_name, refresh_current, stated_intent_id
 from db.predictions import make_sample
 from db.schema.base import now
 from db.schema.data import datasets, dialogues, labels, turns
@@ -243,7 +243,9 @@ class _Writer:
     def _turns_and_logs(self, dialogue_ids: list[int]) -> tuple[dict[int, list[tuple]], dict[int, list[tuple]]]:
         """Gives (id, target, current label) of each dialogue's turns, and each turn's log."""
         query = select(*turns.c["dialogue_id", "id", "target", "intent_id"], labels.c.id, stated_intent_id)
-        query = query.add_columns(*labels.c["annotator", "source", "undoes"]).outerjoin_from(turns, labels)
+        query = query.add_columns(
+            *labels.c["annotator", "source", "undoes"], case((labels.c.source == "person", annotator_name))
+        ).outerjoin_from(turns, labels)
         query = query.where(turns.c.dialogue_id.in_(inlined(dialogue_ids))).order_by(
             *turns.c["dialogue_id", "position"]
         )

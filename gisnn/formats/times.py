@@ -88,12 +88,12 @@ def is_moment(time: Any) -> bool:
     return bool((seconds_of(time) or 0) % _DAY)
 
 
-def minute_key(time: Any) -> int:
-    """Gives the minute since 1970, a negative hash of a time that names no date, or 0 for none. Workspaces store it."""
+def time_key(time: Any) -> int:
+    """Gives the Unix time, a negative hash of a time that names no date, or 0 for none. Workspaces store it."""
     if time is None:
         return 0
     seconds = seconds_of(time)
-    return -1 - crc32(str(time).encode()) if seconds is None else int(seconds // 60)
+    return int(seconds) if seconds and seconds > 0 else -1 - crc32(str(time).encode())
 
 
 def times_differ(new: Any, stored: Any) -> bool:
@@ -103,8 +103,8 @@ def times_differ(new: Any, stored: Any) -> bool:
     """
     if new is None or stored is None or new == stored:
         return False
-    seconds = seconds_of(new) or 0
-    return minute_key(new) != minute_key(stored) or (bool(seconds % 60) and seconds != seconds_of(stored))
+    ours, theirs = time_key(new), time_key(stored)
+    return ours != theirs and (theirs < 0 or ours != theirs - theirs % 60)
 
 
 def long_pause(earlier: float, later: float) -> bool:

@@ -132,7 +132,7 @@ def test_a_full_disk_is_named_and_loses_nothing(trained, more, gisnn, tmp_path):
     assert "disk may be full" in on_a_full_disk(200_000, "import", more)
     assert "disk may be full" in on_a_full_disk(200_000, "train", "--from-scratch")
     assert "disk may be full" in on_a_full_disk(200_000, "backup", earlier, "--overwrite")
-    assert "earlier.jsonl: File too large" in on_a_full_disk(200_000, "model", "export", earlier)
+    assert "earlier.jsonl: File too large" in on_a_full_disk(200_000, "model", "export", earlier, "--overwrite")
     assert [path.read_text() for path in earlier.parent.iterdir()] == ["yesterday's"]
     assert contents(trained.store, besides=["jobs"]) == before
     assert recent_jobs(trained)[0].status == "failed"

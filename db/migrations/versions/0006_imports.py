@@ -12,7 +12,7 @@ from alembic import op
 
 from gisnn.copies import content_key, opening_key
 from gisnn.dialogue import Turn
-from gisnn.formats.times import minute_key
+from gisnn.formats.times import time_key
 
 revision = "0006"
 down_revision = "0005"
@@ -78,7 +78,7 @@ def _fill_keys(connection: sa.Connection) -> None:
             own = list(group)
             said = [Turn(text, speaker, meta=json.loads(meta) if meta else {}) for *_, text, speaker, meta in own]
             _, name, fingerprint, renamed, first_turn, split = own[0][:6]
-            keys = (content_key(said), opening_key(said), minute_key(said[0].meta.get("time")))
+            keys = (content_key(said), opening_key(said), time_key(said[0].meta.get("time")))
             values = (renamed and _file_id(name, fingerprint, said), split, first_turn, *keys)
             rows.append({"id": id, **dict(zip(_KEYS, values, strict=True))})
         if rows:

@@ -16,7 +16,8 @@ from workflows.stories import Story, address_of
 
 _CANDIDATES, _AMBIGUOUS_TEXTS = 200, 12
 _OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
-_SURE, _LONG = 0.7, 20
+_SURE, _LONG = 0.6, 20
+_NEARLY_AS_GOOD = 1.25  # the faults that a further story of a kind may have beyond the best one's
 
 _CATCH_ALL = re.compile(
     r"^(others?|chat|chitchat|none|unknown|oos|(no|not|non)[\W_].*|非.*|闲聊|其[他它])$", re.IGNORECASE
@@ -56,7 +57,8 @@ class _Candidate:
             + self.oddness
             + any(_CATCH_ALL.match(step.intent) for step in self.steps[:-1])  # what is said there is often noise
             + bool(_CATCH_ALL.match(self.last.intent))
-            + 0.5 * any(step.confidence < _SURE for step in self.steps)
+            + 2 * (1 - min(step.confidence for step in self.steps))
+            + 0.5 * any(step.shut and step.move == "follow_up" for step in self.steps)
             + 0.5 * any(len(turn.text) > _LONG for turn in self.turns)
             + 0.5 * (len({step.turn.text for step in self.steps}) < len(self.steps))
             + 0.1 * len(self.turns)
@@ -138,9 +140,10 @@ def _clearest(candidates: list[_Candidate], kind: str, clarity: Callable[[_Candi
     """Gives the best few, each with other words and other intents."""
     chosen: list[Story] = []
     seen: set[object] = set()
-    for one in sorted(candidates, key=lambda one: one.faults - clarity(one)):
+    ranked = sorted(candidates, key=lambda one: one.faults - clarity(one))
+    for one in ranked:
         marks = {one.last.turn.text, (one.last.before, one.last.intent)}
-        if seen.isdisjoint(marks):
+        if seen.isdisjoint(marks) and one.faults <= ranked[0].faults + _NEARLY_AS_GOOD:
             seen |= marks
             chosen.append(Story(address_of([one.place]), [one.turns], kind))
     return chosen[:_OF_A_KIND]
@@ -152,11 +155,11 @@ def _gain(candidate: _Candidate) -> float:
 
 def _drop(shift: _Candidate) -> float:
     """A shift is clearest where the gate is shut, after a turn at which it was open."""
-    return (shift.last.happening == "set_aside") + ((shift.steps[-2].gate or 0) - (shift.last.gate or 0)) / 2
+    return (shift.last.happening == "set_aside") + (shift.steps[-2].gate or 0) - (shift.last.gate or 0)
 
 
 def _two_meanings(by_text: list[list[_Candidate]], shown: list[Story]) -> list[Story]:
-    """Gives the best few pairs of samples that have the same words, different intents and right answers.
+    """Gives the best few pairs of samples that have the same words, different intents and sure, right answers.
 
     A sample that is `shown` already is used only for want of another.
     """
@@ -166,7 +169,7 @@ def _two_meanings(by_text: list[list[_Candidate]], shown: list[Story]) -> list[S
 
     pairs = []
     for candidates in by_text:
-        right = sorted((one for one in candidates if one.last.right), key=rank)
+        right = sorted((one for one in candidates if one.last.right and one.last.confidence >= _SURE), key=rank)
         if other := next((one for one in right if one.last.intent != right[0].last.intent), None):
             pairs.append((right[0], other))
     pairs.sort(key=lambda pair: sum(one.faults - one.last.confidence for one in pair))

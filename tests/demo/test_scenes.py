@@ -38,10 +38,11 @@ def scores(intents, shares, gates):
     return Scores(intents, shares, gates, gates, shares, topic_shift=gates, unread=np.zeros(len(shares), int))
 
 
-def drawn(told, colours=None):
+def drawn(told, colours=None, network="default"):
     """Gives the timeline of these steps."""
     colours = colours or IntentStyles({name: name for name in "abc"})
-    return render("scene", steps=told, held=[], earlier=0, recipe={"history": 6, "gated": True}, colours=colours)
+    recipe = {"history": 6, "gated": True, "network": network}
+    return render("scene", steps=told, held=[], earlier=0, recipe=recipe, colours=colours)
 
 
 def sentences(page):
@@ -101,6 +102,8 @@ def test_a_new_intent_of_the_same_topic_is_a_follow_up_in_the_picture_and_in_the
         "A follow-up on Maps. The words alone give map.cancel.",
     ]
     assert re.findall(r"</span> ([\w -]+)</em>", drawn(told, colours)) == ["Follow-up", "Topic shift", "Follow-up"]
+    shut = [replace(told[1], gate=0.2)]
+    assert ["earlier version" in drawn(shut, colours, network) for network in ("blend", "default")] == [True, False]
 
 
 def test_no_shift_is_marked_between_equal_answers_whatever_their_labels(stage):

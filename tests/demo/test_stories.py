@@ -188,6 +188,7 @@ def test_a_continued_test_dialogue_joins_neither_training_nor_the_test_split(tra
     assert dialogue_named(dataset_named(trained.store, "mine"), name).dialogue.split == "train"
 
 
+@pytest.mark.only_on("sqlite")
 def test_nlpcc_reads_as_a_follow_up_a_topic_shift_and_a_follow_up(corpora, store):
     import_readings(store, "nlpcc", [formats.read_file(corpora / "nlpcc2018" / "corpus.train.txt")])
     dataset = dataset_named(store, "nlpcc")
@@ -199,5 +200,6 @@ def test_nlpcc_reads_as_a_follow_up_a_topic_shift_and_a_follow_up(corpora, store
         ("navigation.cancel_navigation", "settled"),
     ]
     turns = [Turn(text) for text in ("播放周杰伦的晴天", "换一首", "导航去首都机场", "取消")]
-    assert [one.move for one in stage.steps(turns)] == [None, "follow_up", "shift", "follow_up"]
+    moves = [(one.move, one.shut) for one in stage.steps(turns)[1:]]
+    assert moves == [("follow_up", False), ("shift", True), ("follow_up", False)]
     assert [story.kind for story in examples.on_offer(stage)[:3]] == ["settled", "set_aside", "same_words"]

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, fa
 from db import kinds
 from db.datasets import Dataset, intent_ids_in, intent_names, intent_topics
 from db.expressions import holds_text, inlined, mentions, unindexed
+from db.imports import brought_by
 from db.patterns import matching_turns
 from db.scans import FIRST, LAST
 from db.schema.data import dialogues, intents, turns
@@ -35,8 +36,8 @@ corrected = _label != turns.c.imported_intent_id
 class Filter:
     """Every field narrows the samples; an empty one does not. Ranges include both ends.
 
-    Intents and slices are given by id, so a filter means the same after a rename. The id of an intent that was merged
-    away means the intent that it became, and the id of something deleted matches no sample.
+    Intents, slices and imports are given by id, so a filter means the same after a rename. The id of an intent
+    that was merged away means the intent that it became, and the id of something deleted matches no sample.
     """
 
     outcome: Literal["right", "wrong", "unlabelled"] | None = None
@@ -48,6 +49,7 @@ class Filter:
     topics: tuple[str, ...] = ()  # of the label
     predicted: tuple[int, ...] = ()
     splits: tuple[Split, ...] = ()
+    imports: tuple[int, ...] = ()  # those that brought the turn
     kinds: tuple[str, ...] = ()  # see `db.kinds.of_kinds`
     confidence: tuple[float, float] = (0.0, 1.0)
     gated: bool = False  # it has a gate value, which takes a history and a model with a gate
@@ -125,8 +127,6 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     """Gives what a sample must meet to be in the filter's list, for a query of `db.scans`."""
 
     def named(ids: Sequence[int]) -> Select:
-        if isinstance(ids[0], str):
-            ids = [id for id, name in intent_names(dataset).items() if name in ids]
         return select(_became).where(intents.c.dataset_id == dataset.id, intents.c.id.in_(ids))
 
     def of_topics(names: Sequence[str]) -> list[int]:
@@ -137,6 +137,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
         "splits": turns.c.split.in_,
+        "imports": lambda ids: brought_by(dataset, ids),
         "outcome": outcomes.__getitem__,
         "labelled": lambda _: _label.is_not(None),
         "scored": lambda _: _label.is_not(None) & kinds.judged.is_not(None),

@@ -17,10 +17,18 @@ class Names:
 
     intents: Mapping[int, str]
     slices: Mapping[int, str]
+    imports: Mapping[int, str | None]  # each one's file, if that is known
     styles: IntentStyles
 
     def intent(self, id: int) -> str:
         return self.styles.title(self.intents[id]) if id in self.intents else _("(no such intent)")
+
+    def brought(self, id: int) -> str:
+        """Names an import by its id and its file, since daily files often share a name."""
+        if id not in self.imports:
+            return _("Import {id}: no samples", id=id)
+        file = self.imports[id]
+        return _("Import {id}: {file}", id=id, file=file) if file else _("Earlier imports")
 
     def slice(self, id: int) -> str:
         return _("Slice: {name}", name=self.slices[id]) if id in self.slices else _("A slice that has been deleted")
@@ -52,6 +60,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "predicted": lambda ids: _("Prediction: {names}", names=intents(ids)),
         "before": lambda ids: _("After: {names}", names=intents(ids)),
         "splits": lambda names: " / ".join(split_titles()[name] for name in names),
+        "imports": lambda ids: " / ".join(map(known.brought, ids)),
         "kinds": lambda names: " / ".join(kind_choices()[name] for name in names),
         "confidence": lambda span: _("Confidence {low:.2f}–{high:.2f}", low=span[0], high=span[1]),
         "gated": lambda _on: _("Has a gate value"),

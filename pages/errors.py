@@ -21,6 +21,7 @@ from pages.views.errors.map import sample_map
 from pages.views.freshness import freshness
 from pages.views.jobs import last_failure
 from pages.views.markup import notice, once_button
+from pages.views.repeats import repeats_remark
 from pages.views.session import Context
 from workflows import jobs
 from workflows.errors import begin_first_analysis, is_analysed, outdate
@@ -123,6 +124,8 @@ def scope_remarks(board: Board, name: str) -> bool:
         return False
     if name == "causes" and not splits and not samples.any_judged(dataset, run, "test"):
         notice(_("There is no labelled test sample, so these figures come from the other splits."), "warning")
+    if name in ("causes", "intents", "compare") and board.scope == Filter(scored=True, splits=("test",)):
+        repeats_remark(board.context)  # these views give the test score
     return True
 
 

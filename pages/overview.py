@@ -20,6 +20,7 @@ from pages.views.dialogue import turns_of, view_of
 from pages.views.filters import query_of
 from pages.views.freshness import freshness
 from pages.views.markup import notice
+from pages.views.repeats import repeats_remark
 from pages.views.session import Context, link
 from workflows.scoring import scores_of
 
@@ -114,6 +115,7 @@ def scores_card(context: Context, run: Run) -> None:
         remarks.append(_("History turns have no labels here, so shifts are inferred."))
     if remarks:
         notice(" ".join(remarks), "quiet")
+    repeats_remark(context)
 
 
 def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Tally]) -> None:

@@ -16,7 +16,7 @@ from drawing.narrowing import describe, shift_titles, topic_shift_titles
 from drawing.templating import render
 from drawing.terms import kind_choices, split_titles, test_titles
 from gisnn.dialogue import SPLITS
-from pages.views import address, session
+from pages.views import address
 from pages.views.markup import picker
 from pages.views.session import Context
 
@@ -25,6 +25,7 @@ PLACE = ("page", "dialogue", "turn")
 
 _BY_NAME = {"label": "label_id", "predicted": "predicted_id", "before": "before_id"}
 _RENAMED = _BY_NAME | {"labels": "label_id", "splits": "split", "kinds": "kind", "topics": "topic"}
+_RENAMED["imports"] = "import"
 _RENAMED["labelled"] = "labelled_only"  # on the Label page, `labelled` is the box "Labelled too"
 NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
 """Each field's name in the address."""
@@ -37,7 +38,7 @@ _NO_INTENT = 0  # no intent has this id
 
 
 def in_address(context: Context) -> Filter:
-    """Reads the filter. A malformed part is left out, but an intent, topic or slice that is gone matches nothing."""
+    """Reads the filter. A malformed part is left out, but one that names something deleted matches nothing."""
     _names_to_ids(context)
     given = st.query_params
     area, meta = _numbers("area", float), given.get_all("meta")
@@ -49,6 +50,7 @@ def in_address(context: Context) -> Filter:
         topics=tuple(dict.fromkeys(filter(None, given.get_all("topic")))),
         predicted=address.numbers("predicted_id"),
         splits=tuple(address.many("split", SPLITS)),
+        imports=address.numbers("import"),
         kinds=tuple(address.many("kind", kind_choices())),
         confidence=address.span("confidence"),
         gate=address.span("gate"),
@@ -126,16 +128,13 @@ def go_to(query: str, fields: Collection[str] = NAMES) -> None:
 
 def chips(
     context: Context,
-    filter: Filter = None,
+    filter: Filter,
     *,
     besides: Collection[str] = (),
     fixed: bool = False,
     key: str = "narrowing",
 ) -> None:
     """What narrows the samples. Unless `fixed`, each part has a cross that takes it off."""
-
-    if filter is None:
-        context, filter = session.current(), context
 
     def drop(field: str) -> None:
         go_to("", NAMES.keys() & {field})
@@ -169,6 +168,9 @@ def controls(context: Context) -> Filter:
 def _more_controls(context: Context, now: Filter) -> None:
     _choices("splits", _("Split"), now.splits, split_titles())
     _choices("kinds", _("Kind"), now.kinds, kind_choices())
+    if len(context.names.imports) > 1:
+        brought = dict.fromkeys([*reversed(context.names.imports), *now.imports])  # the newest first
+        _choices("imports", _("Import##noun"), now.imports, {id: context.names.brought(id) for id in brought})
     if (styles := context.colours).has_topics:
         topics = {topic: styles.topic_title(topic) for topic in sorted({*styles.members, *now.topics})}
         _choices("topics", _("Topic"), now.topics, topics)

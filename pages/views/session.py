@@ -10,6 +10,7 @@ import streamlit as st
 from db.access import Role
 from db.datasets import SAMPLE, Dataset, all_datasets, intent_names
 from db.filtering import names_today
+from db.imports import all_imports
 from db.runs import Run, active_run, all_runs
 from db.slices import Slice, saved_slices
 from db.store import Store
@@ -54,7 +55,8 @@ class Context(WithIntents):
 
     @cached_property
     def names(self) -> Names:
-        return Names(names_today(self.dataset), {one.id: one.name for one in self.slices}, self.colours)
+        imports = {one.id: one.file for one in all_imports(self.dataset) if one.own_turns}
+        return Names(names_today(self.dataset), {one.id: one.name for one in self.slices}, imports, self.colours)
 
 
 def visited() -> Store:

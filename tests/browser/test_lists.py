@@ -8,7 +8,7 @@ from db import intents, labels, runs, samples, slices
 from db.filtering import Filter, intents_named
 from db.importing import import_dialogues
 from gisnn.dialogue import Dialogue, Turn
-from tests.browser.driving import settle
+from tests.browser.driving import choose, settle
 from tests.browser.test_errors import expect_found, view
 from tests.browser.test_sharing import sign_in
 from tests.planted import analysed  # noqa: F401
@@ -81,7 +81,13 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
     slices.save_slice(analysed, "right", Filter(outcome="right", depth=(0, 0)))
     url = serve().url
 
+    page.goto(f"{url}/explore")
+    page.get_by_role("button", name="More").click()
+    choose(page, "Import", "log")
+    expect_found(page, 2 * len(unlabelled))
+
     page.goto(url)
+    expect(page.get_by_text("repeat ones that the model was trained on")).to_be_visible()
     expect(page.get_by_text("Where the history mattered most")).to_be_visible()
     settle(page)
     links = page.locator("[data-testid=stMain] a[data-testid=stPageLink-NavLink]").evaluate_all(

@@ -10,7 +10,8 @@ from analysis.warnings import concerns
 from db import actions, evidence, intents, runs, samples, slices, tallies
 from db.datasets import dataset_named, intent_names
 from db.filtering import Filter, intents_named, names_today
-from db.importing import import_dialogues
+from db.importing import import_dialogues, undo_imports
+from db.imports import all_imports
 from db.kinds import CAUSES
 from db.tallies import Tally
 from drawing.intents import IntentStyles
@@ -53,6 +54,20 @@ def test_a_search_follows_a_mend_and_its_undoing(texts, store):
     assert texts(text="退[款货]$", regex=True) == []
     actions.apply(dataset, [actions.Action("undo", "a", text="mending")])
     assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
+
+
+def test_a_filter_by_import_and_a_search_follow_an_import_that_is_undone(texts, store):
+    def bring(text):
+        import_dialogues(store, "default", [("log", [Dialogue([Turn(text)])])])
+        return all_imports(dataset)[-1].id
+
+    dataset = dataset_named(store, "default")
+    wrong = bring("退票")
+    assert texts(text="^退", regex=True) == texts(imports=(wrong,)) == ["退票"]
+    undo_imports(dataset, [wrong])
+    right = bring("订票")  # SQLite gives it the turn id of the other
+    assert texts(text="^退", regex=True) == texts(imports=(wrong,)) == []
+    assert texts(imports=(wrong, right)) == ["订票"]
 
 
 def test_a_search_folds_case_and_width_and_takes_every_mark_as_it_is(store):
@@ -195,13 +210,15 @@ def test_a_follow_up_is_told_from_a_topic_shift(store):
 
 def test_a_filter_is_put_in_words():
     fields = {"length": (65, 99_999), "depth": (0, 0), "meta": ("city", "上海"), "labels": (1, 2, 3), "slice": 4}
-    names = Names({1: "call", 2: "call"}, {}, IntentStyles({"call": "call"}, {"call": {"en": "Phone"}}))
+    fields["imports"] = (5, 6)
+    names = Names({1: "call", 2: "call"}, {}, {5: "log.csv"}, IntentStyles({"call": "call"}, {"call": {"en": "Phone"}}))
     assert list(describe(fields, names).values()) == [
         "Characters: 65+",
         "History turns: 0",
         "city = 上海",
         "Label: Phone / (no such intent)",
         "A slice that has been deleted",
+        "Import 5: log.csv / Import 6: no samples",
     ]
 
 

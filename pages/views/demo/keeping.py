@@ -10,7 +10,7 @@ from drawing.language import _
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError
 from pages.views.demo.showing import Demo, identity
-from pages.views.markup import notice, notice_next
+from pages.views.markup import notice
 from pages.views.session import own_datasets
 from workflows import stories
 from workflows.stories import Story
@@ -42,6 +42,13 @@ def meaning_box(demo: Demo, turns: list[Turn]) -> None:
     st.selectbox(question, names, None, demo.stage.colours.full_title, key, on_change=stated, **options)
 
 
+def confirmation() -> None:
+    """Says what has just been kept. It goes beside the buttons, because the top of the page may be out of sight."""
+    if message := st.session_state.pop("demo-kept", None):
+        with st.container(width="content"):
+            notice(message, "success")
+
+
 def _pin_form(demo: Demo, story: Story) -> None:
     there = next(filter(story.says_the_same, stories.pinned(demo.stage.dataset)), None)
     if there:
@@ -68,5 +75,5 @@ def _keep_form(demo: Demo, turns: list[Turn]) -> None:
 
 
 def _close(message: str) -> None:
-    notice_next(message)
+    st.session_state["demo-kept"] = message
     st.rerun()

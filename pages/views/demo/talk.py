@@ -47,6 +47,7 @@ def conversation(demo: Demo) -> None:
             keeping.keep_button(demo, chosen.dialogues[0])
             if said == chosen.dialogues[0]:
                 keeping.meaning_box(demo, said)
+        keeping.confirmation()
     if said and tool == "talk":
         closer = st.expander(_("Look closer: which words counted"), key="demo-closer", on_change="rerun")
         if closer.open:

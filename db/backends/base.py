@@ -5,7 +5,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,8 @@ class Backend(ABC):
         columns: list[Any] = list(zip(*rows, strict=True))
         for at, values in enumerate(columns):
             if convert := table.c[names[at]].type.dialect_impl(connection.dialect).bind_processor(connection.dialect):
+                if isinstance(values[0], bool | datetime):  # these repeat, and a time is slow to write out
+                    convert = cache(convert)
                 columns[at] = [None if value is None else convert(value) for value in values]
         if columns:
             quote = connection.dialect.identifier_preparer.quote

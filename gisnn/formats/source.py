@@ -10,8 +10,6 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-import chardet
-
 from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
 from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
@@ -51,6 +49,8 @@ class Source:
             raise self.error(f"it is not in {encoding} ({error}). Give another --encoding.") from None
 
     def _detected(self) -> str:
+        import chardet  # here, since most commands read no file
+
         options: Any = {"include_encodings": _ENCODINGS, "no_match_encoding": None, "compat_names": False}
         if not (encoding := chardet.detect(self.data, max_bytes=len(self.data), **options)["encoding"]):
             raise self.error("it is not text in UTF-8, UTF-16 or GBK. If it is text, give its --encoding.")

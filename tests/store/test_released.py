@@ -74,7 +74,10 @@ def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, 
     assert gisnn("export", tmp_path / "out.jsonl", "--predictions").code == 0
     assert as_judged(tmp_path / "out.jsonl") == as_judged(fixture.with_suffix(".jsonl"))
     dataset = dataset_named(store, "default")
-    assert ([pin.caption for pin in all_pins(dataset)], list(saved_slices(dataset))) == (["看这里"], ["歌"])
+    assert ([pin.caption for pin in all_pins(dataset)], [one.name for one in saved_slices(dataset)]) == (
+        ["看这里"],
+        ["歌"],
+    )
     assert gisnn("explain", "放一首歌", "父亲", "--json").lines[0]["intent"] == "music"
     assert gisnn("label", "d5", 0, "song").code == 0
     assert labels.log(dataset)[-1].intent == "music"

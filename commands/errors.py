@@ -9,6 +9,7 @@ from commands.printing import print_json, print_table, remark, showing_progress
 from db import runs, samples, tallies
 from db.datasets import Dataset
 from db.filtering import Filter
+from db.freshness import lag_of
 from db.runs import Run
 from workflows import jobs
 from workflows.errors import analyse, has_evidence, is_analysed, outdate, with_models
@@ -42,6 +43,7 @@ def errors(
                 "split": error.sample.split,
                 "label": error.sample.label,
                 "predicted": error.sample.predicted,
+                "out_of_fold": error.sample.learned,
                 "kinds": error.sample.kinds,
                 "models": error.models,
                 "text": error.sample.text,
@@ -64,6 +66,8 @@ def errors(
         ["cause, in all splits", "samples", "wrong", "accuracy lost"],
         [[name, one.samples, one.wrong, one.wrong / whole.samples] for name, one in causes.items()],
     )
+    if unjudged := lag_of(opened, chosen).unjudged:
+        remark(f"Training samples outside the analysis, which count as neither right nor wrong: {unjudged:,}.")
 
 
 @app.command()

@@ -68,7 +68,9 @@ def train(
     if run.about["lexicons"]:
         remark(f"Used the dataset's name lists: {', '.join(run.about['lexicons'])}.")
     scores = scores_of(opened, run)
-    result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} samples" if scores else "no test labels"
+    result = "no test labels"
+    if scores:
+        result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} {'sample' if scores.n == 1 else 'samples'}"
     print(f"Run {run.id}: {run.title}, {run.about['seconds']} s on {run.about['device']}, {result}.")
     _remark_repeats(opened, run)
 
@@ -93,6 +95,8 @@ def evaluate(
     print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
     if split == "test":
         _remark_repeats(opened, chosen)
+    elif split == "train" and not chosen.about.get("imported"):
+        remark("The run learned these labels, so this flatters it. `gisnn errors` judges them out of fold.")
 
 
 @app.command()

@@ -39,7 +39,6 @@ class Lag:
     merged: bool  # whether the answers are from before a merge of intents
     unjudged: int  # labelled training samples that no figure counts, since they have no out-of-fold answer
     analysis: AnalysisState
-    relabelled: int  # labels that have changed since the analysis
 
 
 def needs_scoring(dataset: Dataset, run: Run) -> bool:
@@ -64,8 +63,7 @@ def lag_of(dataset: Dataset, run: Run) -> Lag:
     if state == "current" and waiting:
         state = "outdated"
     whole = state == "current" and run.about["analysed"]["share"] == 1
-    relabelled = _relabelled(dataset, run) if state == "current" else 0
-    return Lag(waiting, run.merged_since_scoring, 0 if whole else _unjudged(dataset, run), state, relabelled)
+    return Lag(waiting, run.merged_since_scoring, 0 if whole else _unjudged(dataset, run), state)
 
 
 def without_likeness(dataset: Dataset, run: Run) -> list[int]:
@@ -114,8 +112,10 @@ def _unjudged(dataset: Dataset, run: Run) -> int:
 
 
 @remembered
-def _relabelled(dataset: Dataset, run: Run) -> int:
-    touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > run.label_mark))
+def relabelled(dataset: Dataset, run: Run) -> int:
+    """Counts the labels that have changed since the doubts were worked out, which weigh each sample's neighbours."""
+    mark = (run.about.get("analysed") or {}).get("label_mark", run.label_mark)
+    touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > mark))
     changed = _p.suggested_intent_id.is_not(None) & turns.c.intent_id.is_distinct_from(_p.judged_intent_id)
     with dataset.store.read() as connection:
         return connection.execute(joined(dataset, run, func.count()).where(touched, changed)).scalar_one()

@@ -95,7 +95,7 @@ def chosen_run(dataset: Dataset, run_id: int | None = None) -> Run:
 def activate(dataset: Dataset, run_id: int) -> None:
     run = chosen_run(dataset, run_id)
     with dataset.store.write() as connection:
-        make_active(connection, dataset.id, run.id)
+        make_active(connection, dataset.id, run_row(connection, run.id).id)
 
 
 def delete_run(dataset: Dataset, run_id: int) -> None:

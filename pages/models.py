@@ -27,27 +27,25 @@ _PAGE = 10
 
 
 def training_card(context: Context) -> None:
-    dataset, run = context.dataset, context.run
+    def train() -> None:
+        # The settings are read now, since one may have been typed just before the click.
+        settings = {name: st.session_state[name] for name in ("model", "seed", "epochs", "from_scratch")}
+        jobs.start(context.dataset, "train", **settings)
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        model = st.selectbox(
+        st.selectbox(
             _("Model"), RECIPES, format_func=lambda name: translated(RECIPES[name].title), key="model", width=230
         )
         with st.popover(_("Settings"), icon=":material/tune:"):
-            seed = st.number_input(_("Seed"), 0, 2**31, None, placeholder=_("automatic"))
-            epochs = st.number_input(_("Epochs"), 1, 1000, None, placeholder=_("automatic"))
-            from_scratch = st.checkbox(
+            st.number_input(_("Seed"), 0, 2**31, None, placeholder=_("automatic"), key="seed")
+            st.number_input(_("Epochs"), 1, 1000, None, placeholder=_("automatic"), key="epochs")
+            st.checkbox(
                 _("From scratch"),
                 help=_("Otherwise, after a few changed labels, the default model continues from the active run."),
+                key="from_scratch",
             )
-        st.button(
-            _("Retrain") if run else _("Train"),
-            type="primary",
-            icon=":material/play_arrow:",
-            key="train",
-            on_click=reported(
-                jobs.start, dataset, "train", model=model, seed=seed, epochs=epochs, from_scratch=from_scratch
-            ),
-        )
+        title = _("Retrain") if context.run else _("Train")
+        st.button(title, type="primary", icon=":material/play_arrow:", key="train", on_click=reported(train))
 
 
 def training_state(context: Context) -> None:

@@ -37,6 +37,7 @@ class Inquiry:
     turn_ids: Ints  # of the corpus's rows
     intent_ids: list[int]  # of its intents
     share: float  # of the dataset's dialogues
+    label_mark: int
 
     @classmethod
     def open(cls, dataset: Dataset, run: Run, including: Sequence[int] = ()) -> "Inquiry":
@@ -49,7 +50,7 @@ class Inquiry:
             raise InputError("An analysis needs labels for two intents or more in the training split.")
         ids = dict(zip(corpus.label.tolist(), taken.intent_ids[keep].tolist(), strict=True))
         intent_ids = [ids[place] for place in range(len(corpus.intents))]
-        return cls(dataset, run, corpus, taken.turn_ids[keep], intent_ids, float(share))
+        return cls(dataset, run, corpus, taken.turn_ids[keep], intent_ids, float(share), taken.label_mark)
 
     @cached_property
     def rows(self) -> Ints:
@@ -150,7 +151,8 @@ class Inquiry:
         )
         weak = slices.weak_slices(tested, np.array(wrong, bool), corpus.dialogue[rows])
         found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested)}
-        predictions.note(self.dataset, self.run, **found, analysed=self.run.marks | {"share": self.share})
+        marks = self.run.marks | {"share": self.share, "label_mark": self.label_mark}
+        predictions.note(self.dataset, self.run, **found, analysed=marks)
 
     def _store(self, columns: Columns, where: Any = slice(None), **about: Any) -> None:
         chosen = {name: v[where] for name, v in (columns | {"turn_id": self.turn_ids[self.rows]}).items()}

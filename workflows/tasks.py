@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -27,9 +28,11 @@ def train_and_retest(dataset: Dataset, model: str = "default", **options: Any) -
 
 def _score(dataset: Dataset, *, runs: list[int], measuring: bool = False, progress: Progress) -> None:
     for at, id in enumerate(runs):
+        share = portion(progress, at / len(runs), (at + 1) / len(runs))
         for run in (run for run in all_runs(dataset) if run.id == id):  # it may have been deleted meanwhile
-            run = score_missing(dataset, run, progress=portion(progress, at / len(runs), (at + 1) / len(runs)))
+            run = score_missing(dataset, run, progress=share)
             if measuring and not is_measured(dataset, run):
+                share(0.5, "Measuring attention and the gate")
                 measure(dataset, run)
 
 
@@ -46,6 +49,7 @@ def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) ->
 TASKS: dict[str, Callable[..., object]] = {
     "train": train_and_retest,
     "score": _score,
+    "measure": partial(_score, measuring=True),  # apart from "score", so that no training waits for it
     "compare": _compare,
     "analyse": _analyse,
     "curve": learning_curve,
@@ -70,7 +74,7 @@ def keep_scored(dataset: Dataset, run: Run, *others: Run) -> None:
 def keep_measured(dataset: Dataset, runs: list[Run]) -> None:
     """Has these runs scored, and their attention and gate measured, on today's test split in the background."""
     if behind := [run.id for run in runs if needs_scoring(dataset, run) or not is_measured(dataset, run)]:
-        _start_unasked(dataset, "score", runs=behind, measuring=True)
+        _start_unasked(dataset, "measure", runs=behind)
 
 
 def _start_unasked(dataset: Dataset, task: str, **options: Any) -> None:

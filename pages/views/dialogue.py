@@ -15,15 +15,18 @@ from db.evidence import evidence_for
 from db.intents import all_intents
 from db.samples import Sample
 from drawing.dialogue import dialogue_html
-from drawing.language import _
+from drawing.language import _, translated
 from drawing.templating import render
 from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from pages.views import address
-from pages.views.markup import notice, once_button, picker, reported
+from pages.views.markup import notice, once_button, picker
 from pages.views.session import Context, link
 from workflows.what_if import what_ifs
+
+_NAMED = 40
+_REFUSAL = "label-refusal"
 
 
 def turns_of(context: Context, sample: Sample) -> list[Turn]:
@@ -49,6 +52,11 @@ def view_of(
         shifts_inferred=about.get("shifts_inferred", False),
         verdict=verdict,
     )
+
+
+def shortened(text: str) -> str:
+    """Gives as much of an utterance as a notice can name it by."""
+    return text if len(text) <= _NAMED else f"{text[:_NAMED]}…"
 
 
 def shading_switch() -> bool:
@@ -78,17 +86,11 @@ def open_sample(picked: str) -> None:
 
 
 def sample_panel(context: Context, sample: Sample) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         attribution = shading_switch() if context.run else False
-        place = _(
-            "{split} · dialogue {name} · turn {turn}",
-            split=split_titles()[sample.split],
-            name=sample.dialogue,
-            turn=sample.turn,
-        )
-        notice(place, "quiet")
+        st.space("stretch")
         if context.may("annotator"):
-            with st.container(horizontal=True, vertical_alignment="center", gap=None, width="content", wrap=False):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content", wrap=False):
                 _correction(context, sample)
                 _new_intent(context, sample)
         link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
@@ -96,31 +98,40 @@ def sample_panel(context: Context, sample: Sample) -> None:
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
     reasons = render("reasons", titles=cause_titles(), **facts) if context.run else Markup()
     verdict = render("out_of_fold", **facts) if sample.learned and sample.label else None
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        reasons = render("notice", message=translated(str(refusal)), tone="error") + reasons
     st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
     with st.container():  # always there, so that what follows keeps its place
+        place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
+        notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")
         label_history(context, sample)
     if context.model and sample.text.strip():
         tried = [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
         picker(render("evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
 
 
-def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> str:
+def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> str | None:
     """Labels the sample as it was on screen, keeps it open though it may leave the list, and gives the label's event.
 
-    The same choice on the same view is stored once. If a colleague has decided otherwise, it raises an InputError.
+    The same choice on the same view is stored once. A refusal, as when a colleague has decided otherwise, gives None
+    and is shown in the panel, since the top of the page may be out of sight.
     """
     event = uuid5(NAMESPACE_OID, repr((context.annotator, sample.turn_id, sample.last_entry, intent))).hex
     open_sample(f"{sample.turn}:{sample.dialogue}")
-    labels.record(
-        context.dataset,
-        sample.turn_id,
-        intent,
-        annotator=context.annotator,
-        event=event,
-        suggested=sample.predicted,
-        new_intent=new_intent,
-        seen=sample.last_entry,
-    )
+    try:
+        labels.record(
+            context.dataset,
+            sample.turn_id,
+            intent,
+            annotator=context.annotator,
+            event=event,
+            suggested=sample.predicted,
+            new_intent=new_intent,
+            seen=sample.last_entry,
+        )
+    except InputError as error:
+        st.session_state[_REFUSAL] = error
+        return None
     return event
 
 
@@ -140,7 +151,7 @@ def _correction(context: Context, sample: Sample) -> None:
         index=None if sample.label is None else 0,
         format_func=context.colours.full_title,
         key=key,
-        on_change=reported(save),
+        on_change=save,
         placeholder=_("Give a label"),
         label_visibility="collapsed",
         icon=":material/edit:",
@@ -157,7 +168,7 @@ def _new_intent(context: Context, sample: Sample) -> None:
 
     with st.popover(_("New##intent"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
         st.text_input(_("Name of the new intent"), key=f"{key}-name", max_chars=MAX_NAME)
-        st.form_submit_button(_("Add it, and give it to this turn"), on_click=reported(save))
+        st.form_submit_button(_("Add it, and give it to this turn"), on_click=save)
 
 
 def label_history(context: Context, sample: Sample, *, named: bool = False) -> None:
@@ -177,6 +188,6 @@ def label_history(context: Context, sample: Sample, *, named: bool = False) -> N
     own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", me)]
     said = _("Saved. Labels so far: {steps}", steps=steps) if own else _("Labels so far: {steps}", steps=steps)
     with st.container(horizontal=True, vertical_alignment="center"):
-        notice(f"{sample.text} · {said}" if named else said, "success" if own else "quiet")
+        notice(f"{shortened(sample.text)} · {said}" if named else said, "success" if own else "quiet")
         if own and context.may("annotator"):
             once_button(_("Undo"), partial(undo, own[-1]), icon=":material/undo:", key=f"undo-{own[-1]}-{named}")

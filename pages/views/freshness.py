@@ -46,9 +46,6 @@ def _about_analysis(run: Run, lag: Lag) -> list[str]:
         return [_("Kinds, doubts and weak slices come from the analysis of run {run}.", run=source)]
     if lag.analysis == "outdated" and run.about.get("analysed"):
         return [_("The analysis is out of date: samples or intents have changed since.")]
-    remarks = []
     if lag.analysis == "current" and (share := run.about["analysed"]["share"]) < 1:
-        remarks.append(_("The dataset is large, so {share:.0%} of it was analysed.", share=share))
-    if lag.relabelled:
-        remarks.append(_("Labels changed since the analysis: {count:,}.", count=lag.relabelled))
-    return remarks
+        return [_("The dataset is large, so {share:.0%} of it was analysed.", share=share)]
+    return []

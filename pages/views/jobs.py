@@ -15,7 +15,8 @@ def title(job: Job) -> str:
     if job.task == "train":
         return _("Training {model}", model=translated(RECIPES[job.options.get("model", "default")].title))
     return {
-        "score": _("Bringing scores up to date"),
+        "score": _("Scoring new and changed samples"),
+        "measure": _("Bringing the runs' figures up to date"),
         "compare": _("Comparing new samples with training"),
         "analyse": _("Analysing errors"),
         "curve": _("Drawing the learning curve"),

@@ -76,6 +76,7 @@ def test_a_decision_acts_once_moves_on_and_overrides_nobody(analysed, serve, pag
     expect(page.get_by_text(f"bo has made this label '{theirs}' meanwhile")).to_be_visible()
     assert samples.sample_at(analysed, run, queue[6].turn_id).label == theirs
 
+    expect(page.get_by_text("found before 1 label changed")).to_be_visible()
     for undone in (queue[5], queue[4]):
         page.get_by_role("button", name="Undo").click()
         expect_open(page, undone)

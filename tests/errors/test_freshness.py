@@ -9,10 +9,12 @@ from analysis.neighbours import twin_groups
 from db import actions, evidence, intents, labels, runs, samples, tallies
 from db.actions import Action
 from db.datasets import intent_names
-from db.dialogues import dialogue_named, snapshot
+from db.dialogues import dialogue_named, snapshot, stored_dialogues
 from db.filtering import Filter
 from db.freshness import lag_of, needs_likeness
 from db.importing import import_dialogues
+from db.importing.undoing import undo_imports
+from db.imports import all_imports
 from db.jobs import recent_jobs
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
@@ -103,7 +105,26 @@ class Team:
         dialogue = Dialogue(turns, self.name(), self.random.choice(["train", "test"]))
         import_dialogues(self.dataset.store, "default", [(self.name(), [dialogue])])
 
-    STEPS = (label, mend, undo, rename, merge, add)
+    def again(self, treat_as):
+        """Imports one of the last dialogues again, with another last text and a further turn."""
+        last = self.random.choice(stored_dialogues(self.dataset)[-30:]).dialogue
+        turns = [Turn(turn.meta.get("original_text", turn.text), target=turn.target) for turn in last.turns]
+        if treat_as == "revised":
+            turns[-1].text += "呀"
+        again = Dialogue([*turns, Turn(self.random.choice(TEXTS), intent=self.intent())], last.id, last.split)
+        import_dialogues(self.dataset.store, "default", [(self.name(), [again])], treat_as=treat_as)
+
+    def extend(self):
+        self.again(None)
+
+    def revise(self):
+        self.again("revised")
+
+    def undo_import(self):
+        if len(made := all_imports(self.dataset)) > 1:
+            undo_imports(self.dataset, [max(one.id for one in made)])
+
+    STEPS = (label, mend, undo, rename, merge, add, extend, revise, undo_import)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -111,7 +132,7 @@ def test_after_any_steps_what_is_stored_is_true_or_shown_as_out_of_date(analysed
     team, other = Team(analysed, seed), train_run(analysed, "linear", activate=False)
     as_analysed = read(analysed)
     learned = {one.turn_id for one in samples.find(analysed, None, Filter(splits=("train",)))}
-    for step in team.random.sample(Team.STEPS * 3, 3 * len(Team.STEPS)):
+    for step in team.random.sample(Team.STEPS * 2, 2 * len(Team.STEPS)):
         step(team)
         if refreshed := team.random.random() < 0.4:
             for _task in ("score", "compare"):

@@ -7,10 +7,11 @@ import streamlit as st
 from db import samples
 from db.evidence import evidence_for, is_standing
 from db.filtering import Filter
+from db.freshness import relabelled
 from db.samples import Sample
 from drawing.language import _
 from pages.views import address, listing
-from pages.views.dialogue import give_label, label_history, open_sample
+from pages.views.dialogue import give_label, label_history, open_sample, shortened
 from pages.views.errors.board import Board, awaiting_analysis
 from pages.views.markup import notice, once_button
 from pages.views.session import Context
@@ -24,13 +25,20 @@ def queues(board: Board) -> Filter | None:
         return None
     lists, listed = (_SUSPECTS, _CONTRADICTIONS), board.listed(**_SUSPECTS.narrowing)
     sizes = [samples.count(board.dataset, board.run, board.within(**one.narrowing)) for one in lists]
-    board.draw("review", listed, lists=lists, sizes=sizes)
-    with st.container():  # always there, so that what follows keeps its place
-        _last_decision(board.context)
+    board.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(board.dataset, board.run))
+    if "dialogue" not in st.query_params and not samples.count(board.dataset, board.run, listed):
+        _last_decision(board.context)  # which is otherwise beside the open sample
     return listed
 
 
 def verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) -> None:
+    """Shows the choice about the open sample, and under it the last decision, so that the buttons keep their place."""
+    with st.container():  # always there, so that what follows keeps its place
+        _choice(context, sample, listed, order)
+        _last_decision(context)
+
+
+def _choice(context: Context, sample: Sample, listed: Filter, order: str) -> None:
     """Offers to change or keep a doubted label. Either way the sample leaves the queue, and the next one opens."""
     if not (context.may("annotator") and context.run and sample.label):
         return
@@ -42,16 +50,17 @@ def verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) ->
 
     def decide(intent: str) -> None:
         before = samples.listed_ids(context.dataset, context.run, listed, order)
-        event = give_label(context, sample, intent)
-        _decided(context).append((sample.turn_id, event))
-        _open_next(context, sample, before, samples.listed_ids(context.dataset, context.run, listed, order))
+        if event := give_label(context, sample, intent):
+            _decided(context).append((sample.turn_id, event))
+            _open_next(context, sample, before, samples.listed_ids(context.dataset, context.run, listed, order))
 
     names, key = {"label": title(sample.label), "other": title(other)}, f"{sample.turn_id}-{sample.last_entry}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if disputed:
-            notice(_("Labelled “{label}”. The evidence says “{other}”.", **names))
+            finding = _("Labelled “{label}”. The evidence says “{other}”.", **names)
         else:
-            notice(_("Labelled “{label}”, as the evidence says. The same words are “{other}” elsewhere.", **names))
+            finding = _("Labelled “{label}”, as the evidence says. The same words are “{other}” elsewhere.", **names)
+        notice(f"{shortened(sample.text)} · {finding}")
         change, keep = ("primary", "secondary") if disputed else ("secondary", "primary")
         once_button(_("Change it"), partial(decide, other), type=change, key=f"change-{key}")
         once_button(_("Keep it"), partial(decide, sample.label), type=keep, key=f"keep-{key}")

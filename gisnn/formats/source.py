@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
 
 from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
@@ -46,14 +45,19 @@ class Source:
         except LookupError:
             raise self.error(f"--encoding {shown(encoding)} is unknown. Try utf-8 or gb18030.") from None
         except ValueError as error:
-            raise self.error(f"it is not in {encoding} ({error}). Give another --encoding.") from None
+            raise self.error(f"it is not in {encoding} ({error}). If it is text, give its --encoding.") from None
 
     def _detected(self) -> str:
         import chardet  # here, since most commands read no file
 
-        options: Any = {"include_encodings": _ENCODINGS, "no_match_encoding": None, "compat_names": False}
-        if not (encoding := chardet.detect(self.data, max_bytes=len(self.data), **options)["encoding"]):
-            raise self.error("it is not text in UTF-8, UTF-16 or GBK. If it is text, give its --encoding.")
+        found = chardet.detect(
+            self.data,
+            max_bytes=len(self.data),
+            include_encodings=_ENCODINGS,
+            no_match_encoding=None,
+            compat_names=False,
+        )
+        encoding = found["encoding"] or "utf-8"  # control characters make it take text for binary
         if encoding not in ("ascii", "utf-8", "utf-8-sig", "utf-16"):
             self.note(f"Read as {encoding}. If the text looks wrong, give its --encoding.")
         return encoding

@@ -68,7 +68,12 @@ def test_one_short_line_of_utf_8_is_not_taken_for_another_encoding(said, text):
 
 
 @given(
-    st.text(st.characters(codec="utf-8", categories=["L", "N", "S"]), min_size=1, max_size=4), st.integers(0, 30_000)
+    st.text(
+        st.characters(codec="utf-8", categories=["L", "N", "S", "Cf"], include_characters="\x1b\x07"),
+        min_size=1,
+        max_size=4,
+    ),
+    st.integers(0, 30_000),
 )
 def test_utf_8_is_read_as_utf_8_however_little_of_it_is_not_ascii(text, rows_before):
     source = Source(f"text,intent\n{'plain,a' * rows_before}{text},a\n".encode(), "a.csv", ReadOptions())

@@ -117,7 +117,9 @@ def _options_for(doubt: Doubt) -> str:
     }
     options = [f"--treat-as {answer}: {meanings[answer]}." for answer in doubt.answers]
     if replace := " ".join(f"--replace {one.id}" for one in doubt.replaceable):
-        options.insert(0, f"{replace}: undo the earlier import, and put this file in its place.")
+        options.insert(
+            0, f"{replace}: undo the earlier import, and put this file in its place. The option can be repeated."
+        )
     return "\n  ".join(["Give one of these options:", *options])
 
 
@@ -132,14 +134,15 @@ def _name_backup(undone: Undone | None) -> None:
 
 
 def _report(result: Imported, refused: int = 0, *, dry_run: bool = False) -> None:
+    if result.doubt:  # until it is settled, no count would be true
+        print(f"{result.doubt.question}\n{_options_for(result.doubt)}")
+        return
     verb = "Would add" if dry_run else "Added"
     print(f"{verb} {result.added:,} dialogues; {result.already_there:,} already there; {refused:,} refused.")
     if dry_run or result.extended or result.relabelled:
         print(result.summary())
     for sentence in [*result.warnings(), *result.remarks()]:
         remark(sentence)
-    if result.doubt:
-        remark(f"{result.doubt.question}\n{_options_for(result.doubt)}")
-    elif result.renamed:
+    if result.renamed:
         remark("If they continue those dialogues, import the file with --treat-as continued instead.")
     _name_backup(result.undone)

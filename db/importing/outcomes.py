@@ -76,6 +76,7 @@ class Imported:
     renamed: int = 0  # added under another id, because theirs names a different dialogue
     copies: int = 0  # added, though a stored dialogue has the same words
     other_split: int = 0  # already there in a split other than the file's, where they stay
+    new_intents: list[str] = field(default_factory=list)
     doubt: Doubt | None = None
     undone: Undone | None = None  # the imports that these replace
 
@@ -98,6 +99,7 @@ class Imported:
 
     def remarks(self) -> list[str]:
         said = {
+            f"New intents: {listed(self.new_intents)}.": self.already_there and self.new_intents,
             f"Labels that differ from a person's, which stands: {self.overruled_labels:,}.": self.overruled_labels,
             f"Known without an id, as rows of an earlier import: {self.by_order:,}.": self.by_order,
             f"Stored as FILE:ID, since their ids are taken by other dialogues: {self.renamed:,}.": self.renamed,

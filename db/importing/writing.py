@@ -20,7 +20,6 @@ from db.importing.recognising import Recognition
 from db.importing.stored import Keys, Stored, parts, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
 from db.imports import ranges_of
-from db.jobs import require_idle
 from db.labels import annotator_name, refresh_current, stated_intent_id
 from db.predictions import make_sample
 from db.schema.base import now
@@ -150,6 +149,7 @@ class _Writer:
         named.update(label.intent for one in found for turn in one.turns for label in turn.labels)
         self.intents = intent_ids_in(self.connection, self.dataset_id)
         new = sorted(name for name in named if name is not None and name not in self.intents)
+        self.result.new_intents += new
         if self.writes:
             self.intents = ensure_intents(self.connection, self.dataset_id, new)
         else:
@@ -277,8 +277,6 @@ class _Writer:
     def _revise(self, said: Sequence[Turn], stored: Sequence[Turn], ids: Sequence[int]) -> None:
         for new, old, id in zip(said, stored, ids, strict=False):
             if new.heard not in (old.heard, old.text):
-                if self.writes and not self.revised:
-                    require_idle(self.store, self.connection, self.dataset_id)
                 self.revised.append([id, old.heard, new.heard])
                 self.result.revised_texts += 1
                 self._change(set_heard_text, id, new.heard)

@@ -62,7 +62,7 @@ def test_a_call_id_joins_turns(load, store):
 
 def test_a_file_read_in_another_shape_offers_to_replace_the_first_import(load, gisnn, store):
     assert "'call_id' may join them" in load("callid.csv", "--dialogue-column", "none").err
-    assert "--replace 1" in load("callid.csv", "--dry-run").err
+    assert "--replace 1" in load("callid.csv", "--dry-run").out
     refused = load("callid.csv")
     assert (refused.code, "--replace 1" in refused.err, len(stored(store))) == (1, True, 2)
     gisnn("label", "callid:2", 0, "music")

@@ -40,7 +40,7 @@ def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: S
     """`again` has the imports whose files had these very ids, texts and times."""
     named = stored.named({one.id for one in found if one.id})
     result, used, waiting = ById(), set(), []
-    ours, theirs = ((one.content.tolist(), one.start.tolist()) for one in (keys, stored.keys)) if named else ((), ())
+    ours, theirs = ([one.content.tolist(), one.start.tolist()] if named else [] for one in (keys, stored.keys))
     for at, dialogue in enumerate(found):
         if not (candidates := named.get(dialogue.id or "")):
             continue

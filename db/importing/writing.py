@@ -210,7 +210,9 @@ class _Writer:
         """Brings stored dialogues up to date with the file's."""
         ids = known.stored.ids[[known.matches[at].stored for at in places]].tolist()
         stored, logs = self._turns_and_logs(ids)
-        changed, relabelled, result = [], [], self.result
+        changed: list[int] = []
+        relabelled: list[int] = []
+        result = self.result
         for at, dialogue_id in zip(places, ids, strict=True):
             dialogue, match, rows = known.found[at], known.matches[at], stored[dialogue_id]
             split, before = SPLITS[known.stored.splits[match.stored]], (len(relabelled), len(self.revised))

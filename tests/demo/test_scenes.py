@@ -74,7 +74,8 @@ def sentences(page):
 )
 def test_the_sentence_follows_the_evidence(told, happening, words):
     assert told.happening == happening
-    assert words in sentences(drawn([told]))[0]
+    page = drawn([told])
+    assert words in sentences(page)[0] and "topic" not in page.lower()  # these intents have no topics
 
 
 @given(st.data())
@@ -112,7 +113,6 @@ def test_no_shift_is_marked_between_equal_answers_whatever_their_labels(stage):
     assert first.right is False and first.intent == second.intent
     page = stage.timeline(turns)
     assert "g-shifted" not in page and sentences(page)[0].startswith("A follow-up on music.")
-    assert "opic" not in page  # the sample has no topics
 
 
 def test_each_held_gate_has_its_own_sentence(stage):

@@ -117,7 +117,7 @@ def scope_remarks(board: Board, name: str) -> bool:
     freshness(board.context, splits if judging else ("test",))  # the other views leave no training sample out
     filters.chips(board.context, board.scope, besides=(*usual, "slice"), key="scope")
     if judging and not samples.any_judged(dataset, run, *splits):
-        notice(_("No labelled sample here has been scored. Choose another split, or label some."))
+        notice(_("No sample here can be judged yet. That takes a label, and for a training sample an analysis."))
         return False
     if board.scope.narrowing.keys() - usual and not samples.count(dataset, run, board.scope):
         notice(_("No sample that this view can count matches the filter. Choose another slice or split."))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from playwright.sync_api import expect
 
-from db import labels, predictions, runs, samples, slices, tallies
+from db import intents, labels, predictions, runs, samples, slices, tallies
 from db.datasets import dataset_named
 from db.dialogues import dialogue_named
 from db.filtering import Filter, intents_named
@@ -170,15 +170,16 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
         if (at, split) != (148, "train")
     ]
     import_dialogues(store, "many", [("many", many)])
-    plain = [replace(one, turns=one.turns[:1], split="train") for one in toy_dialogues(60)]
+    plain = [
+        replace(one, turns=one.turns[:1], split="val" if one.split == "test" else "train") for one in toy_dialogues(60)
+    ]
     import_dialogues(store, "plain", [("plain", plain)])
     for name in ("many", "plain"):
         dataset = dataset_named(store, name)
         run = train_run(dataset, "linear")
         predictions.note(dataset, run, evidence_from=run.id)  # so that no analysis starts
     dataset = dataset_named(store, "many")
-    labels.record(dataset, 1, names[-1], annotator="a")
-    labels.record(dataset, 1, names[0], annotator="a")
+    intents.add(dataset, names[-1])
     server = serve()
 
     for path in (
@@ -202,7 +203,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
 
     page.goto(f"{server.url}/errors?dataset=plain")
     expect(page.get_by_text("There is no labelled test sample")).to_be_visible()
-    expect(page.get_by_text("Samples without an error: all 60.")).to_be_visible()
+    expect(page.get_by_text("Samples without an error: all 12.")).to_be_visible()
     for title, words in {
         "Confusions": "No intent is taken for another",
         "Gate": "There are no gate values",

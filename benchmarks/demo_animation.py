@@ -11,8 +11,8 @@ from benchmarks.common import command
 from tests.browser.driving import ROOT, Server, launch, settle
 
 _FILE = ROOT / "docs" / "images" / "demo.gif"
-_TURNS = ("点一首筷子兄弟的歌", "父亲", "算了，明天天气怎么样", "那后天呢")
-_WIDTH, _HEIGHT, _SIDEBAR, _HEADER = 1230, 580, 231, 36
+_TURNS = ("点一首筷子兄弟的歌", "父亲", "算了，明天下雨吗", "那后天呢")
+_WIDTH, _HEIGHT, _SIDEBAR, _HEADER = 1230, 594, 231, 40
 _SEEK = "time => document.getAnimations().forEach((one) => { one.pause(); one.currentTime = time; })"
 
 

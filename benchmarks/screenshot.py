@@ -18,13 +18,14 @@ def main() -> None:
         command("train", "--dataset", "sample", "--db", workspace)
         server = Server(workspace)
         try:
-            page = launch(playwright).new_page(viewport={"width": 1440, "height": 720}, locale="en-US")
-            page.goto(f"{server.url}/explore?text=算了算了&dialogue=paper-4-2&turn=2")
+            page = launch(playwright).new_page(viewport={"width": 1520, "height": 800}, locale="en-US")
+            page.goto(f"{server.url}/explore?text=算了&split=test&dialogue=paper-4-2&turn=2")
             page.wait_for_selector(".g-current")
             page.get_by_role("textbox", name="Your name").fill("Li")
             page.keyboard.press("Enter")
             settle(page)
-            page.locator(".g-current .g-token").first.hover()
+            page.get_by_role("textbox", name="Your name").blur()
+            page.locator(".g-current .g-token", has_text="歌").hover()
             page.wait_for_timeout(1500)
             page.screenshot(path=_FILE)
         finally:

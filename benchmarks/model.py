@@ -1,15 +1,15 @@
-"""The figures of docs/models.md: `python -m benchmarks.model [speed] [accuracy] [ablation] [teacher]`."""
+"""The figures of docs/models.md: `python -m benchmarks.model [speed accuracy truthfulness ablation teacher]`."""
 
 import os
 from argparse import ArgumentParser
 
-from benchmarks.model_accuracy import ablation, accuracy, teacher
+from benchmarks.model_accuracy import ablation, accuracy, teacher, truthfulness
 from benchmarks.model_speed import speed
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "accuracy", "ablation", "teacher"])
+    parser.add_argument("parts", nargs="*", default=["speed", "accuracy", "truthfulness", "ablation", "teacher"])
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--teacher-splits", type=int, default=1)
     parser.add_argument("--port-epochs", type=int, default=20)
@@ -19,6 +19,7 @@ def main() -> None:
     parts = {
         "speed": lambda: speed(given.port_epochs, given.device),
         "accuracy": lambda: accuracy(given.splits, given.processes, given.device),
+        "truthfulness": lambda: truthfulness(given.splits, given.processes, given.device),
         "ablation": lambda: ablation(given.splits, given.processes, given.device),
         "teacher": lambda: teacher(given.teacher_splits, given.device),
     }

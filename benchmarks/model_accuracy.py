@@ -1,4 +1,4 @@
-"""Accuracy, calibration and the gate of the default model, beside the linear baseline."""
+"""The default model's accuracy and calibration, and whether its attention and gate show what decided."""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
@@ -15,24 +15,43 @@ from benchmarks.common import corpus_file, corpus_named
 from benchmarks.linear import linear_accuracy
 from commands.printing import print_table
 from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.model import Model
 from gisnn.paper import random_split
 from gisnn.recipes import RECIPES
-from gisnn.shifts import shifts_at
+from gisnn.shifts import shifts_at, topic_shifts_at
 from gisnn.training import train
 from gisnn.training.calibration import calibrate_mix
+from gisnn.trust import measure_trust
 from workflows.reproduction import tested
 
 TEACHER = "google-bert/bert-base-chinese"
+_MOST_MEASURED = 10_000  # more than any of these test splits has
 _NETWORK_ALONE = "network alone"  # trained as usual, and then calibrated and asked without the n-grams
 ABLATIONS: dict[str, dict[str, Any]] = {
     "the n-gram path": {"name": _NETWORK_ALONE},
     "the network (n-grams alone)": {"network": "linear", "gated": False, "token_size": 0},
+    "word attention's loss": {"word_weight": 0},
+    "turn attention's loss": {"turn_weight": 0},
     "the gate's loss": {"gate_weight": 0},
     "history dropout": {"history_dropout": 0},
     "token dropout": {"token_dropout": 0},
     "learning from inferred labels": {"inferred_weight": 0},
     "bigram embeddings": {"bigram_size": 0},
     "pinyin": {"final_size": 0, "grams": ("tokens", "edges", "letters", "names")},
+}
+_TRUST = {
+    "word": "The most attended character is the most needed",
+    "turn": "The most attended turn is the most needed",
+    "earlier_turn": "The same, where that is not the last turn",
+    "last_turn_only": "The last turn has over 95% of the attention",
+    "gate_open": "Gate open where the history rescued the answer",
+    "gate_shut": "Gate shut at a new topic",
+}
+_MEANS = {
+    "gate": "AUROC of the gate value, for topic shifts",
+    "shift": "AUROC of `shift`",
+    "topic_shift": "AUROC of `topic_shift`",
+    "accuracy": "Accuracy",
 }
 
 
@@ -58,6 +77,11 @@ def accuracy(splits: int, processes: int, device: str | None) -> None:
     _print_scores(settings, _measure(settings, splits, processes, device, baseline=True))
 
 
+def truthfulness(splits: int, processes: int, device: str | None) -> None:
+    settings = [Setting("NLPCC 2018"), Setting("CCKS2018"), Setting("CrossWOZ", most_splits=3)]
+    _print_truthfulness(settings, _measure(settings, splits, processes, device, baseline=False))
+
+
 def teacher(splits: int, device: str | None) -> None:
     settings = [Setting("CCKS2018", lists=True), Setting("CCKS2018", lists=True, teacher=TEACHER)]
     _print_scores(settings, [[_trial(setting, seed, device, True) for seed in range(splits)] for setting in settings])
@@ -71,18 +95,40 @@ def ablation(splits: int, processes: int, device: str | None) -> None:
         for title, trials in zip(["nothing", *ABLATIONS], results, strict=True):
             change, half = paired_interval(*([one["accuracy"] for one in some] for some in (trials, results[0])))
             means = [_mean(trials, key) for key in ("accuracy", "alone", "gate")]
-            rows.append((title, means[0], f"{change:+.4f} ± {half or 0:.4f}", *means[1:]))
-        print_table([f"{corpus}, without", "Accuracy", "Change", "Asked without history", "Gate AUROC"], rows)
+            shares = [_pooled(trials, key) for key in ("word", "earlier_turn")]
+            rows.append((title, means[0], f"{change:+.4f} ± {half or 0:.4f}", *means[1:], *shares))
+        titles = [
+            "Accuracy",
+            "Change",
+            "Asked without history",
+            "Gate AUROC",
+            "Needed character",
+            "Needed earlier turn",
+        ]
+        print_table([f"{corpus}, without", *titles], rows)
         print()
 
 
 def _print_scores(settings: list[Setting], results: list[list[dict[str, Any]]]) -> None:
-    keys = ("linear", "accuracy", "ece", "gate", "shift", "shift_ece")
+    keys = ("linear", "accuracy", "ece", "shift_ece")
     rows = [
         (one.title, len(trials), *(_mean(trials, key) for key in keys))
         for one, trials in zip(settings, results, strict=True)
     ]
-    print_table(["Data", "Splits", "Linear baseline", "Default", "ECE", "Gate AUROC", "Shift AUROC", "Shift ECE"], rows)
+    print_table(["Data", "Splits", "Linear baseline", "Default", "ECE", "Shift ECE"], rows)
+
+
+def _print_truthfulness(settings: list[Setting], results: list[list[dict[str, Any]]]) -> None:
+    rows = [(title, *(_pooled(trials, key) for trials in results)) for key, title in _TRUST.items()]
+    rows += [(title, *(_mean(trials, key) for trials in results)) for key, title in _MEANS.items()]
+    titles = [f"{one.title}, {len(trials)} splits" for one, trials in zip(settings, results, strict=True)]
+    print_table(["", *titles], rows)
+
+
+def _pooled(trials: list[dict[str, Any]], key: str) -> str | None:
+    """Gives a measure of trust over the samples of all splits together, with their number."""
+    hits, count = (sum(trial[key][part] for trial in trials if key in trial) for part in ("hits", "of"))
+    return f"{hits / count:.3f} of {count:,}" if count else None
 
 
 def _mean(trials: list[dict[str, Any]], key: str) -> str | None:
@@ -111,15 +157,20 @@ def _trial(setting: Setting, seed: int, device: str | None, baseline: bool) -> d
         for weight in model.network.get_submodule("linear").parameters():
             weight.zero_()
         calibrate_mix(model, corpus, corpus.labelled(VAL))
+    return _figures(model, corpus) | ({"linear": linear_accuracy(corpus, lists)} if baseline else {})
+
+
+def _figures(model: Model, corpus: Corpus) -> dict[str, Any]:
     scores, rows = tested(model, corpus), corpus.labelled(TEST)
     result: dict[str, Any] = {"accuracy": scores.accuracy, "ece": scores.ece}
     result["alone"] = tested(model, replace(corpus, position=np.zeros_like(corpus.position))).accuracy
-    if baseline:
-        result["linear"] = linear_accuracy(corpus, lists)
+    result |= measure_trust(model, corpus, most=_MOST_MEASURED)
     rows = rows[corpus.previous[rows] >= 0]
-    if len(rows) and recipe.gated:
+    if len(rows) and model.recipe.gated:
         shifted, scored = shifts_at(model, corpus, rows)[0], model.score(corpus, rows)
-        result |= {"gate": auroc(shifted, -scored.gate), "shift": auroc(shifted, scored.shift)}
+        left_topic = topic_shifts_at(model, corpus, rows)[0]
+        result |= {"gate": auroc(left_topic, -scored.gate), "topic_shift": auroc(left_topic, scored.topic_shift)}
+        result["shift"] = auroc(shifted, scored.shift)
         result["shift_ece"] = metrics(shifted, np.ones_like(shifted), scored.shift).ece
     return result
 

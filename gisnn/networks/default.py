@@ -37,7 +37,8 @@ class DirectISNN(Network):
         self.match_current, self.match_history = nn.Linear(size, hidden), nn.Linear(size, hidden)
         self.gate = nn.Linear(2 * size + hidden, size)
         self.dropout = Dropout(recipe.dropout)
-        self.main = nn.Linear(2 * size, sizes.intents)
+        self.from_current = nn.Linear(size, sizes.intents)
+        self.from_history = nn.Linear(size, sizes.intents, bias=False)
         self.aux = nn.Linear(3 * size, sizes.intents)
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
@@ -59,24 +60,26 @@ class DirectISNN(Network):
         f_m = torch.sigmoid(self.gate(torch.cat([current, r_d, match], -1)).float())
         if history.forced_gate is not None:
             f_m = torch.full_like(f_m, history.forced_gate)
-        logits = self.main(self.dropout(torch.cat([current, f_m * r_d], -1)))
+        paths = torch.stack([self.from_current(self.dropout(current)), self.from_history(self.dropout(f_m * r_d))], -1)
 
         # The auxiliary head names the previous user turn's intent. It serves `shift`, and never the prediction.
         previous = user & (age == 0)
         shares = torch.stack([previous.float(), (real & ~previous) * 0.5**age], 1)  # [B, 2, H]
         aux = torch.cat([(shares @ said).flatten(1), f_m * current], -1)
-        return Output(logits, self.aux(self.dropout(aux)), f_m, attention)
+        return Output(paths.sum(-1), self.aux(self.dropout(aux)), f_m, attention, paths)
 
 
 class Default(Network):
-    mix: Tensor  # weights of the network, the current turn's n-grams and the history's
+    """The network and the linear model each give logits from the current turn and from the history."""
+
+    mix: Tensor  # weights of those four paths, set by calibration
 
     def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
         super().__init__()
         self.isnn = DirectISNN(recipe, sizes)
         self.linear = Linear(recipe, sizes)
         self.size = 2 * recipe.hidden
-        self.register_buffer("mix", torch.tensor([0.4, 2.0, 2.0]))
+        self.register_buffer("mix", torch.tensor([0.4, 0.5, 2.0, 2.0]))
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
         r_s, attention = self.isnn.encode(turns)
@@ -84,9 +87,9 @@ class Default(Network):
 
     def decide(self, current: Tensor, history: History) -> Output:
         deep = self.isnn.decide(current[:, : self.size], replace(history, vectors=history.vectors[..., : self.size]))
-        assert deep.gate is not None and deep.turn_attention is not None
+        assert deep.gate is not None and deep.turn_attention is not None and deep.paths is not None
         weights = deep.turn_attention * deep.gate.mean(-1, keepdim=True)  # [B, H]
         shares = weights[..., None] * weights.new_tensor(HISTORY_SHARES)
         grams = self.linear.paths(current[:, self.size :], history.vectors[..., self.size :], shares)
-        paths = torch.cat([deep.logits[..., None], grams], -1)
+        paths = torch.cat([deep.paths, grams], -1)
         return replace(deep, logits=paths @ self.mix, paths=paths)

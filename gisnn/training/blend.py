@@ -76,7 +76,7 @@ def train_blend(material: Material, *, teacher: str | None, start: WarmStart | N
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
-    guide = Guide.from_grams(linear, material, rows)
+    guide = Guide.from_grams(linear, material, rows, recipe.epochs)
     lesson = Lesson(corpus, replace(material.encoded, bags=None), targets, rows, guide)
     descend(network.isnn, recipe, lesson, rng=material.rng, progress=progress)
     progress(1, "Calibrating")

@@ -96,8 +96,8 @@ def batch_loss(network: Network, recipe: Recipe, lesson: Lesson, rows: Ints, rng
         return losses.mean()
     assert attention is not None
     losses = losses + weight * guide.history_losses(output, recipe, corpus, targets, rows, samples)
-    filled, kept = turns.layout.filled, blurred.ids[..., 0] == turns.ids[..., 0]
-    return losses.mean() + recipe.word_weight * guide.word_loss(attention[filled], kept[filled], samples.texts)
+    kept = blurred.ids[..., 0] == turns.ids[..., 0]
+    return losses.mean() + recipe.word_weight * guide.word_loss(attention, turns.layout, kept, samples.texts)
 
 
 def _blur(turns: Turns, recipe: Recipe) -> Turns:

@@ -11,7 +11,7 @@ from torch import Tensor
 from gisnn.batching import Samples, tensors
 from gisnn.corpus import NO_LABEL, Corpus
 from gisnn.model import Model
-from gisnn.networks.base import Output
+from gisnn.networks.base import Layout, Output
 from gisnn.networks.linear import Linear
 from gisnn.recipes import Recipe
 from gisnn.results import log_odds
@@ -22,7 +22,9 @@ from gisnn.training.shallow import gram_matrix
 from gisnn.training.targets import Targets
 
 _SHARPNESS = 4  # a token's share of the attention follows this power of its deletion's cost
-_READINGS, _MOST_TOKENS, _TOKENS_TOGETHER = 12, 4_000_000, 200_000
+_SOFTNESS = 3  # attention is compared with its target at this power, since attention as sharp costs accuracy
+_MOST_TOKENS, _TOKENS_TOGETHER = 4_000_000, 200_000
+_OPEN_WEIGHT = 1.5  # a gate that is wrongly shut loses the history, and one that is wrongly open loses little
 _CLEAR, _UNCLEAR = 0.9, 0.5  # the label's probability from the turn's own n-grams
 
 
@@ -36,26 +38,29 @@ class Guide:
     same_topic: Floats  # [intents, intents] 1 where two intents share a topic
 
     @classmethod
-    def from_grams(cls, linear: Model, material: Material, rows: Ints) -> Self:
-        """`rows` are the samples that will be learned."""
+    def from_grams(cls, linear: Model, material: Material, rows: Ints, epochs: int) -> Self:
+        """`rows` are the samples that will be learned. Finding the targets reads as much text as `epochs` do."""
         encoded, groups = material.encoded, linear.trained_groups
         offsets = encoded.parsed.tokens.offsets
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
-        for texts in _affordable(material.rng.permutation(distinct(material.corpus.text[rows])), lengths):
+        for texts in _affordable(distinct(material.corpus.text[rows]), lengths, epochs, material.rng):
             words[spans(offsets[texts], lengths[texts])] = _needed(linear, encoded, texts, logits[texts])
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
 
-    def word_loss(self, attention: Tensor, kept: Tensor, texts: Ints) -> Tensor:
+    def word_loss(self, attention: Tensor, layout: Layout, kept: Tensor, texts: Ints) -> Tensor:
         """Draws word attention to the tokens whose deletion costs the n-gram model most.
 
-        `attention` has a value for each token of `texts`, and `kept` is false where dropout hid the token.
+        `layout` places the tokens of `texts` in `attention` [R, W], and `kept` is false where dropout hid the token.
         """
         offsets = self.encoded.parsed.tokens.offsets
         wanted = self.words[spans(offsets[texts], offsets[texts + 1] - offsets[texts])]
         (target,) = tensors(attention.device, wanted / max(wanted.sum(), 1))
-        return -(target * kept * (attention + 1e-6).log()).sum()
+        sharp = attention**_SOFTNESS
+        sharp = sharp / layout.reduce(sharp)[layout.owner].clamp(min=1e-12)
+        losses = -(sharp + 1e-6).log() * kept
+        return (torch.zeros_like(losses).masked_scatter(layout.filled, target) * losses).sum()
 
     def history_losses(
         self, output: Output, recipe: Recipe, corpus: Corpus, targets: Targets, rows: Ints, samples: Samples
@@ -63,7 +68,7 @@ class Guide:
         """Gives each sample's loss for turn attention and the gate.
 
         Attention is drawn to the turns on the label's topic, and the label's own loss chooses among them. The gate
-        should be open where the topic stays, and where the turn is unclear alone and its topic is in the history.
+        should be open where the topic stays, and where the turn is unclear alone, so that the history must decide.
         """
         assert output.gate is not None and output.turn_attention is not None
         label = targets.of(rows)
@@ -82,24 +87,26 @@ class Guide:
         previous, found = corpus.previous[rows], relevant.max(1)
         clarity = (self.alone[corpus.text[rows]] * label).sum(-1)
         unclear = (_CLEAR - clarity) / (_CLEAR - _UNCLEAR)
-        should_open = np.maximum(on_topic(previous[:, None])[:, 0], unclear.clip(0, 1) * found).clip(0, 1)
+        should_open = np.maximum(on_topic(previous[:, None])[:, 0], unclear).clip(0, 1)
         judged = (samples.depth > 0) & (previous >= 0) & (targets.place[previous] != NO_LABEL)
 
         share, turn_weight, gate_target, gate_weight = tensors(
             output.gate.device, relevant / np.maximum(found, 1e-6)[:, None], found, should_open, judged
         )
         attention = -((output.turn_attention * share).sum(1) + 1e-4).log()
-        gate = F.binary_cross_entropy_with_logits(output.gate.mean(-1).logit(1e-6), gate_target, reduction="none")
+        odds = output.gate.mean(-1).logit(1e-6)
+        gate = -_OPEN_WEIGHT * gate_target * F.logsigmoid(odds) - (1 - gate_target) * F.logsigmoid(-odds)
         return recipe.turn_weight * turn_weight * attention + recipe.gate_weight * gate_weight * gate
 
 
-def _affordable(texts: Ints, lengths: Ints) -> list[Ints]:
-    """Gives the first of these texts in parts, as many as a bounded number of readings covers.
+def _affordable(texts: Ints, lengths: Ints, readings: int, rng: np.random.Generator) -> list[Ints]:
+    """Draws as many texts as that many readings of them all would pay for, and gives them in parts.
 
-    Deleting each token of a text in turn means reading its length squared.
+    Deleting each token of a text in turn means reading its length squared, so short texts are drawn more often.
     """
-    budget = min(_READINGS * lengths[texts].sum(), _MOST_TOKENS)
+    budget = min(readings * lengths[texts].sum(), _MOST_TOKENS)
     texts = texts[(lengths[texts] > 1) & (lengths[texts] ** 2 <= budget)]
+    texts = texts[np.argsort(lengths[texts] * rng.random(len(texts)))]
     spent = np.cumsum(lengths[texts] ** 2)
     texts, part = texts[spent <= budget], spent[spent <= budget] // _TOKENS_TOGETHER
     return [texts[part == number] for number in distinct(part)]

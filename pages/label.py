@@ -35,12 +35,29 @@ def chosen_queue(context: Context) -> Queue:
         name = address.switch("queue", _("Queue"), titles)
         if name in ORDERS:
             bound = address.bound("labelled", st.query_params.get("labelled") == "True", False)
-            return Queue(name, st.checkbox(_("Labelled too"), **bound))
+            return Queue(name, st.checkbox(_("Labelled too"), **bound), chosen_import(context, filter))
         if name == "filter":
             session.link("explore", _("See the list"), **filters.as_query())
             filters.chips(context, filter, fixed=True)
             return Queue(name, filter=filter, order=address.one("order", samples.ORDERS, "file"))
     return Queue(name, dialogue=dialogue if name == "dialogue" else None)
+
+
+def chosen_import(context: Context, filter: Filter) -> Filter:
+    """Gives the filter that keeps a queue to one import. A dataset from one file is offered no choice."""
+    chosen = filter.imports[:1]
+    if chosen or len(context.names.imports) > 1:
+        st.selectbox(
+            _("Import##noun"),
+            dict.fromkeys([*reversed(context.names.imports), *chosen]),
+            index=None,
+            format_func=context.names.brought,
+            placeholder=_("All imports"),
+            label_visibility="collapsed",
+            width=200,
+            **address.bound("import", next(iter(chosen), None)),
+        )
+    return Filter(imports=chosen)
 
 
 def label_tab(context: Context) -> None:

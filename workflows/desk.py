@@ -10,10 +10,9 @@ from typing import Any
 from cachetools import TTLCache
 
 from analysis.queues import CANDIDATES, informative
-from db import actions, hands, items, predictions
+from db import actions, hands, items
 from db.actions import Action
 from db.datasets import Dataset, created_at
-from db.dialogues import snapshot
 from db.hands import Rest
 from db.items import Item, Said
 from db.queues import Queue, Serving
@@ -21,9 +20,7 @@ from db.runs import Run, all_runs
 from db.schema.data import turns
 from db.settings import settings_of
 from gisnn.errors import InputError
-from gisnn.progress import silent
-from workflows.models import model_of
-from workflows.scoring import score_snapshot
+from workflows.scoring import score_dialogues
 
 _changed_over: TTLCache[str, bool] = TTLCache(1, ttl=0.35)
 _turning = Lock()
@@ -92,11 +89,8 @@ def exchange(serving: Serving, request: Request) -> Answer:
 def _score(serving: Serving, turn_ids: Collection[int]) -> None:
     """Scores those of the samples that were just typed, imported or mended, without waiting for a background job."""
     if serving.run and turn_ids and (dialogue_ids := items.unscored_dialogues(serving, turn_ids)):
-        dataset = _unvisited(serving.dataset)
         with suppress(InputError):  # Labelling goes on without suggestions, and the background job reports why.
-            taken = snapshot(dataset, turns.c.dialogue_id.in_(dialogue_ids))
-            scored = score_snapshot(model_of(dataset, serving.run), taken, silent)
-            predictions.add_predictions(dataset, serving.run, scored, taken.action_mark)
+            score_dialogues(_unvisited(serving.dataset), serving.run, turns.c.dialogue_id.in_(dialogue_ids))
 
 
 def _unvisited(dataset: Dataset) -> Dataset:

@@ -137,7 +137,7 @@ class View {
           "button.g-accept",
           { "data-do": "label", "data-with": offer },
           el("kbd", {}, "Enter"),
-          suggestion ? this.words.suggested : this.words.keep,
+          el("span.g-accept-words", {}, suggestion ? this.words.suggested : this.words.keep),
           this.chip(offer),
           sure && el("span.g-faint", {}, sure),
         ),

@@ -66,6 +66,8 @@ def _frame(serving: Serving) -> dict[str, Any]:
         "disagreements": _("A sample comes here when its annotators have given it different intents."),
     }
     ending = _("Every sample has a label. Add dialogues, or tick “Labelled too” to review.") if queue.is_open else ""
+    if ending and queue.filter.imports:
+        ending = _("No sample of this import needs a label. Choose another, or tick “Labelled too” to review.")
     return {
         "desk": f"{outboxes[0]} {queue.hand} {serving.annotator}",
         "outboxes": outboxes,

@@ -394,6 +394,16 @@ def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_desk, dataset)
     expect(desk.root.locator('[data-part="left"]')).to_have_text("1 left")
 
 
+def test_a_queue_can_be_kept_to_one_import(open_desk, dataset):
+    import_dialogues(dataset.store, dataset.name, [("week.csv", [Dialogue([Turn("这周的话")], split="train")])])
+    desk = open_desk("queue=informative")
+    choose(desk.page, "Import", "week.csv")
+    expect(text_on(desk)).to_have_text("这周的话")
+    desk.press("1")
+    expect(desk.root).to_contain_text("No sample of this import needs a label.")
+    assert list(current_labels(dataset).values()) == ["a"]
+
+
 def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
     desk = open_desk("queue=order&labelled=True")
     first = desk.item

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from db import actions, intents, items, labels, samples, tallies
+from db import actions, annotators, intents, items, labels, samples, tallies
 from db.datasets import dataset_named, intent_names
 from db.dialogues import dialogue_named
 from db.filtering import Filter
@@ -76,7 +76,14 @@ def test_a_merge_waits_for_jobs(toy):
     assert len(totals(toy)) == 3
 
 
+def name_a_browser(dataset):
+    labels.record(dataset, 1, "weather", annotator="guest-000001")
+    annotators.name_browsers(dataset.store, ["guest-000001"], "小李")
+    assert [label["annotator"] for label in exported(dataset)[0]["turns"][0]["labels"]] == ["小李"]
+
+
 CHANGES = {
+    "name": name_a_browser,
     "mend": lambda dataset: actions.mend(dataset, 1, dataset_text(dataset) + "呀", annotator="ann"),
     "rename": lambda dataset: intents.rename(dataset, last := intent_names(dataset)[1], f"{last}2"),
     "merge": lambda dataset: merge(dataset, *list(intent_names(dataset).values())[:2]),
@@ -98,7 +105,7 @@ def test_importing_again_adds_nothing_and_undoes_nothing(toy, change, format):
     results = [import_dialogues(toy.store, toy.name, [("toy", toy_dialogues())])]
     name = "again" + formats.WRITE_FORMATS[format].extension
     results += [import_readings(toy.store, toy.name, [formats.read(data, name)]) for data in files]
-    assert {(result.added, result.new_labels) for result in results} == {(0, 0)}
+    assert {(result.added, result.relabelled) for result in results} == {(0, 0)}
     assert (exported(toy), labels.log(toy), intents.all_intents(toy)) == before
 
 

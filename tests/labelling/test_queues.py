@@ -1,15 +1,21 @@
+import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import delete
 
 from db import actions, hands, labels, queues, samples
+from db.datasets import dataset_named
 from db.filtering import Filter, intents_named
 from db.importing import import_dialogues
+from db.importing.undoing import undo_imports
+from db.imports import all_imports
 from db.runs import active_run
-from db.schema.data import turns
+from db.store import Store
 from gisnn.dialogue import Dialogue, Turn
+from tests.contents import FIXTURES
 from tests.labelling.seat import Seat, add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues
 from workflows.scoring import score_missing
@@ -106,15 +112,31 @@ def test_a_decision_on_a_text_that_has_been_mended_meanwhile_is_refused(bare, ki
     assert (seat.item.turns[-1].text, current_labels(bare)) == ("别的话", {})
 
 
-def test_a_page_is_told_of_samples_that_no_longer_exist(bare):
-    seat = Seat(bare)
-    given = seat.do("label", "a")
-    with bare.store.write() as connection:
-        connection.execute(delete(turns).where(turns.c.id <= seat.item.id))
+def test_a_page_copes_with_an_import_that_is_undone(store):
+    seat = Seat(dataset := add_unlabelled(store, 3))
+    import_dialogues(store, dataset.name, [("later", [Dialogue([Turn("留下")], split="train")])])
+    seat.do("label", "a")
+    undo_imports(dataset, [all_imports(dataset)[0].id])
     lost = seat.do("label", "a")
-    assert "may have been undone" in seat.answer.outcomes[lost.event]
-    assert seat.answer.gone == [given.item, lost.item] and lost.item not in seat.hand
-    assert seat.answer.rest.undealt + len(seat.hand) == 298
+    assert "may have been undone" in seat.answer.outcomes[lost.event] and lost.item in seat.answer.gone
+    assert ([seat.items[id].turns[0].text for id in seat.hand], seat.answer.rest) == (["留下"], hands.Rest(0, 0, 0))
+
+
+def test_reviews_from_before_an_upgrade_go_on_where_they_stopped(tmp_path):
+    path = shutil.copyfile(FIXTURES / "workspace-0005.sqlite", tmp_path / "old.db")
+    with closing(sqlite3.connect(path)) as old, old:
+        first = "SELECT t.id, d.name FROM turns t JOIN dialogues d ON d.id = dialogue_id WHERE target ORDER BY t.id"
+        turn_id, dialogue = old.execute(first).fetchone()
+        old.executemany(
+            "INSERT INTO actions (dataset_id, event, kind, annotator, queue, item, turn_id, passes, stands, created_at)"
+            " VALUES (1, :key, 'label', 'ann', :key, :turn, :turn, 1, 1, '2020-01-01 00:00:00')",
+            [{"key": f"{name}-0123456789ab", "turn": turn_id} for name in ("order", "dialogue")],
+        )
+    with closing(Store(path)) as store:
+        dataset = dataset_named(store, "default")
+        for queue in ({"labelled_too": True}, {"name": "dialogue", "dialogue": dialogue}):
+            seat = Seat(dataset, "ann", **queue)
+            assert turn_id not in seat.hand and [action["item"] for action in seat.answer.recent] == [turn_id]
 
 
 def test_a_typed_dialogue_has_suggestions_at_once(trained):

@@ -22,7 +22,7 @@ from pages.views.freshness import freshness
 from pages.views.markup import notice
 from pages.views.repeats import repeats_remark
 from pages.views.session import Context, link
-from workflows.scoring import scores_of
+from workflows.scoring import is_measured, scores_of
 
 _INTENTS_CHARTED = 12
 
@@ -111,6 +111,8 @@ def scores_card(context: Context, run: Run) -> None:
     remarks = []
     if imported:
         remarks.append(_("Against the imported labels, accuracy is {accuracy:.3f}.", accuracy=imported.accuracy))
+    if tracking is not None and not is_measured(context.dataset, run):
+        remarks.append(_("The gate's AUROC was measured on earlier labels or topics. Models measures it again."))
     if run.about.get("shifts_inferred"):
         remarks.append(_("History turns have no labels here, so shifts are inferred."))
     if remarks:

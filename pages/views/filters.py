@@ -169,7 +169,7 @@ def _more_controls(context: Context, now: Filter) -> None:
     _choices("splits", _("Split"), now.splits, split_titles())
     _choices("kinds", _("Kind"), now.kinds, kind_choices())
     if len(context.names.imports) > 1:
-        brought = dict.fromkeys([*reversed(context.names.imports), *now.imports])  # the newest first
+        brought = [*reversed(list(context.names.imports)), *now.imports]  # the newest first
         _choices("imports", _("Import##noun"), now.imports, {id: context.names.brought(id) for id in brought})
     if (styles := context.colours).has_topics:
         topics = {topic: styles.topic_title(topic) for topic in sorted({*styles.members, *now.topics})}

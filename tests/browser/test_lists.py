@@ -182,8 +182,10 @@ def test_an_address_outlasts_a_rename_a_merge_and_a_retraining(analysed, serve, 
 
 def test_overview_names_the_gates_score_and_offers_a_viewer_no_analysis(trained, serve, page):
     add_team(trained.store)
+    intents.rename(trained, "call", "music.call")  # which changes its topic
     sign_in(page, serve().url, "viewer")
     expect(page.get_by_text("Gate AUROC")).to_be_visible()
+    expect(page.get_by_text("was measured on earlier labels or topics")).to_be_visible()
     expect(page.get_by_text("after the analysis")).to_have_count(4)
     expect(page.get_by_role("link", name="Analyse")).to_have_count(0)
 

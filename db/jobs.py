@@ -14,6 +14,9 @@ from db.store import Store
 from gisnn.errors import InputError
 
 OPEN = ("waiting", "running")
+REFRESHES = ("score", "measure", "compare")
+"""The tasks that start by themselves, to keep derived data up to date."""
+
 DIED = "Its process ended before it finished. It may have run out of memory."
 _TO_START = timedelta(minutes=1)
 
@@ -62,9 +65,15 @@ def update_job(dataset: Dataset, job_id: int, **values: Any) -> bool:
 
 
 def require_idle(store: Store, connection: Connection, dataset_id: int | None = None) -> None:
-    """For a change that a running job would undo, on one dataset or on all."""
-    if _settle(store, connection, *([jobs.c.dataset_id == dataset_id] if dataset_id else [])):
+    """Refuses a change that a running job would undo, on one dataset or on all.
+
+    A refresh gives way to a change of one dataset, since what it may yet store is checked against the edits, and it
+    starts again by itself. It cannot give way to a restore, after which its ids mean other turns.
+    """
+    living = _settle(store, connection, *([jobs.c.dataset_id == dataset_id] if dataset_id else []))
+    if any(job.task not in REFRESHES or not dataset_id for job in living):
         raise InputError("A job is still working on this data. Try again when it has ended, or cancel it.")
+    connection.execute(update(jobs).where(jobs.c.id.in_([job.id for job in living])).values(status="superseded"))
 
 
 def _found(dataset: Dataset, query: Any) -> list[Job]:

@@ -110,29 +110,30 @@ def sample_panel(context: Context, sample: Sample) -> None:
         picker(render("evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
 
 
-def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> str | None:
-    """Labels the sample as it was on screen, keeps it open though it may leave the list, and gives the label's event.
+def label_event(context: Context, sample: Sample, intent: str) -> str:
+    """Names a person's choice on one view of a sample, so that making it twice stores it once."""
+    return uuid5(NAMESPACE_OID, repr((context.annotator, sample.turn_id, sample.last_entry, intent))).hex
 
-    The same choice on the same view is stored once. A refusal, as when a colleague has decided otherwise, gives None
-    and is shown in the panel, since the top of the page may be out of sight.
+
+def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> None:
+    """Labels the sample as it was on screen, and keeps it open though it may leave the list.
+
+    A refusal, as when a colleague has decided otherwise, is shown in the panel: the page's top may be out of sight.
     """
-    event = uuid5(NAMESPACE_OID, repr((context.annotator, sample.turn_id, sample.last_entry, intent))).hex
-    open_sample(f"{sample.turn}:{sample.dialogue}")
     try:
         labels.record(
             context.dataset,
             sample.turn_id,
             intent,
             annotator=context.annotator,
-            event=event,
+            event=label_event(context, sample, intent),
             suggested=sample.predicted,
             new_intent=new_intent,
             seen=sample.last_entry,
         )
     except InputError as error:
         st.session_state[_REFUSAL] = error
-        return None
-    return event
+    open_sample(f"{sample.turn}:{sample.dialogue}")
 
 
 def _correction(context: Context, sample: Sample) -> None:

@@ -90,4 +90,4 @@ def test_a_reviewed_utterance_is_not_translated(analysed, serve, new_page):
     page = new_page(locale="zh-CN")
     page.goto(f"{serve().url}/errors?view=labels&dialogue=mislabelled-train&turn=0")
     page.locator("[class*=st-key-once-change] button").click()
-    expect(page.locator(".g-notice").filter(has_text="→").first).to_contain_text("Starting, now · ")
+    expect(page.locator(".g-notice.g-success")).to_contain_text("Starting, now · ")

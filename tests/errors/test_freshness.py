@@ -18,8 +18,9 @@ from db.imports import all_imports
 from db.jobs import recent_jobs
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
+from gisnn.progress import silent
 from tests.planted import said, sample_of
-from tests.toy import ELLIPTICAL, OPENERS, toy_dialogues
+from tests.toy import ELLIPTICAL, OPENERS
 from workflows import errors, jobs, scoring, tasks
 from workflows import evidence as inquiries
 from workflows.models import model_of
@@ -55,7 +56,7 @@ def jobs_at_once(monkeypatch):
     """Does each background job in this process, before `start` returns."""
 
     def start(dataset, task, *, role="admin", **options):
-        with jobs.in_this_process(dataset, task, lambda share, step: None, **options) as progress:
+        with jobs.in_this_process(dataset, task, silent, **options) as progress:
             tasks.TASKS[task](dataset, **options, progress=progress)
 
     monkeypatch.setattr(jobs, "start", start)
@@ -218,6 +219,19 @@ def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed
     assert needs_likeness(runs.active_run(analysed))
 
 
+def test_a_refresh_gives_way_to_an_undo_and_stores_nothing_about_its_turns(analysed, jobs_at_once):
+    import_dialogues(analysed.store, "default", [("more", [said("late", "test", "今天天气:call", "嗯:call")])])
+    before, run = dialogue_named(analysed, "late").turn_ids, score_missing(analysed, runs.active_run(analysed))
+    with jobs.in_this_process(analysed, "compare", silent, run=run.id):
+        inquiry = inquiries.Inquiry.open(analysed, run, before)
+        undo_imports(analysed, [max(one.id for one in all_imports(analysed))])
+        inquiry.store_likeness(before)  # the first has twins, whose table refers to its turns
+    tasks.keep_scored(analysed, runs.active_run(analysed))
+    assert [job.status for job in recent_jobs(analysed)] == ["done", "superseded"]
+    with jobs.in_this_process(analysed, "train", silent), pytest.raises(InputError, match="still working"):
+        intents.merge(analysed, "call", "music")
+
+
 def test_samples_imported_since_the_analysis_take_their_place_by_familiarity(analysed, jobs_at_once):
     later = [Dialogue([Turn(text)], text) for text in ("我想听歌啦", "量子色动力学")]
     import_dialogues(analysed.store, "default", [("later", later)])
@@ -258,7 +272,7 @@ def test_a_refresh_that_fails_is_not_started_again_and_again(trained, jobs_at_on
     def fail(*_arguments, **_options):
         raise InputError("No.")
 
-    import_dialogues(trained.store, "default", [("more", toy_dialogues(3, 5))])
+    import_dialogues(trained.store, "default", [("more", [said("more", "test", "打个电话吧:call")])])
     monkeypatch.setattr(tasks, "score_missing", fail)
     with pytest.raises(InputError, match="No"):
         tasks.keep_scored(trained, runs.active_run(trained))

@@ -1,5 +1,6 @@
 """The queue of labels that may be wrong."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
@@ -11,12 +12,21 @@ from db.freshness import relabelled
 from db.samples import Sample
 from drawing.language import _
 from pages.views import address, listing
-from pages.views.dialogue import give_label, label_history, open_sample, shortened
+from pages.views.dialogue import give_label, label_event, label_history, shortened
 from pages.views.errors.board import Board, awaiting_analysis
 from pages.views.markup import notice, once_button
 from pages.views.session import Context
 
 _SUSPECTS, _CONTRADICTIONS = Filter(kinds=("suspect_label",)), Filter(twins="unreviewed")
+_FOLLOWERS = 200
+
+
+@dataclass(frozen=True)
+class _Decision:
+    sample: Sample
+    event: str  # of its label
+    order: str  # of the list that it was made in
+    followers: list[int]  # the turn ids that came after it there
 
 
 def queues(board: Board) -> Filter | None:
@@ -26,6 +36,7 @@ def queues(board: Board) -> Filter | None:
     lists, listed = (_SUSPECTS, _CONTRADICTIONS), board.listed(**_SUSPECTS.narrowing)
     sizes = [samples.count(board.dataset, board.run, board.within(**one.narrowing)) for one in lists]
     board.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(board.dataset, board.run))
+    _move_on(board.context, listed)
     if "dialogue" not in st.query_params and not samples.count(board.dataset, board.run, listed):
         _last_decision(board.context)  # which is otherwise beside the open sample
     return listed
@@ -48,11 +59,14 @@ def _choice(context: Context, sample: Sample, listed: Filter, order: str) -> Non
     if found.reviewed or not (other := sample.suggested if disputed else rival):
         return
 
+    decided = _decided(context)
+
     def decide(intent: str) -> None:
-        before = samples.listed_ids(context.dataset, context.run, listed, order)
-        if event := give_label(context, sample, intent):
-            _decided(context).append((sample.turn_id, event))
-            _open_next(context, sample, before, samples.listed_ids(context.dataset, context.run, listed, order))
+        # A second click stops this where it first touches the page, so that comes last.
+        ids = samples.listed_ids(context.dataset, context.run, listed, order)
+        followers = ids[ids.index(sample.turn_id) + 1 :][:_FOLLOWERS] if sample.turn_id in ids else []
+        decided.append(_Decision(sample, label_event(context, sample, intent), order, followers))
+        give_label(context, sample, intent)
 
     names, key = {"label": title(sample.label), "other": title(other)}, f"{sample.turn_id}-{sample.last_entry}"
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -66,29 +80,40 @@ def _choice(context: Context, sample: Sample, listed: Filter, order: str) -> Non
         once_button(_("Keep it"), partial(decide, sample.label), type=keep, key=f"keep-{key}")
 
 
-def _open_next(context: Context, decided: Sample, before: list[int], after: list[int]) -> None:
-    """Opens the first sample that followed the decided one and still waits. After the last, the list starts again."""
-    places = {turn_id: place for place, turn_id in enumerate(after)}
-    followers = before[before.index(decided.turn_id) + 1 :] if decided.turn_id in before else []
-    turn_id = next((one for one in (*followers, *after) if one in places), 0)
+def _move_on(context: Context, listed: Filter) -> None:
+    """Opens the first sample that followed the last decided one and still waits. After the last, it starts again.
+
+    This is done as the page is drawn, and noted in the address, because the second click of a double click brings the
+    address back as it was before the first.
+    """
+    last = _latest(context)
+    if not (last and _is_open(last.sample)) or st.query_params.get("after") == last.event[:6]:
+        return
+    waiting = samples.listed_ids(context.dataset, context.run, listed, last.order)
+    places = {turn_id: place for place, turn_id in enumerate(waiting)}
+    turn_id = next((one for one in (*last.followers, *waiting) if one in places), 0)
+    following = samples.sample_at(context.dataset, context.run, turn_id)
     address.put("page", places.get(turn_id, 0) // listing.PAGE + 1, 1)
-    if following := samples.sample_at(context.dataset, context.run, turn_id):
-        open_sample(f"{following.turn}:{following.dialogue}")
-    else:
-        for name in ("dialogue", "turn"):
-            address.put(name, None)
+    address.put("dialogue", following and following.dialogue)
+    address.put("turn", following and following.turn)
+    address.put("after", last.event[:6])
 
 
-def _decided(context: Context) -> list[tuple[int, str]]:
-    """Gives this browser's decisions in the dataset, the oldest first, each as a turn id and its label's event."""
+def _decided(context: Context) -> list[_Decision]:
+    """Gives this browser's decisions in the dataset, the oldest first."""
     return st.session_state.setdefault(f"reviewed-{context.dataset.id}", [])
+
+
+def _latest(context: Context) -> _Decision | None:
+    """Gives the last decision that was neither refused nor undone."""
+    return next((one for one in reversed(_decided(context)) if is_standing(context.dataset, one.event)), None)
+
+
+def _is_open(sample: Sample) -> bool:
+    return (sample.dialogue, sample.turn) == (st.query_params.get("dialogue"), address.number("turn"))
 
 
 def _last_decision(context: Context) -> None:
     """Shows the latest decision that still stands, so that Undo can step back through them all."""
-    decided = _decided(context)
-    while decided and not is_standing(context.dataset, decided[-1][1]):
-        decided.pop()
-    last = samples.sample_at(context.dataset, context.run, decided[-1][0]) if decided else None
-    if last and (last.dialogue, last.turn) != (st.query_params.get("dialogue"), address.number("turn")):
-        label_history(context, last, named=True)
+    if (last := _latest(context)) and not _is_open(last.sample):
+        label_history(context, last.sample, named=True)

@@ -50,8 +50,6 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
                     count=gain.more_labels,
                 )
             )
-        if repeats := repeats_of(context.dataset, run):
-            said.append(repeats.sentence())
     if every and not replaceable(run):
         said.append(_("The active run is not a plain default model, so it is not retrained by itself."))
     elif every and run:
@@ -69,7 +67,8 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
                 count=max(min(every, FIRST_MODEL), 2),
             )
         )
-    notice(" ".join(said), "quiet")
+    repeats = run and repeats_of(context.dataset, run)
+    notice("\n".join([" ".join(said), *([repeats.sentence()] if repeats else [])]), "quiet")
     last_failure(context.dataset)
 
 

@@ -24,7 +24,7 @@ from gisnn.training.targets import Targets
 _SHARPNESS = 4  # a token's share of the attention follows this power of its deletion's cost
 _SOFTNESS = 3  # attention is compared with its target at this power, since attention as sharp costs accuracy
 _MOST_TOKENS, _TOKENS_TOGETHER = 4_000_000, 200_000
-_OPEN_WEIGHT = 1.5  # a gate that is wrongly shut loses the history, and one that is wrongly open loses little
+_NEEDY_WEIGHT = 6  # added to the gate's loss for the few turns that are unclear without their topic's history
 _CLEAR, _UNCLEAR = 0.9, 0.5  # the label's probability from the turn's own n-grams
 
 
@@ -86,16 +86,20 @@ class Guide:
         relevant = on_topic(answered) * (steps < samples.depth[:, None])
         previous, found = corpus.previous[rows], relevant.max(1)
         clarity = (self.alone[corpus.text[rows]] * label).sum(-1)
-        unclear = (_CLEAR - clarity) / (_CLEAR - _UNCLEAR)
+        unclear = ((_CLEAR - clarity) / (_CLEAR - _UNCLEAR)).clip(0, 1)
         should_open = np.maximum(on_topic(previous[:, None])[:, 0], unclear).clip(0, 1)
         judged = (samples.depth > 0) & (previous >= 0) & (targets.place[previous] != NO_LABEL)
 
         share, turn_weight, gate_target, gate_weight = tensors(
-            output.gate.device, relevant / np.maximum(found, 1e-6)[:, None], found, should_open, judged
+            output.gate.device,
+            relevant / np.maximum(found, 1e-6)[:, None],
+            found,
+            should_open,
+            judged * (1 + _NEEDY_WEIGHT * unclear * found),
         )
         attention = -((output.turn_attention * share).sum(1) + 1e-4).log()
         odds = output.gate.mean(-1).logit(1e-6)
-        gate = -_OPEN_WEIGHT * gate_target * F.logsigmoid(odds) - (1 - gate_target) * F.logsigmoid(-odds)
+        gate = F.binary_cross_entropy_with_logits(odds, gate_target, reduction="none")
         return recipe.turn_weight * turn_weight * attention + recipe.gate_weight * gate_weight * gate
 
 

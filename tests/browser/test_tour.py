@@ -19,6 +19,7 @@ from tests.sharing.conftest import add_team
 
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
+DEMO_TOOLS = {f"/demo?view={tool}" for tool in ("what-if", "same", "models")}
 SECTIONS = ":is(.st-key-address-tab, .st-key-address-view) [role=radio]"
 CONTROLS = (
     ":is(.stButton button, .stFormSubmitButton button, .stDownloadButton button, [data-testid=stPopoverButton], "
@@ -55,10 +56,11 @@ def tour(page, url, role, paths=None):
     faults = []
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("response", lambda response: response.status == 403 and faults.append(response.url))
-    for path in sorted(paths or PAGES[role]):
+    for path in sorted(paths or PAGES[role] | DEMO_TOOLS):
         page.goto(url + path)
         settle(page)
-        for at in range(page.locator(SECTIONS).count() or 1):
+        sections = 0 if "?" in path else page.locator(SECTIONS).count()  # a fuller address is a single stop
+        for at in range(sections or 1):
             if at:
                 before = page.url
                 page.locator(SECTIONS).nth(at).click()

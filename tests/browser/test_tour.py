@@ -1,4 +1,4 @@
-"""Visits every page and section as each role. The menu and the switches say where to go, so a new one is toured too."""
+"""Visits every page and section as each role. A page's switch says where to go, so a new section is toured too."""
 
 from urllib.parse import urlsplit
 
@@ -19,6 +19,7 @@ from tests.sharing.conftest import add_team
 
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
+WITH_SECTIONS = {"/errors", "/demo", "/label", "/data"}
 DEMO_TOOLS = {f"/demo?view={tool}" for tool in ("what-if", "same", "models")}
 SECTIONS = ":is(.st-key-address-tab, .st-key-address-view) [role=radio]"
 CONTROLS = (
@@ -49,6 +50,7 @@ def furnished(analysed):
 def rest(page):
     page.wait_for_timeout(250)  # a click takes a moment to start the script
     settle(page)
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # a widget's code is fetched after the script has ended
 
 
 def tour(page, url, role, paths=None):
@@ -58,14 +60,15 @@ def tour(page, url, role, paths=None):
     page.on("response", lambda response: response.status == 403 and faults.append(response.url))
     for path in sorted(paths or PAGES[role] | DEMO_TOOLS):
         page.goto(url + path)
-        settle(page)
-        sections = 0 if "?" in path else page.locator(SECTIONS).count()  # a fuller address is a single stop
-        for at in range(sections or 1):
+        rest(page)
+        if path in WITH_SECTIONS:
+            page.wait_for_selector(SECTIONS)
+        for at in range(page.locator(SECTIONS).count() if path in WITH_SECTIONS else 1):
             if at:
                 before = page.url
                 page.locator(SECTIONS).nth(at).click()
                 expect(page).not_to_have_url(before)
-            rest(page)
+                rest(page)
             assert page.locator("[data-testid=stException], .g-error[role=alert]").all_inner_texts() == [], page.url
             links = page.locator("a[href]").evaluate_all("links => links.map((link) => link.href)")
             offered = {urlsplit(link).path for link in links if link.startswith(url)}
@@ -119,7 +122,7 @@ def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, 
     add_unlabelled(furnished.store, 3, "untrained")
     for address in tour(page, url, role, ["/?dataset=default", "/errors?dataset=default", "/?dataset=untrained"]):
         use_each_control(page, address, used)
-    assert {"Correct the label", "Regex"} <= used
+    assert {"Correct the label", "Regex", "Into the dataset"} <= used
 
 
 @pytest.mark.parametrize("workspace", ["postgresql"], indirect=True)

@@ -57,6 +57,7 @@ class Dialogue:
     id: str | None = None
     split: Split | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+    is_row: bool = field(default=False, compare=False, repr=False)  # its id names a row of its file, and no session
 
 
 DialogueLike = Dialogue | Sequence[Turn | str] | str

@@ -10,12 +10,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from db.importing.stored import Keys, Stored
 from db.imports import Import
 from gisnn.dialogue import Dialogue, Turn
-from gisnn.formats.times import long_pause, seconds_of, times_differ
+from gisnn.formats.times import LONG_PAUSE, is_moment, seconds_of, times_differ
 
 _COUNTER = re.compile(r"(\D*)(\d{1,9})")
+_SHORT_PAUSE = 30 * 60  # seconds
 _LEAST_COUNTED = 10  # ids such as d1, d2, …, before they are taken for a count
 
 
@@ -53,7 +56,7 @@ def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: S
         else:
             waiting.append((at, sorted(candidates, reverse=True)))
     stored.load({other for _, candidates in waiting for other in candidates})
-    paused: dict[int, Match] = {}
+    later: dict[int, tuple[Match, float]] = {}  # those that only their times link, each with its pause
     ends = stored.ends_of(again) if waiting else {}
     for at, candidates in waiting:
         said, free = found[at].turns, [other for other in candidates if other not in used]
@@ -64,13 +67,15 @@ def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: S
             continue
         elif _numbers_go_on(said, earlier := stored.turns(free[0])):
             result.matches[at] = Match(free[0], len(earlier))
-        elif (pause := _pause(said, earlier)) is None:
+        elif found[at].is_row or (pause := _pause(said, earlier)) is None:
             result.conflicts[at] = free[0]
         elif not _numbers_restart(said, earlier):
-            (paused if pause else result.matches)[at] = Match(free[0], len(earlier))
+            later[at] = (Match(free[0], len(earlier)), pause)
         used.update([result.matches[at].stored] if at in result.matches else [])
-    if paused and not _ids_restart(paused, found, stored):
-        result.matches |= {at: match for at, match in paused.items() if match.stored not in used}
+    for at, match in _going_on(later, len(result.conflicts), found, stored).items():
+        if match.stored not in used:
+            result.matches[at] = match
+            used.add(match.stored)
     for at, match in result.matches.items() if len(result.matches) <= len(result.conflicts) + 1 else ():
         first = found[at].turns[0]
         if not match.offset and not (keys.start[at] and stored.keys.start[match.stored]) and (first.number or 0) <= 1:
@@ -137,17 +142,28 @@ def _numbers_restart(said: Sequence[Turn], stored: Sequence[Turn]) -> bool:
     return first is not None and first <= (1 if last is None else last)
 
 
-def _pause(said: Sequence[Turn], stored: Sequence[Turn]) -> bool | None:
-    """Says whether a long pause lies between the two. None where the times do not show that one follows the other."""
+def _pause(said: Sequence[Turn], stored: Sequence[Turn]) -> float | None:
+    """Gives the seconds between the two, or None where the times do not show that one follows the other."""
     start, end = seconds_of(said[0].meta.get("time")), seconds_of(stored[-1].meta.get("time"))
-    if start is None or end is None:
+    if start is None or end is None or start < end:
         return None
-    if start >= end and (start > end or start % 86_400):  # a bare date says nothing of the order within it
-        return long_pause(end, start)
-    return None
+    return start - end if start > end or is_moment(said[0].meta["time"]) else None  # a bare date shows no order
 
 
-def _ids_restart(paused: dict[int, Match], found: Sequence[Dialogue], stored: Stored) -> bool:
-    """A few sessions may go on after a long pause. Where most do, it is the ids that are used again."""
-    owners = {int(stored.owners[match.stored]) for match in paused.values()}
-    return 2 * len(paused) >= min(len(found), max(int((stored.owners == owner).sum()) for owner in owners))
+def _going_on(
+    later: dict[int, tuple[Match, float]], conflicts: int, found: Sequence[Dialogue], stored: Stored
+) -> dict[int, Match]:
+    """Gives those of the later dialogues that continue a stored one.
+
+    A few sessions go on after a long pause. Where most ids come back that way, or at odds with the stored times, it is
+    the ids that are used again. Then only a short pause links two dialogues, and none does if the times fall at random.
+    """
+    if not later:
+        return {}
+    longest = _SHORT_PAUSE if count_up(found) else LONG_PAUSE
+    paused = sum(pause > longest for _, pause in later.values())
+    owners = np.unique(stored.owners[[match.stored for match, _ in later.values()]])
+    possible = min(len(found), max(int((stored.owners == owner).sum()) for owner in owners))
+    if 2 * (paused + conflicts) < possible or not paused:
+        return {at: match for at, (match, _) in later.items()}
+    return {at: match for at, (match, pause) in later.items() if pause <= _SHORT_PAUSE and 10 * conflicts <= paused}

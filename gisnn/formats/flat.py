@@ -264,7 +264,8 @@ class _Table:
         if len(splits) > 1:
             raise Refusal(f"its rows are in different splits, {listed(sorted(splits))}. Give it one.")
         meta = {key: value for row in rows for key, value in row.dialogue_meta.items()}
-        return Dialogue([turn for row in rows for turn in row.turns], group.id, min(splits, default=None), meta)
+        turns = [turn for row in rows for turn in row.turns]
+        return Dialogue(turns, group.id, min(splits, default=None), meta, is_row=not self.grouped)
 
     def _order(self, rows: list[_Row]) -> list[int]:
         if self.chosen["turn"]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from gisnn.formats.source import Source
-from gisnn.formats.times import date_orders, long_pause, parse_time, seconds_of
+from gisnn.formats.times import DAY, LONG_PAUSE, date_orders, parse_time, seconds_of
 from gisnn.formats.values import Refusal, as_name, shown
 
 _TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
@@ -83,12 +83,12 @@ def days_of(times: Sequence[Any], numbers: Sequence[int | None]) -> list[list[in
     There is one group if a time is unknown, or if turn numbers show that the rows belong together.
     """
     moments, whole = [seconds_of(time) or 0 for time in times], [list(range(len(times)))]
-    if len(moments) < 2 or not all(moments) or not long_pause(min(moments), max(moments)):
+    if len(moments) < 2 or not all(moments) or max(moments) - min(moments) <= LONG_PAUSE:
         return whole
     order = sorted(whole[0], key=moments.__getitem__)
     days = [order[:1]]
     for before, at in pairwise(order):
-        if long_pause(moments[before], moments[at]) and moments[before] // 86_400 != moments[at] // 86_400:
+        if moments[at] - moments[before] > LONG_PAUSE and moments[before] // DAY != moments[at] // DAY:
             days.append([])
         days[-1].append(at)
     numbered = [[number for at in day if (number := numbers[at]) is not None] for day in days]
@@ -102,7 +102,7 @@ def ids_restart(dates: Sequence[Sequence[Any]]) -> bool:
 
     A few sessions go on after a long pause. Where half of a day's ids come back, it is the ids that are reused.
     """
-    days = Counter((seconds_of(time) or 0) // 86_400 for own in dates for time in own)
+    days = Counter((seconds_of(time) or 0) // DAY for own in dates for time in own)
     possible = sum(min(days[one], days[other]) for one, other in pairwise(sorted(days)))
     return 2 * sum(len(own) - 1 for own in dates) >= max(possible, 1)
 

@@ -15,7 +15,9 @@ _CHINESE_CLOCK = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
 _CHINESE_HALF = re.compile(r"([上下])午\s*([\d:]+)")
 _UNIX_TIME = re.compile(r"([1-9]\d{9})(\d{3}|\.\d+)?")  # in seconds or milliseconds
 _LONGEST = 64
-_DAY, _LONG_PAUSE = 86_400, 6 * 3600
+DAY = 86_400
+LONG_PAUSE = 6 * 3600
+"""The seconds after which a session is unlikely to go on."""
 
 
 @lru_cache(maxsize=65_536)
@@ -85,7 +87,7 @@ def _seconds(text: str) -> float | None:
 
 def is_moment(time: Any) -> bool:
     """Says whether a time has a clock as well as a date. A bare date is read as midnight."""
-    return bool((seconds_of(time) or 0) % _DAY)
+    return bool((seconds_of(time) or 0) % DAY)
 
 
 def time_key(time: Any) -> int:
@@ -105,8 +107,3 @@ def times_differ(new: Any, stored: Any) -> bool:
         return False
     ours, theirs = time_key(new), time_key(stored)
     return ours != theirs and (theirs < 0 or ours != theirs - theirs % 60)
-
-
-def long_pause(earlier: float, later: float) -> bool:
-    """Says whether a session is unlikely to have gone on from one Unix time to the other."""
-    return later - earlier > _LONG_PAUSE

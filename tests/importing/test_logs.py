@@ -79,6 +79,20 @@ def test_ids_that_restart_daily_name_different_dialogues(load, store):
         assert written(store) == [["play jazz/music", "next/music"], ["call home/phone", "cancel/phone"]]
 
 
+@pytest.mark.parametrize(("column", "times"), [("id", ("10:00", "10:10")), ("session_id", ("09:00", "14:00"))])
+def test_numbers_that_start_again_in_the_next_file_continue_nothing(column, times, gisnn, store, tmp_path):
+    for time in times:
+        rows = [{column: at, "time": f"2024-03-01 {time}", "text": f"said at {time} by {at}"} for at in (1, 2, 3)]
+        assert gisnn("import", write_table(tmp_path / "log.csv", rows)).code == 0
+    assert [len(one.turns) for one in stored(store)] == [1] * 6
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_two_files_of_ccks2018_stay_apart_though_both_count_from_one(gisnn, store, corpora):
+    done = gisnn("import", corpora / "ccks2018/train.txt", corpora / "ccks2018/unlabelled.txt")
+    assert done.out == "Added 15,000 dialogues; 0 already there; 0 refused.\n"
+
+
 def test_null_is_no_id(load, store):
     for _ in range(2):
         assert load("null_session.csv").code == 0

@@ -33,7 +33,7 @@ class Gap(NamedTuple):
 
     new: range
     stored: range
-    closed: bool  # whether it lies between two stretches
+    closed: bool  # whether each end is at a stretch, or at an end of both the file and an import
 
 
 def shared_stretches(new: Ints, stored: Ints, edges: Ints) -> list[Stretch]:
@@ -112,10 +112,16 @@ def gaps_beside(stretches: list[Stretch], size: int, edges: Ints) -> Iterator[Ga
         if before:  # up to the end of its import
             low = before.stored + before.size
             high = int(edges[np.searchsorted(edges, low)])
-            yield Gap(range(start, min(start + high - low, end)), range(low, high), False)
+            yield Gap(
+                range(start, min(start + high - low, end)), range(low, high), not after and end - start == high - low
+            )
         if after:
             low = int(edges[np.searchsorted(edges, after.stored, "right") - 1])
-            yield Gap(range(max(end - after.stored + low, start), end), range(low, after.stored), False)
+            yield Gap(
+                range(max(end - after.stored + low, start), end),
+                range(low, after.stored),
+                not before and end == after.stored - low,
+            )
 
 
 class Counted(NamedTuple):

@@ -105,11 +105,15 @@ class ByOrder:
             pairs = self._paired(new[own], ours[own], old[other], theirs[other])
             if 2 * len(pairs) < min(len(own), len(other)):
                 pairs = {}
-            taken |= pairs
             if gap.closed and len(own) == len(other):
+                facing = list(zip(new[own].tolist(), old[other].tolist(), strict=True))
+                in_place = self._agreeing(facing)
+                if len(pairs) <= 2 * len(in_place):  # a few more pairs across the gap are common commands
+                    pairs = in_place
                 partners = set(pairs.values())
-                rest = [at for at in new[own].tolist() if at not in pairs]
-                self.edited.update(zip(rest, [at for at in old[other].tolist() if at not in partners], strict=True))
+                rest = [at for at, _ in facing if at not in pairs]
+                self.edited.update(zip(rest, [at for _, at in facing if at not in partners], strict=True))
+            taken |= pairs
         self._accept(taken)
 
     def _paired(self, new: Ints, ours: Ints, old: Ints, theirs: Ints) -> dict[int, int]:
@@ -147,7 +151,8 @@ class ByOrder:
 
     def _left(self, new: Ints, old: Ints) -> tuple[np.ndarray, np.ndarray]:
         """Says which rows of each side have no partner yet."""
-        return ~np.isin(new, list(self.sure)), ~np.isin(old, list(self.sure.values()))
+        paired = self.edited | self.sure
+        return ~np.isin(new, list(paired)), ~np.isin(old, list(paired.values()))
 
 
 def _at_an_end(new: Ints, stored: Ints) -> bool:

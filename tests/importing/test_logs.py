@@ -93,6 +93,16 @@ def test_the_two_files_of_ccks2018_stay_apart_though_both_count_from_one(gisnn, 
     assert done.out == "Added 15,000 dialogues; 0 already there; 0 refused.\n"
 
 
+@pytest.mark.only_on("sqlite")
+def test_a_transcript_revises_the_recognised_rows_of_catslu(gisnn, store, corpora):
+    gisnn("import", corpora / "catslu/dev_asr.csv")
+    assert "in their place: 313," in gisnn("import", transcript := corpora / "catslu/dev_man.csv").err
+    gisnn("import", transcript, "--treat-as", "revised")
+    assert [one.turns[0].text for one in stored(store)] == [
+        one.turns[0].text for one in read_file(transcript).dialogues
+    ]
+
+
 def test_null_is_no_id(load, store):
     for _ in range(2):
         assert load("null_session.csv").code == 0

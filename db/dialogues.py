@@ -36,7 +36,7 @@ class Snapshot:
     turn_ids: Ints  # not sorted: the turns that extended a dialogue have later ids
     intent_ids: Ints  # 0 where there is no label
     label_mark: int  # the log's last entry
-    action_mark: int  # the last change to a turn; see db.freshness
+    edit_mark: int  # the last change to a turn; see db.freshness
 
 
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:

@@ -37,7 +37,7 @@ def save_run(
     file: bytes,
     scored: Columns,
     label_mark: int,
-    action_mark: int,
+    edit_mark: int,
     activate: bool,
 ) -> int:
     """A run appears whole, with its predictions, or not at all. A dataset's first run is always active.
@@ -58,7 +58,7 @@ def save_run(
         adding = insert(runs).values(active=False, label_mark=label_mark, turn_mark=0, **row).returning(runs.c.id)
         run_id: int = connection.execute(adding).scalar_one()
         connection.execute(insert(weights).values(run_id=run_id, file=file))
-        _add(dataset, connection, run_id, intent_ids, scored, action_mark)
+        _add(dataset, connection, run_id, intent_ids, scored, edit_mark)
         active = next((run for run in earlier if run.active), None)
         if activate and active and "evidence_from" in active.about and not about.get("imported"):
             _inherit_evidence(connection, active, run_id)
@@ -67,7 +67,7 @@ def save_run(
     return run_id
 
 
-def add_predictions(dataset: Dataset, run: Run, scored: Columns, action_mark: int, *, whole: bool = False) -> None:
+def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, whole: bool = False) -> None:
     """Stores the answers that the run lacks. A scoring of the `whole` dataset replaces those that it has, too.
 
     If the run's outputs were merged during the scoring, nothing is stored.
@@ -80,12 +80,12 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, action_mark: in
             return
         known = np.isin(ids, connection.scalars(there).all())
         if whole:
-            again = _only(scored, known & unchanged(connection, dataset.id, ids, action_mark))
+            again = _only(scored, known & unchanged(connection, dataset.id, ids, edit_mark))
             unanalysed = predictions.c.suggested_intent_id.is_(None)
             _update(connection, run.id, {name: again[name] for name in ("turn_id", *ANSWER)}, run.intent_ids)
             _update(connection, run.id, {one: again[one] for one in ("turn_id", *CONTEXT)}, run.intent_ids, unanalysed)
             _note(connection, run.id, {"scored_merges": run.merges})
-        _add(dataset, connection, run.id, run.intent_ids, _only(scored, ~known), action_mark)
+        _add(dataset, connection, run.id, run.intent_ids, _only(scored, ~known), edit_mark)
 
 
 def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any) -> None:

@@ -77,9 +77,7 @@ def for_locale(locale: str | None) -> str:
 
 @cache
 def catalog(language: str, *, from_below: bool = False) -> dict[str, str]:
-    paths = [
-        path for path in sorted((CATALOGS / language).glob("*.json")) if path.name.startswith("messages") == from_below
-    ]
+    paths = [path for path in sorted((CATALOGS / language).glob("*.json")) if (path.name == MESSAGES) == from_below]
     return {english: wording for path in paths for english, wording in json.loads(path.read_bytes()).items()}
 
 

@@ -81,7 +81,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,
-        action_mark=0,
+        edit_mark=0,
         activate=known == labels,
     )
 

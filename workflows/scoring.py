@@ -88,7 +88,7 @@ def score_dialogues(
     model, taken = model_of(dataset, run, device), snapshot(dataset, *scope)
     scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
     scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
-    predictions.add_predictions(dataset, run, scored, taken.action_mark, whole=not scope)
+    predictions.add_predictions(dataset, run, scored, taken.edit_mark, whole=not scope)
 
 
 def is_measured(dataset: Dataset, run: Run) -> bool:

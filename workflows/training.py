@@ -81,7 +81,7 @@ def train_run(
         file=to_bytes(trained),
         scored=scored,
         label_mark=taken.label_mark,
-        action_mark=taken.action_mark,
+        edit_mark=taken.edit_mark,
         activate=activate,
     )
     if lexicons:

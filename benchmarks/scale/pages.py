@@ -168,7 +168,9 @@ def _transfers(page: Page, server: Server) -> dict[str, str]:
     found["Preview CCKS2018's file, s"] = seconds(lambda: upload.set_input_files(corpus_file("CCKS2018")), ": 12,000")
     settle(page)
     choose(page, "Into the dataset", "uploaded")
-    return found | {"Import it, s": seconds(page.locator(".st-key-import button").click, "Added 12,000")}
+    page.get_by_text("New dialogues: 12,000").wait_for()
+    settle(page)
+    return found | {"Import it, s": seconds(page.locator(".st-key-import button").click, "Imported.")}
 
 
 def _api(server: Server) -> float:

@@ -6,7 +6,7 @@ from string import Formatter
 
 import pytest
 
-from drawing.language import CATALOGS, LANGUAGES, catalog, speaking, translated
+from drawing.language import CATALOGS, LANGUAGES, MESSAGES, catalog, speaking, translated
 from tests.drawing.wording import from_below, marked, missing, unused
 
 pytestmark = pytest.mark.parametrize("language", [name for name in LANGUAGES if name != "en"])
@@ -41,7 +41,7 @@ def test_each_message_is_a_literal_and_is_given_its_fields(language):
 
 def test_no_two_files_disagree(language):
     wordings = defaultdict(dict)
-    for path in set((CATALOGS / language).glob("*.json")) - set((CATALOGS / language).glob("messages*.json")):
+    for path in set((CATALOGS / language).glob("*.json")) - {CATALOGS / language / MESSAGES}:
         for english, wording in json.loads(path.read_bytes()).items():
             wordings[english][wording] = path.name
     assert {english: files for english, files in wordings.items() if len(files) > 1} == {}

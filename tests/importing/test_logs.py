@@ -96,7 +96,8 @@ def test_the_two_files_of_ccks2018_stay_apart_though_both_count_from_one(gisnn, 
 @pytest.mark.only_on("sqlite")
 def test_a_transcript_revises_the_recognised_rows_of_catslu(gisnn, store, corpora):
     gisnn("import", corpora / "catslu/dev_asr.csv")
-    assert "in their place: 313," in gisnn("import", transcript := corpora / "catslu/dev_man.csv").err
+    transcript = corpora / "catslu/dev_man.csv"
+    assert "in their place: 313," in gisnn("import", transcript).err
     gisnn("import", transcript, "--treat-as", "revised")
     assert [one.turns[0].text for one in stored(store)] == [
         one.turns[0].text for one in read_file(transcript).dialogues

@@ -17,6 +17,7 @@ from db.schema.imports import imports
 from db.schema.runs import predictions
 from db.schema.workspace import workspace
 from gisnn.model_file import learned_keys
+from gisnn.overlap import is_among
 from gisnn.text.keys import Ints
 
 
@@ -41,7 +42,7 @@ def answers_if_repeated(dataset: Dataset, run: Run) -> Answers | None:
     values = [turns.c.intent_id, predictions.c.intent_id, turns.c.dialogue_id]
     scope = (turns.c.split == "test", turns.c.intent_id.is_not(None), predictions.c.intent_id.is_not(None))
     labels, predicted, dialogue_ids = columns(dataset, run, values, *scope)
-    repeated = np.isin(dialogue_ids, repeats)
+    repeated = is_among(dialogue_ids, repeats)
     return Answers(labels, predicted, dialogue_ids, repeated) if repeated.any() else None
 
 
@@ -64,8 +65,10 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
         ids, first_turns, keys, tested = map(numbers, connection.execute(query).one())
         replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
     if run.about.get("imported"):
-        return ids[np.isin(keys, [] if learned is None else learned) & (tested == 1)]
-    repeats = np.isin(keys, keys[tested == 0] if learned is None else learned) | np.isin(first_turns, ids_in(replaced))
+        return ids[is_among(keys, [] if learned is None else learned) & (tested == 1)]
+    repeats = is_among(keys, keys[tested == 0] if learned is None else learned) | is_among(
+        first_turns, ids_in(replaced)
+    )
     return np.union1d(ids[repeats & (tested == 1)], _stored_twice(dataset))
 
 

@@ -4,7 +4,7 @@ A row is given as a key of its text. Equal text proves nothing, since many peopl
 stretch of rows in the same order, or far more rare texts in common than chance allows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import e, log, sqrt
 from typing import Literal, NamedTuple
@@ -36,12 +36,24 @@ class Gap(NamedTuple):
     closed: bool  # whether each end is at a stretch, or at an end of both the file and an import
 
 
+def is_among(keys: Ints, others: Sequence[int] | Ints) -> Bools:
+    """Does what `np.isin` does, several times as fast, since it sorts only `others`."""
+    table = np.sort(np.asarray(others, np.int64))
+    return (
+        table[np.searchsorted(table, keys).clip(max=len(table) - 1)] == keys
+        if len(table)
+        else np.zeros(len(keys), bool)
+    )
+
+
 def shared_stretches(new: Ints, stored: Ints, edges: Ints) -> list[Stretch]:
     """Finds the stretches that are no coincidence, in the file's order.
 
     `edges` has the places at which one import's rows end and the next one's begin, with 0 and `len(stored)`.
     """
     if min(len(new), len(stored)) < _LEAST:
+        return []
+    if not is_among(_shingles(stored, _LEAST), _shingles(new, _LEAST)).any():  # as with most files, and quick to tell
         return []
     _, inverse, counts = np.unique(stored, return_inverse=True, return_counts=True)
     differs = np.append(True, stored[1:] != stored[:-1])  # so that sorted files do not look alike

@@ -11,7 +11,7 @@ from db.importing.by_id import overlap_at
 from db.importing.stored import Keys, Stored
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.times import is_moment
-from gisnn.overlap import Counted, Gap, gaps_beside, likeness, shared_stretches
+from gisnn.overlap import Counted, Gap, gaps_beside, is_among, likeness, shared_stretches
 from gisnn.text.keys import Ints
 
 
@@ -46,7 +46,7 @@ class ByOrder:
         theirs = theirs ^ self.stored.keys.minute[old]
         hits = [
             at
-            for at in np.flatnonzero(np.isin(ours, theirs))
+            for at in np.flatnonzero(is_among(ours, theirs))
             if is_moment(self.found[new[at]].turns[0].meta.get("time"))
         ]
         if hits:
@@ -98,7 +98,7 @@ class ByOrder:
         unpaired, free = self._left(new, old)
         rows = [([at for at in gap.new if unpaired[at]], [at for at in gap.stored if free[at]], gap) for gap in gaps]
         rows = [(own, other, gap) for own, other, gap in rows if own and other]
-        likely = np.isin(theirs, ours[unpaired])
+        likely = is_among(theirs, ours[unpaired])
         self.stored.load([old[at] for own, other, _ in rows for at in other if likely[at] or len(own) == len(other)])
         taken: dict[int, int] = {}
         for own, other, gap in rows:
@@ -118,7 +118,7 @@ class ByOrder:
 
     def _paired(self, new: Ints, ours: Ints, old: Ints, theirs: Ints) -> dict[int, int]:
         """Pairs rows of equal keys that agree. Among equal rows, those with equal labels are paired first."""
-        mine, shared = np.isin(ours, theirs), np.isin(theirs, ours)
+        mine, shared = is_among(ours, theirs), is_among(theirs, ours)
         self.stored.load(old[shared].tolist())
         waiting = list(zip(new[mine].tolist(), ours[mine].tolist(), strict=True))
         offered = list(zip(old[shared].tolist(), theirs[shared].tolist(), strict=True))
@@ -152,7 +152,7 @@ class ByOrder:
     def _left(self, new: Ints, old: Ints) -> tuple[np.ndarray, np.ndarray]:
         """Says which rows of each side have no partner yet."""
         paired = self.edited | self.sure
-        return ~np.isin(new, list(paired)), ~np.isin(old, list(paired.values()))
+        return ~is_among(new, list(paired)), ~is_among(old, list(paired.values()))
 
 
 def _at_an_end(new: Ints, stored: Ints) -> bool:

@@ -88,8 +88,8 @@ class Recognition:
 
     def _search(self, known: dict[int, Match], *, anonymous: bool) -> ByOrder:
         ordered = ByOrder(self.found, self.keys, self.stored)
-        new = np.setdiff1d(np.arange(len(self.found)), list(known), assume_unique=True)
-        old = np.setdiff1d(np.arange(len(self.stored.ids)), [one.stored for one in known.values()])
+        new = np.delete(np.arange(len(self.found)), list(known))
+        old = np.delete(np.arange(len(self.stored.ids)), [one.stored for one in known.values()])
         if len(new):
             ordered.search(new, old, timed=anonymous, told_same=anonymous and self.treat_as == "revised")
         return ordered

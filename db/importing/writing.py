@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
 from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, insert, select
 
 from db.access import Role
@@ -31,6 +30,7 @@ from gisnn.copies import choose_splits
 from gisnn.dialogue import SPLITS, Dialogue, Split, Turn
 from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
+from gisnn.overlap import is_among
 
 _MANY = 100
 _DIALOGUE_COLUMNS = (
@@ -160,10 +160,10 @@ class _Writer:
         new = [found[at] for at in places]
         taken = set(stored.named({one.id for one in new if one.id}))
         self.result.added += len(new)
-        self.result.copies += int(np.isin(keys.content, stored.keys.content).sum())
+        self.result.copies += int(is_among(keys.content, stored.keys.content).sum())
         self.result.renamed += sum(one.id in taken for one in new) if taken else 0
         if self.writes and new:
-            related = np.isin(stored.keys.opening, keys.opening)
+            related = is_among(stored.keys.opening, keys.opening)
             columns = (column[related].tolist() for column in (*stored.keys[:2], stored.splits))
             earlier = [(content, opening, SPLITS[split]) for content, opening, split in zip(*columns, strict=True)]
             splits = choose_splits(new, list(zip(keys.content.tolist(), keys.opening.tolist(), strict=True)), earlier)

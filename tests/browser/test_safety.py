@@ -70,6 +70,5 @@ def test_a_fault_shows_no_traceback(serve, page, trained):
     expect(page.get_by_test_id("stException")).to_be_visible()
     assert "Traceback" not in page.inner_text("body")
     assert ".py" not in page.inner_text("body")
-    settle(page)
     server.kill()
     server.log.write_text("")

@@ -132,8 +132,14 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     def of_topics(names: Sequence[str]) -> list[int]:
         return [id for topic, ids in _members(dataset).items() if topic in names for id in ids]
 
+    def failed(test: str) -> ColumnElement[bool]:
+        """Few samples fail under any run, and a list of those spares the others a look in the table."""
+        own = exists().where(failures.c.run_id == _p.run_id, failures.c.turn_id == turns.c.id, failures.c.test == test)
+        return (
+            unindexed(turns.c.id).in_(select(failures.c.turn_id).where(failures.c.test == test).correlate(None)) & own
+        )
+
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
-    failure = exists().where(failures.c.run_id == _p.run_id, failures.c.turn_id == turns.c.id)
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
         "splits": turns.c.split.in_,
@@ -160,7 +166,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "topic_shift": lambda shift: topic_shifted(dataset) if shift == "yes" else ~topic_shifted(dataset),
         "meta": lambda pair: _has_meta(*pair),
         "twins": kinds.TWINS.__getitem__,
-        "failed": lambda test: failure.where(failures.c.test == test),
+        "failed": failed,
         "fixed_since": lambda run: held_out & (_label == _p.intent_id) & (_label != answer_of(run)),
         "broken_since": lambda run: held_out & (_label != _p.intent_id) & (_label == answer_of(run)),
         "text": lambda text: _said(dataset, text, filter.regex),

@@ -22,7 +22,7 @@ from db.expressions import truncated
 from db.labels import stated_intent_id
 from db.predictions import edited_since, unscored, unscored_after
 from db.runs import Run
-from db.scans import grouped, joined, remembered
+from db.scans import grouped, joined, outlasting_labels, remembered, scan
 from db.schema.data import labels, turns
 from db.schema.runs import predictions
 
@@ -37,7 +37,7 @@ class Lag:
 
     unscored: int  # samples that have no answer yet
     merged: bool  # whether the answers are from before a merge of intents
-    unjudged: int  # labelled training samples that no figure counts, since they have no out-of-fold answer
+    unjudged: int  # samples that the run learned and that no figure counts, since they have no out-of-fold answer
     analysis: AnalysisState
 
 
@@ -105,10 +105,11 @@ def _unscored_count(dataset: Dataset, run: Run) -> int:
         return connection.execute(select(func.count()).where(unscored(dataset.id, run.id, after))).scalar_one()
 
 
-@remembered
+@outlasting_labels
 def _unjudged(dataset: Dataset, run: Run) -> int:
-    scope = (kinds.learned, kinds.judged.is_(None), turns.c.intent_id.is_not(None))
-    return sum(size for _key, size in grouped(dataset, run, [kinds.learned], *scope))
+    return sum(
+        size for (size,) in scan(dataset, run, select(func.count()).where(kinds.learned, kinds.judged.is_(None)))
+    )
 
 
 @remembered

@@ -8,6 +8,7 @@ from operator import add
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
 
+from db.expressions import unindexed
 from db.labels import stands
 from db.schema.data import labels, turns
 from db.schema.runs import predictions, twins
@@ -52,15 +53,19 @@ reviewed = (_given.where(labels.c.source == "person").scalar_subquery() > 0) & (
 """A person has corrected or confirmed a label that was already there."""
 
 _earlier = turns.alias("earlier")
-_previous_label = (
-    select(_earlier.c.intent_id)
-    .where(_earlier.c.dialogue_id == turns.c.dialogue_id, _earlier.c.position < turns.c.position)
-    .where(_earlier.c.speaker == "user")
-    .order_by(_earlier.c.position.desc())
-    .limit(1)
+_said_earlier = (
+    select(func.coalesce(_earlier.c.intent_id, 0))
+    .where(unindexed(_earlier.c.dialogue_id) == turns.c.dialogue_id, _earlier.c.speaker == "user")
     .correlate(turns)
 )
-before = func.coalesce(case((turns.c.position > 0, _previous_label.scalar_subquery())), _p.before_intent_id)
+_by_position = _said_earlier.where(
+    _earlier.c.dialogue_id == turns.c.dialogue_id, _earlier.c.position < turns.c.position
+)
+_previous_label = func.coalesce(
+    _said_earlier.where(_earlier.c.id == turns.c.id - 1).scalar_subquery(),  # the usual case, and the quickest
+    _by_position.order_by(_earlier.c.position.desc()).limit(1).scalar_subquery(),
+)
+before = func.coalesce(case((turns.c.position > 0, func.nullif(_previous_label, 0))), _p.before_intent_id)
 """The previous user turn's label, or failing that the run's reading of it."""
 
 shifted = before != _label

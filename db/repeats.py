@@ -1,21 +1,17 @@
 """Finds the test dialogues that a run has seen in training, which flatter its score."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Condition
 
 import numpy as np
-from cachetools import LRUCache, cached
 from sqlalchemy import case, select
 
 from db.datasets import Dataset
-from db.imports import ids_in, import_state
+from db.imports import ids_in
 from db.runs import Run, model_file
-from db.scans import columns, listed, numbers, remembered, span
+from db.scans import columns, listed, numbers, outlasting_labels, remembered
 from db.schema.data import dialogues, turns
 from db.schema.imports import imports
 from db.schema.runs import predictions
-from db.schema.workspace import workspace
 from gisnn.model_file import learned_keys
 from gisnn.overlap import is_among
 from gisnn.text.keys import Ints
@@ -34,10 +30,7 @@ class Answers:
 @remembered
 def answers_if_repeated(dataset: Dataset, run: Run) -> Answers | None:
     """Gives None where no test dialogue repeats a training one."""
-    with dataset.store.read() as connection:
-        state = (connection.scalar(select(workspace.c.edition)), import_state(connection, dataset.id))
-    key = (dataset.store.backend.title, dataset.id, run.id, state, span(dataset))
-    if not len(repeats := _recalled(key, lambda: _repeated_dialogues(dataset, run))):
+    if not len(repeats := _repeated_dialogues(dataset, run)):
         return None
     values = [turns.c.intent_id, predictions.c.intent_id, turns.c.dialogue_id]
     scope = (turns.c.split == "test", turns.c.intent_id.is_not(None), predictions.c.intent_id.is_not(None))
@@ -46,12 +39,7 @@ def answers_if_repeated(dataset: Dataset, run: Run) -> Answers | None:
     return Answers(labels, predicted, dialogue_ids, repeated) if repeated.any() else None
 
 
-@cached(LRUCache(64), lambda key, work: key, condition=Condition())
-def _recalled(key: tuple, work: Callable[[], Ints]) -> Ints:
-    """Labels do not change which dialogues repeat, so the answer holds until turns are added or removed."""
-    return work()
-
-
+@outlasting_labels
 def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
     """Goes by the model file where that lists what it learned, and otherwise by the dataset's own splits."""
     learned = learned_keys(model_file(dataset.store, run.id))

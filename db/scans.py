@@ -131,6 +131,16 @@ def remembered(work: Callable[Concatenate[Dataset, P], T]) -> Callable[Concatena
     return recalled
 
 
+def outlasting_labels(work: Callable[[Dataset, Run], T]) -> Callable[[Dataset, Run], T]:
+    """Remembers an answer that no label can change, until the run has scored, lost or judged other samples."""
+
+    @wraps(work)
+    def recalled(dataset: Dataset, run: Run) -> T:
+        return _answer((dataset.store.backend.title, dataset.id, work, repr(run)), lambda: work(dataset, run))
+
+    return recalled
+
+
 @cached(
     LRUCache(_KEPT_BYTES, lambda answer: getattr(answer, "nbytes", 0) + _ANSWER_BYTES),
     lambda key, work: key,

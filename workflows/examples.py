@@ -8,6 +8,9 @@ from itertools import zip_longest
 from analysis.steps import Step
 from analysis.wording import Wording, is_unfit
 from db import stories
+from db.datasets import Dataset
+from db.runs import Run
+from db.scans import outlasting_labels
 from db.stories import Place
 from gisnn.dialogue import Turn
 from gisnn.paper import TABLE_4_DIALOGUES
@@ -88,13 +91,18 @@ def from_the_paper(intents: Sequence[str]) -> list[Story]:
     ]
 
 
+@outlasting_labels
+def _usual_wording(dataset: Dataset, run: Run) -> Wording:
+    return Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
+
+
 def from_the_data(stage: Stage) -> list[Story]:
     """Gives in turn a follow-up that needed its history, a topic shift, and the same words with two meanings.
 
     Stored predictions name the candidates, and the run is then asked about each. One that it was misled by comes last.
     """
     dataset, run = stage.dataset, stage.run
-    wording = Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
+    wording = _usual_wording(dataset, run)
 
     def asked(places: list[Place]) -> list[_Candidate]:
         return _candidates(stage, places, wording)

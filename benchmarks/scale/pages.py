@@ -52,7 +52,7 @@ class Stopwatch:
         action()
         waited = self.page.evaluate("Promise.race([answered, new Promise((_, no) => setTimeout(no, 30000))])")
         self.times[title].append((waited, detail))
-        assert not self.page.locator(".g-error, [data-testid=stException]").count(), (title, detail)
+        assert not self.page.locator(".g-notice.g-error, [data-testid=stException]").count(), (title, detail)
 
     def click(self, title: str, target: Locator, detail: str = "") -> None:
         if target.count():
@@ -144,7 +144,7 @@ def _label(watch: Stopwatch, turn: int) -> None:
 
 def _demo(watch: Stopwatch, turn: int) -> None:
     watch.open("Demo")
-    for section in watch.choices("Section"):
+    for section in [*watch.choices("What to do with this dialogue"), *watch.choices("Section")]:
         first = not turn and section in ("Big picture", "Four models")  # each has work to do once for a run
         watch.switch(f"Demo: {section}, the first time" if first else "Demo: section", section)
     for text in ("帮我查查明天天气", "算了放歌吧", "周杰伦的", "导航去机场"):

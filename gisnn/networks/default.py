@@ -7,6 +7,7 @@ the history's n-grams add is weighted by the same attention and the same gate.
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -32,7 +33,8 @@ class DirectISNN(Network):
         self.turn_encoder = AttentiveEncoder(self.embed.size, hidden)
         self.speakers = Speakers(size)
         self.ages = nn.Parameter(torch.zeros(recipe.history + 1, size))
-        self.recency = nn.Parameter(-_FADING * torch.arange(recipe.history + 1))
+        # A model is loaded on the meta device, where torch's own arithmetic would take a second to import.
+        self.recency = nn.Parameter(torch.tensor(-_FADING * np.arange(recipe.history + 1, dtype=np.float32)))
         self.key, self.query, self.score = nn.Linear(size, hidden), nn.Linear(size, hidden), nn.Linear(hidden, 1)
         self.match_current, self.match_history = nn.Linear(size, hidden), nn.Linear(size, hidden)
         self.gate = nn.Linear(2 * size + hidden, size)

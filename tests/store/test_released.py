@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -105,3 +107,10 @@ def test_a_sample_that_an_old_run_had_missed_is_scored_after_the_upgrade(tmp_pat
     with closing(Store(tmp_path / "workspace.db")) as store:
         dataset = dataset_named(store, "default")
         assert unscored_after(dataset, chosen_run(dataset)) == 16
+
+
+def test_loading_a_model_does_not_import_torchs_compiler():
+    """That import would add most of a second to every command that loads a model."""
+    program = "import sys, gisnn; gisnn.load(sys.argv[1], device='cpu'); print('torch._dynamo' in sys.modules)"
+    command = [sys.executable, "-c", program, FIXTURES / f"model-{FORMAT}.safetensors"]
+    assert subprocess.run(command, capture_output=True, text=True, cwd=FIXTURES.parents[1]).stdout == "False\n"

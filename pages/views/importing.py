@@ -129,7 +129,7 @@ def _past_imports(context: Context) -> None:
     picker(table, partial(address.put, "import"), key="imports")
     with st.container(horizontal=True, vertical_alignment="center"):
         if chosen.turns:
-            session.link("explore", _("Explore import {id}", id=chosen.id), **{"import": str(chosen.id)})  # type: ignore[arg-type]
+            session.link("explore", _("Explore import {id}", id=chosen.id), **{"import": str(chosen.id)})
         if st.button(_("Undo import {id}…", id=chosen.id), icon=":material/undo:", key=f"ask-undo-{chosen.id}"):
             st.session_state["undoing"] = undo_imports(context.dataset, [chosen.id], dry_run=True)
         filters.pager(len(known), _PAGE)

@@ -39,8 +39,8 @@ def test_values_beside_html_are_escaped():
         ("Repeats of the header left out: 2, the first in line 9.", "略去的重复表头：2，首次出现于第 9 行。"),
         ("The dataset 'Saving' has no dialogue 'a: line 3, b'.", "数据集 'Saving' 没有对话 'a: line 3, b'。"),
         (
-            "已添加。 1,200 were already in another split, and stay there.",
-            "已添加。1,200 段对话已在其他数据划分中，保持不变。",
+            "已添加。 Already in another split, where they stay: 1,200.",
+            "已添加。已在其他划分中并保持不动：1,200。",
         ),
         ("end of line, and more: unknown", "end of line, and more: unknown"),
     ],

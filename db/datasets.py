@@ -159,3 +159,9 @@ def save_lexicons(dataset: Dataset, lists: dict[str, list[str]]) -> None:
                     "names": "\n".join(names),
                 }
                 connection.execute(insert(lexicons).values(row))
+
+
+def listed_choices(names: Iterable[str], most: int = 30) -> str:
+    """Lists the names that a message offers in place of an unknown one."""
+    listed = sorted(names)
+    return ", ".join(listed[:most]) + (", …" if len(listed) > most else "") or "none"

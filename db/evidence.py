@@ -1,6 +1,5 @@
 """What an analysis stores beside a run's predictions, and reads back for the sample on screen."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -104,12 +103,3 @@ def outcomes(dataset: Dataset, run: Run) -> list[Any]:
     query = query.where(kinds.wrong.is_not(None), _p.familiarity.is_not(None)).order_by(turns.c.id)
     with dataset.store.read() as connection:
         return list(connection.execute(query))
-
-
-def failure_counts(dataset: Dataset, run: Run) -> Counter[str]:
-    """Counts by test the failures of samples that can still be listed: those that are labelled and judged."""
-    own = (failures.c.run_id == run.id) & (failures.c.turn_id == turns.c.id)
-    query = joined(dataset, run, failures.c.test, func.count()).join(failures, own).where(kinds.wrong.is_not(None))
-    query = query.where(turns.c.id.in_(select(failures.c.turn_id).filter_by(run_id=run.id).correlate(None)))
-    with dataset.store.read() as connection:
-        return Counter(dict(connection.execute(query.group_by(failures.c.test)).all()))

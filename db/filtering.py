@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, false, func, literal, select, true
 
 from db import kinds
-from db.datasets import Dataset, intent_ids_in, intent_names, intent_topics
+from db.datasets import Dataset, intent_ids_in, intent_names, intent_topics, listed_choices
 from db.expressions import holds_text, inlined, mentions, unindexed
 from db.imports import brought_by
 from db.patterns import matching_turns
@@ -26,7 +26,6 @@ OF_INTENTS = ("labels", "predicted", "before")
 _label, _p = turns.c.intent_id, predictions.c
 _other = predictions.alias("other_run")
 _became = func.coalesce(intents.c.merged_intent_id, intents.c.id)
-_CHOICES_SHOWN = 30
 
 corrected = _label != turns.c.imported_intent_id
 """Is true of a sample whose label is no longer the imported one."""
@@ -95,9 +94,8 @@ def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
     found = []
     for name in names:
         if name not in ids:
-            known = sorted(intent_names(dataset).values())
-            choices = ", ".join(known[:_CHOICES_SHOWN]) + (", …" if len(known) > _CHOICES_SHOWN else "")
-            raise InputError(f"The dataset {dataset.name!r} has no intent {name!r}. Its intents: {choices or 'none'}.")
+            choices = listed_choices(intent_names(dataset).values())
+            raise InputError(f"The dataset {dataset.name!r} has no intent {name!r}. Its intents: {choices}.")
         found.append(ids[name])
     return tuple(dict.fromkeys(found))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, false, or_, select
 
 from db.datasets import Dataset
 from db.expressions import inlined
@@ -65,12 +65,6 @@ def chosen_imports(connection: Connection, dataset_id: int, ids: Collection[int]
 def brought_by(dataset: Dataset, ids: Collection[int]) -> ColumnElement[bool]:
     """Gives a condition that is true of the turns that these imports own. One that was undone owns none."""
     return among(turns.c.id, [pair for one in all_imports(dataset) if one.id in ids for pair in one.own_turns])
-
-
-def import_state(connection: Connection, dataset_id: int) -> tuple:
-    """Gives a value that changes whenever an import is made or undone."""
-    query = select(func.max(imports.c.id), func.count(imports.c.undone_at)).filter_by(dataset_id=dataset_id)
-    return tuple(connection.execute(query).one())
 
 
 def ranges_of(ids: Iterable[int] | Ints) -> list[list[int]]:

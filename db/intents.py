@@ -4,7 +4,7 @@ A name that is renamed or merged away stays as a former name, so a file that sti
 A command gives an intent by its name. A page gives its id, which still means it after somebody else has renamed it.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from db.datasets import (
     free_digits,
     intent_ids_in,
     is_withdrawn,
+    listed_choices,
     names_in,
     topics_in,
 )
@@ -111,7 +112,9 @@ def name_topic(
     with dataset.store.write() as connection:
         known = dict.fromkeys(topics_in(connection, dataset.id).values())
         if topic not in known:
-            raise InputError(f"The dataset {dataset.name!r} has no topic {topic!r}. Its topics: {_choices(known)}.")
+            raise InputError(
+                f"The dataset {dataset.name!r} has no topic {topic!r}. Its topics: {listed_choices(known)}."
+            )
         rows = connection.execute(select(topics.c.name, topics.c.display_names).filter_by(dataset_id=dataset.id))
         stored = dict(rows.all())
         if seen is not None and _overrides(changes, seen, stored.get(topic, {})):
@@ -184,13 +187,8 @@ def _intent(connection: Connection, dataset: Dataset, which: str | int) -> Inten
         raise InputError("That intent has been merged into another or deleted meanwhile, so nothing was changed.")
     if today := next((intent.name for intent in known if which in intent.former_names), None):
         raise InputError(f"{which!r} is a former name of {today!r}. Use that name.")
-    choices = _choices(intent.name for intent in known)
+    choices = listed_choices(intent.name for intent in known)
     raise InputError(f"The dataset {dataset.name!r} has no intent {which!r}. Its intents: {choices}.")
-
-
-def _choices(names: Iterable[str]) -> str:
-    listed = sorted(names)
-    return ", ".join(listed[:30]) + (", …" if len(listed) > 30 else "") or "none"
 
 
 def _overrides(changes: Mapping[str, Any], seen: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:

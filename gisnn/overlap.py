@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gisnn.text.keys import Bools, Ints
+from gisnn.text.keys import Bools, Ints, find
 
 _LEAST = 4  # rows that differ from the row before
 _LONG = 30  # of those, more than a test script that is played every day is likely to have
@@ -38,12 +38,7 @@ class Gap(NamedTuple):
 
 def is_among(keys: Ints, others: Sequence[int] | Ints) -> Bools:
     """Does what `np.isin` does, several times as fast, since it sorts only `others`."""
-    table = np.sort(np.asarray(others, np.int64))
-    return (
-        table[np.searchsorted(table, keys).clip(max=len(table) - 1)] == keys
-        if len(table)
-        else np.zeros(len(keys), bool)
-    )
+    return find(np.sort(np.asarray(others, np.int64)), keys) >= 0
 
 
 def shared_stretches(new: Ints, stored: Ints, edges: Ints) -> list[Stretch]:

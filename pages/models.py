@@ -1,7 +1,6 @@
 """Models: the runs, training in the background, and the name lists that it uses."""
 
 from collections.abc import Callable
-from datetime import timedelta, timezone
 from functools import partial
 
 import streamlit as st
@@ -16,7 +15,7 @@ from gisnn.recipes import RECIPES
 from pages.views import address, filters, session
 from pages.views.jobs import last_failure, progress
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported, reporting
-from pages.views.session import Context
+from pages.views.session import Context, browser_zone
 from workflows import jobs, models
 from workflows.scoring import is_measured
 from workflows.standings import labelled_test_samples, standing_of
@@ -64,7 +63,7 @@ def runs_table(context: Context, known: list[Run]) -> None:
     dataset, offset = context.dataset, filters.page_offset(len(known), _PAGE)
     chosen = next((run for run in known if run.id == address.number("run")), context.run or known[0])
     rows = [standing_of(dataset, run) for run in known[offset : offset + _PAGE]]
-    zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
+    zone = browser_zone()
     table = render("runs", rows=rows, open=chosen.id, zone=zone, size=labelled_test_samples(dataset))
     picker(table, lambda run: address.put("run", run), key="runs")
     with st.container(horizontal=True):

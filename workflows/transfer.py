@@ -111,7 +111,11 @@ def export(
     found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
     chosen = {sample.turn_id: sample for sample in found}
     kept, whole = [], stored_dialogues(dataset)
-    keys = _free_keys({key for stored in whole for turn in stored.dialogue.turns for key in turn.meta})
+    keys = (
+        _free_keys({key for stored in whole for turn in stored.dialogue.turns for key in turn.meta})
+        if predictions
+        else {}
+    )
     for stored in whole:
         if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
             continue

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from datetime import timedelta, timezone
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from pages.views import session
 from pages.views.markup import component
+from pages.views.session import browser_zone
 from workflows import desk as work
 from workflows.intents import spellings
 from workflows.retraining import retrain_if_due
@@ -117,7 +117,7 @@ def _answer(serving: Serving, request: work.Request) -> dict[str, Any]:
 
 def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:
     happenings = items.history(serving.dataset, turn_id, only=serving.annotator if serving.queue.is_open else None)
-    zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
+    zone = browser_zone()
     return str(render("turn_history", happenings=happenings, colours=colours, zone=zone))
 
 

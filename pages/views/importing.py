@@ -1,6 +1,5 @@
 """Importing on the Data page: what the files would change, the questions that they leave open, and past imports."""
 
-from datetime import timedelta, timezone
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -18,7 +17,7 @@ from gisnn.errors import InputError
 from gisnn.formats import Reading
 from pages.views import address, filters, session, upload
 from pages.views.markup import notice, notice_next, once_button, picker
-from pages.views.session import Context
+from pages.views.session import Context, browser_zone
 from workflows import transfer
 
 _PAGE = 15
@@ -121,10 +120,7 @@ def _past_imports(context: Context) -> None:
         return
     st.subheader(_("Imports"), anchor=False)
     chosen = next((one for one in known if one.id == address.number("import")), known[0])
-    offset, zone = (
-        filters.page_offset(len(known), _PAGE),
-        timezone(timedelta(minutes=-(st.context.timezone_offset or 0))),
-    )
+    offset, zone = filters.page_offset(len(known), _PAGE), browser_zone()
     table = render("imports", imports=known[offset : offset + _PAGE], open=chosen.id, zone=zone)
     picker(table, partial(address.put, "import"), key="imports")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -130,3 +131,8 @@ def _chosen(datasets: Sequence[Dataset]) -> Dataset:
     if not asked:
         st.query_params["dataset"] = name
     return by_name[name]
+
+
+def browser_zone() -> timezone:
+    """Gives the time zone in which times are shown to this visitor."""
+    return timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))

@@ -59,13 +59,18 @@ def test_annotators_are_blind_to_each_other(trained):
     assert [one.annotator for one in items.history(trained, bo.hand[0])] == ["ann"]
 
 
-def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
+def _with_one_disagreement(store):
     dataset = add_unlabelled(store, 4)
     save_settings(dataset, Settings(overlap=100))
     for who, intents in {"ann": "aabb", "bo": "abbb"}.items():
         seat = Seat(dataset, who)
         for intent in intents:
             seat.do("label", intent)
+    return dataset
+
+
+def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
+    dataset = _with_one_disagreement(store)
     before = agreement(annotators.shared_opinions(dataset))
     assert (before.pairs[0].kappa, annotators.unsettled(dataset)) == (0.5, 1)
     judge = Seat(dataset, "ann", "disagreements")
@@ -77,12 +82,7 @@ def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
 
 
 def test_a_review_changes_neither_agreement_nor_the_disagreements(store):
-    dataset = add_unlabelled(store, 4)
-    save_settings(dataset, Settings(overlap=100))
-    for who, intents in {"ann": "aabb", "bo": "abbb"}.items():
-        seat = Seat(dataset, who)
-        for intent in intents:
-            seat.do("label", intent)
+    dataset = _with_one_disagreement(store)
     before = agreement(annotators.shared_opinions(dataset))
     for who in ("ann", "cy"):
         review = Seat(dataset, who, labelled_too=True)

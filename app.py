@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from drawing.language import _
 from pages.views import language, shell
 from web import api
-from web.gate import Gate
+from web.admission import Admission
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=shell.lifespan,
-    middleware=[Middleware(Gate, lambda: st.get_option("server.address"))],
+    middleware=[Middleware(Admission, lambda: st.get_option("server.address"))],
     routes=api.ROUTES,
     on_script_error=shell.report,
 )

@@ -6,20 +6,7 @@ import sys
 
 import typer
 
-from commands import (
-    accounts,
-    backups,
-    data,
-    errors,
-    importing,
-    intents,
-    labels,
-    models,
-    predictions,
-    report,
-    reproduce,
-    serve,
-)
+from commands import accounts, backups, data, errors, importing, intents, labels, models, predictions, reproduce, serve
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -37,7 +24,6 @@ for module in (
     errors,
     intents,
     labels,
-    report,
     reproduce,
     backups,
     accounts,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from gisnn.corpus import Corpus
+from gisnn.data.corpus import Corpus
 from gisnn.formats import read_file
 
 FILES = {

@@ -13,12 +13,13 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
-from db import runs, samples
-from db.datasets import dataset_named
-from db.filtering import Filter
-from db.jobs import open_jobs, recent_jobs
-from db.kinds import FROM_SCORING, KINDS
-from db.store import Store
+from db.data.datasets import dataset_named
+from db.models import runs
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.queries.kinds import FROM_SCORING, KINDS
+from db.workspace.jobs import open_jobs, recent_jobs
+from db.workspace.store import Store
 from workflows import jobs
 
 _MILESTONES = {"behaviour": "behavioural tests", "evidence_from": "all kinds, first round", "analysed": "all evidence"}

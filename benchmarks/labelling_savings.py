@@ -13,15 +13,15 @@ import numpy as np
 import torch
 from sklearn.isotonic import IsotonicRegression
 
-from analysis.queues import CANDIDATES, informative
+from analysis.labelling.informative import CANDIDATES, informative
 from benchmarks.common import corpus_named
 from commands.printing import print_table, remark
-from db.hands import SIZE
-from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from db.labelling.reservations import SIZE
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Floats, Ints
 from gisnn.training.blend import train_linear
-from gisnn.training.material import prepare
+from gisnn.training.data import prepare
 
 SPLITS, DRAWS, POINT = 5, 2, 0.01
 _QUEUE_SHARE = 0.45  # of the training split, where the queue's simulation stops

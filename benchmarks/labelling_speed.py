@@ -15,23 +15,23 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.common import command, corpus_file
 from commands.printing import print_table
-from db import labels
-from db.datasets import Dataset, dataset_named
-from db.intents import all_intents
-from db.jobs import recent_jobs
-from db.store import Store
-from tests.browser.desk import DeskPage
+from db.data.datasets import Dataset, dataset_named
+from db.data.intents import all_intents
+from db.labelling import labels
+from db.workspace.jobs import recent_jobs
+from db.workspace.store import Store
 from tests.browser.driving import Server, launch
+from tests.browser.labelling import DeskPage
 
 _KILLS = 3
 
 
-def press(desk: DeskPage, count: int, seconds: float) -> list[dict]:
-    before, began = len(desk.presses), time.perf_counter()
+def press(labelling: DeskPage, count: int, seconds: float) -> list[dict]:
+    before, began = len(labelling.presses), time.perf_counter()
     for at in range(count):
         time.sleep(max(began + at * seconds - time.perf_counter(), 0))
-        desk.press("12"[at % 3 == 0])
-    return desk.presses[before:]
+        labelling.press("12"[at % 3 == 0])
+    return labelling.presses[before:]
 
 
 def stored(dataset: Dataset, presses: list[dict]) -> int:
@@ -44,11 +44,11 @@ def stored(dataset: Dataset, presses: list[dict]) -> int:
     )
 
 
-def timed(desk: DeskPage, dataset: Dataset, count: int, seconds: float) -> list[object]:
-    press(desk, count, seconds)
-    desk.saved()
-    desk.page.wait_for_timeout(200)
-    presses = desk.presses[-count:]
+def timed(labelling: DeskPage, dataset: Dataset, count: int, seconds: float) -> list[object]:
+    press(labelling, count, seconds)
+    labelling.saved()
+    labelling.page.wait_for_timeout(200)
+    presses = labelling.presses[-count:]
     gap = median(second["at"] - first["at"] for first, second in pairwise(presses))
     row: list[object] = [f"{count} keys, {gap:.0f} ms apart", stored(dataset, presses)]
     for effect in ("next", "saved"):
@@ -57,14 +57,14 @@ def timed(desk: DeskPage, dataset: Dataset, count: int, seconds: float) -> list[
     return row
 
 
-def killed(desk: DeskPage, dataset: Dataset, server: Server) -> list[object]:
-    presses = press(desk, 30, 0.03)
+def killed(labelling: DeskPage, dataset: Dataset, server: Server) -> list[object]:
+    presses = press(labelling, 30, 0.03)
     server.kill()
-    desk.page.wait_for_timeout(500)
-    shown = presses[: len(presses) - int(desk.root.get_attribute("data-unsaved"))]
+    labelling.page.wait_for_timeout(500)
+    shown = presses[: len(presses) - int(labelling.root.get_attribute("data-unsaved"))]
     survived = stored(dataset, shown)
     server.start()
-    desk.saved()
+    labelling.saved()
     return [len(presses), len(shown), survived, stored(dataset, presses)]
 
 
@@ -77,16 +77,16 @@ def main() -> None:
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(90_000)
-            desk = DeskPage(page, server.url, "")
+            labelling = DeskPage(page, server.url, "")
             page.wait_for_timeout(5000)  # the server loads torch as it starts
             openings = []
             for _ in range(5):
                 began = time.perf_counter()
-                desk.reload()
+                labelling.reload()
                 openings.append(time.perf_counter() - began)
-            speeds = [timed(desk, dataset, 90, 0.4), timed(desk, dataset, 200, 0.03)]
+            speeds = [timed(labelling, dataset, 90, 0.4), timed(labelling, dataset, 200, 0.03)]
             trainings = sum(job.task == "train" for job in recent_jobs(dataset)) - 1
-            kills = [killed(desk, dataset, server) for _ in range(_KILLS)]
+            kills = [killed(labelling, dataset, server) for _ in range(_KILLS)]
         finally:
             server.kill()
     print(f"From a reload to the first sample: {median(openings):.2f} s. Retrainings started: {trainings}.\n")

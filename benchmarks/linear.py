@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 
 
 def linear_accuracy(corpus: Corpus, lists: Mapping[str, list[str]] | None = None) -> float:

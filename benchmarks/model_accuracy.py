@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from analysis.intervals import paired_interval
-from analysis.metrics import auroc, metrics
+from analysis.scores.intervals import paired_interval
+from analysis.scores.metrics import auroc, metrics
 from benchmarks.common import corpus_file, corpus_named
 from benchmarks.linear import linear_accuracy
 from commands.printing import print_table
-from gisnn.corpus import TEST, TRAIN, VAL, Corpus
-from gisnn.model import Model
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.inference.model import Model
+from gisnn.inference.shifts import shifts_at, topic_shifts_at
+from gisnn.inference.trust import measure_trust
 from gisnn.paper import random_split
 from gisnn.recipes import RECIPES
-from gisnn.shifts import shifts_at, topic_shifts_at
 from gisnn.training import train
 from gisnn.training.calibration import calibrate_mix
-from gisnn.trust import measure_trust
-from workflows.reproduction import tested
+from workflows.models.reproduction import tested
 
 TEACHER = "google-bert/bert-base-chinese"
 _MOST_MEASURED = 10_000  # more than any of these test splits has

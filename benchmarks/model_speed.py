@@ -16,14 +16,14 @@ import gisnn
 from benchmarks.common import command, corpus_file, corpus_named
 from benchmarks.port import Port
 from commands.printing import print_table
-from db import labels
-from db.datasets import dataset_named
-from db.dialogues import snapshot
-from db.store import Store
+from db.data.datasets import dataset_named
+from db.data.dialogues import snapshot
+from db.labelling import labels
+from db.workspace.store import Store
 from gisnn import formats
-from gisnn.corpus import TEST, TRAIN, VAL, Corpus
-from gisnn.devices import choose_device, device_title
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.dialogue import SPLITS
+from gisnn.inference.devices import choose_device, device_title
 from gisnn.paper import random_split
 
 _CORRECTIONS, _LARGE = 100, 100_000

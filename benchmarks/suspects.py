@@ -21,13 +21,13 @@ from sklearn.multiclass import OneVsRestClassifier
 from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
 from db.importing import import_dialogues
-from db.store import Store
-from gisnn.corpus import TRAIN, Corpus
+from db.workspace.store import Store
+from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.formats import read_file
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Bools, Floats, Ints
 from gisnn.training import train
-from workflows.reproduction import tested
+from workflows.models.reproduction import tested
 
 SHARE = 0.05
 _SEEDS = 2

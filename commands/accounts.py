@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer, prompt
 
 from commands.options import DatasetName, Db
 from commands.printing import print_table, remark
-from db import accounts
-from db.access import Role
+from db.workspace import accounts
+from db.workspace.access import Role
 from workflows.workspace import open_store
 
 app = Typer()

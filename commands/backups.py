@@ -8,10 +8,10 @@ from typer import Argument, Typer
 
 from commands.options import DatasetName, Db, Overwrite, Yes
 from commands.printing import confirm, remark, require_free, require_other_file
-from db import migrating, restoring
-from db.accounts import all_accounts
-from db.datasets import all_datasets
-from db.store import Store
+from db.data.datasets import all_datasets
+from db.workspace import migrating, restoring
+from db.workspace.accounts import all_accounts
+from db.workspace.store import Store
 from gisnn.errors import InputError
 from workflows.workspace import open_store
 

@@ -7,16 +7,16 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Overwrite, RunId, Yes, open_dataset
 from commands.printing import confirm, print_table, remark, require_free, require_other_file, write_file
-from db.datasets import all_datasets, dataset_named
-from db.deleting import delete_dataset
-from db.filtering import Filter, intents_named
-from db.runs import chosen_run
-from db.tallies import counts
+from db.data.datasets import all_datasets, dataset_named
+from db.data.deleting import delete_dataset
+from db.models.runs import chosen_run
+from db.queries.counts import dataset_size
+from db.queries.filtering import Filter, intents_named
 from gisnn import formats
 from gisnn.dialogue import SPLITS
 from gisnn.errors import InputError
-from workflows import transfer
-from workflows.scoring import score_missing
+from workflows.data import transfer
+from workflows.models.scoring import score_missing
 from workflows.workspace import open_store
 
 app = Typer()
@@ -66,8 +66,8 @@ def datasets(
     """List the workspace's datasets."""
     store = open_store(db)
     if delete is not None:
-        size = counts(doomed := dataset_named(store, delete))
+        size = dataset_size(doomed := dataset_named(store, delete))
         confirm(f"Delete {delete!r}, with {size.dialogues:,} dialogues and {size.labelled:,} labels?", given=yes)
         delete_dataset(doomed)
-    rows = [(one.name, *vars(counts(one)).values()) for one in all_datasets(store)]
+    rows = [(one.name, *vars(dataset_size(one)).values()) for one in all_datasets(store)]
     print_table(["dataset", "dialogues", "samples", "labelled", "corrected"], rows)

@@ -1,20 +1,24 @@
 """Where a run goes wrong, and why."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
-from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset
-from commands.printing import print_json, print_table, remark, showing_progress
-from db import runs, samples, tallies
-from db.datasets import Dataset
-from db.filtering import Filter
-from db.freshness import lag_of
-from db.runs import Run
+from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset, open_run
+from commands.printing import print_json, print_table, remark, showing_progress, write_file
+from db.data.datasets import Dataset
+from db.models import runs
+from db.models.runs import Run, chosen_run
+from db.queries import counts, samples
+from db.queries.filtering import Filter
+from db.queries.freshness import lag_of
+from gisnn.errors import InputError
 from workflows import jobs
-from workflows.errors import analyse, has_evidence, is_analysed, outdate, with_models
-from workflows.scoring import score_missing
-from workflows.training import train_run
+from workflows.diagnosis.analysis import analyse, has_evidence, is_analysed, outdate, with_models
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 app = Typer()
 Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
@@ -60,7 +64,7 @@ def errors(
             for one in (error.sample for error in found)
         ],
     )
-    whole, causes = tallies.by_cause(opened, chosen, Filter())
+    whole, causes = counts.by_cause(opened, chosen, Filter())
     print()
     print_table(
         ["cause, in all splits", "samples", "wrong", "accuracy lost"],
@@ -105,3 +109,25 @@ def _analysed(dataset: Dataset, run_id: int | None, device: str | None, *, again
     with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
         run = runs.chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
         return analyse(dataset, run, table_4=table_4, device=device, progress=progress)
+
+
+@app.command()
+def report(
+    file: Path,
+    language: Annotated[str | None, Option(help="en or zh. Default: the system's.")] = None,
+    against: Annotated[int | None, Option(metavar="ID", help="The run to compare with. Default: the previous.")] = None,
+    run: RunId = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Write one offline HTML page: scores, error kinds, what changed since the previous run, and the stories."""
+    from drawing.language import LANGUAGES, for_locale
+    from workflows.demo import report as reporting
+    from workflows.demo.demo_run import DemoRun
+
+    spoken = for_locale(language or os.environ.get("LC_ALL") or os.environ.get("LANG"))
+    if language and not language.lower().startswith(spoken):
+        raise InputError(f"There is no language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+    opened, chosen = open_run(db, dataset, run)
+    other = None if against is None else chosen_run(opened, against)
+    write_file(file, reporting.report(DemoRun(opened, chosen), spoken, against=other), opened.store)

@@ -8,15 +8,15 @@ from typer import Argument, Option, Typer
 
 from commands.options import DatasetName, Db, Json, Yes, open_dataset, reads_files
 from commands.printing import confirm, print_json, print_table, remark
-from db.datasets import SAMPLE
+from db.data.datasets import SAMPLE
+from db.data.imports import all_imports
 from db.importing import Doubt, Imported, TreatAs, Undecided, Undone, undo_imports
-from db.imports import all_imports
 from gisnn import formats
-from gisnn.corpora import CORPORA
+from gisnn.data.downloads import CORPORA
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
-from workflows import transfer
+from workflows.data import transfer
 from workflows.workspace import open_store
 
 app = Typer()

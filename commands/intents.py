@@ -8,8 +8,9 @@ from typer import Argument, Option, Typer
 
 from commands.options import DatasetName, Db, Json, open_dataset
 from commands.printing import confirm, print_json, print_table, remark
-from db import intents, tallies
-from db.datasets import display_names
+from db.data import intents
+from db.data.datasets import display_names
+from db.queries.counts import label_counts
 from drawing.language import LANGUAGES
 from gisnn.errors import InputError
 
@@ -22,7 +23,7 @@ app.add_typer(intent_app, name="intent")
 def list_intents(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
     """List the intents, with the number of turns that have each as their label."""
     opened = open_dataset(db, dataset)
-    counts, known = tallies.label_counts(opened), intents.all_intents(opened)
+    counts, known = label_counts(opened), intents.all_intents(opened)
     if json:
         of_topics = display_names(opened)[1]
         print_json(

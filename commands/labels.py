@@ -7,16 +7,17 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from analysis.agreement import agreement as agreement_of
+from analysis.labelling.agreement import agreement as agreement_of
 from commands.options import DatasetName, Db, Json, open_dataset
 from commands.printing import print_json, print_table, remark, showing_progress
-from db import actions, annotators, intents, items, labels
-from db.datasets import Dataset
-from db.dialogues import dialogue_named
-from db.settings import save_settings, settings_of
+from db.data import intents
+from db.data.datasets import Dataset
+from db.data.dialogues import dialogue_named
+from db.labelling import actions, annotators, items, labels
+from db.labelling.settings import save_settings, settings_of
 from gisnn.errors import InputError
 from workflows import jobs
-from workflows.curve import learning_curve
+from workflows.labelling.curve import learning_curve
 from workflows.workspace import default_annotator, open_store
 
 app = Typer()
@@ -50,9 +51,9 @@ def label(
     if settle and blind:
         raise InputError("A label that settles a disagreement is not blind. Give --settle or --blind, not both.")
     who = annotator or default_annotator()
-    role: labels.Standpoint | None = "settles" if settle else "blind" if blind else None
+    basis: labels.Basis | None = "settles" if settle else "blind" if blind else None
     try:
-        labels.record(opened, turn_id, name, annotator=who, role=role, new_intent=new)
+        labels.record(opened, turn_id, name, annotator=who, basis=basis, new_intent=new)
     except labels.UnknownIntent as error:
         raise InputError(f"{error} To add it as a new intent, give --new.") from error
     if name not in known:

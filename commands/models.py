@@ -7,20 +7,21 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Device, Json, Overwrite, RunId, open_dataset, open_run
 from commands.printing import print_json, print_table, remark, require_free, showing_progress, write_file
-from db import runs
-from db.datasets import Dataset, dataset_named, lexicon_sizes, save_lexicons
-from db.freshness import needs_scoring
-from db.jobs import recent_jobs
-from db.runs import Run
+from db.data.datasets import Dataset, dataset_named, lexicon_sizes, save_lexicons
+from db.models import runs
+from db.models.runs import Run
+from db.queries.freshness import needs_scoring
+from db.workspace.jobs import recent_jobs
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES, recipe_named
-from workflows import jobs, models
-from workflows.repeats import repeats_of
-from workflows.scoring import evaluation, is_measured, measure, score_missing, scores_of
-from workflows.standings import standing_of
+from workflows import jobs
+from workflows.data.transfer import read_lexicon
+from workflows.models import runs as models
+from workflows.models.repeats import repeats_of
+from workflows.models.scoring import evaluation, is_measured, measure, score_missing, scores_of
+from workflows.models.standings import standing_of
 from workflows.tasks import train_and_retest
-from workflows.transfer import read_lexicon
 from workflows.workspace import open_store
 
 app = Typer()

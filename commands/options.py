@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from db.datasets import Dataset, dataset_named
-from db.runs import Run, chosen_run
+from db.data.datasets import Dataset, dataset_named
+from db.models.runs import Run, chosen_run
 from gisnn.formats import READ_FORMATS, ReadOptions
 from workflows.workspace import open_store
 

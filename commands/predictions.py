@@ -10,12 +10,12 @@ from typer import Argument, Option, Typer
 from commands.options import DatasetName, Db, Device, Json, RunId, open_run, reads_files
 from commands.printing import print_json, print_table
 from gisnn import formats
-from gisnn.corpus import Corpus
+from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.formats import ReadOptions
 from gisnn.text.tokens import MAX_CHARACTERS
-from workflows.models import model_of
+from workflows.models.runs import model_of
 
 app = Typer()
 _TOGETHER = 65_536

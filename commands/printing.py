@@ -11,7 +11,7 @@ from unicodedata import east_asian_width
 
 import typer
 
-from db.store import Store
+from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.files import replacing
 from gisnn.progress import Progress

@@ -12,13 +12,13 @@ from typer import Option, Typer
 from commands.options import DatasetName, Db, Device, reads_files
 from commands.printing import print_table, showing_progress
 from gisnn import formats
-from gisnn.corpus import Corpus
+from gisnn.data.corpus import Corpus
 from gisnn.formats import ReadOptions
 from gisnn.paper import TABLE_3, TABLE_4_DIALOGUES
 from gisnn.recipes import RECIPES, TABLE_4, recipe_named
-from workflows import reproduction
-from workflows.models import device_setting
-from workflows.reproduction import Trial
+from workflows.models import reproduction
+from workflows.models.reproduction import Trial
+from workflows.models.runs import device_setting
 
 app = Typer()
 
@@ -60,30 +60,30 @@ def _print_table_3(trials: dict[str, list[Trial]]) -> None:
         paper = "{:.3f} / {:.3f}".format(*TABLE_3[name]) if name in TABLE_3 else None
         ours = f"{accuracy.mean():.3f} / {_values(own, 'weighted_f1').mean():.3f}"
         spread = f"{accuracy.min():.3f} to {accuracy.max():.3f}"
-        others = [_values(own, key).mean() for key in ("macro_f1", "slipped_accuracy")]
+        others = [_values(own, key).mean() for key in ("macro_f1", "misheard_accuracy")]
         rows.append((RECIPES[name].title, paper, ours, spread, *others, round(_values(own, "seconds").mean())))
     print_table(
-        ["Model", "Paper: acc. / F1", "Ours", "Spread of acc.", "Macro F1", "Acc. with slips", "Seconds"],
+        ["Model", "Paper: acc. / F1", "Ours", "Spread of acc.", "Macro F1", "Acc. misheard", "Seconds"],
         rows,
     )
 
 
 def _print_pairs(trials: dict[str, list[Trial]]) -> None:
-    from analysis.intervals import paired_interval
+    from analysis.scores.intervals import paired_interval
 
     def difference(first: str, second: str, key: str) -> str:
         mean, half = paired_interval(_values(trials[first], key), _values(trials[second], key))
         return f"{mean:+.4f}" if half is None else f"{mean:+.4f} ± {half:.4f}"
 
     rows = [
-        (title, difference(*pair, "accuracy"), difference(*pair, "slipped_accuracy"))
+        (title, difference(*pair, "accuracy"), difference(*pair, "misheard_accuracy"))
         for title, pair in reproduction.PAIRS.items()
         if set(pair) <= set(trials)
     ]
     if rows:
-        slips = f"{reproduction.SLIP_RATE:.0%} of the test text's characters become sound-alikes"
-        print(f"\nPaired differences in accuracy, with 95% intervals. With slips, {slips}.\n")
-        print_table(["Change", "Clean text", "With slips"], rows)
+        changed = f"{reproduction.MISHEARD_SHARE:.0%} of the characters become sound-alikes"
+        print(f"\nPaired differences in accuracy, with 95% intervals. In the misheard text, {changed}.\n")
+        print_table(["Change", "Clean text", "Misheard"], rows)
 
 
 def _print_table_4(trials: dict[str, list[Trial]]) -> None:

@@ -10,7 +10,7 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Device, open_dataset
 from commands.printing import remark
-from db.accounts import all_accounts
+from db.workspace.accounts import all_accounts
 from workflows import tasks
 from workflows.workspace import open_store
 
@@ -37,7 +37,7 @@ def serve(
     if dataset:
         os.environ["GISNN_DATASET"] = dataset
     if device:
-        from gisnn.devices import choose_device
+        from gisnn.inference.devices import choose_device
 
         os.environ["GISNN_DEVICE"] = str(choose_device(device))
     settings = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]

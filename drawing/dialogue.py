@@ -47,7 +47,7 @@ def dialogue_html(
         order = sorted(explanation.probabilities, key=explanation.probabilities.__getitem__, reverse=True)
         ranked = [name for at, name in enumerate(order) if at < _INTENTS_SHOWN or name == turns[-1].intent]
     return render(
-        "dialogue",
+        "samples/dialogue",
         turns=turns,
         tokens=tokens,
         explanation=explanation,

@@ -4,7 +4,7 @@ import colorsys
 from collections.abc import Iterator, Mapping
 
 from drawing.language import current
-from gisnn.topics import default_topic
+from gisnn.data.topics import default_topic
 
 DisplayNames = Mapping[str, Mapping[str, str]]
 """By the name of an intent or a topic, its display name in each language that has one."""

@@ -1,5 +1,9 @@
 """The names that people see for the workbench's concepts, and what each means."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from drawing.intents import IntentStyles
 from drawing.language import _
 from gisnn.history import MARGIN
 
@@ -8,7 +12,7 @@ def kind_titles() -> dict[str, str]:
     return {
         "needs_context": _("Needs context"),
         "misled_by_context": _("Misled by context"),
-        "sound_alike": _("Sound-alike slip"),
+        "sound_alike": _("Recognition error"),
         "suspect_label": _("Suspect label"),
         "unfamiliar": _("Unfamiliar"),
     }
@@ -73,3 +77,10 @@ def twin_titles() -> dict[str, str]:
 
 def split_titles() -> dict[str, str]:
     return {"train": _("Training"), "val": _("Validation"), "test": _("Test")}
+
+
+def gate_meaning(colours: IntentStyles, about: Mapping[str, Any]) -> str:
+    """Explains the `gate_auroc` in a run's `about`."""
+    if colours.has_topics and "measured_on" in about:  # a run of 0.2.0 was measured on shifts of intent
+        return _("How well a shut gate tells a topic shift from a follow-up: 0.5 is chance, and 1 is perfect.")
+    return _("How well a shut gate tells that the intent has shifted: 0.5 is chance, and 1 is perfect.")

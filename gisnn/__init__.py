@@ -12,14 +12,14 @@ from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 
 if TYPE_CHECKING:
-    from gisnn.model import Model
+    from gisnn.inference.model import Model
 
 __all__ = ["Dialogue", "InputError", "Turn", "load"]
 
 
 def load(path: str | Path, *, device: str | None = None) -> "Model":
     """Reads a model file onto `device`: by default the GPU, or the CPU where there is none."""
-    from gisnn.storage import from_bytes  # torch is imported only by those who need a model
+    from gisnn.inference.storage import from_bytes  # torch is imported only by those who need a model
 
     try:
         data = Path(path).read_bytes()

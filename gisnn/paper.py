@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gisnn.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 
 TABLE_3 = {  # accuracy and F1 on CCKS2018
     "dbn": (0.676, 0.615),

@@ -2,19 +2,20 @@
 
 import streamlit as st
 
-from db import samples
-from db.deleting import delete_dataset
-from db.filtering import Filter
-from db.tallies import counts
+from db.data.deleting import delete_dataset
+from db.queries import samples
+from db.queries.counts import dataset_size
+from db.queries.filtering import Filter
 from drawing.language import _, translated
-from gisnn.corpora import CORPORA
+from gisnn.data.downloads import CORPORA
 from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
-from pages.views import address, filters, session
-from pages.views.importing import finish_import, import_tab
+from pages.views import address, session
+from pages.views.data.importing import finish_import, import_tab
+from pages.views.explore import filters
 from pages.views.markup import notice, notice_next, reported
 from pages.views.session import Context
-from workflows import transfer
+from workflows.data import transfer
 from workflows.processes import apart
 
 
@@ -72,7 +73,7 @@ def corpora_tab(context: Context) -> None:
 
 
 def delete_tab(context: Context) -> None:
-    dataset, size = context.dataset, counts(context.dataset)
+    dataset, size = context.dataset, dataset_size(context.dataset)
 
     def delete() -> None:
         if st.session_state[key].strip() != dataset.name:

@@ -5,20 +5,20 @@ import streamlit as st
 from drawing import language
 from drawing.language import _
 from pages.views import address, session
-from pages.views.demo import picture, shelf, talk
+from pages.views.demo import conversation, flows, stories
 from pages.views.demo.showing import Demo
 from pages.views.markup import notice
-from workflows.report import report
-from workflows.scenes import Stage
-from workflows.transfer import file_stem
+from workflows.data.transfer import file_stem
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.report import report
 
 
-def report_button(stage: Stage) -> None:
+def report_button(demo_run: DemoRun) -> None:
     spoken = language.current()  # the file is made outside the session
     st.download_button(
         _("Report"),
-        lambda: report(stage, spoken),
-        f"{file_stem(stage.dataset)}-report.html",
+        lambda: report(demo_run, spoken),
+        f"{file_stem(demo_run.dataset)}-report.html",
         "text/html",
         icon=":material/download:",
         on_click="ignore",
@@ -33,22 +33,22 @@ def main() -> None:
         notice(_("The demo needs a model, and there is none yet."))
         session.link("models", _("Train a model"))
         return
-    demo = Demo(context, Stage(context.dataset, context.run))
+    demo = Demo(context, DemoRun(context.dataset, context.run))
     if gone := "story" in st.query_params and not demo.opened():
         address.put("story", None)
         if st.query_params.pop("present", None):  # another slide must not pass for the one that was asked for
             address.put("view", "stories")
-    if st.query_params.get("present") and shelf.presenter(demo):
+    if st.query_params.get("present") and stories.presenter(demo):
         return
     sections = {
-        "talk": (_("Conversation"), talk.conversation),
-        "stories": (_("Stories"), shelf.story_shelf),
-        "picture": (_("Big picture"), picture.picture_section),
+        "talk": (_("Conversation"), conversation.conversation),
+        "stories": (_("Stories"), stories.stories_section),
+        "picture": (_("Flows##section"), flows.flows_section),
     }
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.title(_("Demo"), anchor=False, width="content")
         view = address.switch("view", _("Section"), {name: title for name, (title, _draw) in sections.items()})
-        report_button(demo.stage)
+        report_button(demo.demo_run)
     with st.container(key="demo"):
         with st.container():  # always there, so that what follows keeps its place
             if gone:

@@ -6,25 +6,25 @@ from typing import Any
 
 import streamlit as st
 
-from analysis.slices import FIELDS as WEAK_FIELDS
-from db import samples
-from db.filtering import Filter
-from db.jobs import open_jobs
-from db.runs import Run
+from analysis.diagnosis.slices import FIELDS as WEAK_FIELDS
+from db.models.runs import Run
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.workspace.jobs import open_jobs
 from drawing.language import _
 from drawing.terms import split_titles
 from gisnn.dialogue import Split
-from pages.views import address, filters, listing, session
+from pages.views import address, session
 from pages.views.errors import causes, checks, review, scores
-from pages.views.errors.board import Board, View
 from pages.views.errors.map import sample_map
-from pages.views.freshness import freshness
+from pages.views.errors.selection import Selection, View
+from pages.views.explore import filters, listing
 from pages.views.jobs import last_failure
 from pages.views.markup import notice, once_button
-from pages.views.repeats import repeats_remark
+from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context
 from workflows import jobs
-from workflows.errors import begin_first_analysis, is_analysed, outdate
+from workflows.diagnosis.analysis import begin_first_analysis, is_analysed, outdate
 
 
 def views() -> dict[str, View]:
@@ -86,7 +86,7 @@ def split_choice(context: Context, run: Run, default: str, asked: Filter) -> tup
     return splits
 
 
-def board_of(context: Context, run: Run, view: View) -> Board:
+def selection_of(context: Context, run: Run, view: View) -> Selection:
     """Draws the choices of the scope, and parts the address's filter into the scope and what is picked."""
     asked = filters.in_address(context)
     picked = {field: value for field, value in asked.narrowing.items() if field in view.picks}
@@ -97,7 +97,7 @@ def board_of(context: Context, run: Run, view: View) -> Board:
         scope = replace(scope, splits=split_choice(context, run, view.split, scope))
     needed: dict[str, Any] = dict.fromkeys(view.needs, True)
     scope = replace(scope, **needed)
-    return Board(context, run, view, scope, replace(scope, **picked))
+    return Selection(context, run, view, scope, replace(scope, **picked))
 
 
 def view_switch(known: dict[str, View], view: View) -> None:
@@ -110,37 +110,37 @@ def view_switch(known: dict[str, View], view: View) -> None:
     address.switch("view", _("View"), {name: one.title for name, one in known.items()}, clears=cleared)
 
 
-def scope_remarks(board: Board, name: str) -> bool:
+def scope_remarks(selection: Selection, name: str) -> bool:
     """False if there is nothing to show."""
-    dataset, run, splits = board.dataset, board.run, board.scope.splits
-    usual, judging = ("splits", *board.view.needs), "scored" in board.view.needs
-    freshness(board.context, splits if judging else ("test",))  # the other views leave no training sample out
-    filters.chips(board.context, board.scope, besides=(*usual, "slice"), key="scope")
+    dataset, run, splits = selection.dataset, selection.run, selection.scope.splits
+    usual, judging = ("splits", *selection.view.needs), "scored" in selection.view.needs
+    freshness(selection.context, splits if judging else ("test",))  # the other views leave no training sample out
+    filters.chips(selection.context, selection.scope, besides=(*usual, "slice"), key="scope")
     if judging and not samples.any_judged(dataset, run, *splits):
         notice(_("No sample here can be judged yet. That takes a label, and for a training sample an analysis."))
         return False
-    if board.scope.narrowing.keys() - usual and not samples.count(dataset, run, board.scope):
+    if selection.scope.narrowing.keys() - usual and not samples.count(dataset, run, selection.scope):
         notice(_("No sample that this view can count matches the filter. Choose another slice or split."))
         return False
     if name == "causes" and not splits and not samples.any_judged(dataset, run, "test"):
         notice(_("There is no labelled test sample, so these figures come from the other splits."), "warning")
-    if name in ("causes", "intents", "compare") and board.scope == Filter(scored=True, splits=("test",)):
-        repeats_remark(board.context)  # these views give the test score
+    if name in ("causes", "intents", "compare") and selection.scope == Filter(scored=True, splits=("test",)):
+        repeats_remark(selection.context)  # these views give the test score
     return True
 
 
-def picked_samples(board: Board, name: str, filter: Filter) -> None:
-    context = board.context
-    order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else board.view.order
-    total = samples.count(board.dataset, board.run, filter, order)
+def picked_samples(selection: Selection, name: str, filter: Filter) -> None:
+    context = selection.context
+    order = causes.order_for(filter) if name == "causes" else "text" if filter.twins else selection.view.order
+    total = samples.count(selection.dataset, selection.run, filter, order)
     # A sample that is right or wrong is labelled and scored, so the other pages need no chip to say so.
     shared = replace(filter, scored=False, labelled=False) if filter.outcome in ("right", "wrong") else filter
     with (heading := st.container(horizontal=True, vertical_alignment="center")):
         st.markdown(_("**{count:,}** found", count=total), width="content")
-        filters.chips(context, filter, besides=board.scope.narrowing, fixed=board.picked == board.scope)
+        filters.chips(context, filter, besides=selection.scope.narrowing, fixed=selection.picked == selection.scope)
         listing.send_for_labelling(context, shared, order)
     if name == "causes":
-        place = causes.table_4(board, filter, total)
+        place = causes.table_4(selection, filter, total)
     else:
         verdicts = partial(review.verdicts, listed=filter, order=order) if name == "labels" else None
         place = listing.browse(context, filter, total, order, above=verdicts)
@@ -159,13 +159,13 @@ def main() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(_("Errors##page"), anchor=False)
-        board = board_of(context, run, known[name])
+        selection = selection_of(context, run, known[name])
         analysis_state(context, run)
-    view_switch(known, board.view)
+    view_switch(known, selection.view)
     with st.container():  # always there, so that the list below keeps its place
-        listed = board.view.summary(board) if scope_remarks(board, name) else None
+        listed = selection.view.summary(selection) if scope_remarks(selection, name) else None
     if listed:
-        picked_samples(board, name, listed)
+        picked_samples(selection, name, listed)
     if run.active and begin_first_analysis(context.dataset, run):
         st.rerun()
 

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from db import samples
-from db.filtering import Filter
-from db.slices import save_slice, saved_slices
+from db.data.slices import save_slice, saved_slices
+from db.queries import samples
+from db.queries.filtering import Filter
 from drawing.language import _
-from pages.views import address, filters, listing, session
-from pages.views.freshness import freshness
+from pages.views import address, session
+from pages.views.explore import filters, listing
 from pages.views.markup import notice_next, reporting
+from pages.views.remarks import freshness
 from pages.views.session import Context
 
 

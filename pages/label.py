@@ -2,18 +2,19 @@
 
 import streamlit as st
 
-from db import samples
-from db.filtering import Filter
-from db.queues import ORDERS, Queue
+from db.labelling.queues import ORDERS, Queue
+from db.queries import samples
+from db.queries.filtering import Filter
 from drawing.language import _
 from drawing.terms import split_titles
-from pages.views import address, filters, session
-from pages.views.desk import desk
-from pages.views.intents import intents_tab
-from pages.views.learning import learning_tab, what_it_bought
+from pages.views import address, session
+from pages.views.explore import filters
+from pages.views.label.annotators import team_tab
+from pages.views.label.intents import intents_tab
+from pages.views.label.learning import learning_tab, what_it_bought
+from pages.views.label.samples import labelling
 from pages.views.session import Context
-from pages.views.team import team_tab
-from workflows.typed import add_dialogue
+from workflows.data.typed import add_dialogue
 
 
 def chosen_queue(context: Context) -> Queue:
@@ -61,7 +62,7 @@ def chosen_import(context: Context, filter: Filter) -> Filter:
 
 
 def label_tab(context: Context) -> None:
-    desk(queue := chosen_queue(context))
+    labelling(queue := chosen_queue(context))
     what_it_bought(context, retraining=queue.is_open)
 
 

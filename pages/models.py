@@ -5,22 +5,24 @@ from functools import partial
 
 import streamlit as st
 
-from db import runs
-from db.datasets import all_datasets, lexicon_sizes, save_lexicons
-from db.runs import Run
+from db.data.datasets import all_datasets, lexicon_sizes, save_lexicons
+from db.models import runs
+from db.models.runs import Run
 from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
-from pages.views import address, filters, session
+from pages.views import address, session
+from pages.views.explore import filters
 from pages.views.jobs import last_failure, progress
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported, reporting
 from pages.views.session import Context, browser_zone
-from workflows import jobs, models
-from workflows.scoring import is_measured
-from workflows.standings import labelled_test_samples, standing_of
+from workflows import jobs
+from workflows.data.transfer import read_lexicon
+from workflows.models import runs as models
+from workflows.models.scoring import is_measured
+from workflows.models.standings import labelled_test_samples, standing_of
 from workflows.tasks import keep_measured
-from workflows.transfer import read_lexicon
 
 _PAGE = 10
 
@@ -64,13 +66,13 @@ def runs_table(context: Context, known: list[Run]) -> None:
     chosen = next((run for run in known if run.id == address.number("run")), context.run or known[0])
     rows = [standing_of(dataset, run) for run in known[offset : offset + _PAGE]]
     zone = browser_zone()
-    table = render("runs", rows=rows, open=chosen.id, zone=zone, size=labelled_test_samples(dataset))
+    table = render("models/runs", rows=rows, open=chosen.id, zone=zone, size=labelled_test_samples(dataset))
     picker(table, lambda run: address.put("run", run), key="runs")
     with st.container(horizontal=True):
         if context.may("admin"):
             run_buttons(context, chosen)
         filters.pager(len(known), _PAGE)
-    st.html(render("trust", run=chosen, measured=is_measured(dataset, chosen)))
+    st.html(render("models/trust", run=chosen, measured=is_measured(dataset, chosen)))
 
 
 def run_buttons(context: Context, run: Run) -> None:

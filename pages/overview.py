@@ -4,30 +4,28 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from analysis.metrics import BINS
-from db import samples, tallies
-from db.datasets import intent_names
-from db.filtering import Filter
-from db.jobs import open_jobs
-from db.kinds import FROM_SCORING, UNEXPLAINED
-from db.runs import Run, changed_since
-from db.tallies import Counts, Tally, counts
-from drawing.gate import gate_meaning
+from analysis.scores.metrics import BINS
+from db.data.datasets import intent_names
+from db.models.runs import Run, changed_since
+from db.queries import counts, samples
+from db.queries.counts import DatasetSize, ErrorCount, dataset_size
+from db.queries.filtering import Filter
+from db.queries.kinds import FROM_SCORING, UNEXPLAINED
+from db.workspace.jobs import open_jobs
 from drawing.language import _
-from drawing.terms import cause_titles, kind_meanings
+from drawing.terms import cause_titles, gate_meaning, kind_meanings
 from pages.views import charts, jobs, session
-from pages.views.dialogue import turns_of, view_of
-from pages.views.filters import query_of
-from pages.views.freshness import freshness
+from pages.views.explore.filters import query_of
+from pages.views.explore.panel import sample_turns, view_of
 from pages.views.markup import notice
-from pages.views.repeats import repeats_remark
+from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context, link
-from workflows.scoring import is_measured, scores_of
+from workflows.models.scoring import is_measured, scores_of
 
 _INTENTS_CHARTED = 12
 
 
-def next_step(context: Context, size: Counts, wrong: int) -> None:
+def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     changed = len(changed_since(context.dataset, context.run)) if context.run else 0
     if not context.run and open_jobs(context.dataset):
         st.markdown(_("The first model is training. This page fills in when it is ready."))
@@ -68,7 +66,7 @@ def next_step(context: Context, size: Counts, wrong: int) -> None:
         link(page, f"**{action}**")
 
 
-def dataset_card(context: Context, size: Counts) -> None:
+def dataset_card(context: Context, size: DatasetSize) -> None:
     st.subheader(_("Dataset"), anchor=False)
     with st.container(horizontal=True):
         st.metric(_("Dialogues"), f"{size.dialogues:,}")
@@ -120,7 +118,7 @@ def scores_card(context: Context, run: Run) -> None:
     repeats_remark(context)
 
 
-def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Tally]) -> None:
+def waiting_cards(context: Context, run: Run, whole: ErrorCount, causes: dict[str, ErrorCount]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(_("Wrong predictions in all splits: {count:,}", count=whole.wrong), anchor=False)
         if whole.wrong:
@@ -128,23 +126,23 @@ def waiting_cards(context: Context, run: Run, whole: Tally, causes: dict[str, Ta
     freshness(context)
     ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
     for column, name in zip(st.container(key="causes").columns(len(ranked), border=True), ranked, strict=True):
-        tally, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
+        counted, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
         with column.container(gap="xxsmall"):
-            st.metric(cause_titles()[name], f"{tally.wrong:,}" if known else "…", help=kind_meanings()[name])
+            st.metric(cause_titles()[name], f"{counted.wrong:,}" if known else "…", help=kind_meanings()[name])
             if not known and context.may("admin"):
                 link("errors", _("Analyse"))
             elif not known:
                 notice(_("after the analysis"), "quiet")
-            elif tally.wrong:
+            elif counted.wrong:
                 link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
-            elif tally.samples:
-                link("errors", _("{count:,} right", count=tally.samples), kind=name, outcome="right", split="all")
+            elif counted.samples:
+                link("errors", _("{count:,} right", count=counted.samples), kind=name, outcome="right", split="all")
 
 
 def intents_chart(context: Context, run: Run) -> None:
     names = intent_names(context.dataset)
     answers = pd.DataFrame(
-        tallies.answers(context.dataset, run, "test", BINS), columns=["label", "predicted", "sure", "count"]
+        counts.answers(context.dataset, run, "test", BINS), columns=["label", "predicted", "sure", "count"]
     )
     if answers.empty:
         return
@@ -173,8 +171,8 @@ def intents_chart(context: Context, run: Run) -> None:
 
 def main() -> None:
     context = session.viewed()
-    dataset, run, size = context.dataset, context.run, counts(context.dataset)
-    whole, causes = tallies.by_cause(dataset, run, Filter()) if run else (Tally(), {})
+    dataset, run, size = context.dataset, context.run, dataset_size(context.dataset)
+    whole, causes = counts.by_cause(dataset, run, Filter()) if run else (ErrorCount(), {})
     st.title(_("Overview"), anchor=False)
     if not run:
         jobs.last_failure(dataset)
@@ -196,7 +194,7 @@ def main() -> None:
     if example:
         with right:
             st.subheader(_("Where the history mattered most"), anchor=False)
-            st.html(view_of(context, turns_of(context, example[0])))
+            st.html(view_of(context, sample_turns(context, example[0])))
             link("explore", _("Open it"), dialogue=example[0].dialogue, turn=str(example[0].turn))
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from db.datasets import dataset_named
+from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.restoring import copy_workspace
-from db.store import Store
+from db.workspace.restoring import copy_workspace
+from db.workspace.store import Store
 from tests.postgresql import programs, running
 from tests.toy import toy_dialogues
-from workflows.training import train_run
-from workflows.transfer import add_sample
+from workflows.data.transfer import add_sample
+from workflows.models.training import train_run
 
 ROOT = Path(__file__).parents[1]
 

@@ -5,16 +5,17 @@ from itertools import product
 
 import pytest
 
-from db import runs, samples
-from db.datasets import dataset_named
-from db.dialogues import dialogue_named
+from db.data.datasets import dataset_named
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.store import Store
+from db.models import runs
+from db.queries import samples
+from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
 from tests.conftest import filled
 from tests.toy import toy_dialogues
-from workflows.errors import analyse
-from workflows.training import train_run
+from workflows.diagnosis.analysis import analyse
+from workflows.models.training import train_run
 
 EMOJI = "订𠮷野家👨‍👩‍👧的位"
 

@@ -6,10 +6,11 @@ from math import remainder
 import pytest
 from sqlalchemy import update
 
-from db import intents, labels
-from db.datasets import dataset_named, display_names, intent_topics, save_lexicons
-from db.deleting import delete_dataset
-from db.intents import ChangedMeanwhile, all_intents
+from db.data import intents
+from db.data.datasets import dataset_named, display_names, intent_topics, save_lexicons
+from db.data.deleting import delete_dataset
+from db.data.intents import ChangedMeanwhile, all_intents
+from db.labelling import labels
 from db.schema.runs import runs
 from drawing.intents import IntentStyles
 from drawing.language import speaking
@@ -17,8 +18,8 @@ from drawing.templating import render
 from gisnn.errors import InputError
 from tests.contents import contents
 from workflows import jobs
-from workflows.intents import WithIntents
-from workflows.transfer import add_sample
+from workflows.data.intents import WithIntents
+from workflows.data.transfer import add_sample
 
 
 def named(dataset, name):
@@ -168,4 +169,6 @@ def test_the_sample_is_shown_by_topic_and_in_the_readers_language(store):
     assert (styles.title("call"), styles.topic_title("contacts")) == ("call", "contacts")
     with speaking("zh"):
         assert [styles.title("call"), *map(styles.topic_title, ["contacts", "music"])] == ["打电话", "通讯", "音乐"]
-    assert ">&lt;b&gt;talk&lt;/b&gt;<" in render("intents", shared={}, alone=known, counts={}, open="", colours=styles)
+    assert ">&lt;b&gt;talk&lt;/b&gt;<" in render(
+        "labelling/intents", shared={}, alone=known, counts={}, open="", colours=styles
+    )

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
 
-from analysis.intervals import paired_interval, paired_test
-from analysis.metrics import auroc, metrics
+from analysis.scores.intervals import paired_interval, paired_test
+from analysis.scores.metrics import auroc, metrics
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(1, 3)), min_size=1, max_size=30))

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from db.access import Forbidden
+from db.workspace.access import Forbidden
 from drawing.language import COOKIE, TAGS, for_locale, speaking
 from drawing.templating import render, stylesheet
 from gisnn.errors import InputError
@@ -32,7 +32,7 @@ def refusal(request: Request, error: InputError, **values: Any) -> Response:
         return JSONResponse({"error": str(error)}, status, headers)
     language = for_locale(request.cookies.get(COOKIE) or request.headers.get("accept-language", "")[:2])
     with speaking(language):
-        page = render("door", tag=TAGS[language], styles=Markup(stylesheet()), message=str(error), **values)
+        page = render("sign_in", tag=TAGS[language], styles=Markup(stylesheet()), message=str(error), **values)
     return HTMLResponse(page, status, _HEADERS | headers)
 
 

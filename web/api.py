@@ -11,16 +11,16 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from db.datasets import SAMPLE, Dataset, all_datasets
-from db.runs import active_run
-from db.store import Store
+from db.data.datasets import SAMPLE, Dataset, all_datasets
+from db.models.runs import active_run
+from db.workspace.store import Store
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.formats import limits, native, values
 from gisnn.formats.json_records import parse_json
 from gisnn.formats.values import Refusal
 from web.answers import API, Refused, body_of, refusal
-from workflows.models import model_of
+from workflows.models.runs import model_of
 from workflows.workspace import dataset_setting
 
 MAX_BYTES = 256 * 1024
@@ -60,7 +60,7 @@ def _asked(body: bytes) -> tuple[list[Turn], str | None]:
         values.check_storable(record)
         if "turns" not in record:
             raise Refusal("the key 'turns' is missing.")
-        turns = native.turns_of([_with_native_keys(turn) for turn in values.as_list(record["turns"], "the turns")])
+        turns = native.parse_turns([_with_native_keys(turn) for turn in values.as_list(record["turns"], "the turns")])
         for turn in turns:
             values.check_text(turn.text)
         if len(turns) > limits.DIALOGUE_TURNS:

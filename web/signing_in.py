@@ -12,8 +12,8 @@ from limits.strategies import MovingWindowRateLimiter
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 
-from db import accounts
-from db.accounts import SIGNED_IN_FOR
+from db.workspace import accounts
+from db.workspace.accounts import SIGNED_IN_FOR
 from gisnn.errors import InputError
 from web.answers import Refused, body_of, refusal
 from workflows.workspace import served_store

@@ -16,9 +16,9 @@ from typing import Any
 
 import psutil
 
-from db.access import Role
-from db.datasets import Dataset
-from db.jobs import DIED, Job, add_job, open_jobs, update_job
+from db.data.datasets import Dataset
+from db.workspace.access import Role
+from db.workspace.jobs import DIED, Job, add_job, open_jobs, update_job
 from gisnn.errors import InputError
 from gisnn.progress import Progress, silent
 

@@ -12,8 +12,8 @@ from itertools import accumulate
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from db.datasets import Dataset
-from db.scans import span
+from db.data.datasets import Dataset
+from db.queries.scans import span
 from gisnn.errors import InputError
 from gisnn.progress import Progress, portion, silent
 

@@ -6,17 +6,17 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from db.datasets import Dataset
-from db.freshness import needs_likeness, needs_scoring
-from db.jobs import OPEN, recent_jobs
-from db.runs import Run, all_runs, chosen_run
+from db.data.datasets import Dataset
+from db.models.runs import Run, all_runs, chosen_run
+from db.queries.freshness import needs_likeness, needs_scoring
+from db.workspace.jobs import OPEN, recent_jobs
 from gisnn.errors import InputError
 from gisnn.progress import Progress, portion
 from workflows import jobs
-from workflows.curve import learning_curve
-from workflows.errors import analyse, retest
-from workflows.scoring import is_measured, measure, score_missing
-from workflows.training import train_run
+from workflows.diagnosis.analysis import analyse, retest
+from workflows.labelling.curve import learning_curve
+from workflows.models.scoring import is_measured, measure, score_missing
+from workflows.models.training import train_run
 
 
 def train_and_retest(dataset: Dataset, model: str = "default", **options: Any) -> Run:
@@ -37,7 +37,7 @@ def _score(dataset: Dataset, *, runs: list[int], measuring: bool = False, progre
 
 
 def _compare(dataset: Dataset, *, run: int, progress: Progress) -> None:
-    from workflows.evidence import refresh_likeness
+    from workflows.diagnosis.evidence import refresh_likeness
 
     refresh_likeness(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress))
 

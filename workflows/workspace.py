@@ -8,8 +8,8 @@ from threading import Condition
 from cachetools import cached
 from platformdirs import user_data_path
 
-from db.store import Store
-from workflows.transfer import furnish
+from db.workspace.store import Store
+from workflows.data.transfer import add_sample_if_empty
 
 
 def open_store(location: str | Path | None = None) -> Store:
@@ -20,7 +20,7 @@ def open_store(location: str | Path | None = None) -> Store:
 @cached({}, condition=Condition())
 def served_store() -> Store:
     """The app's. Nobody is served before a new one has its sample, and that is training."""
-    furnish(store := open_store())
+    add_sample_if_empty(store := open_store())
     return store
 
 

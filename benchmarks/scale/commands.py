@@ -11,7 +11,7 @@ import gisnn
 from benchmarks.common import command, corpus_file
 from benchmarks.scale.large import write_large
 from commands.printing import remark
-from gisnn.corpora import SAMPLE_FILE
+from gisnn.data.downloads import SAMPLE_FILE
 from gisnn.formats import read_file
 from tests import postgresql
 

@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks.common import corpus_file
 from commands.printing import remark
-from db.store import Store
+from db.workspace.store import Store
 from tests.browser.driving import Server, choose, settle
 
 _ROUNDS = 2
@@ -145,7 +145,7 @@ def _label(watch: Stopwatch, turn: int) -> None:
 def _demo(watch: Stopwatch, turn: int) -> None:
     watch.open("Demo")
     for section in [*watch.choices("What to do with this dialogue"), *watch.choices("Section")]:
-        first = not turn and section in ("Big picture", "Four models")  # each has work to do once for a run
+        first = not turn and section in ("Flows##section", "Four models")  # each has work to do once for a run
         watch.switch(f"Demo: {section}, the first time" if first else "Demo: section", section)
     for text in ("帮我查查明天天气", "算了放歌吧", "周杰伦的", "导航去机场"):
         watch.enter("Demo: typed turn", watch.page.get_by_test_id("stChatInputTextArea"), text)

@@ -12,14 +12,15 @@ from statistics import median, quantiles
 
 from playwright.sync_api import Browser
 
-from benchmarks.scale.socket_desk import SocketDesk
-from db import accounts, labels
-from db.datasets import Dataset, dataset_named
-from db.intents import all_intents
-from db.jobs import open_jobs, recent_jobs
-from db.store import Store
-from tests.browser.desk import DeskPage
+from benchmarks.scale.socket_annotator import SocketDesk
+from db.data.datasets import Dataset, dataset_named
+from db.data.intents import all_intents
+from db.labelling import labels
+from db.workspace import accounts
+from db.workspace.jobs import open_jobs, recent_jobs
+from db.workspace.store import Store
 from tests.browser.driving import Server
+from tests.browser.labelling import DeskPage
 from workflows import jobs
 
 _ANNOTATORS, _KEYS = 20, 90  # enough keys for every hand to be dealt again
@@ -49,7 +50,7 @@ def time_team(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]
         shown.page.wait_for_timeout(5000)  # the server loads torch as it starts
         desks, began = [SocketDesk(server.port, cookie) for cookie in cookies[:-1]], time.perf_counter() + 2
         with ThreadPoolExecutor(len(desks)) as pool:
-            working = [pool.submit(desk.work, began + random.random(), _KEYS) for desk in desks]
+            working = [pool.submit(labelling.work, began + random.random(), _KEYS) for labelling in desks]
             shown.page.evaluate(_TYPE, _KEYS)
             while not all(one.done() for one in working):
                 if not open_jobs(dataset):
@@ -60,7 +61,7 @@ def time_team(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]
             jobs.cancel(dataset, job.id)
         for one in working:
             one.result()
-        presses = [*(desk.presses for desk in desks), shown.presses]
+        presses = [*(labelling.presses for labelling in desks), shown.presses]
         pressed = [(name, key) for name, own in zip(names, presses, strict=True) for key in own]
         return {
             "Keys pressed": f"{len(pressed):,}",

@@ -11,7 +11,7 @@ import psutil
 from sqlalchemy import URL, Connection, Table, create_engine, event, text
 
 from db.backends.base import WAIT_SECONDS, Backend, to_json
-from db.checksums import require_whole
+from db.workspace.checksums import require_whole
 
 
 class SQLite(Backend):

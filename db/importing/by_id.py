@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from db.data.imports import Import
 from db.importing.stored import Keys, Stored
-from db.imports import Import
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.times import LONG_PAUSE, is_moment, seconds_of, times_differ
 

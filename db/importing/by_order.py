@@ -9,9 +9,9 @@ import numpy as np
 
 from db.importing.by_id import overlap_at
 from db.importing.stored import Keys, Stored
+from gisnn.data.overlap import Counted, Gap, gaps_beside, is_among, likeness, shared_stretches
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.times import is_moment
-from gisnn.overlap import Counted, Gap, gaps_beside, is_among, likeness, shared_stretches
 from gisnn.text.keys import Ints
 
 

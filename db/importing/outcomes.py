@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from db.imports import Import
+from db.data.imports import Import
 from gisnn.errors import InputError
 from gisnn.formats.values import listed
 

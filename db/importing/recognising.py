@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from db.data.imports import Import
 from db.importing.by_id import ById, Match, count_up, is_same_turn, match_ids
 from db.importing.by_order import ByOrder
 from db.importing.outcomes import Doubt, TreatAs
 from db.importing.shapes import reshaped_imports
 from db.importing.stored import Keys, Stored
-from db.imports import Import
 from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.errors import InputError
 

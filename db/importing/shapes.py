@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import func, select
 
-from db.expressions import unindexed
+from db.data.imports import Import, among
 from db.importing.stored import Stored
-from db.imports import Import, among
+from db.queries.expressions import unindexed
 from db.schema.data import turns
+from gisnn.data.overlap import Counted, likeness
 from gisnn.dialogue import Dialogue
-from gisnn.overlap import Counted, likeness
 
 _PROBES = 2000
 

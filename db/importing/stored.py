@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from sqlalchemy import Connection, bindparam, case, func, select, update
 
-from db.datasets import names_in
-from db.expressions import inlined
-from db.imports import Import, among, imports_in
-from db.scans import listed, numbers
+from db.data.datasets import names_in
+from db.data.imports import Import, among, imports_in
+from db.queries.expressions import inlined
+from db.queries.scans import listed, numbers
 from db.schema.data import dialogues, intents, turns
-from gisnn.copies import content_key, opening_key
+from gisnn.data.copies import content_key, opening_key
 from gisnn.dialogue import SPLITS, Turn
 from gisnn.formats.times import time_key
 from gisnn.text.keys import Ints
@@ -24,7 +24,7 @@ _TOGETHER = 20_000
 
 
 class Keys(NamedTuple):
-    """What dialogues are recognised by, with an item for each. See gisnn.copies and `time_key`."""
+    """What dialogues are recognised by, with an item for each. See gisnn.data.copies and `time_key`."""
 
     content: Ints
     opening: Ints

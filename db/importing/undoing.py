@@ -6,22 +6,21 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
-from db.datasets import Dataset, names_in
-from db.expressions import inlined
+from db.data.datasets import Dataset, names_in
+from db.data.imports import Ranges, among, chosen_imports, ids_in, ranges_of, standing
+from db.data.intents import withdraw_unused
 from db.importing.outcomes import Undone
 from db.importing.stored import parts, refresh_keys
-from db.imports import Ranges, among, chosen_imports, ids_in, ranges_of, standing
-from db.intents import withdraw_unused
-from db.jobs import require_idle
-from db.labels import refresh_current, stands, stated_intent_id
-from db.migrating import back_up, backup_path
-from db.predictions import forget, note_removal
+from db.labelling.labels import refresh_current, stands, stated_intent_id
+from db.models.predictions import forget, note_removal
+from db.queries.expressions import inlined
 from db.schema.base import now
-from db.schema.data import dialogues, labels, turns
-from db.schema.imports import imports
-from db.schema.labelling import actions, holds
+from db.schema.data import dialogues, imports, labels, turns
+from db.schema.labelling import actions, reservations
 from db.schema.runs import failures, predictions, runs
-from db.store import Store
+from db.workspace.jobs import require_idle
+from db.workspace.migrating import back_up, backup_path
+from db.workspace.store import Store
 from gisnn.dialogue import ORIGINAL
 from gisnn.errors import InputError
 from gisnn.text.keys import Ints
@@ -79,7 +78,7 @@ def set_heard_text(connection: Connection, dataset_id: int, turn: Any, text: str
 
 
 def _hand_over(connection: Connection, dataset_id: int, going: Collection[Any], kind: str) -> Ints:
-    """Gives each turn or label to the oldest import that holds it, and returns the ids of those that none holds."""
+    """Gives each turn or label to the oldest import that reservations it, and returns the ids of those that none reservations."""
     own, held = imports.c[f"own_{kind}"], imports.c[f"held_{kind}"]
     left = ids_in([pair for row in going for pair in getattr(row, own.name)])
     others = select(imports.c.id, own, held).where(imports.c.dataset_id == dataset_id, standing).order_by(imports.c.id)
@@ -113,7 +112,7 @@ def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
     of_runs = select(runs.c.id).filter_by(dataset_id=dataset_id)
     for table in (predictions, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(of_runs), among(table.c.turn_id, gone)))
-    connection.execute(delete(holds).where(among(holds.c.turn_id, gone)))
+    connection.execute(delete(reservations).where(among(reservations.c.turn_id, gone)))
     on_them: ColumnElement[bool] = among(actions.c.turn_id, gone) | among(actions.c.item, gone)
     connection.execute(update(actions).where(on_them).values(stands=False, passes=False))  # they stay as receipts
     connection.execute(delete(turns).where(among(turns.c.id, gone)))

@@ -10,27 +10,26 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, insert, select
 
-from db.access import Role
-from db.datasets import ensure_dataset, ensure_intents, intent_ids_in
-from db.expressions import inlined
+from db.data.datasets import ensure_dataset, ensure_intents, intent_ids_in
+from db.data.imports import ranges_of
 from db.importing.labels import Logged, Statement, restate, statements
 from db.importing.outcomes import Imported, TreatAs, Undecided, Undone
 from db.importing.recognising import Recognition
 from db.importing.stored import Keys, Stored, parts, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
-from db.imports import ranges_of
-from db.labels import annotator_name, refresh_current, stated_intent_id
-from db.predictions import make_sample
+from db.labelling.labels import annotator_name, refresh_current, stated_intent_id
+from db.models.predictions import make_sample
+from db.queries.expressions import inlined
 from db.schema.base import now
-from db.schema.data import datasets, dialogues, labels, turns
-from db.schema.imports import imports
-from db.store import Store
+from db.schema.data import datasets, dialogues, imports, labels, turns
+from db.workspace.access import Role
+from db.workspace.store import Store
 from gisnn.bulk import without_gc
-from gisnn.copies import choose_splits
+from gisnn.data.copies import choose_splits
+from gisnn.data.overlap import is_among
 from gisnn.dialogue import SPLITS, Dialogue, Split, Turn
 from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
-from gisnn.overlap import is_among
 
 _MANY = 100
 _DIALOGUE_COLUMNS = (

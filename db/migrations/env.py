@@ -1,4 +1,4 @@
-"""Alembic's entry point. `db.migrating` supplies the connection and the transaction."""
+"""Alembic's entry point. `db.workspace.migrating` supplies the connection and the transaction."""
 
 from alembic import context
 

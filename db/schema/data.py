@@ -37,7 +37,7 @@ intents = Table(
     Column("archived", Boolean),
     # Set on a former name: one that was merged or renamed away. The log and users' files may still use it.
     Column("merged_intent_id", Integer),
-    Column("topic", Text),  # null where it follows the name; see gisnn.topics
+    Column("topic", Text),  # null where it follows the name; see gisnn.data.topics
     Column("display_names", JSON(none_as_null=True)),  # by language
     UniqueConstraint("dataset_id", "name"),
 )
@@ -106,7 +106,7 @@ labels = Table(
     intent_column("suggested_intent_id"),
     Column("event", Text, unique=True),  # chosen by the writer, so that a repeated write does nothing
     Column("created_at", Moment, default=now),  # null where a file did not say
-    Column("role", Text),  # "blind" if given without seeing others' labels, "settles" if it ends a disagreement
+    Column("basis", Text),  # "blind" if given without seeing others' labels, "settles" if it ends a disagreement
     Column("promotes", Boolean),  # whether it made a history turn a sample
     Index(None, "turn_id"),
     sqlite_autoincrement=True,
@@ -119,4 +119,50 @@ lexicons = Table(
     Column("title", Text, primary_key=True),
     Column("size", Integer, nullable=False),
     Column("names", Text, nullable=False),  # one a line
+)
+
+
+topics = Table(
+    "topics",
+    metadata,
+    part_of("dataset", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("display_names", JSON, nullable=False),  # by language
+)
+
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("file", Text),  # null for all that was imported before imports were recorded
+    Column("digest", BigInteger),  # of the file's ids, texts and times
+    Column("created_at", Moment, nullable=False, default=now),
+    Column("undone_at", Moment),
+    Column("replaces_since", Moment),  # when the first of the imports that it replaced was made
+    Column("dialogues", Integer, nullable=False),  # how many begin with one of its own turns
+    Column("last_turn", Integer, nullable=False),  # no id up to this is given to a turn again
+    Column("own_turns", JSON, nullable=False),
+    Column("own_labels", JSON, nullable=False),
+    Column("held_turns", JSON, nullable=False),  # those of earlier imports that its file had too
+    Column("held_labels", JSON, nullable=False),
+    Column("new_intents", JSON, nullable=False),  # ids, which do not follow a merge
+    Column("promoted", JSON, nullable=False),  # ranges of history turns that it made samples
+    Column("revised", JSON, nullable=False),  # [turn id, text before, text after]
+    sqlite_autoincrement=True,
+)
+
+
+pins = Table(
+    "pins",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("position", Integer, nullable=False),
+    Column("caption", Text, nullable=False),
+    Column("source", Text),  # the address of the stored samples that it shows or continues, whose labels count
+    Column("dialogues", JSON, nullable=False),  # one, or two side by side; each a list of [speaker, text]
+    Column("intent_ids", JSON, nullable=False),  # an item for each of those turns; 0 where it has no label
+    sqlite_autoincrement=True,  # an address never comes to mean another pin
 )

@@ -4,7 +4,7 @@ from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
 from db.schema.base import Moment, metadata, now, part_of
 
-# The name of each browser that has been given one; see db.browsers.
+# The name of each browser that has been given one; see db.labelling.browsers.
 browsers = Table(
     "browsers",
     metadata,
@@ -19,7 +19,7 @@ actions = Table(
     Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("event", Text, nullable=False, unique=True),  # chosen by the sender, so that a repeat does nothing
-    Column("kind", Text, nullable=False),  # see db.actions.Action
+    Column("kind", Text, nullable=False),  # see db.labelling.actions.Action
     Column("annotator", Text, nullable=False),
     Column("queue", Text, nullable=False),
     Column("item", Integer),  # the sample that was on screen
@@ -38,12 +38,12 @@ actions = Table(
 )
 
 # The samples dealt to each annotator's page, which nobody else is given meanwhile.
-holds = Table(
-    "holds",
+reservations = Table(
+    "reservations",
     metadata,
     part_of("dataset", primary_key=True),
     Column("annotator", Text, primary_key=True),
-    Column("hand", Text, primary_key=True),  # see db.queues.Queue
+    Column("reservation", Text, primary_key=True),  # see db.labelling.queues.Queue
     Column("turn_id", Integer, primary_key=True),
     Column("place", Integer, nullable=False),
     Column("run", Integer),  # the run that was active when it was dealt

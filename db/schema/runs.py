@@ -48,7 +48,7 @@ predictions = Table(
     Column("gate", Float),
     Column("shift", Float),
     Column("seen_intent_id", Integer),  # the turn's label when the run was trained
-    # From a model that never saw the sample, asked with and without the history; see analysis.kinds.
+    # From a model that never saw the sample, asked with and without the history; see analysis.diagnosis.kinds.
     Column("fair_intent_id", Integer),
     Column("alone_intent_id", Integer),
     Column("gain", Float),
@@ -56,7 +56,7 @@ predictions = Table(
     # The rest comes from the analysis.
     Column("fair_confidence", Float),  # never inherited, so it marks the out-of-fold answers as this run's
     Column("before_intent_id", Integer),  # how the run reads the previous user turn
-    Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.suspects
+    Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.diagnosis.suspects
     Column("suggested_belief", Float),
     Column("judged_intent_id", Integer),  # the label when it was analysed
     Column("doubt", Float),  # that this label is right
@@ -90,7 +90,7 @@ twins = Table(
     Index(None, "first_turn_id"),
 )
 
-# Each change to what a model reads, so that work begun before it can tell; see db.freshness.
+# Each change to what a model reads, so that work begun before it can tell; see db.queries.freshness.
 edits = Table(
     "edits",
     metadata,

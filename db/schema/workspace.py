@@ -1,6 +1,14 @@
 """The workspace's own record, and who may use it."""
 
-from sqlalchemy import Column, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    Column,
+    Float,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
 
 from db.schema.base import Moment, metadata, now, part_of
 
@@ -34,4 +42,20 @@ tokens = Table(
     Column("digest", Text, primary_key=True),  # the token itself is never stored
     part_of("account"),
     Column("expires_at", Moment),  # null for the API's
+)
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    part_of("dataset"),
+    Column("task", Text, nullable=False),
+    Column("options", JSON, nullable=False),
+    Column("status", Text, nullable=False),  # waiting, running, done, failed, cancelled or superseded
+    Column("share", Float, nullable=False),
+    Column("step", Text, nullable=False),  # what it is doing, or why it failed
+    Column("process", JSON, nullable=False),
+    Column("created_at", Moment, nullable=False, default=now),
+    sqlite_autoincrement=True,
 )

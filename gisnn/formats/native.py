@@ -22,7 +22,7 @@ def read(source: Source, records: list[Record]) -> None:
             record = values.as_object(value, "a dialogue")
             if "turns" not in record:
                 raise Refusal(f"the key 'turns' is missing. The keys are {values.listed(record)}.")
-            source.add(dialogue_of(record, turns_of(record["turns"], source)))
+            source.add(dialogue_of(record, parse_turns(record["turns"], source)))
 
 
 def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
@@ -30,7 +30,7 @@ def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
     return Dialogue(turns, name, split, _meta_of(record, _DIALOGUE_KEYS))
 
 
-def turns_of(items: Any, source: Source | None = None) -> list[Turn]:
+def parse_turns(items: Any, source: Source | None = None) -> list[Turn]:
     turns = []
     for index, item in enumerate(values.as_list(items, "the turns")):
         try:

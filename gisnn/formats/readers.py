@@ -8,21 +8,12 @@ from typing import Any
 
 from gisnn.bulk import without_gc
 from gisnn.errors import InputError
-from gisnn.formats import (
-    annotation_tools,
-    chat,
-    delimited,
-    excel,
-    flat,
-    label_studio,
-    limits,
-    line_files,
-    native,
-    rasa,
-)
+from gisnn.formats import limits, native
 from gisnn.formats.json_records import Record, load_records
 from gisnn.formats.reading import Format, Reading, ReadOptions, format_named
 from gisnn.formats.source import Source
+from gisnn.formats.tables import delimited, excel, flat
+from gisnn.formats.tools import annotation_tools, chat, label_studio, line_files, rasa
 from gisnn.formats.values import shown
 
 READ_FORMATS = {

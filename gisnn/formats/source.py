@@ -25,7 +25,7 @@ class Source:
         self.options = options
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
-        self._tallies: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
         self._first_places: dict[str, str] = {}
 
     @cached_property
@@ -119,15 +119,15 @@ class Source:
         if note not in self.reading.notes:
             self.reading.notes.append(note)
 
-    def tally(self, what: str, place: str | None = None) -> None:
+    def count(self, what: str, place: str | None = None) -> None:
         """Count something for a note, which gives `what`, the count and the first place."""
-        self._tallies[what] += 1
+        self._counts[what] += 1
         if place:
             self._first_places.setdefault(what, f", the first in {place}")
 
     def finish(self) -> Reading:
         reading = self.reading
-        for what, count in self._tallies.items():
+        for what, count in self._counts.items():
             self.note(f"{what}: {count:,}{self._first_places.get(what, '')}.")
         if not reading.dialogues and not reading.problems:
             raise self.error(" ".join(["it holds no dialogues.", *reading.notes]))

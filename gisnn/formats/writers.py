@@ -6,8 +6,10 @@ from typing import Any
 
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
-from gisnn.formats import annotation_tools, delimited, excel, flat_export, label_studio, native, rasa
+from gisnn.formats import native
 from gisnn.formats.reading import Format, format_named
+from gisnn.formats.tables import delimited, excel, flat_export
+from gisnn.formats.tools import annotation_tools, label_studio, rasa
 from gisnn.formats.writing import Written
 
 # Of the formats that share an extension, the first is the one that the extension means.

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import torch
 
-from gisnn.copies import corpus_keys
-from gisnn.corpus import TEST, Corpus
-from gisnn.devices import choose_device, enough_memory
+from gisnn.data.copies import corpus_keys
+from gisnn.data.corpus import TEST, Corpus
 from gisnn.errors import InputError
-from gisnn.model import Model
+from gisnn.inference.devices import choose_device, enough_memory
+from gisnn.inference.model import Model
 from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
 from gisnn.text.keys import distinct
 from gisnn.text.lexicon import index_names
 from gisnn.training.blend import WarmStart, train_blend, train_linear
 from gisnn.training.calibration import calibrate_shift
-from gisnn.training.material import prepare
+from gisnn.training.data import prepare
 from gisnn.training.paper import train_network, train_trees
 
 __all__ = ["WarmStart", "train"]
@@ -48,21 +48,21 @@ def train(
     torch.manual_seed(seed)
     progress(0, "Reading the text")
     visible = corpus.split != TEST
-    material = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
+    data = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
     if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
-        model = train_blend(material, teacher=teacher, start=start, progress=progress)
+        model = train_blend(data, teacher=teacher, start=start, progress=progress)
     elif recipe.network == "linear":
-        model = train_linear(material)
+        model = train_linear(data)
     elif recipe.network == "trees":
-        model = train_trees(material, progress)
+        model = train_trees(data, progress)
     else:
-        model = train_network(material, progress)
+        model = train_network(data, progress)
     model.network.to(place).eval().requires_grad_(False)
     if not all(weight.isfinite().all() for weight in model.network.state_dict().values()):
         raise InputError("Training diverged, so no model was kept. Try another seed, or the CPU.")
-    calibrate_shift(model, material.corpus, material.held_out)
+    calibrate_shift(model, data.corpus, data.held_out)
     inherited = [] if model.learned is None else [model.learned]
-    model.learned = distinct(np.concatenate([corpus_keys(material.corpus), *inherited]))
-    model.about |= {"seed": seed, "samples": len(material.all_rows), "device": place.type}
+    model.learned = distinct(np.concatenate([corpus_keys(data.corpus), *inherited]))
+    model.about |= {"seed": seed, "samples": len(data.all_rows), "device": place.type}
     return model

@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from gisnn.corpus import TRAIN
-from gisnn.model import Model
+from gisnn.data.corpus import TRAIN
+from gisnn.inference.model import Model
 from gisnn.networks.default import Default
 from gisnn.networks.linear import Linear
 from gisnn.progress import Progress, portion
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Bools, Ints, find
 from gisnn.training.calibration import calibrate_mix, fit_mix
-from gisnn.training.descent import Lesson, descend
+from gisnn.training.data import TrainingData
+from gisnn.training.fitting import Examples, fit
 from gisnn.training.guidance import Guide
-from gisnn.training.material import Material
 from gisnn.training.shallow import fit_linear
 from gisnn.training.targets import Targets, unlabelled_turns
 from gisnn.training.teacher import Teacher
@@ -36,58 +36,58 @@ class WarmStart:
     changed: Bools
 
 
-def train_linear(material: Material) -> Model:
-    model = material.untrained()
+def train_linear(data: TrainingData) -> Model:
+    model = data.untrained()
     assert isinstance(model.network, Linear)
-    fit_linear(model.network, material, material.rows)
-    calibrate_mix(model, material.corpus, material.held_out)
-    _take_back_spared(model.network, material)
+    fit_linear(model.network, data, data.rows)
+    calibrate_mix(model, data.corpus, data.held_out)
+    _take_back_spared(model.network, data)
     return model
 
 
-def train_blend(material: Material, *, teacher: str | None, start: WarmStart | None, progress: Progress) -> Model:
-    corpus, model = material.corpus, material.untrained()
+def train_blend(data: TrainingData, *, teacher: str | None, start: WarmStart | None, progress: Progress) -> Model:
+    corpus, model = data.corpus, data.untrained()
     network = model.network
     assert isinstance(network, Default)
-    tutor = Teacher(teacher, corpus, material.device) if teacher else None
+    tutor = Teacher(teacher, corpus, data.device) if teacher else None
     progress(0, "Fitting n-grams")
-    fit_linear(network.linear, material, material.rows)
+    fit_linear(network.linear, data, data.rows)
     linear = replace(model, network=network.linear)
-    calibrate_mix(linear, corpus, material.held_out)
+    calibrate_mix(linear, corpus, data.held_out)
 
     if tutor:
-        targets = _taught(tutor, linear, material, portion(progress, 0, 0.95))
-        _start_from_teacher(network, tutor, material)
+        targets = _taught(tutor, linear, data, portion(progress, 0, 0.95))
+        _start_from_teacher(network, tutor, data)
         progress, model.about["teacher"] = portion(progress, 0.95, 1), teacher
     else:
         targets = Targets.given(corpus)
-        unlabelled = unlabelled_turns(corpus, targets, material.rng)
+        unlabelled = unlabelled_turns(corpus, targets, data.rng)
         inferred = linear.score(corpus, unlabelled).probabilities
-        targets = targets.with_soft(unlabelled, inferred, material.recipe.inferred_weight)
+        targets = targets.with_soft(unlabelled, inferred, data.recipe.inferred_weight)
 
     rows = np.flatnonzero(targets.weight)
-    recipe = model.recipe = _scheduled(material.recipe, len(rows), len(corpus.intents), material.device)
-    if tutor and not material.recipe.epochs:
+    recipe = model.recipe = _scheduled(data.recipe, len(rows), len(corpus.intents), data.device)
+    if tutor and not data.recipe.epochs:
         recipe = replace(recipe, epochs=3 * recipe.epochs)  # soft targets bear longer training
     if start and not tutor and _continues(start.model, model):
         _copy_weights(start.model, model)
         model.learned = start.model.learned
-        rows = _rehearsal(material, rows, start.changed)
+        rows = _rehearsal(data, rows, start.changed)
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
-    guide = Guide.from_grams(linear, material, rows, recipe.epochs)
-    lesson = Lesson(corpus, replace(material.encoded, bags=None), targets, rows, guide)
-    descend(network.isnn, recipe, lesson, rng=material.rng, progress=progress)
+    guide = Guide.from_grams(linear, data, rows, recipe.epochs)
+    examples = Examples(corpus, replace(data.encoded, bags=None), targets, rows, guide)
+    fit(network.isnn, recipe, examples, rng=data.rng, progress=progress)
     progress(1, "Calibrating")
-    calibrate_mix(model, corpus, material.held_out)
-    _take_back_spared(network.linear, material)
+    calibrate_mix(model, corpus, data.held_out)
+    _take_back_spared(network.linear, data)
     return model
 
 
-def _take_back_spared(linear: Linear, material: Material) -> None:
-    if len(material.all_rows) > len(material.rows):
-        fit_linear(linear, material, material.all_rows)
+def _take_back_spared(linear: Linear, data: TrainingData) -> None:
+    if len(data.all_rows) > len(data.rows):
+        fit_linear(linear, data, data.all_rows)
 
 
 def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:
@@ -97,12 +97,12 @@ def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device)
     return replace(recipe, epochs=recipe.epochs or round(epochs), batch=recipe.batch or int(batch))
 
 
-def _taught(teacher: Teacher, linear: Model, material: Material, progress: Progress) -> Targets:
+def _taught(teacher: Teacher, linear: Model, data: TrainingData, progress: Progress) -> Targets:
     """Every user turn of the training split, labelled or not, as the teacher and the n-grams read it together."""
-    corpus, held_out = material.corpus, material.held_out
-    teacher.fine_tune(material.rows, material.rng, portion(progress, 0, 0.75))
+    corpus, held_out = data.corpus, data.held_out
+    teacher.fine_tune(data.rows, data.rng, portion(progress, 0, 0.75))
     turns = np.flatnonzero((corpus.split == TRAIN) & ~corpus.system)
-    turns = np.sort(material.rng.permutation(turns)[:_MAX_TAUGHT])
+    turns = np.sort(data.rng.permutation(turns)[:_MAX_TAUGHT])
     asked = np.concatenate([held_out, turns])
     grams = torch.from_numpy(linear.score(corpus, asked).probabilities).clamp(min=1e-9).log()
     paths = torch.stack([teacher.logits(asked, portion(progress, 0.75, 1)), grams], -1)
@@ -115,9 +115,9 @@ def _taught(teacher: Teacher, linear: Model, material: Material, progress: Progr
 
 
 @torch.no_grad()
-def _start_from_teacher(network: Default, teacher: Teacher, material: Material) -> None:
-    tokens, table = material.encoded.parsed.tokens, network.isnn.embed.table("token")
-    ids, first = np.unique(material.encoded.ids[:, 0], return_index=True)
+def _start_from_teacher(network: Default, teacher: Teacher, data: TrainingData) -> None:
+    tokens, table = data.encoded.parsed.tokens, network.isnn.embed.table("token")
+    ids, first = np.unique(data.encoded.ids[:, 0], return_index=True)
     owners = tokens.owner[first]
     words = [tokens.pieces(text)[at] for text, at in zip(owners, first - tokens.offsets[owners], strict=True)]
     table[ids] = 0.3 * teacher.vectors(words, table.shape[1]).to(table)
@@ -144,8 +144,8 @@ def _copy_weights(earlier: Model, model: Model) -> None:
     target.load_state_dict(weights)
 
 
-def _rehearsal(material: Material, rows: Ints, changed: Bools) -> Ints:
+def _rehearsal(data: TrainingData, rows: Ints, changed: Bools) -> Ints:
     """The changed samples a few times, among a share of the other dialogues so that those are not forgotten."""
-    dialogue = material.corpus.dialogue
-    rehearsed = material.rng.random(dialogue[-1] + 1) < _REHEARSED
+    dialogue = data.corpus.dialogue
+    rehearsed = data.rng.random(dialogue[-1] + 1) < _REHEARSED
     return np.concatenate([rows[rehearsed[dialogue[rows]]], np.repeat(rows[changed[rows]], _CHANGED_REPEATS)])

@@ -11,13 +11,13 @@ import torch.nn.functional as F
 from scipy.optimize import minimize
 from torch import Tensor
 
-from gisnn.batching import decide
-from gisnn.corpus import Corpus
-from gisnn.model import Model, shift_evidence
+from gisnn.data.corpus import Corpus
+from gisnn.inference.batching import decide
+from gisnn.inference.model import Model, shift_evidence
+from gisnn.inference.shifts import shifts_at
 from gisnn.networks.base import Output
 from gisnn.networks.default import Default
 from gisnn.networks.linear import Linear
-from gisnn.shifts import shifts_at
 from gisnn.text.keys import Floats, Ints
 
 _MAX_SAMPLES = 20_000

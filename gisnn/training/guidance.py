@@ -8,16 +8,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gisnn.batching import Samples, tensors
-from gisnn.corpus import NO_LABEL, Corpus
-from gisnn.model import Model
+from gisnn.data.corpus import NO_LABEL, Corpus
+from gisnn.inference.batching import Samples, tensors
+from gisnn.inference.model import Model
 from gisnn.networks.base import Layout, Output
 from gisnn.networks.linear import Linear
 from gisnn.recipes import Recipe
 from gisnn.results import log_odds
 from gisnn.text.keys import Floats, Ints, distinct, spans
 from gisnn.text.vocabulary import Encoded
-from gisnn.training.material import Material
+from gisnn.training.data import TrainingData
 from gisnn.training.shallow import gram_matrix
 from gisnn.training.targets import Targets
 
@@ -38,13 +38,13 @@ class Guide:
     same_topic: Floats  # [intents, intents] 1 where two intents share a topic
 
     @classmethod
-    def from_grams(cls, linear: Model, material: Material, rows: Ints, epochs: int) -> Self:
+    def from_grams(cls, linear: Model, data: TrainingData, rows: Ints, epochs: int) -> Self:
         """`rows` are the samples that will be learned. Finding the targets reads as much text as `epochs` do."""
-        encoded, groups = material.encoded, linear.trained_groups
+        encoded, groups = data.encoded, linear.trained_groups
         offsets = encoded.parsed.tokens.offsets
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
-        for texts in _affordable(distinct(material.corpus.text[rows]), lengths, epochs, material.rng):
+        for texts in _affordable(distinct(data.corpus.text[rows]), lengths, epochs, data.rng):
             words[spans(offsets[texts], lengths[texts])] = _needed(linear, encoded, texts, logits[texts])
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)

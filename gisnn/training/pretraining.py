@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gisnn.batching import turns_of
+from gisnn.inference.batching import pack_turns
 from gisnn.networks.bags import DBN, present
 from gisnn.networks.layers import Embedder
 from gisnn.progress import Progress
@@ -35,7 +35,7 @@ def start_from_rbms(dbn: DBN, encoded: Encoded, texts: Ints, rng: np.random.Gene
     """One-step contrastive divergence, a layer at a time, each on the activations of those below."""
 
     def visible_to(depth: int, batch: Ints) -> Tensor:
-        x = present(turns_of(dbn, encoded, batch).bags, dbn.size)
+        x = present(pack_turns(dbn, encoded, batch).bags, dbn.size)
         for below in dbn.layers[:depth]:
             x = torch.sigmoid(below(x))
         return x

@@ -7,26 +7,26 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from gisnn.batching import samples_at, tensors
+from gisnn.inference.batching import samples_at, tensors
 from gisnn.networks.bags import Trees
 from gisnn.networks.base import Sizes
 from gisnn.networks.linear import ROLES, Linear, history_shares
 from gisnn.progress import Progress
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import Encoded
-from gisnn.training.material import Material
+from gisnn.training.data import TrainingData
 
 _ROUNDS, _ROUNDS_TOGETHER, _DEPTH = 1500, 50, 8
 
 
-def fit_linear(linear: Linear, material: Material, rows: Ints) -> None:
+def fit_linear(linear: Linear, data: TrainingData, rows: Ints) -> None:
     """A support vector machine for each intent."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
-    corpus, seed = material.corpus, material.seed
-    samples = samples_at(corpus, rows, material.recipe.history)
-    bags = gram_matrix(material.encoded, len(linear.weight))[samples.texts]
+    corpus, seed = data.corpus, data.seed
+    samples = samples_at(corpus, rows, data.recipe.history)
+    bags = gram_matrix(data.encoded, len(linear.weight))[samples.texts]
     shares = history_shares(*tensors(torch.device("cpu"), samples.system, samples.depth)).numpy()
     blocks = [bags[samples.current]]
     for role in range(ROLES - 1):
@@ -43,13 +43,13 @@ def fit_linear(linear: Linear, material: Material, rows: Ints) -> None:
         linear.bias.copy_(torch.from_numpy((signs * machine.intercept_[:, None]).ravel()))
 
 
-def fit_trees(material: Material, progress: Progress) -> tuple[Trees, Sizes]:
+def fit_trees(data: TrainingData, progress: Progress) -> tuple[Trees, Sizes]:
     """Gradient boosting, for as many rounds as lower the loss on the held-out samples."""
     from sklearn.ensemble import GradientBoostingClassifier
 
-    corpus, sizes, rows, seed = material.corpus, material.sizes, material.rows, material.seed
-    held_out = material.held_out if len(material.held_out) else rows
-    present = (gram_matrix(material.encoded, max(sizes.tables["gram"], 1)) > 0).astype(np.float32)
+    corpus, sizes, rows, seed = data.corpus, data.sizes, data.rows, data.seed
+    held_out = data.held_out if len(data.held_out) else rows
+    present = (gram_matrix(data.encoded, max(sizes.tables["gram"], 1)) > 0).astype(np.float32)
     x, x_held = present[corpus.text[rows]], present[corpus.text[held_out]]
     machine = GradientBoostingClassifier(
         init="zero", max_depth=_DEPTH, max_features=0.1, subsample=0.8, warm_start=True, random_state=seed
@@ -65,7 +65,7 @@ def fit_trees(material: Material, progress: Progress) -> tuple[Trees, Sizes]:
             break
     fitted = [estimator.tree_ for estimator in machine.estimators_[:rounds].ravel()]
     sizes = replace(sizes, trees=(len(fitted), max(tree.node_count for tree in fitted), _DEPTH))
-    network = Trees(material.recipe, sizes).requires_grad_(False)
+    network = Trees(data.recipe, sizes).requires_grad_(False)
     for at, tree in enumerate(fitted):
         nodes = np.arange(tree.node_count)
         branches = np.column_stack([tree.children_left, tree.children_right])

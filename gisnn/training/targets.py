@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gisnn.corpus import NO_LABEL, TRAIN, Corpus
+from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
 from gisnn.text.keys import Floats, Ints
 
 

@@ -9,9 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gisnn.corpus import Corpus
-from gisnn.devices import mixed_precision
+from gisnn.data.corpus import Corpus
 from gisnn.errors import InputError
+from gisnn.inference.devices import mixed_precision
 from gisnn.progress import Progress
 from gisnn.text.keys import Ints
 from gisnn.training.optimizer import AdamW, one_cycle

@@ -5,11 +5,11 @@ from urllib.parse import unquote
 
 import streamlit as st
 
-from db.accounts import plain_name
-from db.annotators import name_browsers
-from db.browsers import KEY, keys_named, name_of, new_key
-from db.datasets import MAX_NAME
-from db.store import Store
+from db.data.datasets import MAX_NAME
+from db.labelling.annotators import name_browsers
+from db.labelling.browsers import KEY, keys_named, name_of, new_key
+from db.workspace.accounts import plain_name
+from db.workspace.store import Store
 from drawing.language import _
 from gisnn.errors import InputError
 from pages.views.markup import component, notice, reported
@@ -18,7 +18,7 @@ KEYS_COOKIE, NAME_COOKIE = "gisnn-browser", "gisnn-annotator"
 
 
 def annotator_of(store: Store) -> str:
-    """Gives what to pass as `annotator`. It may be a browser's key, so show `db.browsers.name_of` it instead."""
+    """Gives what to pass as `annotator`. It may be a browser's key, so show `db.labelling.browsers.name_of` it instead."""
     return account_name(store) or _keys(store)[-1]
 
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from db.datasets import Dataset
-from db.jobs import Job, open_jobs, recent_jobs
-from db.runs import all_runs
+from db.data.datasets import Dataset
+from db.models.runs import all_runs
+from db.workspace.jobs import Job, open_jobs, recent_jobs
 from drawing.language import _, translated
 from gisnn.recipes import RECIPES
 from pages.views.markup import notice, reported

@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from db.access import Role
-from db.datasets import SAMPLE, Dataset, all_datasets, intent_names
-from db.filtering import names_today
-from db.imports import all_imports
-from db.runs import Run, active_run, all_runs
-from db.slices import Slice, saved_slices
-from db.store import Store
+from db.data.datasets import SAMPLE, Dataset, all_datasets, intent_names
+from db.data.imports import all_imports
+from db.data.slices import Slice, saved_slices
+from db.models.runs import Run, active_run, all_runs
+from db.queries.filtering import names_today
+from db.workspace.access import Role
+from db.workspace.store import Store
+from drawing.filters import Names
 from drawing.language import _
-from drawing.narrowing import Names
 from gisnn.errors import InputError
 from pages.views import address
 from pages.views.annotator import annotator_of
 from pages.views.markup import notice
-from web.gate import PASS, visited_store
-from workflows.intents import WithIntents
-from workflows.models import model_of
+from web.admission import PASS, visited_store
+from workflows.data.intents import WithIntents
+from workflows.data.transfer import add_sample_if_empty
+from workflows.models.runs import model_of
 from workflows.tasks import keep_scored
-from workflows.transfer import furnish
 from workflows.workspace import dataset_setting
 
 if TYPE_CHECKING:
-    from gisnn.model import Model
+    from gisnn.inference.model import Model
 
 _SHOW_A_RUN = ("overview", "explore", "errors", "demo", "data")
 
@@ -69,7 +69,7 @@ def current() -> Context:
     """Gives the context with the active run, whatever run the address names."""
     store = visited()
     if not (datasets := all_datasets(store)):  # the last one has been deleted
-        furnish(store.unvisited())
+        add_sample_if_empty(store.unvisited())
     dataset = _chosen(datasets or all_datasets(store))
     return Context(dataset, active_run(dataset), annotator_of(store))
 

@@ -10,16 +10,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
-from db.access import Role
-from db.accounts import sign_out
-from db.datasets import SAMPLE, all_datasets
-from db.store import Store
+from db.data.datasets import SAMPLE, all_datasets
+from db.workspace.access import Role
+from db.workspace.accounts import sign_out
+from db.workspace.store import Store
 from drawing.language import _
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
 from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
-from workflows.models import device_in_use, warm_up
+from workflows.models.runs import device_in_use, warm_up
 from workflows.tasks import keep_scored
 
 _LAYOUT = """

@@ -2,13 +2,13 @@ import json
 
 from playwright.sync_api import expect
 
-from db.datasets import all_datasets, dataset_named, lexicon_sizes
-from db.dialogues import stored_dialogues
-from db.runs import all_runs
+from db.data.datasets import all_datasets, dataset_named, lexicon_sizes
+from db.data.dialogues import stored_dialogues
+from db.models.runs import all_runs
 from gisnn.formats import read_file
 from tests.browser.driving import choose, settle
 from tests.importing.conftest import LOGS, written
-from workflows.transfer import import_readings
+from workflows.data.transfer import import_readings
 
 
 def upload(page, name, data, which=0):

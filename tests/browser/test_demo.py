@@ -5,16 +5,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from db import pins
-from db.datasets import all_datasets, dataset_named
-from db.dialogues import stored_dialogues
-from db.tallies import counts
+from db.data import pins
+from db.data.datasets import all_datasets, dataset_named
+from db.data.dialogues import stored_dialogues
+from db.queries.counts import dataset_size
 from gisnn.dialogue import Turn
 from tests.browser.driving import choose, settle
 from tests.browser.test_sharing import sign_in
 from tests.sharing.conftest import add_team
-from workflows.models import model_of
-from workflows.training import train_run
+from workflows.models.runs import model_of
+from workflows.models.training import train_run
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def start_again(page):
 
 
 def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, page, sample):
-    size, latest, headline = counts(sample), page.locator(".g-latest"), page.locator(".g-headline")
+    size, latest, headline = dataset_size(sample), page.locator(".g-latest"), page.locator(".g-headline")
     page.goto(demo)
     expect(page.get_by_text("Example · From this dataset: a follow-up that needed its history")).to_be_visible()
     expect(headline).to_contain_text("the history settled it")
@@ -79,12 +79,12 @@ def test_typed_turns_follow_their_history_and_are_stored_only_on_request(demo, p
     expect(page.locator(".g-current .g-bubble")).to_contain_text("一万次悲伤")
     choose(page, "What did you mean?", "alarm")
     expect(headline).to_contain_text("Wrong: the model says music, but the label is alarm.")
-    assert counts(sample) == size and len(all_datasets(sample.store)) == 1
+    assert dataset_size(sample) == size and len(all_datasets(sample.store)) == 1
     page.get_by_role("button", name="Add to a dataset").click()
     in_sight(page.get_by_role("button", name="Add it")).click()
     in_sight(page.get_by_text("Added as the dialogue"))
     (added,) = stored_dialogues(dataset_named(sample.store, "default"))
-    assert [turn.intent for turn in added.dialogue.turns] == [None, None, "alarm"] and counts(sample) == size
+    assert [turn.intent for turn in added.dialogue.turns] == [None, None, "alarm"] and dataset_size(sample) == size
 
     # The Enter that picks an input method's candidate sends nothing.
     start_again(page)
@@ -125,14 +125,14 @@ def test_same_words_and_what_if_work_on_the_dialogue_and_lose_nothing(demo, page
     expect(latest).to_have_attribute("data-gate", "0.00")
     page.get_by_role("button", name="Back to the model's own").click()
     expect(headline).to_contain_text("the history settled it")
-    page.get_by_role("button", name="Add a sound-alike slip").click()
+    page.get_by_role("button", name="Add a recognition error").click()
     expect(page.locator(".g-changed")).to_have_count(3)
     page.get_by_role("textbox", name="Turn 0").fill("选取联系人")
     page.keyboard.press("Enter")
     expect(latest).to_have_attribute("data-intent", "call")
     page.get_by_role("slider").fill("1")
 
-    go_to(page, "Big picture")
+    go_to(page, "Flows##section")
     names, bands = page.locator(".g-flow-node > span"), page.locator(".g-flow-bands").bounding_box()
     for box in (name.bounding_box() for name in names.all()):
         assert box["x"] + box["width"] <= bands["x"] or box["x"] >= bands["x"] + bands["width"]

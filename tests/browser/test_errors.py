@@ -6,17 +6,20 @@ from dataclasses import replace
 import numpy as np
 from playwright.sync_api import expect
 
-from db import intents, labels, predictions, runs, samples, slices, tallies
-from db.datasets import dataset_named
-from db.dialogues import dialogue_named
-from db.filtering import Filter, intents_named
+from db.data import intents, slices
+from db.data.datasets import dataset_named
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
+from db.labelling import labels
+from db.models import predictions, runs
+from db.queries import counts, samples
+from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
 from tests.planted import EMOJI, analysed  # noqa: F401
 from tests.toy import ELLIPTICAL, toy_dialogues
-from workflows.models import model_of
-from workflows.training import train_run
+from workflows.models.runs import model_of
+from workflows.models.training import train_run
 
 # ruff: noqa: F811
 
@@ -45,7 +48,7 @@ def expect_found(page, count):
 
 def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serve, page):
     run, test = runs.active_run(analysed), Filter(splits=("test",))
-    whole, causes = tallies.by_cause(analysed, run, test)
+    whole, causes = counts.by_cause(analysed, run, test)
     page.goto(f"{serve().url}/errors")
     expect(page.get_by_text(f"Wrong: {whole.wrong} of {whole.samples}")).to_be_visible()
     lost = [float(text) for text in page.locator(".g-card strong").all_inner_texts()]

@@ -7,22 +7,24 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
-from db import accounts, intents, items, labels
-from db.browsers import KEY
-from db.datasets import dataset_named
+from db.data import intents
+from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.jobs import open_jobs
-from db.runs import all_runs
+from db.labelling import items, labels
+from db.labelling.browsers import KEY
+from db.labelling.settings import Settings, save_settings
+from db.models.runs import all_runs
 from db.schema.data import turns
-from db.settings import Settings, save_settings
-from db.store import Store
+from db.workspace import accounts
+from db.workspace.jobs import open_jobs
+from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
-from tests.browser.desk import DeskPage
 from tests.browser.driving import Server, choose, settle
+from tests.browser.labelling import DeskPage
 from tests.labelling.seat import add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues, write_lines
-from workflows.training import train_run
-from workflows.transfer import export
+from workflows.data.transfer import export
+from workflows.models.training import train_run
 
 NAMES = {"1": "a", "2": "b", "3": "c"}
 
@@ -57,40 +59,40 @@ def open_desk(server, dataset, new_page):
     return lambda query="queue=order": DeskPage(new_page(), server.url, f"dataset={dataset.name}&{query}")
 
 
-def as_pressed(desk):
-    return {press["item"]: NAMES[press["key"]] for press in desk.presses if press["item"]}
+def as_pressed(labelling):
+    return {press["item"]: NAMES[press["key"]] for press in labelling.presses if press["item"]}
 
 
 def test_fast_keys_each_label_the_item_on_screen(open_desk, dataset):
-    desk = open_desk("queue=informative")
+    labelling = open_desk("queue=informative")
     for at in range(200):
         if at % 40 == 0:  # a hand has that many at least, however slow the server is
-            desk.ready()
-        desk.press("123"[at % 3])
-    desk.saved()
+            labelling.ready()
+        labelling.press("123"[at % 3])
+    labelling.saved()
     texts = turns_by_id(dataset)
-    assert all(texts[press["item"]].text == press["text"] for press in desk.presses)
-    assert current_labels(dataset) == as_pressed(desk) and len(labels.log(dataset)) == 200
+    assert all(texts[press["item"]].text == press["text"] for press in labelling.presses)
+    assert current_labels(dataset) == as_pressed(labelling) and len(labels.log(dataset)) == 200
 
 
 def test_held_composing_and_typed_keys_label_nothing(open_desk, dataset):
-    desk = open_desk()
+    labelling = open_desk()
     for _ in range(5):
-        desk.page.keyboard.down("1")
-    desk.page.keyboard.up("1")
+        labelling.page.keyboard.down("1")
+    labelling.page.keyboard.up("1")
     for composing in ({"isComposing": True}, {"keyCode": 229}):
-        desk.page.locator("body").dispatch_event("keydown", {"key": "2", "code": "Digit2"} | composing)
-    desk.press("Control+2", "f", "2", "Escape")
-    desk.page.get_by_label("Your name", exact=True).press("3")
-    desk.saved()
-    desk.page.get_by_role("link", name="Models").click()
-    expect(desk.root).to_have_count(0)
-    desk.press("2")
-    desk.page.get_by_role("link", name="Label").first.click()
-    desk.ready()
+        labelling.page.locator("body").dispatch_event("keydown", {"key": "2", "code": "Digit2"} | composing)
+    labelling.press("Control+2", "f", "2", "Escape")
+    labelling.page.get_by_label("Your name", exact=True).press("3")
+    labelling.saved()
+    labelling.page.get_by_role("link", name="Models").click()
+    expect(labelling.root).to_have_count(0)
+    labelling.press("2")
+    labelling.page.get_by_role("link", name="Label").first.click()
+    labelling.ready()
     assert [entry.intent for entry in labels.log(dataset)] == ["a"]
-    desk.press("3")
-    desk.saved()
+    labelling.press("3")
+    labelling.saved()
     assert [entry.intent for entry in labels.log(dataset)] == ["a", "c"]
 
 
@@ -98,14 +100,14 @@ def test_an_overruled_suggestion_is_the_same_everywhere(open_desk, dataset):
     import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
     import_dialogues(dataset.store, dataset.name, [("f", [Dialogue([Turn("我想听歌")], "new", "train")])])
     train_run(dataset, "linear")
-    desk = open_desk("queue=dialogue&dialogue=new")
-    expect(desk.root.locator(".g-accept")).to_contain_text("music")
-    turn_id = desk.item
-    desk.root.get_by_role("button", name="weather").click()
-    desk.saved()
-    desk.page.reload()
+    labelling = open_desk("queue=dialogue&dialogue=new")
+    expect(labelling.root.locator(".g-accept")).to_contain_text("music")
+    turn_id = labelling.item
+    labelling.root.get_by_role("button", name="weather").click()
+    labelling.saved()
+    labelling.page.reload()
     second = open_desk("queue=filter&label=weather&text=我想听歌&predicted=music")
-    expect(desk.root.locator('[data-state="saved"]')).to_have_text("我想听歌weather")
+    expect(labelling.root.locator('[data-state="saved"]')).to_have_text("我想听歌weather")
     assert second.item == turn_id
     expect(second.root.locator(".g-sample .g-chip")).to_have_text("weather")
     assert [(entry.intent, entry.suggested) for entry in labels.log(dataset, turn_id)] == [("weather", "music")]
@@ -116,86 +118,92 @@ def test_an_overruled_suggestion_is_the_same_everywhere(open_desk, dataset):
 
 
 def test_a_filter_of_25_ends_cleanly(open_desk, dataset):
-    desk = open_desk("queue=filter&outcome=unlabelled&split=val")
-    expect(desk.root).to_contain_text("25 left")
-    desk.press(*"1" * 27)
-    expect(desk.root).to_contain_text("Nothing is left in this queue.")
-    expect(desk.root).to_contain_text("0 left")
+    labelling = open_desk("queue=filter&outcome=unlabelled&split=val")
+    expect(labelling.root).to_contain_text("25 left")
+    labelling.press(*"1" * 27)
+    expect(labelling.root).to_contain_text("Nothing is left in this queue.")
+    expect(labelling.root).to_contain_text("0 left")
     assert len(current_labels(dataset)) == len(labels.log(dataset)) == 25
 
 
 def test_back_undo_skip_flag_mend_and_another_turn(open_desk, dataset):
-    desk = open_desk()
-    first = desk.item
-    desk.press("1", "ArrowLeft", "2", "3", "z")
-    assert desk.item == first + 3
-    desk.press("s", "f", *"why", "Enter", "ArrowUp", "3", "e")
-    desk.root.get_by_label("What was really said").fill("![x](http://example.invalid/x) <img src=x>")
-    desk.press("Enter", "h")
-    expect(desk.root.locator(".g-history")).to_contain_text("第3句 ![x](http://example.invalid/x) <img src=x>")
+    labelling = open_desk()
+    first = labelling.item
+    labelling.press("1", "ArrowLeft", "2", "3", "z")
+    assert labelling.item == first + 3
+    labelling.press("s", "f", *"why", "Enter", "ArrowUp", "3", "e")
+    labelling.root.get_by_label("What was really said").fill("![x](http://example.invalid/x) <img src=x>")
+    labelling.press("Enter", "h")
+    expect(labelling.root.locator(".g-history")).to_contain_text("第3句 ![x](http://example.invalid/x) <img src=x>")
     assert current_labels(dataset) == {first: "b", first + 7: "c"}
-    desk.reload()
-    expect(desk.root.locator(".g-sample .g-bubble")).to_contain_text("<img src=x>")
-    desk.press(*"zzzzz")
-    desk.saved()
-    assert (desk.item, current_labels(dataset), turns_by_id(dataset)[first + 9].text) == (first, {first: "a"}, "第3句")
-    expect(desk.root.locator(".g-sample .g-chip")).to_have_text("a")
-    expect(desk.root).to_contain_text("249 left")
+    labelling.reload()
+    expect(labelling.root.locator(".g-sample .g-bubble")).to_contain_text("<img src=x>")
+    labelling.press(*"zzzzz")
+    labelling.saved()
+    assert (labelling.item, current_labels(dataset), turns_by_id(dataset)[first + 9].text) == (
+        first,
+        {first: "a"},
+        "第3句",
+    )
+    expect(labelling.root.locator(".g-sample .g-chip")).to_have_text("a")
+    expect(labelling.root).to_contain_text("249 left")
 
 
-def test_twins_by_keyboard_and_mouse(open_desk, dataset):
-    twins = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧")]
-    import_dialogues(dataset.store, f"{dataset.name}2", [("f", twins)])
+def test_similar_samples_by_keyboard_and_mouse(open_desk, dataset):
+    similar = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧")]
+    import_dialogues(dataset.store, f"{dataset.name}2", [("f", similar)])
     own = dataset_named(dataset.store, f"{dataset.name}2")
     intents.add(own, "pause")
-    desk = open_desk(f"queue=order&dataset={own.name}")
-    desk.press("a")
-    desk.root.get_by_role("checkbox", name="暂停吧").click()
-    desk.press("1")
-    desk.saved()
+    labelling = open_desk(f"queue=order&dataset={own.name}")
+    labelling.press("a")
+    labelling.root.get_by_role("checkbox", name="暂停吧").click()
+    labelling.press("1")
+    labelling.saved()
     assert len(current_labels(own)) == 2
-    expect(desk.root.locator(".g-sample")).to_have_text("暂停吧")
-    desk.root.get_by_role("button", name="Undo").click()
-    desk.saved()
+    expect(labelling.root.locator(".g-sample")).to_have_text("暂停吧")
+    labelling.root.get_by_role("button", name="Undo").click()
+    labelling.saved()
     assert current_labels(own) == {}
 
 
 def test_the_137th_of_200_intents_by_keyboard(open_desk, dataset):
     for number in range(4, 201):
         intents.add(dataset, "查询余额" if number == 137 else f"intent {number}")
-    desk = open_desk()
-    desk.press("/", *"cxye", "Enter", "/", *"intent 13", "ArrowDown", "Enter", "/", *"typo", "Enter", "Escape", "1")
-    desk.saved()
+    labelling = open_desk()
+    labelling.press(
+        "/", *"cxye", "Enter", "/", *"intent 13", "ArrowDown", "Enter", "/", *"typo", "Enter", "Escape", "1"
+    )
+    labelling.saved()
     assert list(current_labels(dataset).values()) == ["查询余额", "intent 130", "a"]
 
 
 def test_a_killed_server_loses_nothing_and_the_eighth_is_next(open_desk, dataset, server):
-    desk = open_desk("queue=random")
-    desk.press(*"1231231")
-    desk.saved()
-    eighth = desk.item
+    labelling = open_desk("queue=random")
+    labelling.press(*"1231231")
+    labelling.saved()
+    eighth = labelling.item
     server.kill()
-    assert current_labels(dataset) == as_pressed(desk)
+    assert current_labels(dataset) == as_pressed(labelling)
     server.start()
-    desk.reload()
-    assert desk.item == eighth
+    labelling.reload()
+    assert labelling.item == eighth
 
     server.process.suspend()
-    desk.press(*"22")
-    expect(desk.root).to_contain_text("Waiting for the server: 2.")
-    assert eighth not in desk.shown_as_saved()
+    labelling.press(*"22")
+    expect(labelling.root).to_contain_text("Waiting for the server: 2.")
+    assert eighth not in labelling.shown_as_saved()
     server.kill()
     server.start()
-    desk.saved()  # it has reconnected by itself
+    labelling.saved()  # it has reconnected by itself
     server.process.suspend()
-    desk.press(*"333")
-    unsent = as_pressed(desk)
-    desk.page.on("dialog", lambda dialog: dialog.accept())
-    desk.page.goto("about:blank")
+    labelling.press(*"333")
+    unsent = as_pressed(labelling)
+    labelling.page.on("dialog", lambda dialog: dialog.accept())
+    labelling.page.goto("about:blank")
     server.kill()
     assert len(current_labels(dataset)) == 9
     server.start()
-    DeskPage(desk.page, server.url, f"dataset={dataset.name}&queue=random")
+    DeskPage(labelling.page, server.url, f"dataset={dataset.name}&queue=random")
     assert current_labels(dataset).items() >= unsent.items() and len(labels.log(dataset)) == 12
 
 
@@ -206,35 +214,35 @@ def test_labelling_goes_on_during_a_large_import_and_a_training(open_desk, datas
     )
     file = write_lines(tmp_path / "large.jsonl", records)
     assert file.stat().st_size > 30e6
-    desk, where = open_desk(), ("--db", dataset.store.backend.path, "--dataset")
+    labelling, where = open_desk(), ("--db", dataset.store.backend.path, "--dataset")
     running = [gisnn_process("import", file, *where, "large"), gisnn_process("train", *where, dataset.name)]
-    while any(process.poll() is None for process in running) and len(desk.presses) < 240:
-        desk.press("1")
+    while any(process.poll() is None for process in running) and len(labelling.presses) < 240:
+        labelling.press("1")
         time.sleep(0.15)
     assert [process.wait() for process in running] == [0, 0]
-    desk.saved()
-    expect(desk.page.locator(".g-error")).to_have_count(0)
-    assert len(as_pressed(desk)) > 5 and current_labels(dataset).items() >= as_pressed(desk).items()
+    labelling.saved()
+    expect(labelling.page.locator(".g-error")).to_have_count(0)
+    assert len(as_pressed(labelling)) > 5 and current_labels(dataset).items() >= as_pressed(labelling).items()
 
 
 def test_two_annotators_keep_their_names_and_settle_a_disagreement(open_desk, dataset):
     save_settings(dataset, Settings(overlap=100, retrain_every=0))
     for name, keys in (("小王", "12"), ("bo", "13")):
-        desk = open_desk()
-        desk.page.get_by_label("Your name", exact=True).fill(name)
-        desk.press("Enter")
-        desk.page.wait_for_function("name => document.cookie.includes(encodeURIComponent(name))", arg=name)
-        desk.reload()
-        expect(desk.root.locator(".g-chip")).to_have_count(0)
-        desk.press(*keys)
-        desk.saved()
+        labelling = open_desk()
+        labelling.page.get_by_label("Your name", exact=True).fill(name)
+        labelling.press("Enter")
+        labelling.page.wait_for_function("name => document.cookie.includes(encodeURIComponent(name))", arg=name)
+        labelling.reload()
+        expect(labelling.root.locator(".g-chip")).to_have_count(0)
+        labelling.press(*keys)
+        labelling.saved()
     assert [entry.annotator for entry in labels.log(dataset)] == ["小王", "小王", "bo", "bo"]
-    desk.page.get_by_text("Annotators", exact=True).click()
-    expect(desk.page.locator(".g-agreement")).to_contain_text("0.33")
-    desk.page.get_by_role("link", name="Settle the disagreements").click()
-    expect(desk.root.locator(".g-remarks")).to_have_text("小王 bbo c")
-    desk.press("2")
-    expect(desk.root).to_contain_text("Nothing is left")
+    labelling.page.get_by_text("Annotators", exact=True).click()
+    expect(labelling.page.locator(".g-agreement")).to_contain_text("0.33")
+    labelling.page.get_by_role("link", name="Settle the disagreements").click()
+    expect(labelling.root.locator(".g-remarks")).to_have_text("小王 bbo c")
+    labelling.press("2")
+    expect(labelling.root).to_contain_text("Nothing is left")
     assert list(current_labels(dataset).values()) == ["a", "b"]
 
 
@@ -243,17 +251,17 @@ def test_from_a_typed_dialogue_to_a_first_model(shared, server, page):
     page.get_by_label("A turn a line").fill("\n".join(["我想听歌", "系统：好的", "打个电话"] * 3))
     choose(page, "Into the dataset", "fresh")
     page.get_by_role("button", name="Add and label it").click()
-    expect(page.locator(".g-desk")).to_contain_text("6 left")
+    expect(page.locator(".g-labelling")).to_contain_text("6 left")
     dataset = dataset_named(shared[0], "fresh")
     save_settings(dataset, Settings(retrain_every=4))
-    desk = DeskPage(page, server.url, "dataset=fresh&queue=order")
-    desk.press("/", *"music", "Shift+Enter", "/", *"call", "Shift+Enter")
-    desk.saved()
-    desk.press("1", "2")
+    labelling = DeskPage(page, server.url, "dataset=fresh&queue=order")
+    labelling.press("/", *"music", "Shift+Enter", "/", *"call", "Shift+Enter")
+    labelling.saved()
+    labelling.press("1", "2")
     expect(page.get_by_text("To see what run")).to_be_visible(timeout=90_000)
     assert (len(all_runs(dataset)), open_jobs(dataset)) == (1, [])
-    desk.press("1")
-    expect(desk.root.locator(".g-accept")).to_be_visible()
+    labelling.press("1")
+    expect(labelling.root.locator(".g-accept")).to_be_visible()
 
     page.get_by_text("Intents", exact=True).click()
     page.get_by_label("Name", exact=True).fill("phone")
@@ -267,16 +275,16 @@ def test_from_a_typed_dialogue_to_a_first_model(shared, server, page):
     assert list(current_labels(dataset).values()) == ["music"] * 5
 
 
-def text_on(desk):
-    return desk.root.locator(".g-sample .g-bubble")
+def text_on(labelling):
+    return labelling.root.locator(".g-sample .g-bubble")
 
 
-def name_field(desk):
-    return desk.page.get_by_label("Your name", exact=True)
+def name_field(labelling):
+    return labelling.page.get_by_label("Your name", exact=True)
 
 
-def has_cookie(desk, text):
-    desk.page.wait_for_function("text => document.cookie.includes(encodeURIComponent(text))", arg=text)
+def has_cookie(labelling, text):
+    labelling.page.wait_for_function("text => document.cookie.includes(encodeURIComponent(text))", arg=text)
 
 
 def annotators_in(dataset):
@@ -287,27 +295,27 @@ def test_skip_works_on_samples_that_were_brought_back(open_desk, dataset):
     import_dialogues(
         dataset.store, dataset.name, [("f", [Dialogue([Turn(text) for text in "甲乙丙"], "three", "train")])]
     )
-    desk = open_desk("queue=dialogue&dialogue=three")
-    desk.press("s", "s", "1")
+    labelling = open_desk("queue=dialogue&dialogue=three")
+    labelling.press("s", "s", "1")
     for button, texts in (("Bring back the skipped (2)", "甲乙"), ("Go through it again", "甲乙丙")):
-        desk.root.get_by_role("button", name=button).click()
+        labelling.root.get_by_role("button", name=button).click()
         for at, text in enumerate(texts):
-            expect(text_on(desk)).to_have_text(text)
-            expect(desk.root).to_contain_text(f"{len(texts) - at} left")
-            desk.saved()
+            expect(text_on(labelling)).to_have_text(text)
+            expect(labelling.root).to_contain_text(f"{len(texts) - at} left")
+            labelling.saved()
             if at == 1:
-                desk.reload()
-            desk.press("s")
-        expect(desk.root).to_contain_text(f"Bring back the skipped ({len(texts)})")
+                labelling.reload()
+            labelling.press("s")
+        expect(labelling.root).to_contain_text(f"Bring back the skipped ({len(texts)})")
 
 
 def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, dataset):
     one, two = open_desk(), open_desk()
     assert one.item != two.item
     expect(two.root).to_contain_text("150 left and 100 with others")
-    for desk in (one, two):
-        desk.press("1")
-        desk.saved()
+    for labelling in (one, two):
+        labelling.press("1")
+        labelling.saved()
     first, second = annotators_in(dataset)
     assert first != second and KEY.fullmatch(first)
 
@@ -336,25 +344,25 @@ def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, datas
 
 def test_a_name_that_an_older_version_remembered_is_kept(server, dataset, page):
     page.context.add_cookies([{"name": "gisnn-annotator", "value": "%E5%B0%8F%E6%9D%8E", "url": server.url}])
-    desk = DeskPage(page, server.url, f"dataset={dataset.name}&queue=order")
-    desk.press("1")
-    desk.saved()
+    labelling = DeskPage(page, server.url, f"dataset={dataset.name}&queue=order")
+    labelling.press("1")
+    labelling.saved()
     assert annotators_in(dataset) == ["小李"]
 
 
 def test_a_groups_label_changes_together(open_desk, dataset):
-    twins = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧", "继续")]
-    import_dialogues(dataset.store, f"{dataset.name}2", [("f", twins)])
+    similar = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧", "继续")]
+    import_dialogues(dataset.store, f"{dataset.name}2", [("f", similar)])
     own = dataset_named(dataset.store, f"{dataset.name}2")
     for name in NAMES.values():
         intents.add(own, name)
-    desk = open_desk(f"queue=order&dataset={own.name}")
-    desk.press("a", "1", "ArrowLeft", "2")
-    desk.saved()
+    labelling = open_desk(f"queue=order&dataset={own.name}")
+    labelling.press("a", "1", "ArrowLeft", "2")
+    labelling.saved()
     assert list(current_labels(own).values()) == ["b"] * 3
-    desk.reload()
-    desk.press("ArrowLeft", "3")
-    desk.saved()
+    labelling.reload()
+    labelling.press("ArrowLeft", "3")
+    labelling.saved()
     assert list(current_labels(own).values()) == ["c"] * 3
 
 
@@ -363,20 +371,20 @@ def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_desk, dataset):
     train_run(dataset, "linear")
     typed = Dialogue([Turn("我想听歌"), Turn("打个电话")], "new", "train")
     import_dialogues(dataset.store, dataset.name, [("f", [typed])])
-    desk = open_desk("queue=dialogue&dialogue=new")
-    offer, turn_id = desk.root.locator(".g-accept"), desk.item
+    labelling = open_desk("queue=dialogue&dialogue=new")
+    offer, turn_id = labelling.root.locator(".g-accept"), labelling.item
     expect(offer).to_contain_text("music")
     for undone in (True, False):
-        desk.press("e")
-        desk.root.get_by_label("What was really said").fill("今天天气")
-        desk.press("Enter")
+        labelling.press("e")
+        labelling.root.get_by_label("What was really said").fill("今天天气")
+        labelling.press("Enter")
         expect(offer).to_contain_text("weather")
         if undone:
-            desk.press("z")
+            labelling.press("z")
             expect(offer).to_contain_text("music")
     intents.rename(dataset, "call", "phone")
-    desk.press("Enter")
-    desk.saved()
+    labelling.press("Enter")
+    labelling.saved()
     expect(offer).to_contain_text("phone")
     assert current_labels(dataset)[turn_id] == "weather"
 
@@ -384,42 +392,42 @@ def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_desk, dataset):
 def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_desk, dataset):
     for turn_id in (3, 6, 9):
         labels.record(dataset, min(turns_by_id(dataset)) + turn_id - 1, "a", annotator="bo")
-    desk = open_desk("queue=filter&label=a")
-    desk.press("1")
-    desk.saved()
+    labelling = open_desk("queue=filter&label=a")
+    labelling.press("1")
+    labelling.saved()
     intents.rename(dataset, "a", "renamed")
-    desk.press("1")
-    desk.saved()
-    desk.reload()
-    expect(desk.root.locator('[data-part="left"]')).to_have_text("1 left")
+    labelling.press("1")
+    labelling.saved()
+    labelling.reload()
+    expect(labelling.root.locator('[data-part="left"]')).to_have_text("1 left")
 
 
 def test_a_queue_can_be_kept_to_one_import(open_desk, dataset):
     import_dialogues(dataset.store, dataset.name, [("week.csv", [Dialogue([Turn("这周的话")], split="train")])])
-    desk = open_desk("queue=informative")
-    choose(desk.page, "Import", "week.csv")
-    expect(text_on(desk)).to_have_text("这周的话")
-    desk.press("1")
-    expect(desk.root).to_contain_text("No sample of this import needs a label.")
+    labelling = open_desk("queue=informative")
+    choose(labelling.page, "Import", "week.csv")
+    expect(text_on(labelling)).to_have_text("这周的话")
+    labelling.press("1")
+    expect(labelling.root).to_contain_text("No sample of this import needs a label.")
     assert list(current_labels(dataset).values()) == ["a"]
 
 
 def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
-    desk = open_desk("queue=order&labelled=True")
-    first = desk.item
+    labelling = open_desk("queue=order&labelled=True")
+    first = labelling.item
     labels.record(dataset, first, "c", annotator="bo")
     with dataset.store.write() as connection:  # as when an import is undone
         connection.execute(delete(turns).where(turns.c.id.between(first + 1, first + 3)))
-    desk.press("1", "1")
-    expect(desk.root.get_by_role("alert")).to_contain_text("“第0句” · bo has made this label 'c' meanwhile")
-    expect(desk.root.get_by_role("alert")).to_contain_text("“第1句” · That turn is not in this dataset.")
-    expect(desk.root).to_contain_text("Not saved: 2")
+    labelling.press("1", "1")
+    expect(labelling.root.get_by_role("alert")).to_contain_text("“第0句” · bo has made this label 'c' meanwhile")
+    expect(labelling.root.get_by_role("alert")).to_contain_text("“第1句” · That turn is not in this dataset.")
+    expect(labelling.root).to_contain_text("Not saved: 2")
     assert current_labels(dataset) == {first: "c"}
-    if desk.item != first:
-        desk.press("s")
-    expect(desk.root.locator(".g-sample")).to_have_text("第0句c")
-    desk.press("1")
-    desk.saved()
+    if labelling.item != first:
+        labelling.press("s")
+    expect(labelling.root.locator(".g-sample")).to_have_text("第0句c")
+    labelling.press("1")
+    labelling.saved()
     assert current_labels(dataset) == {first: "a"}
 
 
@@ -428,43 +436,43 @@ def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open
     intents.merge(dataset, "old", "b")
     intents.archive(dataset, "c")
     intents.edit(dataset, "a", {"display_names": {"en": "Play music"}})
-    desk = open_desk()
-    found = desk.root.locator(".g-intent")
+    labelling = open_desk()
+    found = labelling.root.locator(".g-intent")
     for typed, shown in (("old", "2bformerly old"), ("c", "carchived"), ("ＰＬＡＹ m", "1Play musica")):
-        desk.root.get_by_label("Find or add").fill(typed)
+        labelling.root.get_by_label("Find or add").fill(typed)
         expect(found.first).to_have_text(shown)
-        expect(desk.root.locator(".g-new")).to_have_count(int(typed not in ("old", "c")))
-        desk.press("Enter")
-    desk.press("/", *"fresh", "Enter")
+        expect(labelling.root.locator(".g-new")).to_have_count(int(typed not in ("old", "c")))
+        labelling.press("Enter")
+    labelling.press("/", *"fresh", "Enter")
     expect(found).to_contain_text("Press Enter again to add it.")
-    desk.press("Enter")
-    desk.saved()
+    labelling.press("Enter")
+    labelling.saved()
     assert list(current_labels(dataset).values()) == ["b", "c", "a", "fresh"]
 
 
 def test_typed_text_and_keys_outlast_clicks(open_desk, dataset):
-    desk = open_desk("queue=order&labelled=True")
-    first, b = desk.item, desk.root.get_by_role("button", name="2 b")
-    desk.press("e")
-    desk.root.get_by_label("What was really said").fill("改过的话")
+    labelling = open_desk("queue=order&labelled=True")
+    first, b = labelling.item, labelling.root.get_by_role("button", name="2 b")
+    labelling.press("e")
+    labelling.root.get_by_label("What was really said").fill("改过的话")
     b.click()
-    desk.press("f", *"why")
+    labelling.press("f", *"why")
     b.dblclick()
-    desk.saved()
+    labelling.saved()
     assert (turns_by_id(dataset)[first].text, current_labels(dataset)) == ("改过的话", {first: "b", first + 3: "b"})
     assert [(one.kind, one.text) for one in items.history(dataset, first + 3)] == [("label", "b"), ("flag", "why")]
 
-    desk.press("ArrowLeft")
-    desk.page.get_by_text("简体中文").click()
-    expect(desk.root).to_contain_text("撤销")
-    desk.press("Enter")
-    expect(text_on(desk)).to_have_text("第2句")
+    labelling.press("ArrowLeft")
+    labelling.page.get_by_text("简体中文").click()
+    expect(labelling.root).to_contain_text("撤销")
+    labelling.press("Enter")
+    expect(text_on(labelling)).to_have_text("第2句")
 
 
 def test_an_input_method_labels_nothing_until_its_text_is_entered(open_desk, dataset):
     intents.add(dataset, "播放")
-    desk = open_desk()
-    first, devtools = desk.item, desk.page.context.new_cdp_session(desk.page)
+    labelling = open_desk()
+    first, devtools = labelling.item, labelling.page.context.new_cdp_session(labelling.page)
 
     def taken_by_the_input_method(key, code):
         for type in ("rawKeyDown", "keyUp"):
@@ -485,21 +493,21 @@ def test_an_input_method_labels_nothing_until_its_text_is_entered(open_desk, dat
 
     compose("ni")  # with nothing focused
     devtools.send("Input.insertText", {"text": "你"})
-    assert desk.item == first
+    assert labelling.item == first
     for key, spelling, text in (("e", "ba", "吧"), ("f", "za'yin", "杂音"), ("/", "bo'fang", "播放")):
-        shown = desk.item
-        desk.press(key, "End")
+        shown = labelling.item
+        labelling.press(key, "End")
         compose(spelling)
-        assert desk.page.evaluate("document.activeElement.value").endswith(spelling) and desk.item == shown
+        assert labelling.page.evaluate("document.activeElement.value").endswith(spelling) and labelling.item == shown
         if key == "/":
-            expect(desk.root.locator(".g-marked")).to_contain_text(text)
+            expect(labelling.root.locator(".g-marked")).to_contain_text(text)
         devtools.send("Input.insertText", {"text": text})
-        desk.press("Enter")
-    desk.press("/")
+        labelling.press("Enter")
+    labelling.press("/")
     compose("bo")
-    desk.root.get_by_role("button", name="播放").first.click()
-    expect(desk.root.get_by_label("Find or add")).to_have_value("")
-    desk.saved()
+    labelling.root.get_by_role("button", name="播放").first.click()
+    expect(labelling.root.get_by_label("Find or add")).to_have_value("")
+    labelling.saved()
     assert [(one.kind, one.text) for one in items.history(dataset, first)] == [("mend", "第0句吧"), ("flag", "杂音")]
     assert current_labels(dataset) == {first + 3: "播放", first + 6: "播放"}
 
@@ -508,15 +516,15 @@ def test_labelling_goes_on_while_the_server_is_down_and_is_sent_after_the_first_
     dataset = add_unlabelled(store, 30)
     intents.add(dataset, "a")
     server = serve()
-    desk = DeskPage(page, server.url)
+    labelling = DeskPage(page, server.url)
     page.evaluate("new MutationObserver(() => (window.blocked = true)).observe(document.body, { childList: true })")
     server.kill()
-    desk.press("1")
+    labelling.press("1")
     page.wait_for_function("window.blocked")  # Streamlit has opened its dialog.
     expect(page.get_by_role("dialog")).to_have_count(0, timeout=5000)
-    desk.press("1")
-    desk.root.get_by_role("button", name="1 a").click(timeout=5000)
-    expect(desk.root).to_contain_text("Waiting for the server: 3. They are kept in this browser.")
+    labelling.press("1")
+    labelling.root.get_by_role("button", name="1 a").click(timeout=5000)
+    expect(labelling.root).to_contain_text("Waiting for the server: 3. They are kept in this browser.")
 
     accounts.add(store, "ann", "annotator", "a long password")
     page.on("dialog", lambda dialog: dialog.accept())
@@ -526,5 +534,5 @@ def test_labelling_goes_on_while_the_server_is_down_and_is_sent_after_the_first_
     page.get_by_label("Name").fill("ann")
     page.get_by_label("Password").fill("a long password")
     page.keyboard.press("Enter")
-    desk.ready()
+    labelling.ready()
     assert annotators_in(dataset) == ["ann"] * 3

@@ -4,9 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
-from db import intents, labels, runs, samples, slices
-from db.filtering import Filter, intents_named
+from db.data import intents, slices
 from db.importing import import_dialogues
+from db.labelling import labels
+from db.models import runs
+from db.queries import samples
+from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
 from tests.browser.test_errors import expect_found, view
@@ -14,8 +17,8 @@ from tests.browser.test_sharing import sign_in
 from tests.planted import analysed  # noqa: F401
 from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
-from workflows.scoring import score_missing
-from workflows.training import train_run
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 # ruff: noqa: F811
 

@@ -4,10 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from db import labels
-from db.datasets import dataset_named
-from db.dialogues import dialogue_named
-from db.runs import all_runs
+from db.data.datasets import dataset_named
+from db.data.dialogues import dialogue_named
+from db.labelling import labels
+from db.models.runs import all_runs
 from tests.browser.driving import choose, settle
 
 

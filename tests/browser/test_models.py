@@ -2,15 +2,15 @@
 
 from playwright.sync_api import expect
 
-from db import runs
-from db.datasets import all_datasets, lexicon_sizes
-from db.deleting import delete_dataset
+from db.data.datasets import all_datasets, lexicon_sizes
+from db.data.deleting import delete_dataset
 from db.importing import import_dialogues
+from db.models import runs
 from tests.browser.driving import settle
 from tests.planted import said
 from tests.toy import toy_dialogues
-from workflows.scoring import scores_of
-from workflows.training import train_run
+from workflows.models.scoring import scores_of
+from workflows.models.training import train_run
 
 
 def upload(page, name, data):

@@ -6,9 +6,11 @@ import numpy as np
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from db import labels, predictions, runs, samples
-from db.datasets import intent_names
-from db.filtering import Filter
+from db.data.datasets import intent_names
+from db.labelling import labels
+from db.models import predictions, runs
+from db.queries import samples
+from db.queries.filtering import Filter
 from db.schema.data import turns
 from tests.browser.driving import settle
 from tests.planted import analysed, said, sample_of  # noqa: F401

@@ -5,11 +5,11 @@ import sqlite3
 import pytest
 from playwright.sync_api import expect
 
-from db.datasets import dataset_named
+from db.data.datasets import dataset_named
 from db.importing import import_dialogues
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import GISNN, STREAMLIT, settle
-from workflows.training import train_run
+from workflows.models.training import train_run
 
 PAGES = ["", "explore", "errors", "label", "demo", "models", "data", "data?tab=export"]
 

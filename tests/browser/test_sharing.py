@@ -3,11 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from db import accounts, labels
-from db.datasets import all_datasets
-from db.runs import all_runs
-from tests.browser.desk import DeskPage
+from db.data.datasets import all_datasets
+from db.labelling import labels
+from db.models.runs import all_runs
+from db.workspace import accounts
 from tests.browser.driving import settle
+from tests.browser.labelling import DeskPage
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
 from tests.sharing.conftest import PASSWORD, add_team
@@ -57,15 +58,15 @@ def test_an_annotator_labels_on_postgresql_and_keeps_what_was_unsent_when_signed
     add_unlabelled(trained.store, 30)
     server = serve()
     sign_in(page, server.url, "annotator")
-    desk = DeskPage(page, server.url)
-    desk.press("1")
-    desk.saved()
+    labelling = DeskPage(page, server.url)
+    labelling.press("1")
+    labelling.saved()
     accounts.set_password(trained.store, "annotator", PASSWORD)
-    desk.press("2")
+    labelling.press("2")
     expect(page.get_by_text("You are signed out")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     sign_in(page, f"{server.url}/label?queue=order", "annotator")
-    desk.ready()
+    labelling.ready()
     given = [(entry.annotator, entry.intent) for entry in labels.log(trained) if entry.source == "person"]
     assert given == [("annotator", "call"), ("annotator", "music")]
 

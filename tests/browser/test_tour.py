@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from db import intents, pins, runs, slices
-from db.filtering import Filter
+from db.data import intents, pins, slices
+from db.models import runs
+from db.queries.filtering import Filter
 from gisnn.dialogue import Turn
 from tests.browser.driving import settle
 from tests.browser.test_sharing import sign_in

@@ -8,11 +8,11 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from db.datasets import all_datasets, dataset_named
-from db.dialogues import stored_dialogues
-from db.store import Store
-from db.tallies import counts
-from gisnn.corpora import CORPORA, Download
+from db.data.datasets import all_datasets, dataset_named
+from db.data.dialogues import stored_dialogues
+from db.queries.counts import dataset_size
+from db.workspace.store import Store
+from gisnn.data.downloads import CORPORA, Download
 from gisnn.formats import WRITE_FORMATS
 from tests.toy import write_lines
 
@@ -116,7 +116,7 @@ def test_the_label_log_is_safe_in_a_spreadsheet(gisnn, toy, tmp_path):
 @pytest.mark.only_on("sqlite")
 def test_an_export_never_overwrites_the_workspace(gisnn, toy):
     assert "the workspace itself" in gisnn("export", toy.store.backend.path, "--format", "csv").err
-    assert counts(toy).dialogues == 150
+    assert dataset_size(toy).dialogues == 150
 
 
 def test_an_export_replaces_a_file_only_when_told(gisnn, toy, tmp_path):

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from db.datasets import intent_names
-from db.runs import active_run, all_runs
+from db.data.datasets import intent_names
+from db.models.runs import active_run, all_runs
 from gisnn import formats, load
 from tests.conftest import ROOT
 from tests.toy import toy_dialogues, write_lines
-from workflows.models import model_of
-from workflows.scoring import scores_of
+from workflows.models.runs import model_of
+from workflows.models.scoring import scores_of
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
-from db.runs import chosen_run
-from workflows.scenes import Stage
+from db.models.runs import chosen_run
+from workflows.demo.demo_run import DemoRun
 
 
 @pytest.fixture
-def stage(sample):
-    return Stage(sample, chosen_run(sample))
+def demo_run(sample):
+    return DemoRun(sample, chosen_run(sample))

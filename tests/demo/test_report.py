@@ -2,18 +2,18 @@ import re
 
 from markupsafe import Markup
 
-from db import labels
-from db.dialogues import dialogue_named, stored_dialogues
-from db.filtering import Filter
+from db.data.dialogues import dialogue_named, stored_dialogues
 from db.importing import import_dialogues
-from db.runs import chosen_run
-from db.samples import find
+from db.labelling import labels
+from db.models.runs import chosen_run
+from db.queries.filtering import Filter
+from db.queries.samples import find
 from gisnn.dialogue import Dialogue, Turn
-from workflows import stories
-from workflows.report import previous_run
-from workflows.scoring import scores_of
-from workflows.stories import Story
-from workflows.training import train_run
+from workflows.demo import stories
+from workflows.demo.report import previous_run
+from workflows.demo.stories import Story
+from workflows.models.scoring import scores_of
+from workflows.models.training import train_run
 
 
 def written(gisnn, path, *options):
@@ -26,21 +26,21 @@ def words(page):
     return Markup(page.partition("<body>")[2]).striptags()
 
 
-def test_the_report_is_offline_and_has_the_runs_scores_and_stories(gisnn, stage, tmp_path):
+def test_the_report_is_offline_and_has_the_runs_scores_and_stories(gisnn, demo_run, tmp_path):
     page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
     assert not re.search(r"<(script|link|img|iframe)|url\(|https?:", page)
-    assert f"Accuracy{scores_of(stage.dataset, stage.run).accuracy:.3f}" in words(page)
+    assert f"Accuracy{scores_of(demo_run.dataset, demo_run.run).accuracy:.3f}" in words(page)
     assert "Needs context" in page and "nothing to compare it with" in page and "prove nothing" in page
     assert 'data-story="paper-same-words"' in page and 'class="g-dialogue' in page
 
 
-def test_the_kinds_are_counted_as_they_are_defined_and_only_where_they_are_known(gisnn, stage, tmp_path):
+def test_the_kinds_are_counted_as_they_are_defined_and_only_where_they_are_known(gisnn, demo_run, tmp_path):
     page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
     rows = {
         title: rest for title, *rest in re.findall(r"<td><b>(.*?)</b><br><small>(.*?)</small></td><td>(.*?)<", page)
     }
-    tested = [one.dialogue.turns for one in stored_dialogues(stage.dataset) if one.dialogue.split == "test"]
-    told = [step.happening for steps in stage.steps_of_each(tested, 99) for step in steps if step.turn.intent]
+    tested = [one.dialogue.turns for one in stored_dialogues(demo_run.dataset) if one.dialogue.split == "test"]
+    told = [step.happening for steps in demo_run.steps_of_each(tested, 99) for step in steps if step.turn.intent]
     for title, happening in [("Misled by context", "misled"), ("Needs context", "settled")]:
         assert "25 points or more" in rows[title][0] and int(rows[title][1]) == told.count(happening)
     assert rows["Unexplained"][1] == rows["Suspect label"][1] == "–"

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from analysis.flows import Answers, Worth, flows
-from analysis.kinds import context_evidence
-from analysis.steps import Step, steps
-from db.filtering import Filter
-from db.tallies import by_cause
+from analysis.demo.flows import Answers, Worth, flows
+from analysis.demo.steps import Step, steps
+from analysis.diagnosis.kinds import context_evidence
+from db.queries.counts import by_cause
+from db.queries.filtering import Filter
 from drawing.flows import diagram
 from drawing.intents import IntentStyles
 from drawing.language import speaking
@@ -23,9 +23,10 @@ from gisnn import history
 from gisnn.dialogue import Turn
 from gisnn.results import Scores
 from gisnn.text.pinyin import spelling
-from workflows import picture, probing, stories, what_if
-from workflows.scoring import scores_of
-from workflows.what_if import Change
+from workflows.demo import experiments, flow_summary, stories
+from workflows.models import what_if
+from workflows.models.scoring import scores_of
+from workflows.models.what_if import Change
 
 
 def step(share, alone, *, gate=0.9, before="a", label=None):
@@ -42,7 +43,7 @@ def drawn(told, colours=None, network="default"):
     """Gives the timeline of these steps."""
     colours = colours or IntentStyles({name: name for name in "abc"})
     recipe = {"history": 6, "gated": True, "network": network}
-    return render("scene", steps=told, held=[], earlier=0, recipe=recipe, colours=colours)
+    return render("demo/scene", steps=told, held=[], earlier=0, recipe=recipe, colours=colours)
 
 
 def sentences(page):
@@ -107,46 +108,48 @@ def test_a_new_intent_of_the_same_topic_is_a_follow_up_in_the_picture_and_in_the
     assert ["earlier version" in drawn(shut, colours, network) for network in ("blend", "default")] == [True, False]
 
 
-def test_no_shift_is_marked_between_equal_answers_whatever_their_labels(stage):
-    (turns,) = stories.at_address(stage.dataset, "1:s0139", []).dialogues
-    first, second = stage.steps(turns)
+def test_no_shift_is_marked_between_equal_answers_whatever_their_labels(demo_run):
+    (turns,) = stories.at_address(demo_run.dataset, "1:s0139", []).dialogues
+    first, second = demo_run.steps(turns)
     assert first.right is False and first.intent == second.intent
-    page = stage.timeline(turns)
+    page = demo_run.timeline(turns)
     assert "g-shifted" not in page and sentences(page)[0].startswith("A follow-up on music.")
 
 
-def test_each_held_gate_has_its_own_sentence(stage):
+def test_each_held_gate_has_its_own_sentence(demo_run):
     turns = [Turn("选取联系人"), Turn("父亲")]
-    if stage.steps(turns)[-1].happening != "settled":  # alone, 父亲 has one of its two meanings
+    if demo_run.steps(turns)[-1].happening != "settled":  # alone, 父亲 has one of its two meanings
         turns[0] = Turn("点一首筷子兄弟的歌")
-    held = probing.gate_sweep(stage, turns)
-    own, shut, *_between, opened = sentences(stage.timeline(turns, held=held))
+    held = experiments.gate_sweep(demo_run, turns)
+    own, shut, *_between, opened = sentences(demo_run.timeline(turns, held=held))
     assert "the history settled it" in own and "the history settled it" in opened
     assert shut.startswith("The gate is held at 0.00.") and "settled" not in shut
-    assert {one.before for one in held} == {stage.steps(turns)[0].intent}
+    assert {one.before for one in held} == {demo_run.steps(turns)[0].intent}
 
 
-def test_a_change_has_the_answer_that_the_dialogue_view_gives(stage):
-    window = stage.model.recipe.history
+def test_a_change_has_the_answer_that_the_dialogue_view_gives(demo_run):
+    window = demo_run.model.recipe.history
     turns = [
         Turn("导航去机场", intent="navigation"),
         *[Turn("你好")] * (window - 1),
         Turn("放首歌"),
         Turn("取消", intent="music"),
     ]
-    explained, places = stage.model.explain(turns, attribution=False), what_if.history_read(stage.model, turns)
-    own, *without = stage.answers(turns, [Change(), *(Change(left_out=[at]) for at in places)])
+    explained, places = demo_run.model.explain(turns, attribution=False), what_if.history_read(demo_run.model, turns)
+    own, *without = demo_run.answers(turns, [Change(), *(Change(left_out=[at]) for at in places)])
     moved = [one.probabilities[own.intent] - own.confidence for one in without]
     assert moved == pytest.approx([explained.turns[at].removal for at in places], abs=1e-4)
     assert own.turn.intent == "music" and {one.turn.intent for one in without} == {None}
-    reworded = what_if.changed(stage.model, turns, Change(reworded={1: Turn("嗯")}))
+    reworded = what_if.changed(demo_run.model, turns, Change(reworded={1: Turn("嗯")}))
     assert [turn.intent for turn in reworded if turn.intent] == ["navigation"]
 
 
-def test_another_history_is_one_that_changes_the_answer(stage):
+def test_another_history_is_one_that_changes_the_answer(demo_run):
     turns = [Turn("点一首筷子兄弟的歌"), Turn("父亲")]
     labelled = [Turn("选取联系人"), Turn("父亲", intent="call")]
-    others = probing.other_histories(stage, turns, [turns, [Turn("我想听歌"), Turn("晴天", intent="music")], labelled])
+    others = experiments.other_histories(
+        demo_run, turns, [turns, [Turn("我想听歌"), Turn("晴天", intent="music")], labelled]
+    )
     assert others[0] == labelled and len(others) == 3
     assert all(one[-1] == Turn("父亲") for one in others[1:])
 
@@ -163,46 +166,46 @@ def test_each_step_has_its_own_turn_and_replies(speakers, last):
     assert all(turn.speaker == "system" for one in told for turn in one.replies)
 
 
-def test_steps_are_the_models_own_predictions(stage):
+def test_steps_are_the_models_own_predictions(demo_run):
     turns = [Turn("点一首筷子兄弟的歌"), Turn("哪一首？", "system"), Turn("父亲"), Turn("明天会下雨吗")]
-    told = stage.steps(turns)
+    told = demo_run.steps(turns)
     for one, end in zip(told, (1, 3, 4), strict=True):
-        predicted = stage.model.predict(turns[:end])
+        predicted = demo_run.model.predict(turns[:end])
         assert one.probabilities == pytest.approx(predicted.probabilities, abs=1e-5)
         assert one.gate == pytest.approx(predicted.gate, abs=1e-5)
     assert [one.move for one in told] == [None, "follow_up", "shift"]
-    assert stage.steps(turns, 1)[0].before == "music"
+    assert demo_run.steps(turns, 1)[0].before == "music"
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_typed_text_stays_text(stage, language):
+def test_typed_text_stays_text(demo_run, language):
     text = '<img src=x>{a}"'
     with speaking(language):
         for dialogues in ([[Turn("放首歌"), Turn(text)]], [[Turn(text), Turn(text)], [Turn(text)]]):
-            page = stage.scene(dialogues)
+            page = demo_run.scene(dialogues)
             assert isinstance(page, Markup) and "<img" not in page and text in unescape(page)
 
 
-def test_opening_the_gate_lets_the_history_decide(stage):
-    sweep = probing.gate_sweep(stage, [Turn("点一首筷子兄弟的歌"), Turn("父亲")])
-    assert [one.gate for one in sweep] == pytest.approx(probing.GATE_SETTINGS, abs=1e-6)
+def test_opening_the_gate_lets_the_history_decide(demo_run):
+    sweep = experiments.gate_sweep(demo_run, [Turn("点一首筷子兄弟的歌"), Turn("父亲")])
+    assert [one.gate for one in sweep] == pytest.approx(experiments.GATE_SETTINGS, abs=1e-6)
     assert sweep[-1].probabilities["music"] > sweep[0].probabilities["music"] + 0.2
 
 
-def test_a_slip_keeps_the_sound_and_its_control_does_not(stage):
-    ear = probing.ear_of(stage)
-    slips = probing.slips_of(stage, [Turn("你好"), Turn("ok 给妈妈打电话")], ear)
+def test_a_slip_keeps_the_sound_and_its_control_does_not(demo_run):
+    ear = experiments.ear_of(demo_run)
+    slips = experiments.recognition_errors_of(demo_run, [Turn("你好"), Turn("ok 给妈妈打电话")], ear)
     assert len(slips) > 3
     for slip in slips:
         hearings, at = (slip.said, slip.alike, slip.unlike), slip.place
         assert len({one.text[at] for one in hearings}) == 3
         assert len({one.text[:at] + one.text[at + 1 :] for one in hearings}) == 1
         assert slip.alike.share == pytest.approx(
-            stage.model.predict(["你好", slip.alike.text]).probabilities[slip.said.intent], abs=1e-5
+            demo_run.model.predict(["你好", slip.alike.text]).probabilities[slip.said.intent], abs=1e-5
         )
     finals = [[spelling(one.pinyin[slip.place])[1] for one in (slip.said, slip.alike, slip.unlike)] for slip in slips]
     assert np.mean([said == alike != unlike for said, alike, unlike in finals]) > 0.8  # a few have two readings
-    assert probing.slips_of(stage, [Turn("play a song")], ear) == []
+    assert experiments.recognition_errors_of(demo_run, [Turn("play a song")], ear) == []
 
 
 def test_flows_count_shifts_and_judge_only_what_is_asked():
@@ -231,23 +234,23 @@ def test_the_flow_diagram_keeps_every_turn_and_a_topics_intents_together():
     assert sum(band.count for band in found.bands if band.shift) == shifts
 
 
-def test_the_big_picture_is_of_the_test_split_and_thins_a_large_dataset(stage, monkeypatch):
-    whole = picture.big_picture(stage)
+def test_the_big_picture_is_of_the_test_split_and_thins_a_large_dataset(demo_run, monkeypatch):
+    whole = flow_summary.summarise_flows(demo_run)
     shifts, elsewhere = whole.flows.at_topic_shifts, whole.flows.at_follow_ups
-    assert whole.every == 1 and shifts.count + elsewhere.count < scores_of(stage.dataset, stage.run).n
+    assert whole.every == 1 and shifts.count + elsewhere.count < scores_of(demo_run.dataset, demo_run.run).n
     assert elsewhere.with_history > elsewhere.without_history + 0.1
-    kinds = by_cause(stage.dataset, stage.run, Filter(splits=("test",)))[1]  # before an analysis, by the same run
+    kinds = by_cause(demo_run.dataset, demo_run.run, Filter(splits=("test",)))[1]  # before an analysis, by the same run
     assert shifts.helped + elsewhere.helped == kinds["needs_context"].samples > 0
     assert shifts.misled + elsewhere.misled == kinds["misled_by_context"].samples
-    monkeypatch.setattr(picture, "MAX_TURNS", 2000)
-    part = picture.big_picture(stage)
+    monkeypatch.setattr(flow_summary, "MAX_TURNS", 2000)
+    part = flow_summary.summarise_flows(demo_run)
     assert part.every > 1 and part.flows.total * part.every == pytest.approx(whole.flows.total, rel=0.15)
     assert part.flows.shift_rate == pytest.approx(whole.flows.shift_rate, abs=0.06)
 
 
 def test_a_sound_alikes_own_meaning_is_not_credited_to_the_pinyin():
-    def slip(*shares):
-        return probing.Slip(0, *(probing.Hearing("个", ["gè"], "music", share, share) for share in shares))
+    def mishear_share(*shares):
+        return experiments.Slip(0, *(experiments.Hearing("个", ["gè"], "music", share, share) for share in shares))
 
     assert slip(0.9, 0.8, 0.3).carried
     assert not slip(0.3, 0.9, 0.3).carried

@@ -1,23 +1,24 @@
 import pytest
 
-from analysis.wording import Wording, is_unfit
-from db import labels, pins
-from db.datasets import dataset_named
-from db.dialogues import dialogue_named, stored_dialogues
+from analysis.demo.wording import Wording, is_unfit
+from db.data import pins
+from db.data.datasets import dataset_named
+from db.data.dialogues import dialogue_named, stored_dialogues
+from db.data.imports import all_imports
 from db.importing import import_dialogues, undo_imports
-from db.imports import all_imports
-from db.runs import chosen_run
-from db.tallies import counts
+from db.labelling import labels
+from db.models.runs import chosen_run
+from db.queries.counts import dataset_size
 from gisnn import formats
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
-from workflows import examples, stories
-from workflows.report import report
-from workflows.scenes import Stage
-from workflows.scoring import score_missing
-from workflows.stories import Story
-from workflows.training import train_run
-from workflows.transfer import import_readings
+from workflows.data.transfer import import_readings
+from workflows.demo import examples, stories
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.report import report
+from workflows.demo.stories import Story
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 
 @pytest.mark.parametrize(
@@ -39,24 +40,28 @@ def test_no_story_of_the_paper_is_forced_on_other_intents():
     assert examples.from_the_paper(["refund", "card_lost"]) == []
 
 
-def test_the_papers_dialogues_are_not_in_the_samples_training_split(stage):
-    told = {tuple(t.text for t in turns) for one in examples.from_the_paper(stage.intents) for turns in one.dialogues}
-    seen = [one.dialogue for one in stored_dialogues(stage.dataset) if one.dialogue.split != "test"]
+def test_the_papers_dialogues_are_not_in_the_samples_training_split(demo_run):
+    told = {
+        tuple(t.text for t in turns) for one in examples.from_the_paper(demo_run.intents) for turns in one.dialogues
+    }
+    seen = [one.dialogue for one in stored_dialogues(demo_run.dataset) if one.dialogue.split != "test"]
     users = [[turn.text for turn in dialogue.turns if turn.speaker == "user"] for dialogue in seen]
     runs = {tuple(texts[at : at + 2]) for texts in users for at in range(len(texts))}
     assert len(told) == 6 and runs.isdisjoint(texts[-2:] for texts in told)
 
 
-def test_found_stories_are_held_out_and_show_what_they_claim(stage):
-    found, offered = examples.from_the_data(stage), examples.on_offer(stage)
+def test_found_stories_are_held_out_and_show_what_they_claim(demo_run):
+    found, offered = examples.from_the_data(demo_run), examples.on_offer(demo_run)
     assert [story.kind for story in offered[:3]] == ["settled", "set_aside", "same_words"]
     assert "paper-same-words" in [story.key for story in offered]
-    assert all(step.right is not False for one in offered[:3] for turns in one.dialogues for step in stage.steps(turns))
+    assert all(
+        step.right is not False for one in offered[:3] for turns in one.dialogues for step in demo_run.steps(turns)
+    )
     for story in found:
-        assert stories.at_address(stage.dataset, story.key, []).dialogues == story.dialogues
+        assert stories.at_address(demo_run.dataset, story.key, []).dialogues == story.dialogues
         for place in story.key.split("\t"):
-            assert dialogue_named(stage.dataset, place.partition(":")[2]).dialogue.split != "train"
-        told = [stage.steps(turns, 1)[0] for turns in story.dialogues]
+            assert dialogue_named(demo_run.dataset, place.partition(":")[2]).dialogue.split != "train"
+        told = [demo_run.steps(turns, 1)[0] for turns in story.dialogues]
         if story.kind == "same_words":
             assert told[0].turn.text == told[1].turn.text and told[0].intent != told[1].intent
             assert told[0].right and told[1].right
@@ -65,15 +70,15 @@ def test_found_stories_are_held_out_and_show_what_they_claim(stage):
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_vulgar_or_garbled_dialogue_does_not_open_the_demo(stage):
-    (clearest,) = examples.from_the_data(stage)[0].dialogues
+def test_a_vulgar_or_garbled_dialogue_does_not_open_the_demo(demo_run):
+    (clearest,) = examples.from_the_data(demo_run)[0].dialogues
     *earlier, previous, last = (Turn(turn.text, turn.speaker, turn.intent) for turn in clearest)
     planted = [
         Dialogue([*earlier, Turn(previous.text + noise, intent=previous.intent), last], f"planted-{noise}", "test")
         for noise in ("他妈的", "13800000000", "鼎鼎鳄癣")
     ]
-    import_dialogues(stage.dataset.store, "sample", [("planted", planted)])
-    offered = examples.on_offer(Stage(stage.dataset, score_missing(stage.dataset, stage.run)))
+    import_dialogues(demo_run.dataset.store, "sample", [("planted", planted)])
+    offered = examples.on_offer(DemoRun(demo_run.dataset, score_missing(demo_run.dataset, demo_run.run)))
     assert offered[0].dialogues == [clearest] and not any("他妈" in one.key or "138" in one.key for one in offered)
 
 
@@ -161,7 +166,7 @@ def test_a_pin_outlives_the_extension_and_the_deletion_of_its_dialogue(trained):
     assert stories.at_address(trained, "1:late", []) is None and shown() == [(turn.text, "music") for turn in turns]
     import_dialogues(trained.store, "default", [("other", [Dialogue([Turn("喂"), Turn("你好")], "late")])])
     assert shown() == [(turn.text, "music") for turn in turns]
-    assert key.encode() in report(Stage(trained, chosen_run(trained)), "en")
+    assert key.encode() in report(DemoRun(trained, chosen_run(trained)), "en")
 
 
 def test_a_kept_dialogue_is_added_once_with_only_a_persons_labels(sample):
@@ -172,18 +177,18 @@ def test_a_kept_dialogue_is_added_once_with_only_a_persons_labels(sample):
     mine = dataset_named(sample.store, "mine")
     assert [turn.intent for turn in dialogue_named(mine, name).dialogue.turns] == [None, "call"]
     assert [(entry.source, entry.annotator) for entry in labels.log(mine)] == [("person", "ann")]
-    assert counts(mine).dialogues == 1
+    assert dataset_size(mine).dialogues == 1
 
 
 def test_a_continued_test_dialogue_joins_neither_training_nor_the_test_split(trained):
     held_out = next(one.dialogue for one in stored_dialogues(trained) if one.dialogue.split == "test")
     (stored,) = stories.at_address(trained, f"0:{held_out.id}", []).dialogues
-    continued, size = [*stored, Turn("取消")], counts(trained)
+    continued, size = [*stored, Turn("取消")], dataset_size(trained)
     stories.pin(trained, Story("", [continued]), "")
     for turns in (continued, stories.pinned(trained)[0].dialogues[0]):
         with pytest.raises(InputError, match="held out to test the model"):
             stories.keep(trained.store, "default", turns, annotator="ann")
-    assert counts(trained) == size
+    assert dataset_size(trained) == size
     name = stories.keep(trained.store, "mine", continued, annotator="ann")
     assert dialogue_named(dataset_named(trained.store, "mine"), name).dialogue.split == "train"
 
@@ -193,13 +198,13 @@ def test_nlpcc_reads_as_a_follow_up_a_topic_shift_and_a_follow_up(corpora, store
     import_readings(store, "nlpcc", [formats.read_file(corpora / "nlpcc2018" / "corpus.train.txt")])
     dataset = dataset_named(store, "nlpcc")
     train_run(dataset)
-    stage = Stage(dataset, chosen_run(dataset))
-    told = [stage.steps([Turn(before), Turn("取消")], 1)[0] for before in ("我想听周杰伦的歌", "导航到北京西站")]
+    demo_run = DemoRun(dataset, chosen_run(dataset))
+    told = [demo_run.steps([Turn(before), Turn("取消")], 1)[0] for before in ("我想听周杰伦的歌", "导航到北京西站")]
     assert [(one.intent, one.happening) for one in told] == [
         ("music.pause", "settled"),
         ("navigation.cancel_navigation", "settled"),
     ]
     turns = [Turn(text) for text in ("播放周杰伦的晴天", "换一首", "导航去首都机场", "取消")]
-    moves = [(one.move, one.shut) for one in stage.steps(turns)[1:]]
+    moves = [(one.move, one.shut) for one in demo_run.steps(turns)[1:]]
     assert moves == [("follow_up", False), ("shift", True), ("follow_up", False)]
-    assert [story.kind for story in examples.on_offer(stage)[:3]] == ["settled", "set_aside", "same_words"]
+    assert [story.kind for story in examples.on_offer(demo_run)[:3]] == ["settled", "set_aside", "same_words"]

@@ -13,11 +13,11 @@ ROOT = Path(__file__).parents[2]
 _LOWER_LAYERS = ("gisnn", "db", "workflows", "analysis", "web")
 _NEVER_ON_A_PAGE = (
     "db/migrations",
-    "db/restoring.py",
-    "db/expressions.py",
+    "db/workspace/restoring.py",
+    "db/queries/expressions.py",
     "db/backends/postgresql.py",
     "web/api.py",
-    "workflows/reproduction.py",
+    "workflows/models/reproduction.py",
 )
 # Pinyin, Chinese, patterns, SQL and headers
 _NOT_PROSE = re.compile(r"[\u00c0-\u01ff\u4e00-\u9fff\\]|^[A-Z]{4,} [A-Za-z_*(]|frame-ancestors")

@@ -10,20 +10,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis import neighbours, slices, suspects
-from analysis.behaviour import repunctuated, with_filler
-from analysis.confusion import intent_scores, most_confused
-from analysis.intervals import paired_test, wilson
-from analysis.warnings import concerns
-from db.runs import active_run
-from gisnn.corpus import TEST, Corpus
-from gisnn.text.mends import Mender
+from analysis.diagnosis import neighbours, slices, suspects
+from analysis.diagnosis.behaviour import repunctuated, with_filler
+from analysis.diagnosis.warnings import concerns
+from analysis.scores.confusion import intent_scores, most_confused
+from analysis.scores.intervals import paired_test, wilson
+from db.models.runs import active_run
+from gisnn.data.corpus import TEST, Corpus
+from gisnn.text.corrections import Mender
 from gisnn.text.pinyin import readings, spelling
-from gisnn.text.slips import SoundAlikes, hearing
+from gisnn.text.recognition_errors import SoundAlikes, hearing
 from tests.planted import planted_dialogues, said
-from workflows.behaviour import try_behaviour
-from workflows.jury import gram_vectors
-from workflows.models import model_of
+from workflows.diagnosis.behaviour import try_behaviour
+from workflows.diagnosis.cross_validation import gram_vectors
+from workflows.models.runs import model_of
 
 
 @given(st.integers(1, 500), st.floats(0, 1))
@@ -83,8 +83,8 @@ def test_dataset_warnings():
 
     calm = concerns(split("train", {"a": 700, "b": 300}) + split("test", {"a": 138, "b": 62}), ["a", "b"])
     assert not any([calm.rare, calm.imbalance, calm.moved, calm.lengths, calm.unlike])
-    tallies = split("train", {"a": 900, "b": 60, "c": 3}) + split("test", {"a": 100, "b": 100}, 9, 0.4)
-    found = concerns(tallies, list("abcd"))
+    sizes = split("train", {"a": 900, "b": 60, "c": 3}) + split("test", {"a": 100, "b": 100}, 9, 0.4)
+    found = concerns(sizes, list("abcd"))
     assert (found.rare, found.imbalance, found.lengths) == (["d", "c"], ("a", "b"), (5, 9))
     assert {name for name, *_ in found.moved[:2]} == {"a", "b"}
     assert found.unlike == pytest.approx((0.1, 0.4), abs=0.01)

@@ -6,16 +6,19 @@ from string import punctuation
 import pytest
 from matplotlib.path import Path
 
-from analysis.warnings import concerns
-from db import actions, evidence, intents, runs, samples, slices, tallies
-from db.datasets import dataset_named, intent_names
-from db.filtering import Filter, intents_named, names_today
+from analysis.diagnosis.warnings import concerns
+from db.data import intents, slices
+from db.data.datasets import dataset_named, intent_names
+from db.data.imports import all_imports
 from db.importing import import_dialogues, undo_imports
-from db.imports import all_imports
-from db.kinds import CAUSES
-from db.tallies import Tally
+from db.labelling import actions
+from db.models import evidence, runs
+from db.queries import counts, samples
+from db.queries.counts import ErrorCount
+from db.queries.filtering import Filter, intents_named, names_today
+from db.queries.kinds import CAUSES
+from drawing.filters import Names, describe
 from drawing.intents import IntentStyles
-from drawing.narrowing import Names, describe
 from drawing.templating import render
 from drawing.terms import split_titles
 from gisnn.dialogue import Dialogue, Turn
@@ -100,28 +103,30 @@ def test_tallies_equal_their_lists(analysed):
     run, scope = runs.active_run(analysed), Filter(splits=("test", "val"), scored=True)
     ids = {name: (id,) for id, name in intent_names(analysed).items()}
 
-    def tally(**fields):
+    def counted(**fields):
         within = replace(scope, **fields)
-        return Tally(*(samples.count(analysed, run, replace(within, outcome=outcome)) for outcome in (None, "wrong")))
+        return ErrorCount(
+            *(samples.count(analysed, run, replace(within, outcome=outcome)) for outcome in (None, "wrong"))
+        )
 
-    whole, causes = tallies.by_cause(analysed, run, scope)
-    assert whole == tally() and whole.wrong
-    assert causes == {name: tally(kinds=(name,)) for name in CAUSES}
-    for (label, guess), size in tallies.pairs(analysed, run, scope).items():
-        assert size == tally(labels=ids[label], predicted=ids[guess]).samples
-    moves = tallies.transitions(analysed, run, scope)
+    whole, causes = counts.by_cause(analysed, run, scope)
+    assert whole == counted() and whole.wrong
+    assert causes == {name: counted(kinds=(name,)) for name in CAUSES}
+    for (label, guess), size in counts.pairs(analysed, run, scope).items():
+        assert size == counted(labels=ids[label], predicted=ids[guess]).samples
+    moves = counts.transitions(analysed, run, scope)
     assert len(moves) > 5
-    assert moves == {(before, label): tally(before=ids[before], labels=ids[label]) for before, label in moves}
-    for at, (own, _mean) in tallies.by_confidence(analysed, run, scope, 4).items():
-        assert own == tally(confidence=tallies.bin_span(at, 4))
-    for (at, shifted), own in tallies.by_gate(analysed, run, scope, 4).items():
-        assert own == tally(gate=tallies.bin_span(at, 4), topic_shift="yes" if shifted else "no")
-    assert tallies.of_slices(analysed, run, scope, [Filter(rare=True), Filter()]) == [tally(rare=True), whole]
+    assert moves == {(before, label): counted(before=ids[before], labels=ids[label]) for before, label in moves}
+    for at, (own, _mean) in counts.by_confidence(analysed, run, scope, 4).items():
+        assert own == counted(confidence=counts.bin_span(at, 4))
+    for (at, shifted), own in counts.by_gate(analysed, run, scope, 4).items():
+        assert own == counted(gate=counts.bin_span(at, 4), topic_shift="yes" if shifted else "no")
+    assert counts.of_slices(analysed, run, scope, [Filter(rare=True), Filter()]) == [counted(rare=True), whole]
 
 
 def test_a_lasso_takes_the_points_inside_it(analysed):
     run, corners = runs.active_run(analysed), [(0, 0), (1, 0), (1, 1), (0.5, 0.3), (0, 1)]
-    points = tallies.map_points(analysed, run, Filter(), 1000)
+    points = counts.map_points(analysed, run, Filter(), 1000)
     found = {one.turn_id for one in samples.find(analysed, run, Filter(area=sum(corners, ())))}
     assert 0 < len(found) < len(points)
     for turn_id, x, y, *_ in points:
@@ -131,8 +136,8 @@ def test_a_lasso_takes_the_points_inside_it(analysed):
 
 def test_a_comparison_counts_held_out_changes(analysed):
     run, other = runs.active_run(analysed), runs.chosen_run(analysed, 2)
-    by_label, by_kind, gains = tallies.changes(analysed, run, other, Filter())
-    whole = sum(by_label.values(), tallies.Changes())
+    by_label, by_kind, gains = counts.changes(analysed, run, other, Filter())
+    whole = sum(by_label.values(), counts.Changes())
     assert whole.samples == samples.count(analysed, run, Filter(splits=("val", "test")))
     assert whole.fixed == samples.count(analysed, run, Filter(fixed_since=2)) > 0
     assert whole.broken == samples.count(analysed, run, Filter(broken_since=2))

@@ -5,28 +5,33 @@ from random import Random
 import numpy as np
 import pytest
 
-from analysis.neighbours import twin_groups
-from db import actions, evidence, intents, labels, runs, samples, tallies
-from db.actions import Action
-from db.datasets import intent_names
-from db.dialogues import dialogue_named, snapshot, stored_dialogues
-from db.filtering import Filter
-from db.freshness import lag_of, needs_likeness
+from analysis.diagnosis.neighbours import twin_groups
+from db.data import intents
+from db.data.datasets import intent_names
+from db.data.dialogues import dialogue_named, snapshot, stored_dialogues
+from db.data.imports import all_imports
 from db.importing import import_dialogues
 from db.importing.undoing import undo_imports
-from db.imports import all_imports
-from db.jobs import recent_jobs
+from db.labelling import actions, labels
+from db.labelling.actions import Action
+from db.models import evidence, runs
+from db.queries import counts, samples
+from db.queries.filtering import Filter
+from db.queries.freshness import lag_of, needs_likeness
+from db.workspace.jobs import recent_jobs
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 from gisnn.progress import silent
 from tests.planted import said, sample_of
 from tests.toy import ELLIPTICAL, OPENERS
-from workflows import errors, jobs, scoring, tasks
-from workflows import evidence as inquiries
-from workflows.models import model_of
-from workflows.scoring import is_measured, score_missing
-from workflows.standings import standing_of
-from workflows.training import train_run
+from workflows import jobs, tasks
+from workflows.diagnosis import analysis
+from workflows.diagnosis import evidence as inquiries
+from workflows.models import scoring
+from workflows.models.runs import model_of
+from workflows.models.scoring import is_measured, score_missing
+from workflows.models.standings import standing_of
+from workflows.models.training import train_run
 
 TEXTS = [*(text for texts in OPENERS.values() for text in texts), ELLIPTICAL, "订一张机票", "打个电话放歌", "嗯"]
 
@@ -150,7 +155,7 @@ def test_after_any_steps_what_is_stored_is_true_or_shown_as_out_of_date(analysed
                 assert [one.answer_confidence for one in scored] == pytest.approx(sure, abs=1e-4)
             assert {one.turn_id for one in scored if one.learned} == learned & {one.turn_id for one in scored}
             assert lag.unjudged == sum(bool(one.label and not one.judged) for one in scored)
-            whole = tallies.by_cause(analysed, run, Filter())[0]
+            whole = counts.by_cause(analysed, run, Filter())[0]
             assert whole.wrong == sum(one.wrong for one in found) == samples.count(analysed, run, Filter("wrong"))
             if scores := standing_of(analysed, run).scores:
                 right = [true[one.turn_id][0] == one.label for one in found if one.label and one.split == "test"]
@@ -188,7 +193,7 @@ def test_a_mend_puts_the_analysis_out_of_date_and_the_run_does_not_judge_what_it
         actions.mend(analysed, turn_id, "会下雨吗？", annotator="ann")
     run = score_missing(analysed, runs.active_run(analysed))
     after = sample_of(analysed, "mislabelled-train")
-    assert (errors.has_evidence(run), lag_of(analysed, run).analysis) == (False, "outdated")
+    assert (analysis.has_evidence(run), lag_of(analysed, run).analysis) == (False, "outdated")
     assert (before.wrong, after.learned, after.judged, after.wrong) == (True, True, None, False)
     assert runs.changed_since(analysed, run) == {}
     assert neighbour.turn_id not in [one.turn_id for one, _ in evidence.evidence_for(analysed, run, near).neighbours]
@@ -210,10 +215,10 @@ def test_a_scoring_under_way_stores_nothing_about_a_text_that_changes(trained, m
 
 def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed):
     run = runs.active_run(analysed)
-    inquiry = inquiries.Inquiry.open(analysed, run)
+    analysis = inquiries.Analysis.open(analysed, run)
     actions.mend(analysed, sample_of(analysed, "mislabelled-test").turn_id, "订一张机票", annotator="ann")
     score_missing(analysed, run)
-    inquiry.store_likeness()
+    analysis.store_likeness()
     found = evidence.evidence_for(analysed, run, sample_of(analysed, "mislabelled-test"))
     assert (found.familiarity, found.neighbours, found.twins) == (None, [], [])
     assert needs_likeness(runs.active_run(analysed))
@@ -223,9 +228,9 @@ def test_a_refresh_gives_way_to_an_undo_and_stores_nothing_about_its_turns(analy
     import_dialogues(analysed.store, "default", [("more", [said("late", "test", "今天天气:call", "嗯:call")])])
     before, run = dialogue_named(analysed, "late").turn_ids, score_missing(analysed, runs.active_run(analysed))
     with jobs.in_this_process(analysed, "compare", silent, run=run.id):
-        inquiry = inquiries.Inquiry.open(analysed, run, before)
+        analysis = inquiries.Analysis.open(analysed, run, before)
         undo_imports(analysed, [max(one.id for one in all_imports(analysed))])
-        inquiry.store_likeness(before)  # the first has twins, whose table refers to its turns
+        analysis.store_likeness(before)  # the first has twins, whose table refers to its turns
     tasks.keep_scored(analysed, runs.active_run(analysed))
     assert [job.status for job in recent_jobs(analysed)] == ["done", "superseded"]
     with jobs.in_this_process(analysed, "train", silent), pytest.raises(InputError, match="still working"):
@@ -244,10 +249,10 @@ def test_samples_imported_since_the_analysis_take_their_place_by_familiarity(ana
 
 def test_a_retrained_run_has_its_own_behaviour_and_no_training_answers_of_another(analysed, gisnn):
     earlier, training = runs.active_run(analysed), Filter(splits=("train",))
-    assert tallies.by_cause(analysed, earlier, training)[0].wrong > 0
+    assert counts.by_cause(analysed, earlier, training)[0].wrong > 0
     assert gisnn("train", "--model", "linear").code == 0
     run = runs.active_run(analysed)
-    assert tallies.by_cause(analysed, run, training)[0].samples == 0
+    assert counts.by_cause(analysed, run, training)[0].samples == 0
     lag = lag_of(analysed, run)
     assert (lag.analysis, lag.unjudged) == ("inherited", samples.count(analysed, run, training))
     assert run.about["behaviour"]["fillers"] > 0

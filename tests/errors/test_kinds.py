@@ -6,27 +6,29 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from db import evidence, labels, predictions, runs, samples
-from db.datasets import dataset_named
-from db.dialogues import dialogue_named
-from db.filtering import Filter
-from db.freshness import lag_of
+from db.data.datasets import dataset_named
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.tallies import by_cause
+from db.labelling import labels
+from db.models import evidence, predictions, runs
+from db.queries import samples
+from db.queries.counts import by_cause
+from db.queries.filtering import Filter
+from db.queries.freshness import lag_of
 from gisnn.errors import InputError
 from gisnn.recipes import TABLE_4
 from tests.planted import said, sample_of
 from tests.toy import ELLIPTICAL, toy_dialogues
-from workflows import errors
-from workflows import evidence as inquiries
-from workflows.models import model_of
-from workflows.training import train_run
-from workflows.what_if import what_ifs
+from workflows.diagnosis import analysis
+from workflows.diagnosis import evidence as inquiries
+from workflows.models.runs import model_of
+from workflows.models.training import train_run
+from workflows.models.what_if import what_ifs
 
 
 def kind_counts(dataset, run, filter):
     whole, causes = by_cause(dataset, run, filter)
-    return {name: tally.samples for name, tally in causes.items()} | {"wrong": whole.wrong}
+    return {name: counted.samples for name, counted in causes.items()} | {"wrong": whole.wrong}
 
 
 def test_planted_errors_get_their_kinds(analysed):
@@ -116,15 +118,15 @@ def test_suspects_ranks_every_labelled_sample(analysed, gisnn):
 
 def test_a_retrained_run_starts_with_the_last_evidence(analysed):
     run = train_run(analysed, "linear")
-    assert (run.about["evidence_from"], errors.has_evidence(run)) == (1, False)
+    assert (run.about["evidence_from"], analysis.has_evidence(run)) == (1, False)
     assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
-    assert not errors.begin_first_analysis(analysed, run)
+    assert not analysis.begin_first_analysis(analysed, run)
 
 
 def test_a_large_dataset_without_a_test_split_or_a_run_is_sampled(store, gisnn, monkeypatch):
     import_dialogues(store, "default", [("toy", [replace(one, split="train") for one in toy_dialogues(60)])])
     monkeypatch.setattr(inquiries, "MAX_ANALYSED", 60)
-    monkeypatch.setattr(errors, "ROUNDS", 1)
+    monkeypatch.setattr(analysis, "ROUNDS", 1)
     lines = gisnn("suspects", "--json").lines
     assert len(lines) == 120
     assert all(0 <= line["score"] <= 1 and line["suggested"] for line in lines)
@@ -144,6 +146,6 @@ def test_too_few_labels_are_refused_clearly(store):
     dataset = dataset_named(store, "default")
     run = train_run(dataset, "linear")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="too few labels"):
-        patch.setattr(errors, "ROUNDS", 1)
-        errors.analyse(dataset, run, table_4=False)
-    assert not errors.has_evidence(runs.active_run(dataset))
+        patch.setattr(analysis, "ROUNDS", 1)
+        analysis.analyse(dataset, run, table_4=False)
+    assert not analysis.has_evidence(runs.active_run(dataset))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from db.datasets import dataset_named
-from db.dialogues import stored_dialogues
+from db.data.datasets import dataset_named
+from db.data.dialogues import stored_dialogues
 from db.importing import import_dialogues
 from gisnn.dialogue import Dialogue, Turn
 
@@ -32,7 +32,7 @@ def written(store):
     return [["/".join(filter(None, (turn.text, turn.intent))) for turn in one.turns] for one in stored(store)]
 
 
-def tally(result):
+def outcome(result):
     return result.added, result.extended, result.relabelled, result.unchanged
 
 

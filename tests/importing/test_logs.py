@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from db.datasets import dataset_named
-from db.pins import add_pin, all_pins
+from db.data.datasets import dataset_named
+from db.data.pins import add_pin, all_pins
 from gisnn.formats import WRITE_FORMATS, read_file
 from tests.contents import contents
 from tests.importing.conftest import stored, written

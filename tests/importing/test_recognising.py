@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from db import actions, labels
-from db.datasets import all_datasets, dataset_named
-from db.dialogues import dialogue_named
+from db.data.datasets import all_datasets, dataset_named
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.tallies import counts
+from db.labelling import actions, labels
+from db.queries.counts import dataset_size
 from gisnn.errors import InputError
-from tests.importing.conftest import add, said, stored, tally, written
-from workflows.typed import add_dialogue
+from tests.importing.conftest import add, outcome, said, stored, written
+from workflows.data.typed import add_dialogue
 
 
 def log(count, seed=0, common=0.5):
@@ -28,10 +28,10 @@ def rows(texts):
 
 def test_the_same_file_twice_adds_nothing_and_undoes_no_correction(store):
     file = [said("唱歌/call", id="1"), said("取消/stop"), said("取消/stop")]
-    assert tally(add(store, *file)) == (3, 0, 0, 0)
+    assert outcome(add(store, *file)) == (3, 0, 0, 0)
     dataset = dataset_named(store, "default")
     labels.record(dataset, dialogue_named(dataset, "1").turn_ids[0], "stop", annotator="li")
-    assert tally(add(store, *file, name="copy.csv")) == (0, 0, 0, 3)
+    assert outcome(add(store, *file, name="copy.csv")) == (0, 0, 0, 3)
     assert [one.id for one in stored(store)] == ["1", "file:2", "file:3"]
     assert (written(store)[0], len(labels.log(dataset))) == (["唱歌/stop"], 4)
 
@@ -40,13 +40,13 @@ def test_two_files_that_number_from_one_stay_apart(store):
     add(store, said("唱歌", id="1"))
     assert add(store, said("天气", id="1"), name="logs/june.csv").renamed == 1
     assert add(store, said("电话", id="1"), name="other/june.csv").renamed == 1
-    assert tally(add(store, said("天气", "下雨吗", id="1"))) == (0, 1, 0, 0)
+    assert outcome(add(store, said("天气", "下雨吗", id="1"))) == (0, 1, 0, 0)
     assert [(one.id, len(one.turns)) for one in stored(store)] == [("1", 1), ("june:1", 2), ("june:1:2", 1)]
 
 
 def test_a_row_that_happens_to_have_an_old_number_and_text_is_new(store):
     days = [[said(text, id=str(at)) for at, text in enumerate(log(200, seed, 0.9))] for seed in (1, 2)]
-    assert [tally(add(store, *day)) for day in (*days, days[0])] == [(200, 0, 0, 0)] * 2 + [(0, 0, 0, 200)]
+    assert [outcome(add(store, *day)) for day in (*days, days[0])] == [(200, 0, 0, 0)] * 2 + [(0, 0, 0, 200)]
 
 
 def test_a_file_brings_new_labels_but_never_overrides_a_person(store):
@@ -56,7 +56,7 @@ def test_a_file_brings_new_labels_but_never_overrides_a_person(store):
     result = add(store, said("一/b", id="x"), said("二/b", id="y"), said("三/b", id="z"))
     assert (result.relabelled, result.replaced_labels, result.overruled_labels) == (3, 1, 1)
     assert written(store) == [["一/b"], ["二/b"], ["三/mine"]]
-    assert counts(dataset).corrected == 2  # the first imported label is kept
+    assert dataset_size(dataset).corrected == 2  # the first imported label is kept
 
 
 def test_an_old_export_does_not_bring_back_a_label_that_its_annotator_undid(store):
@@ -65,7 +65,7 @@ def test_an_old_export_does_not_bring_back_a_label_that_its_annotator_undid(stor
     labels.record(dataset, 1, "b", annotator="li", new_intent=True)
     exported = stored(store)
     labels.undo(dataset, labels.log(dataset)[-1].id, annotator="li")
-    assert (tally(add(store, *exported)), written(store)) == ((0, 0, 0, 1), [["一/a"]])
+    assert (outcome(add(store, *exported)), written(store)) == ((0, 0, 0, 1), [["一/a"]])
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_an_old_export_does_not_bring_back_a_label_that_its_annotator_undid(stor
 )
 def test_numbers_or_times_show_that_a_turn_continues_even_if_it_repeats_the_first(first, second, store):
     add(store, said("next", "louder", id="s", **first))
-    assert [tally(add(store, said("next", id="s", **second))) for _ in range(2)] == [(0, 1, 0, 0), (0, 0, 0, 1)]
+    assert [outcome(add(store, said("next", id="s", **second))) for _ in range(2)] == [(0, 1, 0, 0), (0, 0, 0, 1)]
     assert written(store) == [["next", "louder", "next"]]
 
 
@@ -99,7 +99,7 @@ def test_turns_after_a_missed_day_are_asked_about(store):
 def test_an_id_of_yesterday_is_another_dialogue_where_ids_restart(store):
     add(store, *(said("hello", id=f"s{at}", times=["2024-03-01T10:00"]) for at in range(3)))
     result = add(store, *(said("hello", "bye", id=f"s{at}", times=["2024-03-02T10:00"] * 2) for at in range(3)))
-    assert (tally(result), result.renamed) == ((3, 0, 0, 0), 3)
+    assert (outcome(result), result.renamed) == ((3, 0, 0, 0), 3)
 
 
 def test_a_changed_text_is_asked_about_and_can_be_revised_in_place(store):
@@ -109,7 +109,7 @@ def test_a_changed_text_is_asked_about_and_can_be_revised_in_place(store):
     assert add(store, revised, dry_run=True).doubt.answers == ("continued", "revised", "new")
     assert add(store, revised, treat_as="revised").revised_texts == 2
     assert written(store) == [["play jazz/music", "next one/music", "stop"]]
-    assert tally(add(store, revised)) == (0, 0, 0, 1)
+    assert outcome(add(store, revised)) == (0, 0, 0, 1)
     with pytest.raises(InputError, match="would fall on other words"):
         add(store, said("hello", "play jazz", "next", id="s"), treat_as="revised")
 
@@ -118,22 +118,22 @@ def test_a_changed_text_is_asked_about_and_can_be_revised_in_place(store):
 def test_days_without_ids_are_told_from_the_same_rows_again(common, store):
     days = [log(300, seed, common) for seed in range(4)]
     assert [add(store, *rows(day)).added for day in days[:2]] == [300, 300]
-    assert tally(add(store, *rows(days[0] + days[1] + days[2]))) == (300, 0, 0, 600)
-    assert tally(add(store, *rows(days[2][200:] + days[3]))) == (300, 0, 0, 100)
+    assert outcome(add(store, *rows(days[0] + days[1] + days[2]))) == (300, 0, 0, 600)
+    assert outcome(add(store, *rows(days[2][200:] + days[3]))) == (300, 0, 0, 100)
     assert [turn for (turn,) in written(store)] == [turn for day in days for turn in day]
 
 
 def test_a_revised_file_without_ids_relabels_its_own_rows(store):
     add(store, *rows(old := log(300)))
     new = [f"{turn[:-1]}c" if at % 7 == 0 else turn for at, turn in enumerate(old)]
-    assert tally(add(store, *rows([*new[:2], *new[3:100], "inserted/a", *new[100:-2], new[-1]]))) == (1, 0, 43, 255)
+    assert outcome(add(store, *rows([*new[:2], *new[3:100], "inserted/a", *new[100:-2], new[-1]]))) == (1, 0, 43, 255)
     assert [turn for (turn,) in written(store)] == [*new, "inserted/a"]
 
 
 def test_a_sorted_file_without_ids_changes_nothing(store):
     add(store, *rows(old := log(300)))
-    assert tally(add(store, *rows(sorted(old)))) == (0, 0, 0, 300)
-    assert tally(add(store, *rows(sorted(log(300, seed=1))))) == (300, 0, 0, 0)
+    assert outcome(add(store, *rows(sorted(old)))) == (0, 0, 0, 300)
+    assert outcome(add(store, *rows(sorted(log(300, seed=1))))) == (300, 0, 0, 0)
 
 
 def test_an_edited_row_without_an_id_is_asked_about(store):
@@ -141,7 +141,7 @@ def test_an_edited_row_without_an_id_is_asked_about(store):
     edited = rows([*old[:20], "corrected/a", *old[21:]])
     with pytest.raises(InputError, match="other words than the stored row"):
         add(store, *edited)
-    assert tally(add(store, *edited, treat_as="new", dry_run=True)) == (1, 0, 0, 49)
+    assert outcome(add(store, *edited, treat_as="new", dry_run=True)) == (1, 0, 0, 49)
     add(store, *edited, treat_as="revised")
     assert written(store)[20] == ["corrected/a"]
 
@@ -151,19 +151,24 @@ def test_a_few_rows_that_read_like_stored_ones_are_asked_about(store):
     other = [said("cancel/call"), said("next/music")]
     with pytest.raises(InputError, match="read like stored ones"):
         add(store, *other)
-    assert tally(add(store, *other, treat_as="revised", dry_run=True)) == (0, 0, 1, 1)
-    assert tally(add(store, *other, treat_as="new")) == (2, 0, 0, 0)
+    assert outcome(add(store, *other, treat_as="revised", dry_run=True)) == (0, 0, 1, 1)
+    assert outcome(add(store, *other, treat_as="new")) == (2, 0, 0, 0)
 
 
 def test_dialogues_without_ids_grow_in_place(store):
     add(store, *(said(f"open {at}", "next") for at in range(20)))
-    assert tally(add(store, *(said(f"open {at}", "next", *["stop"] * (at > 16)) for at in range(22)))) == (2, 3, 0, 17)
-    assert tally(add(store, *(said(f"open {at}", "next", "stop", "bye") for at in range(22)))) == (0, 22, 0, 0)
+    assert outcome(add(store, *(said(f"open {at}", "next", *["stop"] * (at > 16)) for at in range(22)))) == (
+        2,
+        3,
+        0,
+        17,
+    )
+    assert outcome(add(store, *(said(f"open {at}", "next", "stop", "bye") for at in range(22)))) == (0, 22, 0, 0)
 
 
 def test_fresh_ids_on_the_same_rows_add_nothing_but_one_copy_is_a_dialogue_of_its_own(store):
     add(store, *(said(f"open {at}", "next", id=f"a{at}x") for at in range(40)))
-    assert tally(add(store, *(said(f"open {at}", "next", id=f"b{at}x") for at in range(40)))) == (0, 0, 0, 40)
+    assert outcome(add(store, *(said(f"open {at}", "next", id=f"b{at}x") for at in range(40)))) == (0, 0, 0, 40)
     assert add(store, said("open 3", "next", id="c")).copies == 1
 
 
@@ -178,7 +183,7 @@ def test_turns_that_came_in_another_shape_are_noticed_in_a_file_that_has_grown(s
 
 def test_a_dry_run_of_several_files_writes_nothing_and_sees_each_after_the_last(store):
     files = [("mon", [said("a/x", id="s")]), ("tue", [said("a/x", "b/y", id="s")])]
-    assert tally(import_dialogues(store, "default", files, dry_run=True)) == (1, 1, 0, 0)
+    assert outcome(import_dialogues(store, "default", files, dry_run=True)) == (1, 1, 0, 0)
     assert all_datasets(store) == []
 
 

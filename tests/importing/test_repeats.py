@@ -5,14 +5,14 @@ from contextlib import closing
 
 import pytest
 
-from db.datasets import dataset_named
-from db.runs import chosen_run
-from db.store import Store
+from db.data.datasets import dataset_named
+from db.models.runs import chosen_run
+from db.workspace.store import Store
 from tests.contents import FIXTURES
 from tests.importing.conftest import add, said, stored
-from workflows.repeats import repeats_of
-from workflows.scoring import score_missing
-from workflows.training import train_run
+from workflows.models.repeats import repeats_of
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 
 def dialogue(at, split, id=None):

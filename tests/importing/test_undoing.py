@@ -6,20 +6,21 @@ from random import Random
 
 import pytest
 
-from db import labels, samples
-from db.datasets import dataset_named, intent_names
-from db.dialogues import dialogue_named
-from db.filtering import Filter
+from db.data.datasets import dataset_named, intent_names
+from db.data.dialogues import dialogue_named
+from db.data.imports import all_imports
 from db.importing import undo_imports
-from db.imports import all_imports
-from db.runs import chosen_run
-from db.store import Store
+from db.labelling import labels
+from db.models.runs import chosen_run
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.workspace.store import Store
 from gisnn import formats
 from gisnn.errors import InputError
-from tests.importing.conftest import add, said, stored, tally, written
-from workflows import transfer
-from workflows.scoring import score_missing
-from workflows.typed import add_dialogue
+from tests.importing.conftest import add, outcome, said, stored, written
+from workflows.data import transfer
+from workflows.data.typed import add_dialogue
+from workflows.models.scoring import score_missing
 
 
 def undo(store, id, **options):
@@ -56,7 +57,7 @@ def test_undoing_restores_texts_and_history_turns_and_spares_typed_dialogues(sto
     assert written(store) == [["hello/y", "play/x"], ["typed/y"]]
     undo(store, 2)
     assert stored(store) == before
-    assert tally(add(store, first)) == (0, 0, 0, 1)
+    assert outcome(add(store, first)) == (0, 0, 0, 1)
 
 
 def test_work_done_after_the_question_stops_the_undoing(store):
@@ -169,7 +170,7 @@ class Log:
             if any(turn.intent for one in stored(self.store) for turn in one.turns):
                 reading = formats.read(data, f"out{formats.WRITE_FORMATS[format].extension}")
                 result = transfer.import_readings(self.store, "default", [reading])
-                assert tally(result)[:3] == (0, 0, 0)
+                assert outcome(result)[:3] == (0, 0, 0)
 
     def expected(self):
         turns = {}

@@ -1,13 +1,13 @@
 """An annotator at the labelling page, without the browser."""
 
-from db.actions import Action
-from db.datasets import dataset_named
-from db.dialogues import stored_dialogues
+from db.data.datasets import dataset_named
+from db.data.dialogues import stored_dialogues
 from db.importing import import_dialogues
-from db.queues import Queue
-from db.runs import active_run
+from db.labelling.actions import Action
+from db.labelling.queues import Queue
+from db.models.runs import active_run
 from gisnn.dialogue import Dialogue, Turn
-from workflows.desk import Request, exchange, serving_for
+from workflows.labelling.exchange import Request, exchange, serving_for
 
 
 def add_unlabelled(store, count, name="default"):
@@ -41,16 +41,16 @@ class Seat:
     def send(self, *actions):
         serving = serving_for(self.dataset, active_run(self.dataset), self.annotator, self.queue)
         self.answer = exchange(serving, Request(actions))
-        self.hand, self.items = self.answer.hand, {item.id: item for item in self.answer.items}
+        self.upcoming, self.items = self.answer.upcoming, {item.id: item for item in self.answer.items}
         return self.answer
 
     @property
     def item(self):
-        return self.items[self.hand[0]]
+        return self.items[self.upcoming[0]]
 
     def action(self, kind, text="", item=None, **details):
-        item = item or next(iter(self.hand), None)
-        stamp = {"queue": self.queue.key, "hand": self.queue.hand, "role": self.queue.role}
+        item = item or next(iter(self.upcoming), None)
+        stamp = {"queue": self.queue.key, "reservation": self.queue.reservation, "basis": self.queue.basis}
         return Action(
             kind, self.annotator, **stamp | {"item": item, "turn": item, "text": text, "new_intent": True} | details
         )
@@ -62,7 +62,7 @@ class Seat:
     def finish(self, intent="a"):
         """Labels all that the queue gives, half a hand at a time. Gives the items in order."""
         seen = []
-        while part := self.hand[: (len(self.hand) + 1) // 2]:
+        while part := self.upcoming[: (len(self.upcoming) + 1) // 2]:
             seen += [self.items[id] for id in part]
             self.send(*(self.action("label", intent, id) for id in part))
         return seen

@@ -6,12 +6,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from analysis.agreement import agreement
-from db import annotators, items, labels
-from db.browsers import name_of
-from db.dialogues import dialogue_named
+from analysis.labelling.agreement import agreement
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.settings import Settings, save_settings
+from db.labelling import annotators, items, labels
+from db.labelling.browsers import name_of
+from db.labelling.settings import Settings, save_settings
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
 from tests.labelling.seat import Seat, add_unlabelled, current_labels
@@ -29,10 +29,10 @@ def test_the_current_label_follows_the_stated_rule(toy, steps, imported):
     name = f"rule-{next(_names)}"
     import_dialogues(toy.store, toy.name, [("f", [Dialogue([Turn("好", intent=imported)], name)])])
     [turn_id], standing = dialogue_named(toy, name).turn_ids, []
-    for who, intent, role in steps:
+    for who, intent, basis in steps:
         if intent != "undo":
-            labels.record(toy, turn_id, intent, annotator=who, role=role, new_intent=True)
-            standing.append((labels.log(toy, turn_id)[-1].id, who, intent, role))
+            labels.record(toy, turn_id, intent, annotator=who, basis=basis, new_intent=True)
+            standing.append((labels.log(toy, turn_id)[-1].id, who, intent, basis))
         elif own := [entry for entry in standing if entry[1] == who]:
             labels.undo(toy, own[-1][0], annotator=who)
             standing.remove(own[-1])
@@ -54,9 +54,9 @@ def test_annotators_are_blind_to_each_other(trained):
     save_settings(trained, Settings(overlap=100))
     Seat(trained, "ann").finish("call")
     bo = Seat(trained, "bo")
-    assert len(bo.hand) == 2 and "call" not in repr(bo.answer) and "ann" not in repr(bo.answer)
-    assert items.history(trained, bo.hand[0], only="bo") == []
-    assert [one.annotator for one in items.history(trained, bo.hand[0])] == ["ann"]
+    assert len(bo.upcoming) == 2 and "call" not in repr(bo.answer) and "ann" not in repr(bo.answer)
+    assert items.history(trained, bo.upcoming[0], only="bo") == []
+    assert [one.annotator for one in items.history(trained, bo.upcoming[0])] == ["ann"]
 
 
 def _with_one_disagreement(store):
@@ -74,9 +74,9 @@ def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
     before = agreement(annotators.shared_opinions(dataset))
     assert (before.pairs[0].kappa, annotators.unsettled(dataset)) == (0.5, 1)
     judge = Seat(dataset, "ann", "disagreements")
-    assert (len(judge.hand), judge.item.opinions) == (1, [("ann", "a"), ("bo", "b")])
+    assert (len(judge.upcoming), judge.item.opinions) == (1, [("ann", "a"), ("bo", "b")])
     settled = judge.do("label", "c")
-    assert (judge.hand, current_labels(dataset)[settled.turn], annotators.unsettled(dataset)) == ([], "c", 0)
+    assert (judge.upcoming, current_labels(dataset)[settled.turn], annotators.unsettled(dataset)) == ([], "c", 0)
     assert agreement(annotators.shared_opinions(dataset)) == before
     assert [(one.annotator, one.labels) for one in annotators.work(dataset)] == [("ann", 4), ("bo", 4)]
 
@@ -86,7 +86,7 @@ def test_a_review_changes_neither_agreement_nor_the_disagreements(store):
     before = agreement(annotators.shared_opinions(dataset))
     for who in ("ann", "cy"):
         review = Seat(dataset, who, labelled_too=True)
-        while review.hand:
+        while review.upcoming:
             review.do("label", review.item.turns[-1].label)
     assert (agreement(annotators.shared_opinions(dataset)), annotators.unsettled(dataset)) == (before, 1)
 
@@ -133,7 +133,7 @@ def test_a_browsers_work_follows_its_name(store):
 def test_browsers_with_one_name_are_one_annotator_until_one_is_renamed(store):
     dataset = add_unlabelled(store, 1)
     for who, intent in ((ONE, "a"), (TWO, "a"), (THREE, "b")):
-        labels.record(dataset, 3, intent, annotator=who, role="blind", new_intent=True)
+        labels.record(dataset, 3, intent, annotator=who, basis="blind", new_intent=True)
     annotators.name_browsers(store, [ONE], "Li")
     annotators.name_browsers(store, [TWO], "Li")
     assert (current_labels(dataset), len(annotators.shared_opinions(dataset))) == ({3: "b"}, 2)
@@ -150,7 +150,7 @@ def test_one_annotator_is_not_asked_twice_in_two_browsers(store):
     annotators.name_browsers(store, [ONE, TWO], "Li")
     one, two = Seat(dataset, ONE), Seat(dataset, TWO)
     one.send()
-    assert one.hand and two.hand and not set(one.hand) & set(two.hand)
+    assert one.upcoming and two.upcoming and not set(one.upcoming) & set(two.upcoming)
     given = one.do("label", "a")
     two.do("undo", given.event)
     assert current_labels(dataset) == {}

@@ -4,25 +4,27 @@ import json
 
 import pytest
 
-from db import actions, annotators, intents, items, labels, samples, tallies
-from db.datasets import dataset_named, intent_names
-from db.dialogues import dialogue_named
-from db.filtering import Filter
+from db.data import intents
+from db.data.datasets import dataset_named, intent_names
+from db.data.dialogues import dialogue_named
+from db.data.intents import merge
 from db.importing import import_dialogues
-from db.intents import merge
-from db.runs import active_run, all_runs
-from db.tallies import counts
+from db.labelling import actions, annotators, items, labels
+from db.models.runs import active_run, all_runs
+from db.queries import counts, samples
+from db.queries.counts import dataset_size
+from db.queries.filtering import Filter
 from gisnn import formats
 from gisnn.errors import InputError
 from tests.labelling.seat import Seat, current_labels, turns_by_id
 from tests.toy import toy_dialogues
 from workflows import jobs
-from workflows.intents import spellings
-from workflows.models import model_of
-from workflows.scoring import scores_of
-from workflows.training import train_run
-from workflows.transfer import export, import_readings
-from workflows.typed import add_dialogue
+from workflows.data.intents import spellings
+from workflows.data.transfer import export, import_readings
+from workflows.data.typed import add_dialogue
+from workflows.models.runs import model_of
+from workflows.models.scoring import scores_of
+from workflows.models.training import train_run
 
 
 def exported(dataset):
@@ -31,7 +33,7 @@ def exported(dataset):
 
 def totals(dataset):
     names = intent_names(dataset)
-    return {names[id]: count for id, count in tallies.label_counts(dataset).items()}
+    return {names[id]: count for id, count in counts.label_counts(dataset).items()}
 
 
 def test_a_changed_label_leaves_the_old_one_in_the_history_only(bare):
@@ -64,7 +66,7 @@ def test_a_merge_keeps_the_totals_the_history_and_older_runs(trained):
 
 def test_a_merge_can_change_a_majority(bare):
     for who, intent in zip("abcde", "xxyzw", strict=True):
-        labels.record(bare, 3, intent, annotator=who, role="blind", new_intent=True)
+        labels.record(bare, 3, intent, annotator=who, basis="blind", new_intent=True)
     merge(bare, "y", "z")
     merge(bare, "z", "w")
     assert current_labels(bare) == {3: "w"}
@@ -171,8 +173,11 @@ def test_a_typed_dialogue_is_added_once(store):
     assert add_dialogue(store, "mine", lines) == name
     dataset = dataset_named(store, "mine")
     said = [(turn.speaker, turn.text) for turn in dialogue_named(dataset, name).dialogue.turns]
-    assert (said, counts(dataset).dialogues) == ([("user", "点一首歌"), ("system", "哪一首？"), ("user", "父亲")], 1)
-    assert len(Seat(dataset, name="dialogue", dialogue=name).hand) == 2
+    assert (said, dataset_size(dataset).dialogues) == (
+        [("user", "点一首歌"), ("system", "哪一首？"), ("user", "父亲")],
+        1,
+    )
+    assert len(Seat(dataset, name="dialogue", dialogue=name).upcoming) == 2
     for bad, message in ((["系统：你好"], "at least one turn"), (["好" * 30_001], "30,000")):
         with pytest.raises(InputError, match=message):
             add_dialogue(store, "mine", bad)

@@ -1,7 +1,7 @@
 import pytest
 
-from db import labels
 from db.importing import import_dialogues
+from db.labelling import labels
 from gisnn.dialogue import Dialogue, Turn
 
 

@@ -2,17 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.queues import informative
-from db import labels
-from db.queues import Queue
-from db.runs import active_run
-from db.settings import Settings, curve_of
+from analysis.labelling.informative import informative
+from db.labelling import labels
+from db.labelling.queues import Queue
+from db.labelling.settings import Settings, curve_of
+from db.models.runs import active_run
 from gisnn.errors import InputError
 from tests.labelling.seat import Seat, turns_by_id
-from workflows import desk, jobs
-from workflows.curve import last_doubling, learning_curve
-from workflows.retraining import gain_of, retrain_if_due
-from workflows.training import train_run
+from workflows import jobs
+from workflows.labelling import exchange
+from workflows.labelling.curve import last_doubling, learning_curve
+from workflows.labelling.retraining import gain_of, retrain_if_due
+from workflows.models.training import train_run
 
 
 @pytest.fixture
@@ -90,9 +91,9 @@ def test_no_candidate_is_picked_twice(candidates, count):
 
 
 def test_a_team_changes_over_to_a_new_run_one_page_at_a_time(trained, monkeypatch):
-    monkeypatch.setattr(desk, "_changed_over", {})
+    monkeypatch.setattr(exchange, "_changed_over", {})
     old, new = active_run(trained), train_run(trained, "linear")
-    serving = desk.serving_for(trained, new, "ann", Queue())
-    assert [desk.run_to_serve(serving, earlier).id for earlier in (old, old, new, None)] == [2, 1, 2, 2]
-    desk._changed_over.clear()
-    assert desk.run_to_serve(serving, old).id == 2
+    serving = exchange.serving_for(trained, new, "ann", Queue())
+    assert [exchange.run_to_serve(serving, earlier).id for earlier in (old, old, new, None)] == [2, 1, 2, 2]
+    exchange._changed_over.clear()
+    assert exchange.run_to_serve(serving, old).id == 2

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import insert, select, update
 
-from db import labels
-from db.datasets import intent_names
+from db.data.datasets import intent_names
+from db.labelling import labels
 from db.schema import data
 from db.schema.data import turns
 from tests.labelling.seat import current_labels

@@ -6,21 +6,22 @@ from datetime import timedelta
 
 import pytest
 
-from db import actions, hands, labels, queues, samples
-from db.datasets import dataset_named
-from db.filtering import Filter, intents_named
+from db.data.datasets import dataset_named
+from db.data.imports import all_imports
 from db.importing import import_dialogues
 from db.importing.undoing import undo_imports
-from db.imports import all_imports
-from db.runs import active_run
-from db.store import Store
+from db.labelling import actions, labels, queues, reservations
+from db.models.runs import active_run
+from db.queries import samples
+from db.queries.filtering import Filter, intents_named
+from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
 from tests.contents import FIXTURES
 from tests.labelling.seat import Seat, add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues
-from workflows.scoring import score_missing
-from workflows.training import train_run
-from workflows.typed import add_dialogue
+from workflows.data.typed import add_dialogue
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 
 @pytest.fixture
@@ -49,9 +50,9 @@ def test_a_shrinking_filter_skips_nothing(bare):
     filter = Filter(outcome="unlabelled", text="第1")
     listed = {sample.turn_id for sample in samples.find(bare, None, filter)}
     seat = Seat(bare, name="filter", filter=filter)
-    assert len(listed) > hands.SIZE
+    assert len(listed) > reservations.SIZE
     assert sorted(item.id for item in seat.finish()) == sorted(listed)
-    assert seat.answer.rest == hands.Rest(0, 0, 0)
+    assert seat.answer.rest == reservations.Rest(0, 0, 0)
 
 
 def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
@@ -60,18 +61,18 @@ def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
     first = [item.id for item in seat.finish("weather")]
     assert len(first) == len(set(first)) == samples.count(toy, None, weather)
     seat.do("restart", "all")
-    assert seat.hand == first[: hands.SIZE]
+    assert seat.upcoming == first[: reservations.SIZE]
 
 
 @pytest.mark.parametrize("queue", [{"labelled_too": True}, {"name": "dialogue", "dialogue": "u1"}])
 def test_a_second_person_can_open_a_review_that_another_has_open_or_has_finished(store, queue):
     dataset = add_unlabelled(store, 5)
     ann = Seat(dataset, "ann", **queue)
-    whole = ann.hand
-    assert Seat(dataset, "bo", **queue).hand == whole
+    whole = ann.upcoming
+    assert Seat(dataset, "bo", **queue).upcoming == whole
     ann.finish()
     cy = Seat(dataset, "cy", **queue)
-    assert (ann.hand, cy.hand, cy.item.reviewers) == ([], whole, ["ann"])
+    assert (ann.upcoming, cy.upcoming, cy.item.reviewers) == ([], whole, ["ann"])
 
 
 def test_a_queues_stored_name_depends_only_on_what_was_chosen():
@@ -82,13 +83,13 @@ def test_a_queues_stored_name_depends_only_on_what_was_chosen():
         queues.Queue("dialogue", dialogue="d1"),
         queues.Queue("filter", filter=Filter(labels=(2,), splits=("test",))),
     ]
-    assert [queue.hand for queue in chosen] == ["order", "order-review", "dialogue-d1", "filter-282834779ae6"]
+    assert [queue.reservation for queue in chosen] == ["order", "order-review", "dialogue-d1", "filter-282834779ae6"]
 
 
 def test_reviewers_begin_with_what_nobody_else_has(bare):
     ann = Seat(bare, "ann", labelled_too=True)
     done = ann.do("label", "a").item
-    assert not {done, *ann.hand} & set(Seat(bare, "bo", labelled_too=True).hand)
+    assert not {done, *ann.upcoming} & set(Seat(bare, "bo", labelled_too=True).upcoming)
 
 
 def test_a_review_on_an_old_view_is_refused_and_the_sample_is_sent_again(toy):
@@ -119,7 +120,10 @@ def test_a_page_copes_with_an_import_that_is_undone(store):
     undo_imports(dataset, [all_imports(dataset)[0].id])
     lost = seat.do("label", "a")
     assert "may have been undone" in seat.answer.outcomes[lost.event] and lost.item in seat.answer.gone
-    assert ([seat.items[id].turns[0].text for id in seat.hand], seat.answer.rest) == (["留下"], hands.Rest(0, 0, 0))
+    assert ([seat.items[id].turns[0].text for id in seat.upcoming], seat.answer.rest) == (
+        ["留下"],
+        reservations.Rest(0, 0, 0),
+    )
 
 
 def test_reviews_from_before_an_upgrade_go_on_where_they_stopped(tmp_path):
@@ -136,27 +140,27 @@ def test_reviews_from_before_an_upgrade_go_on_where_they_stopped(tmp_path):
         dataset = dataset_named(store, "default")
         for queue in ({"labelled_too": True}, {"name": "dialogue", "dialogue": dialogue}):
             seat = Seat(dataset, "ann", **queue)
-            assert turn_id not in seat.hand and [action["item"] for action in seat.answer.recent] == [turn_id]
+            assert turn_id not in seat.upcoming and [action["item"] for action in seat.answer.recent] == [turn_id]
 
 
 def test_a_typed_dialogue_has_suggestions_at_once(trained):
     name = add_dialogue(trained.store, trained.name, ["今天天气", "打个电话"])
     seat = Seat(trained, name="dialogue", dialogue=name)
-    assert [seat.items[id].suggestion for id in seat.hand] == ["weather", "call"]
+    assert [seat.items[id].suggestion for id in seat.upcoming] == ["weather", "call"]
 
 
 def test_a_page_opened_again_goes_on_where_it_stopped(scored):
     seat = Seat(scored, name="informative")
-    dealt = seat.hand
+    dealt = seat.upcoming
     done = [seat.do("label", "music").event for _ in range(7)]
     again = Seat(scored, name="informative")
-    assert again.hand == dealt[7:]
+    assert again.upcoming == dealt[7:]
     assert [action["event"] for action in again.answer.recent] == done
 
 
 def test_the_default_queue_starts_with_a_doubtful_training_sample(scored):
     seat = Seat(scored, name="informative")
-    confidence = [seat.items[id].confidence for id in seat.hand if seat.items[id].split == "train"]
+    confidence = [seat.items[id].confidence for id in seat.upcoming if seat.items[id].split == "train"]
     assert seat.item.split == "train"
     assert sum(confidence[:10]) < sum(confidence[-10:])
 
@@ -166,15 +170,15 @@ def test_a_new_model_deals_again_but_leaves_the_front_alone(store):
     for id, turn in turns_by_id(dataset).items():
         if turn.is_sample and id < 200:
             labels.record(dataset, id, "one" if "1" in turn.text else "other", annotator="bo", new_intent=True)
-    before = Seat(dataset, name="informative").hand
+    before = Seat(dataset, name="informative").upcoming
     train_run(dataset, "linear")
-    after = Seat(dataset, name="informative").hand
+    after = Seat(dataset, name="informative").upcoming
     assert after[:3] == before[:3] and after[3:] != before[3:]
 
 
 def test_likely_shifts_come_first(scored):
     shifts = {sample.turn_id: sample.shift for sample in samples.find(scored, active_run(scored), Filter())}
-    served = [shifts[id] for id in Seat(scored, name="shifts").hand]
+    served = [shifts[id] for id in Seat(scored, name="shifts").upcoming]
     assert len(served) == 48 and served == sorted(served, reverse=True)
 
 
@@ -186,39 +190,39 @@ def test_a_test_sample_has_no_suggestion_and_no_twin(scored, queue):
         (False, False, False),
     }
     test = {item.id for item in seen if item.split == "test"}
-    assert not any(item.twins if item.id in test else test & {twin[0] for twin in item.twins} for item in seen)
+    assert not any(item.similar if item.id in test else test & {other[0] for other in item.similar} for item in seen)
 
 
 def test_a_skipped_sample_stays_away_until_it_is_brought_back(bare):
     skipped = Seat(bare).do("skip").item
     seat = Seat(bare, name="random")
     assert skipped not in [item.id for item in seat.finish()]
-    assert seat.answer.rest == hands.Rest(0, 1, 0)
+    assert seat.answer.rest == reservations.Rest(0, 1, 0)
     seat.do("restart")
-    assert seat.hand == [skipped]
+    assert seat.upcoming == [skipped]
 
 
 def test_a_flag_waits_with_its_note_until_somebody_labels_it(bare):
     flagged = Seat(bare).do("flag", " 听不清 ").item
     reviewer = Seat(bare, "bo", "flagged")
-    assert (reviewer.hand, reviewer.item.notes) == ([flagged], [("ann", "听不清")])
+    assert (reviewer.upcoming, reviewer.item.notes) == ([flagged], [("ann", "听不清")])
     given = reviewer.do("label", "a")
-    assert reviewer.hand == []
+    assert reviewer.upcoming == []
     reviewer.do("undo", given.event)
-    assert reviewer.hand == [flagged]
+    assert reviewer.upcoming == [flagged]
 
 
 def test_twins_are_labelled_and_undone_together(store):
     texts = ["下一首", "下一首。", "下一首吧！", "下 一 首", "上一首", "下一首"]
     import_dialogues(store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in texts])])
     seat = Seat(dataset := add_unlabelled(store, 0))
-    twins = [twin[0] for twin in seat.item.twins]
-    assert twins == [2, 3, 4, 6]
+    similar = [other[0] for other in seat.item.similar]
+    assert similar == [2, 3, 4, 6]
     labels.record(dataset, 6, "theirs", annotator="bo", new_intent=True)  # meanwhile
-    given = seat.do("label", "next", twins=twins)
-    assert (current_labels(dataset), seat.hand) == (dict.fromkeys([1, 2, 3, 4], "next") | {6: "theirs"}, [5])
+    given = seat.do("label", "next", similar=similar)
+    assert (current_labels(dataset), seat.upcoming) == (dict.fromkeys([1, 2, 3, 4], "next") | {6: "theirs"}, [5])
     seat.do("undo", given.event)
-    assert (current_labels(dataset), seat.hand[0], sorted(seat.hand)) == ({6: "theirs"}, 1, [1, 2, 3, 4, 5])
+    assert (current_labels(dataset), seat.upcoming[0], sorted(seat.upcoming)) == ({6: "theirs"}, 1, [1, 2, 3, 4, 5])
 
 
 def test_a_groups_label_is_changed_together_after_a_reload_too(store):
@@ -226,10 +230,10 @@ def test_a_groups_label_is_changed_together_after_a_reload_too(store):
         store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in ("停", "停。", "停吧")])]
     )
     seat = Seat(dataset := add_unlabelled(store, 0))
-    seat.do("label", "a", twins=[2, 3])
+    seat.do("label", "a", similar=[2, 3])
     assert seat.answer.recent[-1]["group"] == [(2, "", "停。"), (3, "", "停吧")]
     labels.record(dataset, 3, "theirs", annotator="bo", new_intent=True)
-    changed = seat.do("label", "b", item=1, twins=[2, 3])
+    changed = seat.do("label", "b", item=1, similar=[2, 3])
     assert current_labels(dataset) == {1: "b", 2: "b", 3: "theirs"}
     seat.do("undo", changed.event)
     assert current_labels(dataset) == {1: "a", 2: "a", 3: "theirs"}
@@ -246,8 +250,8 @@ def test_a_repeated_action_does_nothing_even_after_its_undo(bare):
 
 def test_a_refused_action_says_why_and_holds_nothing_up(bare):
     seat = Seat(bare)
-    first, second = seat.hand[:2]
-    elsewhere = Seat(add_unlabelled(bare.store, 1, "other")).hand[0]
+    first, second = seat.upcoming[:2]
+    elsewhere = Seat(add_unlabelled(bare.store, 1, "other")).upcoming[0]
     sent = [
         seat.action("label", " "),
         seat.action("label", "a", turn=first - 1),
@@ -260,14 +264,14 @@ def test_a_refused_action_says_why_and_holds_nothing_up(bare):
     *refusals, last = seat.send(*sent).outcomes.values()
     wanted = ["needs a name", "user's turn", "this dataset", "this dataset", "at most 2,000", "annotator needs"]
     assert all(words in refusal for words, refusal in zip(wanted, refusals, strict=True)) and last is None
-    assert (current_labels(bare), seat.hand[0]) == ({second: "b"}, first)
+    assert (current_labels(bare), seat.upcoming[0]) == ({second: "b"}, first)
 
 
 def test_a_history_turn_is_a_sample_only_while_it_has_a_label(bare):
     seat = Seat(bare)
     item = seat.item
     given = seat.do("label", "greeting", turn=item.turns[0].id)
-    assert turns_by_id(bare)[given.turn].is_sample and seat.hand[0] == item.id
+    assert turns_by_id(bare)[given.turn].is_sample and seat.upcoming[0] == item.id
     seat.do("undo", given.event)
     assert not turns_by_id(bare)[given.turn].is_sample
 
@@ -276,7 +280,7 @@ def test_annotators_share_even_a_short_queue_without_double_work(store):
     dataset = add_unlabelled(store, 30)
     ann, bo = Seat(dataset, "ann"), Seat(dataset, "bo", "random")
     ann.send()
-    assert (len(ann.hand), len(bo.hand), set(ann.hand) & set(bo.hand)) == (15, 15, set())
+    assert (len(ann.upcoming), len(bo.upcoming), set(ann.upcoming) & set(bo.upcoming)) == (15, 15, set())
     done = bo.finish()
     assert bo.answer.rest.reserved == 3  # the front of the other hand
     ann.send()
@@ -284,8 +288,8 @@ def test_annotators_share_even_a_short_queue_without_double_work(store):
 
 
 def test_an_abandoned_hand_is_given_to_others(bare, monkeypatch):
-    abandoned = Seat(bare, "ann").hand
+    abandoned = Seat(bare, "ann").upcoming
     with monkeypatch.context() as later:
         later.setattr(queues, "LEASE", timedelta(0))
-        assert Seat(bare, "bo").hand == abandoned
-    assert not set(Seat(bare, "ann").hand) & set(abandoned)
+        assert Seat(bare, "bo").upcoming == abandoned
+    assert not set(Seat(bare, "ann").upcoming) & set(abandoned)

@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 import torch
 
-from gisnn.corpus import Corpus
+from gisnn.data.corpus import Corpus
 from gisnn.recipes import RECIPES
 from gisnn.training import train
 from tests.toy import toy_dialogues

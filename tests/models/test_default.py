@@ -9,9 +9,9 @@ import torch
 
 import gisnn
 from gisnn import Dialogue, InputError, Turn
-from gisnn.corpus import TEST, VAL, Corpus
+from gisnn.data.corpus import TEST, VAL, Corpus
+from gisnn.inference.storage import to_bytes
 from gisnn.recipes import RECIPES
-from gisnn.storage import to_bytes
 from gisnn.training import WarmStart, train
 from tests.models.conftest import no_gpu
 from tests.toy import ELLIPTICAL, toy_dialogues

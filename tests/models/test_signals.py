@@ -9,11 +9,11 @@ import pytest
 
 import gisnn
 from gisnn import Dialogue, Turn
-from gisnn.copies import content_key
-from gisnn.corpus import TEST, TRAIN, Corpus
+from gisnn.data.copies import content_key
+from gisnn.data.corpus import TEST, TRAIN, Corpus
+from gisnn.inference.trust import measure_trust
 from gisnn.recipes import RECIPES
 from gisnn.training import WarmStart, train
-from gisnn.trust import measure_trust
 from tests.conftest import ROOT
 
 FORMAT_1 = ROOT / "tests/fixtures/model-1.safetensors"

@@ -10,9 +10,9 @@ import torch
 
 import gisnn
 from gisnn import InputError, Turn
-from gisnn.copies import content_key
-from gisnn.model_file import BLANK_CHECKSUM, learned_keys, with_checksum
-from gisnn.storage import from_bytes, to_bytes
+from gisnn.data.copies import content_key
+from gisnn.inference.model_file import BLANK_CHECKSUM, learned_keys, with_checksum
+from gisnn.inference.storage import from_bytes, to_bytes
 from tests.conftest import ROOT
 from tests.toy import toy_dialogues
 
@@ -81,7 +81,7 @@ def test_a_missing_file_is_named(tmp_path):
 def test_the_library_needs_neither_the_app_nor_a_database(tiny, tmp_path):
     tiny("default").save(tmp_path / "model")
     script = (
-        "import sys, gisnn.model_file; assert 'torch' not in sys.modules;"
+        "import sys, gisnn.inference.model_file; assert 'torch' not in sys.modules;"
         "print(gisnn.load(sys.argv[1]).explain(['我想听歌', '父亲']).intent);"
         "assert not {'streamlit', 'sqlalchemy', 'db'} & set(sys.modules)"
     )

@@ -7,7 +7,7 @@ import pytest
 
 import gisnn
 from gisnn import Turn
-from gisnn.corpus import TRAIN
+from gisnn.data.corpus import TRAIN
 from gisnn.recipes import RECIPES
 from tests.toy import ELLIPTICAL
 

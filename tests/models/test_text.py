@@ -9,7 +9,7 @@ from gisnn.formats import read_file
 from gisnn.recipes import RECIPES
 from gisnn.text.lexicon import index_names, match
 from gisnn.text.pinyin import readings, sounds, spelling
-from gisnn.text.slips import SoundAlikes
+from gisnn.text.recognition_errors import SoundAlikes
 from gisnn.text.tokens import tokenize
 from gisnn.text.vocabulary import Vocabulary, parse
 
@@ -102,7 +102,7 @@ def test_a_texts_n_grams_have_unit_length_and_stay_within_it(some):
 
 
 def test_a_slip_keeps_the_final():
-    heard = SoundAlikes(["张长厂场常手收受走哥个河和"]).slip("唱首歌 ok", 1, Random(0))
+    heard = SoundAlikes(["张长厂场常手收受走哥个河和"]).mishear_share("唱首歌 ok", 1, Random(0))
     assert heard[3:] == " ok"
     assert not set(heard) & set("唱首歌")
     assert [spelling(readings(character)[0])[1] for character in heard[:3]] == ["ang", "ou", "e"]

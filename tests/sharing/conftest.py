@@ -1,7 +1,7 @@
 import pytest
 
-from db import accounts
-from db.access import ROLES
+from db.workspace import accounts
+from db.workspace.access import ROLES
 
 PASSWORD = "correct horse 电池"
 

@@ -5,38 +5,44 @@ from datetime import timedelta
 
 import pytest
 
-from db import accounts, actions, hands, intents, labels, pins, predictions, runs, slices
-from db.access import ROLES, Forbidden, SignedOut
-from db.actions import Action
-from db.datasets import dataset_named, save_lexicons
-from db.deleting import delete_dataset
-from db.filtering import Filter
+from db.data import intents, pins, slices
+from db.data.datasets import dataset_named, save_lexicons
+from db.data.deleting import delete_dataset
 from db.importing import import_dialogues
-from db.jobs import recent_jobs
-from db.queues import Queue
-from db.restoring import restore
-from db.settings import Settings, save_settings
-from db.tallies import counts
+from db.labelling import actions, labels, reservations
+from db.labelling.actions import Action
+from db.labelling.queues import Queue
+from db.labelling.settings import Settings, save_settings
+from db.models import predictions, runs
+from db.queries.counts import dataset_size
+from db.queries.filtering import Filter
+from db.workspace import accounts
+from db.workspace.access import ROLES, Forbidden, SignedOut
+from db.workspace.jobs import recent_jobs
+from db.workspace.restoring import restore
 from gisnn.dialogue import Turn
 from tests.contents import FIXTURES, contents
 from tests.sharing.conftest import PASSWORD
 from tests.toy import toy_dialogues
-from web.gate import visited_store
-from workflows import desk, jobs, models, transfer, typed
-from workflows.errors import begin_first_analysis
-from workflows.report import report
-from workflows.scenes import Stage
+from web.admission import visited_store
+from workflows import jobs
+from workflows.data import transfer, typed
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.report import report
+from workflows.diagnosis.analysis import begin_first_analysis
+from workflows.labelling import exchange
+from workflows.models.runs import export_model, import_model
 from workflows.tasks import keep_scored
 
 
 def annotators_work(dataset, name):
-    serving = desk.serving_for(dataset, None, name, Queue())
+    serving = exchange.serving_for(dataset, None, name, Queue())
     return [
         lambda: labels.record(dataset, 1, "call", annotator=name),
         lambda: labels.undo(dataset, 1, annotator=name),
         lambda: actions.mend(dataset, 1, "唱首歌", annotator=name),
-        lambda: desk.exchange(serving, desk.Request()),
-        lambda: hands.release(serving),
+        lambda: exchange.exchange(serving, exchange.Request()),
+        lambda: reservations.release(serving),
         lambda: intents.add(dataset, "new"),
         lambda: typed.add_dialogue(dataset.store, "default", ["你好"]),
     ]
@@ -52,8 +58,8 @@ def admins_work(dataset, run):
         lambda: runs.activate(dataset, run.id),
         lambda: runs.delete_run(dataset, run.id),
         lambda: predictions.note(dataset, run, analysed=None),
-        lambda: models.import_model(store, "default", b"", "file"),
-        lambda: models.export_model(dataset, run),
+        lambda: import_model(store, "default", b"", "file"),
+        lambda: export_model(dataset, run),
         lambda: transfer.export(dataset, "native"),
         lambda: transfer.export_log(dataset, "csv"),
         lambda: save_lexicons(dataset, {"songs": ["父亲"]}),
@@ -87,7 +93,7 @@ def test_an_annotator_labels_under_their_own_name_alone(toy, visit):
     with pytest.raises(Forbidden, match="the name that you signed in with"):
         actions.apply(dataset, [Action("label", "admin", item=2, turn=2, text="call")])
     assert [entry.annotator for entry in labels.log(toy) if entry.source == "person"] == ["annotator"]
-    assert desk.outbox_name(dataset) != desk.outbox_name(dataset_named(visit("admin"), "default"))
+    assert exchange.outbox_name(dataset) != exchange.outbox_name(dataset_named(visit("admin"), "default"))
 
 
 def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
@@ -96,7 +102,7 @@ def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
     before, run = contents(trained.store), runs.chosen_run(dataset)
     keep_scored(dataset, run)
     begin_first_analysis(dataset, run)
-    assert b"<html" in report(Stage(dataset, run), "en")
+    assert b"<html" in report(DemoRun(dataset, run), "en")
     assert (contents(trained.store), recent_jobs(trained)) == (before, [])
 
 
@@ -117,10 +123,14 @@ def test_a_change_of_account_reaches_a_page_that_is_open(change, refusal, toy, v
 
 
 def test_the_first_account_ends_reading_without_one(toy, monkeypatch):
-    monkeypatch.setattr("db.store._TRUSTED_SECONDS", 0)
+    monkeypatch.setattr("db.workspace.store._TRUSTED_SECONDS", 0)
     dataset = dataset_named(toy.store.visited_by(None), "default")
     accounts.add(toy.store, "ann", "admin", PASSWORD)
-    for work in (lambda: counts(dataset), lambda: toy.store.visited_by(None), lambda: toy.store.visited_by("guess")):
+    for work in (
+        lambda: dataset_size(dataset),
+        lambda: toy.store.visited_by(None),
+        lambda: toy.store.visited_by("guess"),
+    ):
         with pytest.raises(SignedOut):
             work()
 

@@ -9,15 +9,15 @@ from urllib.parse import urlencode
 
 import pytest
 
-from db import accounts
-from db.datasets import dataset_named
+from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.store import Store
+from db.workspace import accounts
+from db.workspace.store import Store
 from tests.browser.driving import GISNN, ROOT, STREAMLIT, Server
 from tests.sharing.conftest import PASSWORD, add_team
 from tests.toy import toy_dialogues
 from web.api import MAX_BYTES
-from workflows.training import train_run
+from workflows.models.training import train_run
 
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
 SOCKET["Sec-WebSocket-Key"] = "A" * 22 + "=="

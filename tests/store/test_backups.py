@@ -8,16 +8,18 @@ from random import Random
 import pytest
 from sqlalchemy import update
 
-from db import accounts, labels, runs
-from db.access import Forbidden
-from db.datasets import all_datasets, dataset_named
-from db.deleting import delete_dataset
-from db.dialogues import dialogue_named
+from db.data.datasets import all_datasets, dataset_named
+from db.data.deleting import delete_dataset
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.migrating import back_up
-from db.restoring import restore
+from db.labelling import labels
+from db.models import runs
 from db.schema.workspace import version
-from db.store import Store
+from db.workspace import accounts
+from db.workspace.access import Forbidden
+from db.workspace.migrating import back_up
+from db.workspace.restoring import restore
+from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.progress import silent
 from tests.contents import FIXTURES, contents

@@ -11,11 +11,11 @@ from random import Random
 import pytest
 import torch
 
-from db import labels
-from db.dialogues import dialogue_named
-from db.jobs import recent_jobs
-from db.runs import all_runs
-from db.store import Store
+from db.data.dialogues import dialogue_named
+from db.labelling import labels
+from db.models.runs import all_runs
+from db.workspace.jobs import recent_jobs
+from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import write
 from tests.conftest import ROOT

@@ -2,8 +2,8 @@ import time
 
 import psutil
 
-from db.jobs import open_jobs, recent_jobs
-from db.runs import active_run, all_runs
+from db.models.runs import active_run, all_runs
+from db.workspace.jobs import open_jobs, recent_jobs
 from workflows import jobs
 
 

@@ -3,9 +3,9 @@
 import psycopg
 import pytest
 
-from db import labels
-from db.jobs import open_jobs
-from db.tallies import counts
+from db.labelling import labels
+from db.queries.counts import dataset_size
+from db.workspace.jobs import open_jobs
 from tests.postgresql import PASSWORD, free_port
 from tests.store.test_jobs import workers
 from workflows import jobs
@@ -38,7 +38,7 @@ def test_work_goes_on_after_the_server_has_crashed(toy, postgresql):
     labels.record(toy, 1, "before", annotator="ann", new_intent=True)
     postgresql.control("restart")
     labels.record(toy, 2, "after", annotator="ann", new_intent=True)
-    assert counts(toy).corrected == 2
+    assert dataset_size(toy).corrected == 2
 
 
 def test_a_background_job_does_not_show_the_password_to_other_users(toy):

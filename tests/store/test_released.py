@@ -10,16 +10,16 @@ from contextlib import closing
 
 import pytest
 
-from db import labels
-from db.datasets import dataset_named
-from db.migrating import HEAD
-from db.pins import all_pins
-from db.predictions import unscored_after
-from db.runs import chosen_run
-from db.slices import saved_slices
-from db.store import Store
+from db.data.datasets import dataset_named
+from db.data.pins import all_pins
+from db.data.slices import saved_slices
+from db.labelling import labels
+from db.models.predictions import unscored_after
+from db.models.runs import chosen_run
+from db.workspace.migrating import HEAD
+from db.workspace.store import Store
 from gisnn import load
-from gisnn.storage import FORMAT
+from gisnn.inference.storage import FORMAT
 from tests.contents import FIXTURES
 
 WORKSPACES = sorted(FIXTURES.glob("workspace-*.sqlite"))

@@ -6,18 +6,21 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from db import actions, intents, labels, samples, scans, tallies
-from db.dialogues import dialogue_named
-from db.filtering import Filter
+from db.data import intents
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
-from db.predictions import unscored_after
-from db.runs import chosen_run
+from db.labelling import actions, labels
+from db.models.predictions import unscored_after
+from db.models.runs import chosen_run
+from db.queries import counts, samples, scans
+from db.queries.filtering import Filter
 from gisnn.dialogue import Dialogue, Turn
 from tests.toy import toy_dialogues
-from workflows import processes, transfer
-from workflows.models import model_of
-from workflows.scoring import score_missing
-from workflows.training import train_run
+from workflows import processes
+from workflows.data import transfer
+from workflows.models.runs import model_of
+from workflows.models.scoring import score_missing
+from workflows.models.training import train_run
 
 FILTERS = st.builds(
     Filter,
@@ -49,7 +52,7 @@ def test_the_pages_of_a_list_add_up_to_it(patchy, filter, order, size):
     assert samples.count(patchy, run, filter, order) == len(whole)
     assert [one.turn_id for page in pages for one in page] == [one.turn_id for one in whole]
     judged = Counter((one.label, one.judged) for one in whole if one.label and one.judged)
-    assert tallies.pairs(patchy, run, filter) == judged
+    assert counts.pairs(patchy, run, filter) == judged
 
 
 def test_a_search_covers_the_history_across_the_edge_of_a_range(patchy):

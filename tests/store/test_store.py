@@ -6,10 +6,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy.exc import IntegrityError
 
-from db import labels
-from db.datasets import all_datasets
-from db.dialogues import dialogue_named
-from db.store import Store
+from db.data.datasets import all_datasets
+from db.data.dialogues import dialogue_named
+from db.labelling import labels
+from db.workspace.store import Store
 from gisnn.errors import InputError
 from tests.contents import metadata
 

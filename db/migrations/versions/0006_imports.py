@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from gisnn.copies import content_key, opening_key
+from gisnn.data.copies import content_key, opening_key
 from gisnn.dialogue import Turn
 from gisnn.formats.times import time_key
 

@@ -7,19 +7,20 @@ from typing import Any
 
 import streamlit as st
 
-from db.jobs import open_jobs
+from db.workspace.jobs import open_jobs
 from drawing.language import _
 from gisnn.dialogue import Turn
 from gisnn.recipes import RECIPES, TABLE_4
 from pages.views.demo.showing import MAX_TYPED, Demo, identity, line_of
 from pages.views.jobs import last_failure
 from pages.views.markup import component, notice
-from workflows import jobs, probing
-from workflows.errors import table_4_runs
-from workflows.scenes import Stage
-from workflows.stories import Story
-from workflows.typed import turns_of
-from workflows.what_if import Change, changed, history_read, relabelled
+from workflows import jobs
+from workflows.data.typed import typed_turns
+from workflows.demo import experiments
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.stories import Story
+from workflows.diagnosis.analysis import table_4_runs
+from workflows.models.what_if import Change, changed, history_read, relabelled
 
 _INTENTS_SHOWN = 3
 _KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -31,47 +32,53 @@ def as_shown(story: Story, dialogues: list[list[Turn]]) -> Story:
 
 
 def what_if(demo: Demo, story: Story) -> Story:
-    stage, original, picture = demo.stage, story.dialogues[0], st.container()
-    resets = f"demo-resets-{stage.dataset.id}"
+    demo_run, original, result = demo.demo_run, story.dialogues[0], st.container()
+    resets = f"demo-resets-{demo_run.dataset.id}"
     buttons, misheard = st.container(horizontal=True, vertical_alignment="center"), st.container()
     with st.container(gap="xsmall", width=640):
-        change = _entered_change(stage, original, st.session_state.get(resets, 0))
-    turns = changed(stage.model, original, change)
-    before, own = stage.answers(original, [Change(), change])
-    held = probing.gate_sweep(stage, turns) if own.gate is not None else []
+        change = _entered_change(demo_run, original, st.session_state.get(resets, 0))
+    turns = changed(demo_run.model, original, change)
+    before, own = demo_run.answers(original, [Change(), change])
+    held = experiments.gate_sweep(demo_run, turns) if own.gate is not None else []
     highest = {name: max(step.probabilities[name] for step in [own, *held]) for name in own.probabilities}
-    drawn = stage.draw(
-        "what_if",
-        timeline=stage.timeline(turns, held=held),
+    drawn = demo_run.draw(
+        "demo/what_if",
+        timeline=demo_run.timeline(turns, held=held),
         own=own,
         held=held,
         original=before,
         altered=turns != original,
         names=sorted(highest, key=highest.__getitem__, reverse=True)[:_INTENTS_SHOWN],
     )
-    with picture:
+    with result:
         component("dial")(data={"html": str(drawn), "key": f"gisnn-gate-{identity(turns)}"}, key="demo-dial")
-    slipped = f"demo-slips-{identity(turns)}"
-    presses = st.session_state.get(slipped, 0)
+    presses_key = f"demo-misheard-{identity(turns)}"
+    presses = st.session_state.get(presses_key, 0)
     with buttons:
-        label = _("Another slip") if presses else _("Add a sound-alike slip")
-        st.button(label, "demo-slip", icon=":material/hearing:", on_click=_count, args=(slipped,))
+        label = _("Another recognition error") if presses else _("Add a recognition error")
+        st.button(label, "demo-mishear", icon=":material/hearing:", on_click=_count, args=(presses_key,))
         if turns != original:
             st.button(_("Undo the changes"), icon=":material/restart_alt:", on_click=_count, args=(resets,))
-        if history_read(stage.model, original):
+        if history_read(demo_run.model, original):
             notice(_("Below, edit a turn or switch it off."), "quiet")
     with misheard:
-        if presses and (slips := probing.slips_of(stage, turns, demo.remembered(probing.ear_of))):
-            st.html(stage.draw("slip", slips=slips, at=(presses - 1) % len(slips), has_history=len(turns) > 1))
+        if presses and (
+            errors := experiments.recognition_errors_of(demo_run, turns, demo.remembered(experiments.ear_of))
+        ):
+            st.html(
+                demo_run.draw(
+                    "demo/recognition_error", errors=errors, at=(presses - 1) % len(errors), has_history=len(turns) > 1
+                )
+            )
         elif presses:
             notice(_("No character of the current turn has a sound-alike in this dataset."))
     return as_shown(story, [turns])
 
 
 def same_words(demo: Demo, story: Story) -> Story:
-    stage, own, picture = demo.stage, story.dialogues[0], st.container()
+    demo_run, own, result = demo.demo_run, story.dialogues[0], st.container()
     offered = [turns for one in demo.offered for turns in one.dialogues]
-    others = probing.other_histories(stage, own, offered)
+    others = experiments.other_histories(demo_run, own, offered)
     others = [*story.dialogues[1:], *(turns for turns in others if turns not in story.dialogues)] or [own]
     tries = f"demo-tries-{identity(*story.dialogues)}"
     other = others[st.session_state.get(tries, 0) % len(others)]
@@ -87,33 +94,33 @@ def same_words(demo: Demo, story: Story) -> Story:
         typed = column.text_area(
             title, lines, min(44 + 22 * max(len(turns) - 1, 2), 200), key=key, help=meaning, **_KEPT
         )
-        history = turns[:-1] if typed == lines else turns_of(typed[:MAX_TYPED].splitlines())
+        history = turns[:-1] if typed == lines else typed_turns(typed[:MAX_TYPED].splitlines())
         dialogues.append(relabelled(turns, [*history, last]))
     if len(others) > 1:
         middle.button(_("Try another history"), icon=":material/swap_horiz:", on_click=_count, args=(tries,))
-    picture.html(stage.scene(dialogues))
+    result.html(demo_run.scene(dialogues))
     return as_shown(story, dialogues)
 
 
 def four_models(demo: Demo, story: Story) -> Story:
-    dataset, turns = demo.stage.dataset, story.dialogues[0]
-    runs = table_4_runs(dataset, demo.stage.run)
-    answers = {name: Stage(dataset, runs[name]).steps(turns, 1)[0] if name in runs else None for name in TABLE_4}
+    dataset, turns = demo.demo_run.dataset, story.dialogues[0]
+    runs = table_4_runs(dataset, demo.demo_run.run)
+    answers = {name: DemoRun(dataset, runs[name]).steps(turns, 1)[0] if name in runs else None for name in TABLE_4}
     titles = {name: RECIPES[name].title for name in TABLE_4}
-    st.html(demo.stage.draw("four_models", turns=turns, answers=answers, titles=titles))
+    st.html(demo.demo_run.draw("demo/four_models", turns=turns, answers=answers, titles=titles))
     if len(runs) < len(TABLE_4):
         last_failure(dataset)
         if any(job.task == "analyse" for job in open_jobs(dataset)):
             notice(_("The models are training. Each appears here when it is ready."))
         elif demo.context.may("admin") and st.button(_("Train the missing models"), type="primary"):
-            jobs.start(dataset, "analyse", run=demo.stage.run.id)
+            jobs.start(dataset, "analyse", run=demo.demo_run.run.id)
             st.rerun()
     return as_shown(story, [turns])
 
 
-def _entered_change(stage: Stage, turns: list[Turn], resets: int) -> Change:
+def _entered_change(demo_run: DemoRun, turns: list[Turn], resets: int) -> Change:
     """Shows a box for each turn that the model reads. Its key names the turns so far, so typing more keeps it."""
-    history, left_out, reworded = history_read(stage.model, turns), [], {}
+    history, left_out, reworded = history_read(demo_run.model, turns), [], {}
     for at in [*history, len(turns) - 1]:
         key, current = f"{resets}-{identity(turns[: at + 1])}", at not in history
         options: dict[str, Any] = _KEPT | {"label_visibility": "collapsed"}
@@ -132,7 +139,7 @@ def _reworded(turn: Turn, line: str, *, current: bool) -> Turn | None:
     """Gives the turn as its box now has it, or None if the box is empty. The current turn is always the user's."""
     if line == line_of(turn):
         return turn
-    typed = next(iter(turns_of([line[:MAX_TYPED]])), None)
+    typed = next(iter(typed_turns([line[:MAX_TYPED]])), None)
     return Turn(typed.text) if typed and current else typed
 
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from db.pins import MAX_CAPTION
+from db.data.pins import MAX_CAPTION
 from drawing.language import _
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError
 from pages.views.demo.showing import Demo, identity
 from pages.views.markup import notice
 from pages.views.session import own_datasets
-from workflows import stories
-from workflows.stories import Story
+from workflows.demo import stories
+from workflows.demo.stories import Story
 
 
 def pin_button(demo: Demo, story: Story) -> None:
@@ -36,10 +36,10 @@ def meaning_box(demo: Demo, turns: list[Turn]) -> None:
             given = (Label(intent, demo.context.annotator),) if intent else ()
             demo.visit.typed = [*turns[:-1], replace(turns[-1], intent=intent, labels=given)]
 
-    st.session_state[key] = turns[-1].intent if turns[-1].intent in demo.stage.intents else None
-    question, names = _("What did you mean?"), sorted(demo.stage.intents)
+    st.session_state[key] = turns[-1].intent if turns[-1].intent in demo.demo_run.intents else None
+    question, names = _("What did you mean?"), sorted(demo.demo_run.intents)
     options: dict[str, Any] = {"placeholder": question, "label_visibility": "collapsed", "width": 210}
-    st.selectbox(question, names, None, demo.stage.colours.full_title, key, on_change=stated, **options)
+    st.selectbox(question, names, None, demo.demo_run.colours.full_title, key, on_change=stated, **options)
 
 
 def confirmation() -> None:
@@ -50,14 +50,14 @@ def confirmation() -> None:
 
 
 def _pin_form(demo: Demo, story: Story) -> None:
-    there = next(filter(story.says_the_same, stories.pinned(demo.stage.dataset)), None)
+    there = next(filter(story.says_the_same, stories.pinned(demo.demo_run.dataset)), None)
     if there:
         notice(_("This is pinned already. You can change its caption."), "quiet")
     with st.form("demo-pin-form", border=False):
         suggested = there.caption if there else demo.title(story) if story.key else ""
         caption = st.text_input(_("Caption"), suggested, MAX_CAPTION)
         if st.form_submit_button(_("Pin it"), type="primary"):
-            stories.pin(demo.stage.dataset, story, caption)
+            stories.pin(demo.demo_run.dataset, story, caption)
             _close(_("Pinned. See Stories."))
 
 
@@ -70,7 +70,7 @@ def _keep_form(demo: Demo, turns: list[Turn]) -> None:
         return
     notice(_("Only the labels that you gave here go with it, and no prediction."), "quiet")
     if st.button(_("Add it"), type="primary", disabled=not name) and name:
-        added = stories.keep(demo.stage.dataset.store, name, turns, annotator=demo.context.annotator)
+        added = stories.keep(demo.demo_run.dataset.store, name, turns, annotator=demo.context.annotator)
         _close(_("Added as the dialogue {name}.", name=added))
 
 

@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from db.datasets import Dataset
-from db.runs import Run
-from db.scans import remembered
+from db.data.datasets import Dataset
+from db.models.runs import Run
+from db.queries.scans import remembered
 from gisnn.dialogue import Turn
 from pages.views import address
 from pages.views.session import Context
-from workflows import examples, stories
-from workflows.scenes import Stage
-from workflows.stories import Story
-from workflows.what_if import words
+from workflows.demo import examples, stories
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.stories import Story
+from workflows.models.what_if import words
 
 T = TypeVar("T")
 MAX_TYPED = 6000
@@ -36,11 +36,11 @@ class Visit:
 @dataclass(frozen=True)
 class Demo:
     context: Context
-    stage: Stage
+    demo_run: DemoRun
 
-    def remembered(self, work: Callable[[Stage], T]) -> T:
+    def remembered(self, work: Callable[[DemoRun], T]) -> T:
         """Gives `work`'s result, which all visitors share until the workspace changes."""
-        return _worked_out(self.stage.dataset, self.stage.run, work)
+        return _worked_out(self.demo_run.dataset, self.demo_run.run, work)
 
     @cached_property
     def offered(self) -> list[Story]:
@@ -48,16 +48,16 @@ class Demo:
 
     @property
     def visit(self) -> Visit:
-        return st.session_state.setdefault(f"demo-visit-{self.stage.dataset.id}", Visit())
+        return st.session_state.setdefault(f"demo-visit-{self.demo_run.dataset.id}", Visit())
 
     def title(self, story: Story) -> str:
-        return story.title(self.stage.colours)
+        return story.title(self.demo_run.colours)
 
     def opened(self) -> Story | None:
         """Gives the story in the address. Those on offer are not searched for on behalf of a pin."""
         if not (key := st.query_params.get("story")):
             return None
-        return stories.at_address(self.stage.dataset, key, [] if key.startswith("pin-") else self.offered)
+        return stories.at_address(self.demo_run.dataset, key, [] if key.startswith("pin-") else self.offered)
 
     def chosen(self) -> Story | None:
         """Gives the story in the address, or else what has been typed."""
@@ -95,8 +95,8 @@ class Demo:
 
 
 @remembered
-def _worked_out(dataset: Dataset, run: Run, work: Callable[[Stage], Any]) -> Any:
-    return work(Stage(dataset, run))
+def _worked_out(dataset: Dataset, run: Run, work: Callable[[DemoRun], Any]) -> Any:
+    return work(DemoRun(dataset, run))
 
 
 def _begins(turns: Sequence[Turn], start: Sequence[Turn]) -> bool:

@@ -3,46 +3,48 @@
 from dataclasses import replace
 from typing import Any
 
-from db import samples
-from db.filtering import Filter, filter_from
-from db.kinds import FROM_SCORING
-from db.tallies import by_cause, of_slices
+from db.queries import samples
+from db.queries.counts import by_cause, of_slices
+from db.queries.filtering import Filter, filter_from
+from db.queries.kinds import FROM_SCORING
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
 from gisnn.recipes import RECIPES, TABLE_4
-from pages.views import filters, listing
-from pages.views.dialogue import sample_panel
-from pages.views.errors.board import Board
+from pages.views.errors.selection import Selection
+from pages.views.explore import filters, listing
+from pages.views.explore.panel import sample_panel
 from pages.views.markup import notice, picker
-from workflows.errors import with_models
+from workflows.diagnosis.analysis import with_models
 
 _PAGE = 6
 _CLOSE_CALL = 0.65
 _ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
 
 
-def causes(board: Board) -> Filter | None:
-    whole, tallies = by_cause(board.dataset, board.run, board.scope)
+def causes(selection: Selection) -> Filter | None:
+    whole, error_counts = by_cause(selection.dataset, selection.run, selection.scope)
     if not whole.wrong:
         remark = _("Samples without an error: all {count:,}. Look under Behaviour and Dataset.", count=whole.samples)
         notice(remark, "success")
-    known = [name for name in tallies if board.analysed or name in FROM_SCORING]
-    first = next((name for name in known if name != "unexplained" and tallies[name].wrong), None)
-    listed = board.listed(outcome="wrong", kinds=(first,) if first else ())
+    known = [name for name in error_counts if selection.analysed or name in FROM_SCORING]
+    first = next((name for name in known if name != "unexplained" and error_counts[name].wrong), None)
+    listed = selection.listed(outcome="wrong", kinds=(first,) if first else ())
     terms = {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
-    leads = _leads(board) if listed.kinds == ("unexplained",) else []
-    board.draw("causes", listed, leads=leads, whole=whole, tallies=tallies, known=known, chosen=listed.kinds, **terms)
+    leads = _leads(selection) if listed.kinds == ("unexplained",) else []
+    selection.draw(
+        "causes", listed, leads=leads, whole=whole, error_counts=error_counts, known=known, chosen=listed.kinds, **terms
+    )
     return listed if whole.wrong or listed.outcome != "wrong" else None
 
 
-def _leads(board: Board) -> list[tuple[Filter, str, int]]:
+def _leads(selection: Selection) -> list[tuple[Filter, str, int]]:
     """Where the unexplained errors gather: among the close calls, and in the weak slices."""
-    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, board.run.about.get("weak_slices", ()))]
+    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, selection.run.about.get("weak_slices", ()))]
     own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
-    sizes = of_slices(board.dataset, board.run, board.within(**own), places)
+    sizes = of_slices(selection.dataset, selection.run, selection.within(**own), places)
     found = [
-        (replace(one, **own), filters.in_words(board.context, one), size.wrong)
+        (replace(one, **own), filters.in_words(selection.context, one), size.wrong)
         for one, size in zip(places, sizes, strict=True)
     ]
     return sorted((lead for lead in found if lead[2]), key=lambda lead: -lead[2])[:4]
@@ -53,15 +55,15 @@ def order_for(filter: Filter) -> str:
     return "history_effect" if kind in FROM_SCORING else _ORDERS.get(kind, "most_sure")
 
 
-def table_4(board: Board, filter: Filter, total: int) -> dict[str, str]:
+def table_4(selection: Selection, filter: Filter, total: int) -> dict[str, str]:
     """Draws the table and the open sample, and gives that sample's place in Explore."""
-    context, offset = board.context, filters.page_offset(total, _PAGE)
-    found = samples.find(board.dataset, board.run, filter, order=order_for(filter), offset=offset, limit=_PAGE)
+    context, offset = selection.context, filters.page_offset(total, _PAGE)
+    found = samples.find(selection.dataset, selection.run, filter, order=order_for(filter), offset=offset, limit=_PAGE)
     opened = listing.opened_among(context, found)
     if found:
         table = render(
-            "table_4",
-            errors=with_models(board.dataset, board.run, found),
+            "errors/table_4",
+            errors=with_models(selection.dataset, selection.run, found),
             models={name: RECIPES[name].title for name in TABLE_4},
             open=opened and opened.turn_id,
             colours=context.colours,

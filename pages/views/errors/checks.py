@@ -5,19 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from analysis.confusion import share
-from analysis.intervals import paired_test
-from analysis.warnings import RARE_BELOW, concerns
-from db import samples, tallies
-from db.filtering import Filter, conditions, filter_from
-from db.runs import all_runs
-from db.slices import Slice, delete_slice
-from db.tallies import Tally
+from analysis.diagnosis.warnings import RARE_BELOW, concerns
+from analysis.scores.confusion import share
+from analysis.scores.intervals import paired_test
+from db.data.slices import Slice, delete_slice
+from db.models.runs import all_runs
+from db.queries import counts, samples
+from db.queries.counts import ErrorCount
+from db.queries.filtering import Filter, conditions, filter_from
 from drawing.language import _, translated
 from drawing.terms import kind_titles, split_titles, test_titles
 from gisnn.errors import InputError
-from pages.views import address, filters, session
-from pages.views.errors.board import Board, awaiting_analysis
+from pages.views import address, session
+from pages.views.errors.selection import Selection, awaiting_analysis
+from pages.views.explore import filters
 from pages.views.markup import confirm_button, notice, notice_next
 from workflows.tasks import keep_scored
 
@@ -32,67 +33,69 @@ class Row:
     fault: str = ""  # why it cannot be counted
 
 
-def slices(board: Board) -> Filter:
-    context, about = board.context, board.run.about
-    rows = [_saved_row(board, one) for one in context.slices]
+def slices(selection: Selection) -> Filter:
+    context, about = selection.context, selection.run.about
+    rows = [_saved_row(selection, one) for one in context.slices]
     rows += [Row("", filters.in_words(context, one), one) for one in map(filter_from, about.get("weak_slices", ()))]
     counted = [Filter(), *(row.filter for row in rows if not row.fault)]
-    sizes = dict(zip(counted, tallies.of_slices(board.dataset, board.run, board.scope, counted), strict=True))
-    whole, table = sizes[Filter()], [(row, sizes.get(row.filter, Tally())) for row in rows]
+    sizes = dict(
+        zip(counted, counts.of_slices(selection.dataset, selection.run, selection.scope, counted), strict=True)
+    )
+    whole, table = sizes[Filter()], [(row, sizes.get(row.filter, ErrorCount())) for row in rows]
     table.sort(key=lambda one: (not one[0].name, one[1].samples * whole.error_rate - one[1].wrong))
-    listed = board.listed(outcome="wrong")
-    board.draw("slices", listed, rows=table, whole=whole, tested=about.get("slices_tested"), share=share)
+    listed = selection.listed(outcome="wrong")
+    selection.draw("slices", listed, rows=table, whole=whole, tested=about.get("slices_tested"), share=share)
     if chosen := next((one for one in context.slices if one.id == listed.slice), None):
-        _slice_actions(board, chosen)
+        _slice_actions(selection, chosen)
     return listed
 
 
-def _saved_row(board: Board, saved: Slice) -> Row:
+def _saved_row(selection: Selection, saved: Slice) -> Row:
     """A regular expression can become too wide as the dataset grows. That must not take the other slices with it."""
-    row = partial(Row, saved.name, filters.in_words(board.context, saved.filter), Filter(slice=saved.id))
+    row = partial(Row, saved.name, filters.in_words(selection.context, saved.filter), Filter(slice=saved.id))
     try:
-        conditions(board.dataset, saved.filter)
+        conditions(selection.dataset, saved.filter)
     except InputError as error:
         return row(translated(str(error)))
     return row()
 
 
-def _slice_actions(board: Board, saved: Slice) -> None:
+def _slice_actions(selection: Selection, saved: Slice) -> None:
     def delete() -> None:
-        delete_slice(board.dataset, saved.id)
-        board.go_to("")
+        delete_slice(selection.dataset, saved.id)
+        selection.go_to("")
         notice_next(_("The slice “{name}” has been deleted.", name=saved.name))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("errors", _("Causes in this slice"), slice=str(saved.id))
         session.link("errors", _("Compare runs on this slice"), view="compare", slice=str(saved.id))
-        if board.context.may("admin"):
+        if selection.context.may("admin"):
             question = _("Delete the slice “{name}”? Its samples stay.", name=saved.name)
             confirm_button(_("Delete this slice"), question, delete, key=f"slice-{saved.id}", type="tertiary")
 
 
-def behaviour(board: Board) -> Filter | None:
-    if not (tried := board.run.about.get("behaviour")):
+def behaviour(selection: Selection) -> Filter | None:
+    if not (tried := selection.run.about.get("behaviour")):
         awaiting_analysis()
         return None
-    sizes = tallies.of_slices(board.dataset, board.run, board.scope, [Filter(failed=test) for test in tried])
+    sizes = counts.of_slices(selection.dataset, selection.run, selection.scope, [Filter(failed=test) for test in tried])
     failed = {test: size.samples for test, size in zip(tried, sizes, strict=True)}
     rates = {test: share(count - failed[test], count) for test, count in tried.items()}
-    listed = board.listed(failed=max(tried, key=lambda test: failed[test] / max(tried[test], 1)))
-    board.draw("behaviour", listed, tried=tried, failed=failed, rates=rates, titles=test_titles())
+    listed = selection.listed(failed=max(tried, key=lambda test: failed[test] / max(tried[test], 1)))
+    selection.draw("behaviour", listed, tried=tried, failed=failed, rates=rates, titles=test_titles())
     return listed
 
 
-def comparison(board: Board) -> Filter | None:
-    run = board.run
-    others = {str(other.id): other for other in all_runs(board.dataset) if other.id != run.id}
+def comparison(selection: Selection) -> Filter | None:
+    run = selection.run
+    others = {str(other.id): other for other in all_runs(selection.dataset) if other.id != run.id}
     if not others:
         notice(_("There is only one run. Train another, and see here what it fixed and what it broke."))
         return None
     likeliest = max(others, key=lambda id: (others[id].model == run.model, others[id].id < run.id))
-    since = board.picked.fixed_since or board.picked.broken_since
+    since = selection.picked.fixed_since or selection.picked.broken_since
     if since and str(since) not in others:  # that run has been deleted, or is now the one on show
-        board.go_to("")
+        selection.go_to("")
         st.rerun()
     chosen = str(since) if since else address.one("against", others, likeliest)
     if st.query_params.get("against") != chosen:  # so that a link shows the same pair when there are more runs
@@ -104,14 +107,14 @@ def comparison(board: Board) -> Filter | None:
         shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 280}
         st.selectbox(_("The other run"), titles, **shown, **bound)  # type: ignore[call-overload]
     other = others[chosen]
-    keep_scored(board.dataset, run, other)
-    by_label, by_kind, gains = tallies.changes(board.dataset, run, other, board.scope)
-    whole = sum(by_label.values(), tallies.Changes())
+    keep_scored(selection.dataset, run, other)
+    by_label, by_kind, gains = counts.changes(selection.dataset, run, other, selection.scope)
+    whole = sum(by_label.values(), counts.Changes())
     if not whole.samples:
         notice(_("Runs are compared on the validation and test samples that both have scored. There are none here."))
         return None
-    listed = board.listed(broken_since=other.id)
-    board.draw(
+    listed = selection.listed(broken_since=other.id)
+    selection.draw(
         "comparison",
         listed,
         other=other.id,
@@ -124,11 +127,11 @@ def comparison(board: Board) -> Filter | None:
     return listed
 
 
-def dataset_warnings(board: Board) -> Filter | None:
-    dataset, run = board.dataset, board.run
-    found = concerns(tallies.by_split(dataset, run), board.context.intents)
-    twins = {name: samples.count(dataset, run, board.within(twins=name)) for name in ("trained", "contradicting")}
-    unlike = found.unlike and samples.count(dataset, run, board.within(splits=("test",), unlike=True))
+def dataset_warnings(selection: Selection) -> Filter | None:
+    dataset, run = selection.dataset, selection.run
+    found = concerns(counts.by_split(dataset, run), selection.context.intents)
+    twins = {name: samples.count(dataset, run, selection.within(twins=name)) for name in ("trained", "contradicting")}
+    unlike = found.unlike and samples.count(dataset, run, selection.within(splits=("test",), unlike=True))
     terms = {"unlike": unlike, "rare_below": RARE_BELOW, "splits": split_titles()}
-    board.draw("warnings", board.picked, found=found, twins=twins, analysed=board.analysed, **terms)
-    return None if board.picked == board.scope else board.picked
+    selection.draw("warnings", selection.picked, found=found, twins=twins, analysed=selection.analysed, **terms)
+    return None if selection.picked == selection.scope else selection.picked

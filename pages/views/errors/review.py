@@ -5,15 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from db import samples
-from db.evidence import evidence_for, is_standing
-from db.filtering import Filter
-from db.freshness import relabelled
-from db.samples import Sample
+from db.models.evidence import evidence_for, is_standing
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.queries.freshness import relabelled
+from db.queries.samples import Sample
 from drawing.language import _
-from pages.views import address, listing
-from pages.views.dialogue import give_label, label_event, label_history, shortened
-from pages.views.errors.board import Board, awaiting_analysis
+from pages.views import address
+from pages.views.errors.selection import Selection, awaiting_analysis
+from pages.views.explore import listing
+from pages.views.explore.panel import give_label, label_event, label_history, shortened
 from pages.views.markup import notice, once_button
 from pages.views.session import Context
 
@@ -29,16 +30,16 @@ class _Decision:
     followers: list[int]  # the turn ids that came after it there
 
 
-def queues(board: Board) -> Filter | None:
-    if not board.analysed:
+def queues(selection: Selection) -> Filter | None:
+    if not selection.analysed:
         awaiting_analysis()
         return None
-    lists, listed = (_SUSPECTS, _CONTRADICTIONS), board.listed(**_SUSPECTS.narrowing)
-    sizes = [samples.count(board.dataset, board.run, board.within(**one.narrowing)) for one in lists]
-    board.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(board.dataset, board.run))
-    _move_on(board.context, listed)
-    if "dialogue" not in st.query_params and not samples.count(board.dataset, board.run, listed):
-        _last_decision(board.context)  # which is otherwise beside the open sample
+    lists, listed = (_SUSPECTS, _CONTRADICTIONS), selection.listed(**_SUSPECTS.narrowing)
+    sizes = [samples.count(selection.dataset, selection.run, selection.within(**one.narrowing)) for one in lists]
+    selection.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(selection.dataset, selection.run))
+    _move_on(selection.context, listed)
+    if "dialogue" not in st.query_params and not samples.count(selection.dataset, selection.run, listed):
+        _last_decision(selection.context)  # which is otherwise beside the open sample
     return listed
 
 

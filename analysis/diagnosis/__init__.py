@@ -1,0 +1,1 @@
+"""Evidence about errors, labels and splits."""

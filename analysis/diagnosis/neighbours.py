@@ -1,0 +1,100 @@
+"""Which samples are alike: near neighbours, exact duplicates, and characters that training hardly had."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.utils.extmath import safe_sparse_dot
+
+from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
+from gisnn.text.keys import Bools, Floats, Ints
+from gisnn.text.tokens import MAX_CHARACTERS
+
+MAX_COMPARED = 30_000
+"""Neighbours are sought among this many labelled samples, drawn at random where there are more."""
+
+_VOTERS, _SHOWN = 30, 4
+_HISTORY_SHARE = 0.3
+_RARE_BELOW = 2
+_TOGETHER = 256
+_MARKS = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """For each sample, corpus rows and their likeness from 0 to 1, the nearest first. Likeness 0 means none."""
+
+    rows: Ints
+    likeness: Floats
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    voters: Nearest  # labelled samples; those of the test split only for a test sample
+    training: Nearest
+    familiarity: Floats  # likeness of the words alone to the nearest training sample
+
+
+def plain(text: str) -> str:
+    """Without case, width, spaces or punctuation, unless that leaves nothing."""
+    return _MARKS.sub("", unicodedata.normalize("NFKC", text).lower()) or text
+
+
+def text_vectors(corpus: Corpus) -> sparse.csr_matrix:
+    """Unit TF-IDF vectors of character n-grams: one for each of `corpus.texts`, then one for the lack of a text."""
+    vectorizer = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True, dtype=np.float32)
+    return vectorizer.fit_transform([*(plain(text[:MAX_CHARACTERS]) for text in corpus.texts), "\0"])
+
+
+def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighbours:
+    """Likeness is the cosine of the words, lowered where the previous turns differ. A sample's own dialogue is out."""
+    known = np.flatnonzero(corpus.target & (corpus.label != NO_LABEL))
+    known = np.random.default_rng(0).permutation(known)[:MAX_COMPARED]
+    known = known[np.argsort(corpus.split[known], kind="stable")]
+    trained, untested = np.searchsorted(corpus.split[known], [TRAIN + 1, TEST])
+    before = np.where(corpus.previous >= 0, corpus.text[corpus.previous], len(corpus.texts))
+    said, earlier = (vectors[texts[known]].T.tocsr() for texts in (corpus.text, before))
+    parts = []
+    for part in np.array_split(rows, -(-len(rows) // _TOGETHER)):
+        alike = safe_sparse_dot(vectors[corpus.text[part]], said, dense_output=True)
+        alike *= corpus.dialogue[part, None] != corpus.dialogue[known]
+        alike[corpus.split[part] != TEST, untested:] = 0
+        familiarity = alike[:, :trained].max(1, initial=0)
+        context = safe_sparse_dot(_HISTORY_SHARE * vectors[before[part]], earlier, dense_output=True)
+        alike *= context + (1 - _HISTORY_SHARE)
+        parts.append((*_top(alike, known, _VOTERS), *_top(alike[:, :trained], known, _SHOWN), familiarity))
+    joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    return Neighbours(Nearest(*joined[:2]), Nearest(*joined[2:4]), joined[4])
+
+
+def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
+    import torch  # its top-k is several times as fast as numpy's partition
+
+    likeness, places = torch.from_numpy(alike).topk(min(count, alike.shape[1]))
+    return rows[places.numpy()], likeness.numpy()
+
+
+def twin_groups(corpus: Corpus, rows: Ints) -> Ints:
+    """For each of `rows`, the place among them of the first with the same words after the same history."""
+    words = [plain(text) for text in corpus.texts]
+    contexts: dict[tuple[int, bool, str], int] = {}
+    context, reached = -1, []
+    for text, position, system in zip(
+        corpus.text.tolist(), corpus.position.tolist(), corpus.system.tolist(), strict=True
+    ):
+        context = contexts.setdefault((context if position else -1, system, words[text]), len(contexts))
+        reached.append(context)
+    _, first, group = np.unique(np.array(reached)[rows], return_index=True, return_inverse=True)
+    return first[group]
+
+
+def has_rare_character(corpus: Corpus, rows: Ints) -> Bools:
+    """Whether a sample has a character that at most one other training text has."""
+    trained = set(corpus.text[corpus.split == TRAIN].tolist())
+    uses = Counter(character for text in trained for character in set(plain(corpus.texts[text])))
+    least = np.array([min(map(uses.__getitem__, plain(text)), default=0) for text in corpus.texts])
+    return least[corpus.text[rows]] - (corpus.split[rows] == TRAIN) < _RARE_BELOW

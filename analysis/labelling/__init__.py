@@ -1,0 +1,1 @@
+"""Which samples to label next, and how far annotators agree."""

@@ -1,0 +1,1 @@
+"""Datasets and what they hold: dialogues, intents, the record of imports, name lists, pins and slices."""

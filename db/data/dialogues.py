@@ -1,0 +1,88 @@
+"""Reads dialogues back: one for the screen, all for export, or as a corpus for a model."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from sqlalchemy import ColumnElement, func, select
+
+from db.data.datasets import Dataset, names_in
+from db.labelling.labels import annotator_name, says, stated_intent_id
+from db.queries.expressions import unindexed
+from db.schema.data import dialogues, intents, labels, turns
+from db.schema.runs import edits
+from gisnn.bulk import without_gc
+from gisnn.data.corpus import Corpus
+from gisnn.dialogue import Dialogue, Label, Turn
+from gisnn.errors import InputError
+from gisnn.text.keys import Ints
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A dialogue, with the id of each of its turns."""
+
+    dialogue: Dialogue
+    turn_ids: list[int]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A dataset at one moment. The arrays have an item for each row of the corpus."""
+
+    corpus: Corpus
+    turn_ids: Ints  # not sorted: the turns that extended a dialogue have later ids
+    intent_ids: Ints  # 0 where there is no label
+    label_mark: int  # the log's last entry
+    edit_mark: int  # the last change to a turn; see db.queries.freshness
+
+
+def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
+    """In the order they were added. `where` are conditions on the `dialogues` table."""
+    scope = (dialogues.c.dataset_id == dataset.id, *where)
+    query = select(*turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
+    query = query.select_from(turns.join(dialogues)).where(*scope).order_by(turns.c.id)
+    given = select(labels.c.turn_id, stated_intent_id, annotator_name, labels.c.created_at)
+    given = given.select_from(labels.join(turns).join(dialogues))
+    given = given.where(*scope, says(labels), labels.c.annotator.is_not(None)).order_by(labels.c.id)
+    with dataset.store.read() as connection:
+        names = names_in(connection, dataset.id)
+        heads = {row.id: row for row in connection.execute(select(*dialogues.c["id", "name", "meta"]).where(*scope))}
+        stated = defaultdict(list)
+        for turn_id, intent_id, annotator, time in connection.execute(given):
+            stated[turn_id].append(Label(names[intent_id], annotator, time))
+        result = []
+        for dialogue_id, group in groupby(sorted(connection.execute(query), key=itemgetter(0)), itemgetter(0)):
+            rows, head = list(group), heads[dialogue_id]
+            said = [
+                Turn(text, speaker, names.get(intent_id), target, meta or {}, tuple(stated.get(id, ())))
+                for _, id, text, speaker, intent_id, target, meta, _ in rows
+            ]
+            result.append(Stored(Dialogue(said, head.name, rows[0].split, head.meta or {}), [row[1] for row in rows]))
+    return result
+
+
+def dialogue_named(dataset: Dataset, name: str) -> Stored:
+    found = stored_dialogues(dataset, dialogues.c.name == name)
+    if not found:
+        raise InputError(f"The dataset {dataset.name!r} has no dialogue {name!r}.")
+    return found[0]
+
+
+@without_gc()
+def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
+    """`where` are conditions on the `turns` table that keep dialogues whole."""
+    query = (
+        select(*turns.c["text", "position", "speaker", "target"], intents.c.name, *turns.c["split", "id"])
+        .add_columns(func.coalesce(turns.c.intent_id, 0), turns.c.dialogue_id)
+        .outerjoin(intents, intents.c.id == turns.c.intent_id)
+        .where((unindexed(turns.c.dataset_id) if where else turns.c.dataset_id) == dataset.id, *where)
+        .order_by(turns.c.id)
+    )
+    with dataset.store.read() as connection:
+        rows = sorted(connection.execute(query).all(), key=itemgetter(8))  # quicker than the database's sorter
+        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, edits)]
+    turn_ids, intent_ids = (np.array([row[at] for row in rows], np.int64) for at in (6, 7))
+    return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, *marks)

@@ -1,0 +1,1 @@
+"""The label log, the queues, and what annotators do on the Label page."""

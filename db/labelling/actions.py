@@ -1,0 +1,175 @@
+"""Stores what is done on the labelling page. Each action is applied once, however often it is sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import uuid4
+
+from sqlalchemy import Connection, exists, func, insert, select, update
+
+from db.data.datasets import Dataset, checked_name
+from db.labelling import labels
+from db.labelling.browsers import is_by
+from db.labelling.labels import Basis
+from db.labelling.reservations import discard, put_back
+from db.models.predictions import forget
+from db.queries.expressions import unindexed
+from db.schema import data
+from db.schema.data import turns
+from db.schema.labelling import actions
+from gisnn.dialogue import ORIGINAL
+from gisnn.errors import InputError
+from gisnn.formats.limits import TURN_CHARACTERS
+from gisnn.formats.values import UNSTORABLE
+
+MAX_NOTE = 2000
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["label", "skip", "flag", "mend", "undo", "restart"]
+    annotator: str
+    event: str = field(default_factory=lambda: uuid4().hex)
+    queue: str = ""  # the queue's key, its hand and its basis; see db.labelling.queues.Queue
+    reservation: str = ""
+    basis: Basis | None = None
+    item: int | None = None  # the sample on screen
+    turn: int | None = None  # the turn acted on: that, or another in its dialogue
+    text: str = ""  # the intent, the note, the mended text, or the event to undo
+    suggested: str | None = None
+    similar: Sequence[int] = ()  # near-identical samples that get the same label
+    new_intent: bool = False  # whether the label is meant to add an intent
+    shown: str | None = None  # the turn's text on screen
+    seen: int | None = None  # the turn's last log entry when its label was put on screen
+
+
+def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
+    """By event: None if it is stored, or else why it was refused. A refused action changes nothing."""
+    with dataset.store.labelling(*(action.annotator for action in sent)) as connection:
+        known = select(*actions.c["event", "refusal"]).where(actions.c.event.in_([action.event for action in sent]))
+        outcomes = dict(connection.execute(known).all())
+        for action in sent:
+            if action.event not in outcomes:
+                outcomes[action.event] = _store(connection, dataset.id, action)
+    return outcomes
+
+
+def mend(dataset: Dataset, turn_id: int, text: str, *, annotator: str) -> None:
+    """Changes a turn's text, and keeps the original."""
+    [refusal] = apply(dataset, [Action("mend", annotator, turn=turn_id, text=text)]).values()
+    if refusal:
+        raise InputError(refusal)
+
+
+def _store(connection: Connection, dataset_id: int, action: Action) -> str | None:
+    row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None}
+    try:
+        checked_name(action.annotator, "An annotator")
+        if UNSTORABLE.search(action.text):
+            raise InputError("That text holds a NUL character, or half of a character. Type it again.")
+        row |= {"stands": True} | _KINDS[action.kind](connection, dataset_id, action)  # each checks before it writes
+    except InputError as error:
+        row["refusal"] = str(error)
+    row |= {name: getattr(action, name) for name in ("event", "kind", "annotator", "queue", "item")}
+    connection.execute(insert(actions), row | {"dataset_id": dataset_id, "turn_id": action.turn})
+    if row["passes"]:
+        discard(connection, dataset_id, action.annotator, action.reservation, action.item)
+    return row["refusal"]
+
+
+def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    on_item, turn = action.turn == action.item, _as_shown(connection, dataset_id, action)
+    # A blind queue shows the label of a turn that was imported with one, so a change of that is a correction.
+    keeps_basis = turn.imported_intent_id is None if action.basis == "blind" else on_item
+    label_ids = labels.append(
+        connection,
+        dataset_id,
+        [turn.id, *_similar(connection, dataset_id, action)],
+        action.text,
+        annotator=action.annotator,
+        suggested=action.suggested,
+        new_intent=action.new_intent,
+        seen=action.seen,
+        basis=action.basis if keeps_basis else None,
+    )
+    return {"label_ids": label_ids, "passes": on_item}
+
+
+def _similar(connection: Connection, dataset_id: int, action: Action) -> Sequence[int]:
+    """Gives those of the action's similar that have no label, or that have the annotator's own blind one to replace."""
+    if not action.similar:
+        return []
+    entry = data.labels
+    own = exists().where(entry.c.turn_id == turns.c.id, entry.c.basis == "blind", labels.says(entry))
+    own = own.where(is_by(entry.c.annotator, action.annotator))
+    query = select(turns.c.id).where(turns.c.id.in_(action.similar), unindexed(turns.c.dataset_id) == dataset_id)
+    return connection.scalars(query.where(turns.c.intent_id.is_(None) | own)).all()
+
+
+def _skip(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    _turn(connection, dataset_id, action.item)
+    return {"passes": True}
+
+
+def _flag(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    if len(action.text) > MAX_NOTE:
+        raise InputError(f"A note has at most {MAX_NOTE:,} characters, not {len(action.text):,}.")
+    mark = connection.scalar(select(func.max(data.labels.c.id))) or 0
+    return _skip(connection, dataset_id, action) | {"text": action.text.strip(), "label_mark": mark}
+
+
+def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
+        raise InputError(f"A turn's text has 1 to {TURN_CHARACTERS:,} characters, and is not blank.")
+    turn = _as_shown(connection, dataset_id, action)
+    _set_text(connection, dataset_id, turn, action.text)
+    return {"text": action.text, "before": turn.text}
+
+
+def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    own = select(actions).filter_by(dataset_id=dataset_id, event=action.text, stands=True)
+    if done := connection.execute(own.where(is_by(actions.c.annotator, action.annotator))).first():
+        if done.kind == "mend":
+            if (turn := _turn(connection, dataset_id, done.turn_id)).text != done.text:
+                raise InputError("That text has been mended again since, so the earlier mend cannot be undone.")
+            _set_text(connection, dataset_id, turn, done.before)
+        labels.take_back(connection, dataset_id, done.label_ids or [], annotator=action.annotator)
+        connection.execute(update(actions).filter_by(id=done.id).values(stands=False, passes=False))
+        if done.passes:
+            put_back(connection, dataset_id, action.annotator, action.reservation, done.item)
+    return {"stands": False}
+
+
+def _restart(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    """Brings back what the annotator skipped; with the text "all", also what they reviewed."""
+    own = update(actions).filter_by(dataset_id=dataset_id, queue=action.queue)
+    own = own.where(is_by(actions.c.annotator, action.annotator))
+    connection.execute((own if action.text == "all" else own.where(actions.c.kind != "label")).values(passes=False))
+    return {"stands": False}
+
+
+_KINDS = {"label": _label, "skip": _skip, "flag": _flag, "mend": _mend, "undo": _undo, "restart": _restart}
+
+
+def _turn(connection: Connection, dataset_id: int, turn_id: int | None) -> Any:
+    if not (turn := connection.execute(select(turns).filter_by(id=turn_id, dataset_id=dataset_id)).first()):
+        raise InputError("That turn is not in this dataset. The import that added it may have been undone.")
+    return turn
+
+
+def _as_shown(connection: Connection, dataset_id: int, action: Action) -> Any:
+    """Gives the action's turn, unless its text is no longer the one that the annotator judged."""
+    turn = _turn(connection, dataset_id, action.turn)
+    if action.shown not in (None, turn.text):
+        raise labels.Outdated("The text has been changed meanwhile, so your choice was not saved.")
+    return turn
+
+
+def _set_text(connection: Connection, dataset_id: int, turn: Any, text: str) -> None:
+    """What runs predicted from the old text is dropped, to be scored again."""
+    if text != turn.text:
+        meta = {ORIGINAL: turn.text} | (turn.meta or {})
+        if meta[ORIGINAL] == text:
+            del meta[ORIGINAL]
+        connection.execute(update(turns).filter_by(id=turn.id).values(text=text, meta=meta or None))
+        forget(connection, dataset_id, turn)

@@ -1,0 +1,199 @@
+"""What the labelling page is told of a sample. What an annotator must not see never leaves the server."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from db.data.datasets import Dataset, names_in, previous_text
+from db.labelling import labels as log
+from db.labelling.browsers import is_by, name_of, named
+from db.labelling.labels import annotator_name, is_opinion, last_entry, says, stated_intent_id
+from db.labelling.queues import Serving, open_flag
+from db.queries.kinds import judged
+from db.schema.data import dialogues, first_words, labels, turns, words
+from db.schema.labelling import actions
+from db.schema.runs import predictions
+from gisnn.dialogue import ORIGINAL
+
+AROUND = 20
+"""Turns shown on each side of a sample."""
+
+MAX_SIMILAR = 30
+_RECENT = 30
+_says, _opinion = says(labels), is_opinion(labels)
+_actor, _text_before = named(actions.c.annotator), func.coalesce(previous_text, "")
+_MAX_ALIKE = 5000  # samples looked at for the similar of one hand
+
+
+@dataclass(frozen=True)
+class Said:
+    id: int
+    position: int
+    speaker: str
+    text: str
+    original: str | None
+    label: str | None
+    seen: int | None  # its last log entry; None where the annotator is not shown the current label
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    dialogue: str
+    split: str
+    suggestion: str | None
+    confidence: float | None
+    turns: list[Said] = field(default_factory=list)
+    similar: list[tuple[int, str, str]] = field(default_factory=list)  # turn id, the turn before, text
+    notes: list[tuple[str, str]] = field(default_factory=list)  # annotator, note
+    opinions: list[tuple[str, str]] = field(default_factory=list)  # annotator, intent
+    reviewers: list[str] = field(default_factory=list)  # the others who have been through it in this queue
+
+
+@dataclass(frozen=True)
+class Happening:
+    time: datetime | None
+    kind: str  # "label", "import", "settles", "flag" or "mend"
+    annotator: str | None
+    text: str  # the intent, the note or the new text
+    before: str | None  # the suggested intent, or the old text
+    undone: bool
+    given_as: str | None = None
+
+
+def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
+    if not turn_ids:
+        return []
+    hidden = turns.c.split == "test"
+    if serving.queue.is_open:  # a model may simply remember another annotator's label
+        hidden |= turns.c.intent_id.is_not(None)
+    confidence = case((~hidden & (judged == predictions.c.intent_id), predictions.c.confidence))
+    name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
+    query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence)
+    sample = turns.alias("sample")
+    near = (turns.c.dialogue_id == sample.c.dialogue_id) & (func.abs(turns.c.position - sample.c.position) <= AROUND)
+    around = select(sample.c.id, *_said_columns(serving)).join_from(sample, turns, near)
+    with serving.dataset.store.read() as connection:
+        names = names_in(connection, serving.dataset.id)
+        found = {
+            id: Item(id, dialogue, split, names.get(intent_id), sure)
+            for id, dialogue, split, intent_id, sure in connection.execute(query.where(turns.c.id.in_(turn_ids)))
+        }
+        for id, *row in connection.execute(around.where(sample.c.id.in_(found)).order_by(turns.c.id)):
+            found[id].turns.append(_said(row, names))
+        if serving.queue.is_open:
+            _add_similar(connection, serving, found)
+        else:
+            _add_remarks(connection, serving, found, names)
+    return list(found.values())
+
+
+def unscored_dialogues(serving: Serving, turn_ids: Collection[int]) -> list[int]:
+    """Gives the ids of the dialogues in which one of these samples has no prediction from the served run."""
+    query = serving.query(turns.c.dialogue_id).where(turns.c.id.in_(turn_ids), predictions.c.turn_id.is_(None))
+    with serving.dataset.store.read() as connection:
+        return list(set(connection.scalars(query)))
+
+
+def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
+    query = select(*_said_columns(serving)).where(turns.c.id.in_(turn_ids), turns.c.dataset_id == serving.dataset.id)
+    with serving.dataset.store.read() as connection:
+        names = names_in(connection, serving.dataset.id)
+        return [_said(list(row), names) for row in connection.execute(query)]
+
+
+def recent(serving: Serving) -> list[dict]:
+    """The annotator's last actions in this queue that can still be undone, oldest first.
+
+    An action's `group` has the similar that it labelled, in the form of `Item.similar`.
+    """
+    query = select(*actions.c["event", "kind", "item", "passes", "label_ids"], actions.c.turn_id.label("turn"))
+    query = query.filter_by(dataset_id=serving.dataset.id, queue=serving.queue.key, stands=True)
+    query = query.where(is_by(actions.c.annotator, serving.annotator)).order_by(actions.c.id.desc()).limit(_RECENT)
+    labelled = select(labels.c.id, turns.c.id, _text_before, turns.c.text).join_from(labels, turns)
+    with serving.dataset.store.read() as connection:
+        done = [dict(row) for row in connection.execute(query).mappings()][::-1]
+        label_ids = [id for action in done for id in action["label_ids"] or ()]
+        similar = {id: tuple(other) for id, *other in connection.execute(labelled.where(labels.c.id.in_(label_ids)))}
+    for action in done:
+        given = (similar[id] for id in action.pop("label_ids") or () if id in similar)
+        action["group"] = sorted(other for other in given if other[0] != action["turn"])
+    return done
+
+
+def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[Happening]:
+    """All that has been done to a turn, oldest first. With `only`, other annotators' labels and flags are left out."""
+    found = [
+        Happening(
+            entry.time,
+            "import" if entry.source == "import" else "settles" if entry.basis == "settles" else "label",
+            entry.annotator,
+            entry.intent,
+            entry.suggested,
+            not entry.stands,
+            entry.given_as,
+        )
+        for entry in log.log(dataset, turn_id)
+        if entry.intent
+    ]
+    query = select(*actions.c["kind", "text", "before"], _actor.label("annotator"), actions.c.created_at.label("time"))
+    query = query.add_columns((~actions.c.stands).label("undone"))
+    query = query.filter_by(dataset_id=dataset.id, turn_id=turn_id, refusal=None)
+    only = only and name_of(dataset.store, only)
+    with dataset.store.read() as connection:
+        rows = connection.execute(query.where(actions.c.kind.in_(("flag", "mend"))))
+        found += [Happening(**row) for row in rows.mappings()]
+    found.sort(key=lambda happening: happening.time.timestamp() if happening.time else 0)
+    return [one for one in found if only is None or one.kind == "mend" or one.annotator in (only, None)]
+
+
+def _said_columns(serving: Serving) -> list[ColumnElement]:
+    columns = turns.c["id", "position", "speaker", "text", "meta"]
+    if not serving.queue.is_open:
+        return [*columns, turns.c.intent_id, last_entry]
+    own = select(stated_intent_id).where(labels.c.turn_id == turns.c.id, is_by(labels.c.annotator, serving.annotator))
+    own = own.where(_says).order_by(labels.c.id.desc()).limit(1).correlate(turns)
+    blind = turns.c.imported_intent_id.is_(None)
+    return [*columns, case((blind, own.scalar_subquery()), else_=turns.c.intent_id), case((~blind, last_entry))]
+
+
+def _said(row: list, names: dict[int, str]) -> Said:
+    id, position, speaker, text, meta, intent_id, seen = row
+    original = (meta or {}).get(ORIGINAL)
+    return Said(id, position, speaker, text, None if original is None else str(original), names.get(intent_id), seen)
+
+
+def _add_remarks(connection: Connection, serving: Serving, found: dict[int, Item], names: dict[int, str]) -> None:
+    """Adds what other people have made of the samples, for a queue that is not blind."""
+    done = select(actions.c.turn_id, _actor, actions.c.text).where(actions.c.turn_id.in_(found)).order_by(actions.c.id)
+    for id, annotator, note in connection.execute(done.where(open_flag)):
+        found[id].notes.append((annotator, note))
+    given = select(labels.c.turn_id, annotator_name, stated_intent_id).where(labels.c.turn_id.in_(found), _opinion)
+    for id, annotator, intent_id in connection.execute(given.order_by(labels.c.id)):
+        found[id].opinions.append((annotator, names[intent_id]))
+    if serving.queue.is_review:
+        reviews = done.where(actions.c.queue == serving.queue.key, actions.c.kind == "label", actions.c.passes)
+        for id, annotator, _ in connection.execute(reviews.where(~is_by(actions.c.annotator, serving.annotator))):
+            if annotator not in found[id].reviewers:
+                found[id].reviewers.append(annotator)
+
+
+def _add_similar(connection: Connection, serving: Serving, found: dict[int, Item]) -> None:
+    """Unlabelled samples with the same words, punctuation and final particles aside, and the same prediction.
+
+    The prediction stands for the history, which can change what the same words mean. Test samples have no similar.
+    """
+    query = serving.query(turns.c.id, words, predictions.c.intent_id)
+    query = query.where(turns.c.intent_id.is_(None), turns.c.split != "test")
+    keys = {id: tuple(key) for id, *key in connection.execute(query.where(turns.c.id.in_(found))) if key[0]}
+    starts = select(first_words).where(turns.c.id.in_(keys)).correlate(None)
+    query = query.add_columns(_text_before, turns.c.text).where(first_words.in_(starts), serving.available)
+    groups: dict[tuple, list[tuple[int, str, str]]] = defaultdict(list)
+    for id, text_key, intent_id, earlier, text in sorted(connection.execute(query.limit(_MAX_ALIKE))):
+        if len(group := groups[text_key, intent_id]) <= MAX_SIMILAR:
+            group.append((id, earlier, text))
+    for id, key in keys.items():
+        found[id].similar.extend([other for other in groups[key] if other[0] != id][:MAX_SIMILAR])

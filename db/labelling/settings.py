@@ -1,0 +1,66 @@
+"""A dataset's labelling settings, and its stored learning curve."""
+
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Connection, Table, delete, insert, select
+
+from db.data.datasets import Dataset
+from db.schema.labelling import curves, labelling_settings
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+
+MAX_OPINIONS = 9
+MAX_RETRAIN_EVERY = 100_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    overlap: int = 0  # the percentage of samples that several annotators label
+    opinions: int = 2  # how many annotators those get
+    retrain_every: int = 100  # labels; 0 is never
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.overlap <= 100:
+            raise InputError(f"The overlap is a percentage from 0 to 100, not {self.overlap}.")
+        if not 2 <= self.opinions <= MAX_OPINIONS:
+            raise InputError(f"A sample in the overlap gets 2 to {MAX_OPINIONS} annotators, not {self.opinions}.")
+        if not 0 <= self.retrain_every <= MAX_RETRAIN_EVERY:
+            raise InputError(f"Retrain every 1 to {MAX_RETRAIN_EVERY:,} labels, or give 0 for never.")
+
+
+@dataclass(frozen=True)
+class Curve:
+    split: Split  # where accuracy was measured
+    judged_on: int  # its labelled samples
+    sizes: list[int]  # training labels
+    accuracies: list[list[float]]  # for each size, one for each random draw of that many labels
+
+
+def settings_of(dataset: Dataset) -> Settings:
+    with dataset.store.read() as connection:
+        return settings_in(connection, dataset.id)
+
+
+def settings_in(connection: Connection, dataset_id: int) -> Settings:
+    query = select(*labelling_settings.c[*Settings.__annotations__]).filter_by(dataset_id=dataset_id)
+    return Settings(*connection.execute(query).first() or ())
+
+
+def save_settings(dataset: Dataset, settings: Settings) -> None:
+    _replace(dataset, labelling_settings, asdict(settings))
+
+
+def curve_of(dataset: Dataset) -> Curve | None:
+    with dataset.store.read() as connection:
+        row = connection.execute(select(*curves.c[*Curve.__annotations__]).filter_by(dataset_id=dataset.id)).first()
+    return Curve(*row) if row else None
+
+
+def save_curve(dataset: Dataset, curve: Curve) -> None:
+    _replace(dataset, curves, asdict(curve))
+
+
+def _replace(dataset: Dataset, table: Table, values: dict) -> None:
+    with dataset.store.write() as connection:
+        connection.execute(delete(table).filter_by(dataset_id=dataset.id))
+        connection.execute(insert(table).values(dataset_id=dataset.id, **values))

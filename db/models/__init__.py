@@ -1,0 +1,1 @@
+"""Runs, their predictions, and the evidence that an analysis stores."""

@@ -1,0 +1,208 @@
+"""Counts of samples and errors. Those that take a filter count what it lists with `scored` set."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, and_, case, func, select, true
+
+from db.data.datasets import Dataset, intent_names
+from db.models.runs import Run
+from db.queries import kinds
+from db.queries.expressions import scrambled, truncated
+from db.queries.filtering import Filter, answer_of, conditions, corrected, topic_shifted
+from db.queries.kinds import CAUSES, UNEXPLAINED
+from db.queries.scans import columns, grouped, joined, remembered, scan
+from db.schema.data import dialogues, turns
+from db.schema.runs import predictions
+from gisnn.dialogue import SPLITS, Split
+
+_label, _p = turns.c.intent_id, predictions.c
+_UNIT = 2**30  # a confidence is summed as this many parts
+
+
+@dataclass(frozen=True)
+class DatasetSize:
+    """Of the whole dataset."""
+
+    dialogues: int
+    samples: int
+    labelled: int
+    corrected: int  # samples whose label is no longer the imported one
+
+
+@dataclass(frozen=True)
+class ErrorCount:
+    samples: int = 0
+    wrong: int = 0
+
+    def __add__(self, other: "ErrorCount") -> "ErrorCount":
+        return ErrorCount(self.samples + other.samples, self.wrong + other.wrong)
+
+    @property
+    def error_rate(self) -> float:
+        return self.wrong / max(self.samples, 1)
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Between two runs, on held-out samples."""
+
+    samples: int = 0
+    fixed: int = 0
+    broken: int = 0
+
+    def __add__(self, other: "Changes") -> "Changes":
+        return Changes(self.samples + other.samples, self.fixed + other.fixed, self.broken + other.broken)
+
+
+@remembered
+def dataset_size(dataset: Dataset) -> DatasetSize:
+    parts = scan(
+        dataset,
+        None,
+        select(func.count(), func.count(_label), func.count().filter(corrected)),
+    )
+    with dataset.store.read() as connection:
+        size = connection.execute(select(func.count()).where(dialogues.c.dataset_id == dataset.id)).scalar_one()
+    return DatasetSize(size, *(sum(part[at] for part in parts) for at in range(3)))
+
+
+@remembered
+def label_counts(dataset: Dataset) -> dict[int, int]:
+    """How many turns have each intent as their current label, by its id. History turns count, as in a merge."""
+    query = select(_label, func.count()).where(turns.c.dataset_id == dataset.id, _label.is_not(None))
+    with dataset.store.read() as connection:
+        return dict(connection.execute(query.group_by(_label)).all())
+
+
+@remembered
+def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[ErrorCount, dict[str, ErrorCount]]:
+    """All the samples, and those of each cause, the costliest first. A sample may have several."""
+    whole, causes = ErrorCount(), dict.fromkeys(CAUSES, ErrorCount())
+    for bits, wrong, size in grouped(dataset, run, [kinds.kind_bits, kinds.wrong], *_scope(dataset, filter)):
+        whole += (part := ErrorCount(size, size * wrong))
+        for name in kinds.kinds_in(bits) or [UNEXPLAINED] * wrong:
+            causes[name] += part
+    return whole, dict(sorted(causes.items(), key=lambda cause: -cause[1].wrong))
+
+
+def answers(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
+    """(label, the run's own answer, mean confidence, samples) for each pair of intents and each bin of confidence."""
+    return [
+        (label, guess, sure / _UNIT / size, size)
+        for current, first, guess, _bin, size, sure in _answers(dataset, run, split, bins)
+        if (label := first if imported else current)
+    ]
+
+
+@remembered
+def _answers(dataset: Dataset, run: Run, split: Split, bins: int) -> list[tuple]:
+    keys = [_label, turns.c.imported_intent_id, _p.intent_id, truncated(_p.confidence * bins)]
+    scope = (turns.c.split == split, _p.intent_id.is_not(None))
+    return grouped(dataset, run, keys, *scope, sums=[truncated(_p.confidence * _UNIT)])
+
+
+@remembered
+def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], int]:
+    """Samples by label and prediction."""
+    rows, names = grouped(dataset, run, [_label, kinds.judged], *_scope(dataset, filter)), intent_names(dataset)
+    return {(names[label], names[guess]): size for label, guess, size in rows}
+
+
+@remembered
+def by_confidence(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[int, tuple[ErrorCount, float]]:
+    """For each bin that has samples, those and their mean confidence."""
+    sums = [kinds.wrong, truncated(kinds.confidence * _UNIT)]
+    rows = grouped(dataset, run, [truncated(kinds.confidence * bins)], *_scope(dataset, filter), sums=sums)
+    found: dict[int, Any] = defaultdict(int)
+    for at, *totals in rows:
+        found[min(at, bins - 1)] += np.array(totals)  # a confidence of 1 belongs to the last bin
+    return {
+        at: (ErrorCount(int(size), int(wrong)), float(sure / _UNIT / size)) for at, (size, wrong, sure) in found.items()
+    }
+
+
+@remembered
+def by_gate(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[tuple[int, bool | None], ErrorCount]:
+    """Counts by bin of the gate value, and by whether the topic shifts (None where that is unknown)."""
+    keys = [case((_p.gate >= 1, bins - 1), else_=truncated(_p.gate * bins)), topic_shifted(dataset)]
+    rows = grouped(dataset, run, keys, _p.gate.is_not(None), *_scope(dataset, filter), sums=[kinds.wrong])
+    return {row[:2]: ErrorCount(*row[2:]) for row in rows}
+
+
+@remembered
+def transitions(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], ErrorCount]:
+    """By the previous user turn's intent and the label."""
+    scope = (turns.c.position > 0, *_scope(dataset, filter))
+    rows, names = grouped(dataset, run, [kinds.before, _label], *scope, sums=[kinds.wrong]), intent_names(dataset)
+    return {(names[before], names[label]): ErrorCount(*counted) for before, label, *counted in rows if before}
+
+
+def bin_span(at: int, bins: int) -> tuple[float, float]:
+    """Gives the range that lists a bin's samples. A filter's range includes its end, which only the last bin does."""
+    return at / bins, 1.0 if at == bins - 1 else round((at + 1) / bins - 1e-12, 12)
+
+
+@remembered
+def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filter]) -> list[ErrorCount]:
+    """Counts the samples of each slice within `filter`, in one pass. It does not set `scored` itself."""
+    if not slices:
+        return []
+    tests = [and_(true(), *conditions(dataset, one)) for one in slices]
+    sizes = [func.sum(case((kinds.wrong, _UNIT + 1), else_=1)).filter(test) for test in tests]  # two sums in one
+    parts = scan(dataset, run, select(*sizes).where(*conditions(dataset, filter)))
+    return [ErrorCount(*divmod(sum(int(part[at] or 0) for part in parts), _UNIT)[::-1]) for at in range(len(tests))]
+
+
+@remembered
+def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequence[Any]:
+    """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
+    placed = (_p.map_x.is_not(None), *_scope(dataset, filter))
+    ids, chance = columns(dataset, run, [turns.c.id, scrambled(turns.c.id)], *placed)
+    places = (truncated(place * 1000) for place in (_p.map_x, _p.map_y))
+    query = joined(dataset, run, turns.c.id, *places, _label, kinds.wrong, func.substr(turns.c.text, 1, 40))
+    with dataset.store.read() as connection:
+        return connection.execute(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed)).all()
+
+
+@remembered
+def changes(
+    dataset: Dataset, run: Run, other: Run, filter: Filter
+) -> tuple[dict[str, Changes], dict[str, Changes], dict[int, int]]:
+    """From `other` to `run`: by label; by kind, with "" for none; and dialogues by their fixed less their broken."""
+    values = [_label, kinds.kind_bits, _p.intent_id, answer_of(other.id), turns.c.dialogue_id]
+    found = columns(dataset, run, values, turns.c.split != "train", *_scope(dataset, filter))
+    label, bits, own, theirs, dialogue = (column[found[3] > 0] for column in found)
+    gain, names = (label == own).astype(np.int64) - (label == theirs), intent_names(dataset)
+    by_label: dict[str, Changes] = defaultdict(Changes)
+    by_kind: dict[str, Changes] = defaultdict(Changes)
+    for (id, kind, gained), size in Counter(zip(label.tolist(), bits.tolist(), gain.tolist(), strict=True)).items():
+        by_label[names[id]] += (part := Changes(size, size * (gained > 0), size * (gained < 0)))
+        for name in kinds.kinds_in(kind) or [""]:
+            by_kind[name] += part
+    net = np.bincount(np.unique(dialogue, return_inverse=True)[1], gain).astype(np.int64)
+    return dict(by_label), dict(by_kind), Counter(net.tolist())
+
+
+@remembered
+def by_split(dataset: Dataset, run: Run | None) -> list[tuple]:
+    """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
+    keys = [case({name: at for at, name in enumerate(SPLITS)}, value=turns.c.split), _label]
+    keys += [case((_p.familiarity.is_not(None), kinds.unlike))]
+    rows, names = (
+        grouped(dataset, run, keys, _label.is_not(None), sums=[func.length(turns.c.text)]),
+        intent_names(dataset),
+    )
+    found: dict[tuple, Any] = defaultdict(int)
+    for split, label, unlike, size, characters in rows:
+        found[SPLITS[split], names[label]] += np.array(
+            [size, characters, size * (unlike is not None), size * bool(unlike)]
+        )
+    return [(*key, *sums.tolist()) for key, sums in found.items()]
+
+
+def _scope(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
+    return conditions(dataset, replace(filter, scored=True))

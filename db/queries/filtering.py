@@ -1,0 +1,222 @@
+"""The filter that names a list of samples, and its SQL."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, false, func, literal, select, true
+
+from db.data.datasets import Dataset, intent_ids_in, intent_names, intent_topics, listed_choices
+from db.data.imports import brought_by
+from db.queries import kinds
+from db.queries.expressions import holds_text, inlined, mentions, unindexed
+from db.queries.patterns import matching_turns
+from db.queries.scans import FIRST, LAST
+from db.schema.data import dialogues, intents, turns
+from db.schema.runs import failures, predictions, slices
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+from gisnn.formats.limits import DIALOGUE_TURNS
+
+OF_INTENTS = ("labels", "predicted", "before")
+"""The fields of a filter that hold ids of intents."""
+
+_label, _p = turns.c.intent_id, predictions.c
+_other = predictions.alias("other_run")
+_became = func.coalesce(intents.c.merged_intent_id, intents.c.id)
+
+corrected = _label != turns.c.imported_intent_id
+"""Is true of a sample whose label is no longer the imported one."""
+
+
+@dataclass(frozen=True, repr=False)
+class Filter:
+    """Every field narrows the samples; an empty one does not. Ranges include both ends.
+
+    Intents, slices and imports are given by id, so a filter means the same after a rename. The id of an intent
+    that was merged away means the intent that it became, and the id of something deleted matches no sample.
+    """
+
+    outcome: Literal["right", "wrong", "unlabelled"] | None = None
+    slice: int | None = None  # a saved filter, which must hold as well
+    labelled: bool = False
+    scored: bool = False  # labelled, and with a prediction to judge the run by
+    corrected: bool = False  # the label is no longer the imported one
+    labels: tuple[int, ...] = ()
+    topics: tuple[str, ...] = ()  # of the label
+    predicted: tuple[int, ...] = ()
+    splits: tuple[Split, ...] = ()
+    imports: tuple[int, ...] = ()  # those that brought the turn
+    kinds: tuple[str, ...] = ()  # see `db.queries.kinds.of_kinds`
+    confidence: tuple[float, float] = (0.0, 1.0)
+    gated: bool = False  # it has a gate value, which takes a history and a model with a gate
+    gate: tuple[float, float] = (0.0, 1.0)
+    text: str = ""  # in the sample or its history, in any case and width
+    regex: bool = False  # whether `text` is a regular expression
+    phrase: str = ""  # in the sample itself, exactly
+    length: tuple[int, ...] = ()  # a range of characters
+    depth: tuple[int, ...] = ()  # a range of history turns
+    before: tuple[int, ...] = ()  # the previous user turn's intent
+    shift: Literal["yes", "no"] | None = None
+    topic_shift: Literal["yes", "no"] | None = None  # "no" is a follow-up
+    rare: bool = False
+    unlike: bool = False  # no training text resembles it
+    meta: tuple[str, ...] = ()  # a key and its value, on the turn or its dialogue
+    twins: str | None = None  # among `db.queries.kinds.TWINS`
+    failed: str | None = None  # a behavioural test
+    area: tuple[float, ...] = ()  # x, y, x, y… of a polygon on the map
+    fixed_since: int | None = None  # a run that got it wrong, where this one is right
+    broken_since: int | None = None
+
+    @property
+    def narrowing(self) -> dict[str, Any]:
+        """Gives the fields that are set."""
+        return {field: value for field, value in asdict(self).items() if value != getattr(Filter, field)}
+
+    def __repr__(self) -> str:
+        """A labelling queue keeps its progress under this text, so adding or moving a field must not change it."""
+        return f"Filter({', '.join(f'{field}={value!r}' for field, value in sorted(self.narrowing.items()))})"
+
+
+def filter_from(fields: Mapping[str, Any], intent_ids: Sequence[int] = ()) -> Filter:
+    """Builds a filter from its fields as they are stored in JSON, where an intent is a place in `intent_ids`."""
+    frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+    frozen |= {name: tuple(dict.fromkeys(intent_ids[at] for at in fields.get(name, ()))) for name in OF_INTENTS}
+    return Filter(**frozen)
+
+
+def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
+    """Gives the ids of the intents with these names or former names. An unknown name is refused."""
+    with dataset.store.read() as connection:
+        ids = intent_ids_in(connection, dataset.id)
+    found = []
+    for name in names:
+        if name not in ids:
+            choices = listed_choices(intent_names(dataset).values())
+            raise InputError(f"The dataset {dataset.name!r} has no intent {name!r}. Its intents: {choices}.")
+        found.append(ids[name])
+    return tuple(dict.fromkeys(found))
+
+
+def names_today(dataset: Dataset) -> dict[int, str]:
+    """Gives today's name for every id that a filter may hold, which includes the ids of intents merged away."""
+    today = intents.alias("today")
+    query = select(intents.c.id, today.c.name).join_from(intents, today, today.c.id == _became)
+    with dataset.store.read() as connection:
+        return dict(connection.execute(query.where(intents.c.dataset_id == dataset.id)).all())
+
+
+def topic_shifted(dataset: Dataset) -> ColumnElement[bool]:
+    """Is true where the label's topic is not the previous user turn's, and null where either is unknown."""
+    members = _members(dataset).values()
+    topics = {inlined(id): inlined(at) for at, ids in enumerate(members) for id in ids}
+    return case(topics, value=kinds.before) != case(topics, value=_label) if topics else kinds.shifted
+
+
+def answer_of(run_id: int) -> ColumnElement[int]:
+    """Another run's prediction for the sample."""
+    own = (_other.c.run_id == run_id) & (_other.c.turn_id == turns.c.id)
+    return select(_other.c.intent_id).where(own).correlate(turns).scalar_subquery()
+
+
+def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
+    """Gives what a sample must meet to be in the filter's list, for a query of `db.queries.scans`."""
+
+    def named(ids: Sequence[int]) -> Select:
+        return select(_became).where(intents.c.dataset_id == dataset.id, intents.c.id.in_(ids))
+
+    def of_topics(names: Sequence[str]) -> list[int]:
+        return [id for topic, ids in _members(dataset).items() if topic in names for id in ids]
+
+    def failed(test: str) -> ColumnElement[bool]:
+        """Few samples fail under any run, and a list of those spares the others a look in the table."""
+        own = exists().where(failures.c.run_id == _p.run_id, failures.c.turn_id == turns.c.id, failures.c.test == test)
+        return (
+            unindexed(turns.c.id).in_(select(failures.c.turn_id).where(failures.c.test == test).correlate(None)) & own
+        )
+
+    outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
+    held_out = turns.c.split != "train"
+    rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
+        "splits": turns.c.split.in_,
+        "imports": lambda ids: brought_by(dataset, ids),
+        "outcome": outcomes.__getitem__,
+        "labelled": lambda _: _label.is_not(None),
+        "scored": lambda _: _label.is_not(None) & kinds.judged.is_not(None),
+        "corrected": lambda _: corrected,
+        "labels": lambda ids: _label.in_(named(ids)),
+        "topics": lambda names: _label.in_(of_topics(names)),
+        "predicted": lambda ids: kinds.judged.in_(named(ids)),
+        "kinds": kinds.of_kinds,
+        "confidence": lambda span: kinds.confidence.between(*span),
+        "gated": lambda _: _p.gate.is_not(None),
+        "gate": lambda span: _p.gate.between(*span),
+        "phrase": lambda phrase: holds_text(turns.c.text, phrase),
+        "length": lambda span: func.length(turns.c.text).between(*span),
+        "depth": lambda span: turns.c.position.between(*span),
+        "rare": lambda _: _p.rare.is_(True),
+        "unlike": lambda _: kinds.unlike,
+        "area": _inside,
+        "before": lambda ids: kinds.before.in_(named(ids)),
+        "shift": lambda shift: kinds.shifted if shift == "yes" else ~kinds.shifted,
+        "topic_shift": lambda shift: topic_shifted(dataset) if shift == "yes" else ~topic_shifted(dataset),
+        "meta": lambda pair: _has_meta(*pair),
+        "twins": kinds.TWINS.__getitem__,
+        "failed": failed,
+        "fixed_since": lambda run: held_out & (_label == _p.intent_id) & (_label != answer_of(run)),
+        "broken_since": lambda run: held_out & (_label != _p.intent_id) & (_label == answer_of(run)),
+        "text": lambda text: _said(dataset, text, filter.regex),
+        "slice": lambda id: _in_slice(dataset, id),
+    }
+    given = filter.narrowing
+    return [rule(given[name]) for name, rule in rules.items() if name in given]
+
+
+def _members(dataset: Dataset) -> dict[str, list[int]]:
+    """Gives the ids of each topic's intents."""
+    topics, members = intent_topics(dataset), defaultdict(list)
+    for id, name in intent_names(dataset).items():
+        members[topics.get(name, name)].append(id)
+    return members
+
+
+def _in_slice(dataset: Dataset, id: int) -> ColumnElement[bool]:
+    query = select(slices.c.filter, slices.c.intent_ids).filter_by(dataset_id=dataset.id, id=id)
+    with dataset.store.read() as connection:
+        stored = connection.execute(query).first()
+    return and_(true(), *conditions(dataset, filter_from(*stored))) if stored else false()
+
+
+def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
+    """Finds the turns that say it, and then those that follow each, which is quicker than searching each history."""
+    said, later = turns.alias("said"), turns.alias("later")
+    found = said.c.id.in_(inlined(matching_turns(dataset, text))) if regex else mentions(said.c.text, text)
+    follows = (later.c.dialogue_id == unindexed(said.c.dialogue_id)) & (later.c.position >= said.c.position)
+    following = select(later.c.id).join_from(said, later, follows).where(found)
+    near = said.c.id.between(FIRST - DIALOGUE_TURNS, LAST) & (unindexed(said.c.dataset_id) == dataset.id)
+    # Only in a dialogue that a later import extended can a sample's history lie further back than that.
+    extended = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, dialogues.c.extended.is_not(None))
+    far = said.c.dialogue_id.in_(extended)
+    return unindexed(turns.c.id).in_(following.where(near).union_all(following.where(far)))
+
+
+def _has_meta(key: str, value: str) -> ColumnElement[bool]:
+    if '"' in key or "\\" in key:  # no JSON path can name it
+        return false()
+    spellings = [value, {"true": "1", "false": "0"}.get(value, value)]  # SQLite reads a JSON boolean as a number
+    of_dialogue = select(dialogues.c.meta[key].as_string()).where(dialogues.c.id == turns.c.dialogue_id)
+    found = func.coalesce(turns.c.meta[key].as_string(), of_dialogue.correlate(turns).scalar_subquery())
+    return cast(found, Text).in_(spellings)
+
+
+def _inside(area: tuple[float, ...]) -> ColumnElement[bool]:
+    """A ray from a point inside a polygon crosses an odd number of its edges."""
+    corners = list(zip(area[::2], area[1::2], strict=True))
+    crossings: ColumnElement[int] = literal(0)
+    for (x1, y1), (x2, y2) in pairwise([*corners, corners[0]]):
+        if y1 != y2:
+            level = (_p.map_y >= min(y1, y2)) & (_p.map_y < max(y1, y2))
+            crossings += case((level & (_p.map_x < x1 + (_p.map_y - y1) * ((x2 - x1) / (y2 - y1))), 1), else_=0)
+    return _p.map_x.between(min(area[::2]), max(area[::2])) & (crossings % 2 == 1)

@@ -1,0 +1,122 @@
+"""The one rule for all that is derived from the data: after any change it is refreshed, or shown as out of date.
+
+- Scores, kinds, counts and lists are computed from today's labels, and refer to intents by id. So they follow a label,
+  an undo or a rename at once.
+- A run's answers depend on the texts, and on which of its outputs are one intent. An edit deletes the answers that it
+  touches, and a merge marks them all. `workflows.models.scoring.score_missing` then makes them again.
+- Nearest samples and duplicates are found for new and edited samples by `workflows.diagnosis.evidence.refresh_likeness`.
+- The rest of an analysis takes minutes, so it waits to be asked for. An edit deletes the evidence that it touches.
+
+Each stored part keeps the `Run.marks` of the data that it was made from. Work that was under way during an edit stores
+nothing about that dialogue. `lag_of` says what is behind, for the pages and the commands to show.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, func, select
+
+from db.data.datasets import Dataset
+from db.labelling.labels import stated_intent_id
+from db.models.predictions import edited_since, unscored, unscored_after
+from db.models.runs import Run
+from db.queries import kinds
+from db.queries.expressions import truncated
+from db.queries.scans import grouped, joined, outlasting_labels, remembered, scan
+from db.schema.data import labels, turns
+from db.schema.runs import predictions
+
+_p = predictions.c
+
+AnalysisState = Literal["none", "inherited", "outdated", "current"]
+
+
+@dataclass(frozen=True)
+class Lag:
+    """How far what is stored for a run is behind the data."""
+
+    unscored: int  # samples that have no answer yet
+    merged: bool  # whether the answers are from before a merge of intents
+    unjudged: int  # samples that the run learned and that no figure counts, since they have no out-of-fold answer
+    analysis: AnalysisState
+
+
+def needs_scoring(dataset: Dataset, run: Run) -> bool:
+    return run.merged_since_scoring or unscored_after(dataset, run) is not None
+
+
+def needs_likeness(run: Run) -> bool:
+    """Says whether samples may have been added or edited since the run's nearest samples were found."""
+    return bool(run.likeness_marks) and not run.has_marks(run.likeness_marks)
+
+
+def analysis_state(run: Run) -> AnalysisState:
+    if "evidence_from" not in run.about:
+        return "none"
+    if run.about["evidence_from"] != run.id:
+        return "inherited"
+    return "current" if run.has_marks(run.about.get("analysed")) else "outdated"
+
+
+def lag_of(dataset: Dataset, run: Run) -> Lag:
+    state, waiting = analysis_state(run), _unscored_count(dataset, run)
+    if state == "current" and waiting:
+        state = "outdated"
+    whole = state == "current" and run.about["analysed"]["share"] == 1
+    return Lag(waiting, run.merged_since_scoring, 0 if whole else _unjudged(dataset, run), state)
+
+
+def without_likeness(dataset: Dataset, run: Run) -> list[int]:
+    """Gives the ids of the scored samples that were added or edited since the nearest samples were last found."""
+    marks = run.likeness_marks
+    query = joined(dataset, run, turns.c.id).where(_p.intent_id.is_not(None), _p.familiarity.is_(None))
+    changes = (turns.c.id > marks["turn_mark"], turns.c.id.in_(edited_since(dataset.id, marks.get("edit_mark", 0))))
+    with dataset.store.read() as connection:
+        return sorted({id for change in changes for id in connection.scalars(query.where(change))})
+
+
+def labels_seen(dataset: Dataset, run: Run, *where: ColumnElement[bool]) -> dict[int, int]:
+    """Gives the intent id that each of these turns had when the run was trained, by turn id, as the log tells it.
+
+    A run that scores an edited sample again has still learned its label.
+    """
+    later = labels.alias("later")
+    undone = select(later.c.id).where(later.c.turn_id == labels.c.turn_id, later.c.undoes == labels.c.id)
+    query = select(labels.c.turn_id, stated_intent_id).join_from(turns, labels)
+    query = query.where(turns.c.dataset_id == dataset.id, *where, labels.c.id <= run.label_mark)
+    query = query.where(labels.c.undoes.is_(None), ~undone.where(later.c.id <= run.label_mark).exists())
+    with dataset.store.read() as connection:
+        return dict(connection.execute(query.order_by(labels.c.source == "person", labels.c.id)).all())
+
+
+def gate_spread(dataset: Dataset, run: Run, bins: int) -> list[int]:
+    """Counts the run's stored gate values in equal bins from 0 to 1."""
+    sizes = [0] * bins
+    for place, size in grouped(dataset, run, [truncated(_p.gate * bins)], _p.gate.is_not(None)):
+        sizes[min(place, bins - 1)] += size
+    return sizes
+
+
+@remembered
+def _unscored_count(dataset: Dataset, run: Run) -> int:
+    if (after := unscored_after(dataset, run)) is None:
+        return 0
+    with dataset.store.read() as connection:
+        return connection.execute(select(func.count()).where(unscored(dataset.id, run.id, after))).scalar_one()
+
+
+@outlasting_labels
+def _unjudged(dataset: Dataset, run: Run) -> int:
+    return sum(
+        size for (size,) in scan(dataset, run, select(func.count()).where(kinds.learned, kinds.judged.is_(None)))
+    )
+
+
+@remembered
+def relabelled(dataset: Dataset, run: Run) -> int:
+    """Counts the labels that have changed since the doubts were worked out, which weigh each sample's neighbours."""
+    mark = (run.about.get("analysed") or {}).get("label_mark", run.label_mark)
+    touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > mark))
+    changed = _p.suggested_intent_id.is_not(None) & turns.c.intent_id.is_distinct_from(_p.judged_intent_id)
+    with dataset.store.read() as connection:
+        return connection.execute(joined(dataset, run, func.count()).where(touched, changed)).scalar_one()

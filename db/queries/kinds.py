@@ -1,0 +1,121 @@
+"""The rules for a sample's outcome and kinds, as SQL over `turns` and one run's `predictions`.
+
+The stored evidence does not depend on the label, and the rules read the current one. So all follows a correction.
+"""
+
+from functools import reduce
+from operator import add
+
+from sqlalchemy import ColumnElement, case, exists, func, or_, select
+
+from db.labelling.labels import stands
+from db.queries.expressions import unindexed
+from db.schema.data import labels, turns
+from db.schema.runs import predictions, twins
+from gisnn.history import helped, misled
+
+DOUBTFUL = 0.5
+"""The doubt from which a label is suspect: it is then more likely wrong than right."""
+
+FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
+"""The likeness to a training text below which a sample is unlike all. One shared character gives a short turn more."""
+
+UNEXPLAINED = "unexplained"
+
+_label, _p = turns.c.intent_id, predictions.c
+
+learned = (turns.c.split == "train") & _p.seen_intent_id.is_not(None)
+"""The run was trained on this sample's label, so its own answer proves nothing."""
+
+judged = case((learned, case((_p.fair_confidence.is_not(None), _p.fair_intent_id))), else_=_p.intent_id)
+"""The prediction that a sample is judged by.
+
+For a learned sample it is the out-of-fold answer from the run's own analysis. Without that it is null, and the sample
+is neither right nor wrong.
+"""
+
+confidence = case((learned, _p.fair_confidence), else_=_p.confidence)
+wrong = _label != judged
+
+suggested = func.coalesce(_p.suggested_intent_id, judged, _p.intent_id)
+_belief = func.coalesce(_p.suggested_belief, confidence, _p.confidence)
+_later = case((_label == suggested, _belief), (_label.is_not(None), (1 - _belief) / 2))
+doubt = case((_label == _p.judged_intent_id, _p.doubt), else_=(1 - _later) / (1 + 18 * _later))
+"""The chance that the current label is wrong.
+
+A label given since the analysis is taken to have half of the belief that the suggestion leaves, and odds of 19 to 1
+of being right before that is heard.
+"""
+
+_given = select(func.count()).where(labels.c.turn_id == turns.c.id, labels.c.intent_id.is_not(None), stands)
+_given = _given.correlate(turns)
+reviewed = (_given.where(labels.c.source == "person").scalar_subquery() > 0) & (_given.scalar_subquery() > 1)
+"""A person has corrected or confirmed a label that was already there."""
+
+_earlier = turns.alias("earlier")
+_said_earlier = (
+    select(func.coalesce(_earlier.c.intent_id, 0))
+    .where(unindexed(_earlier.c.dialogue_id) == turns.c.dialogue_id, _earlier.c.speaker == "user")
+    .correlate(turns)
+)
+_by_position = _said_earlier.where(
+    _earlier.c.dialogue_id == turns.c.dialogue_id, _earlier.c.position < turns.c.position
+)
+_previous_label = func.coalesce(
+    _said_earlier.where(_earlier.c.id == turns.c.id - 1).scalar_subquery(),  # the usual case, and the quickest
+    _by_position.order_by(_earlier.c.position.desc()).limit(1).scalar_subquery(),
+)
+before = func.coalesce(case((turns.c.position > 0, func.nullif(_previous_label, 0))), _p.before_intent_id)
+"""The previous user turn's label, or failing that the run's reading of it."""
+
+shifted = before != _label
+
+_own, _other, _twin = twins.alias("own"), twins.alias("other"), turns.alias("twin")
+_has_twin = exists().where(
+    _own.c.turn_id == turns.c.id,
+    _other.c.first_turn_id == _own.c.first_turn_id,
+    _other.c.turn_id != turns.c.id,
+    _twin.c.id == _other.c.turn_id,
+)
+_contradicted = _has_twin.where(_twin.c.intent_id != _label)
+TWINS = {
+    "any": _has_twin,
+    "contradicting": _contradicted,
+    "unreviewed": case((_contradicted, ~reviewed), else_=False),
+    "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
+}
+
+unlike = _p.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)
+
+_suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
+_suspect &= ~unlike  # models that have seen nothing like it are no witnesses
+RULES: dict[str, ColumnElement[bool]] = {
+    "needs_context": helped(_label, _p.fair_intent_id, _p.alone_intent_id, _p.gain),
+    "misled_by_context": misled(_label, _p.fair_intent_id, _p.alone_intent_id, _p.loss),
+    "sound_alike": _label == _p.mended_intent_id,
+    "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
+    "unfamiliar": (wrong | (_label != _p.fair_intent_id)) & unlike,
+}
+KINDS = tuple(RULES)
+CAUSES = (*KINDS, UNEXPLAINED)
+FROM_SCORING = KINDS[:2]
+"""The kinds that a run can tell by itself, outside the training split, before any analysis."""
+
+# No rule holds of a sample that every model gets right, and most are such.
+_missed = or_(wrong, _label != _p.fair_intent_id, _label != _p.alone_intent_id, _p.mended_intent_id.is_not(None))
+
+kind = case((_missed, case(*((rule, name) for name, rule in RULES.items()))))
+"""The first kind that applies."""
+
+_bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
+kind_bits = case((_missed, _bits), else_=0)
+
+
+def kinds_in(bits: int) -> tuple[str, ...]:
+    return tuple(name for at, name in enumerate(KINDS) if bits >> at & 1)
+
+
+def of_kinds(names: tuple[str, ...]) -> ColumnElement[bool]:
+    """`names` are among CAUSES, or "none" for samples without a kind, right or wrong."""
+    rules = RULES | {UNEXPLAINED: wrong & kind.is_(None), "none": kind.is_(None)}
+    return or_(*(rules[name] for name in names))

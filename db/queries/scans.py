@@ -1,0 +1,155 @@
+"""Queries that read all of a dataset's samples, made quick enough for a million.
+
+A scan is cut into ranges of turn ids, which run side by side. Its answer comes back as a few long strings of numbers,
+not as rows, and is grouped or sorted in NumPy: the database's own sorter would take longer than the scan.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
+from threading import Condition
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+from cachetools import LRUCache, cached
+from sqlalchemy import ColumnElement, Integer, Row, Select, Text, bindparam, cast, func, select
+from sqlalchemy.sql.util import find_tables
+
+from db.data.datasets import Dataset, is_sample
+from db.models.predictions import unscored_after
+from db.models.runs import Run
+from db.queries.expressions import unindexed
+from db.schema.data import turns
+from db.schema.runs import predictions
+from gisnn.text.keys import Ints
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+NULL = -1
+"""Stands for null in the arrays."""
+
+FIRST, LAST = bindparam("first_turn", 0, Integer), bindparam("last_turn", 2**31 - 1, Integer)
+"""The range of turn ids that is being read, for a subquery to keep to."""
+
+THREADS, _LEAST = min(os.cpu_count() or 1, 8), 20_000
+_KEPT_BYTES, _ANSWER_BYTES = 64 * 2**20, 2**17
+_p = predictions.c
+
+
+def joined(dataset: Dataset, run: Run | None, *columns: Any) -> Select:
+    """A query over the dataset's samples, each beside the run's prediction if it has one. For a few samples."""
+    return _beside(select(*columns), run).where(unindexed(turns.c.dataset_id) == dataset.id, is_sample)
+
+
+def scan(dataset: Dataset, run: Run | None, query: Select) -> list[Row]:
+    """The rows of a query without a FROM, over what `joined` has, for one range after another."""
+    query, within = query.where(unindexed(turns.c.dataset_id) == dataset.id, is_sample), turns.c.id.between(FIRST, LAST)
+    first, last = span(dataset)
+    if predictions not in find_tables(query, check_columns=True):
+        return in_ranges(dataset, [(query.select_from(turns).where(within), first, last)])
+    # Where every sample has a prediction, reading from those is three times as fast as looking each one up.
+    unscored = unscored_after(dataset, run) if run else 0
+    mark = last if unscored is None else max(unscored, first - 1)
+    scored = query.select_from(predictions.join(turns, turns.c.id == unindexed(_p.turn_id)))
+    scored = scored.where(_p.run_id == (run.id if run else 0), _p.turn_id.between(FIRST, LAST), within)
+    return in_ranges(dataset, [(scored, first, mark), (_beside(query, run).where(within), mark + 1, last)])
+
+
+def columns(dataset: Dataset, run: Run | None, values: Sequence[Any], *where: ColumnElement[bool]) -> list[Ints]:
+    """Each of these whole numbers or truths, for every sample that meets the conditions, in no set order."""
+    rows = scan(
+        dataset, run, select(*(listed(func.coalesce(cast(one, Integer), NULL)) for one in values)).where(*where)
+    )
+    return [numbers(",".join(row[at] for row in rows if row[at])) for at in range(len(values))]
+
+
+def grouped(
+    dataset: Dataset, run: Run | None, keys: Sequence[Any], *where: ColumnElement[bool], sums: Sequence[Any] = ()
+) -> list[tuple]:
+    """For each group of samples: its keys, its size, and its `sums`."""
+    found = columns(dataset, run, [*keys, *sums], *where)
+    code = np.zeros_like(found[0])
+    for key in found[: len(keys)]:
+        code = code * (key.max(initial=0) - (low := key.min(initial=0)) + 1) + key - low
+    if code.max(initial=0) > 4 * len(code):
+        code = np.unique(code, return_inverse=True)[1]
+    sizes = np.bincount(code)
+    used, example = np.flatnonzero(sizes), np.zeros_like(sizes)
+    example[code] = np.arange(len(code))
+    named = [[None if one == NULL else one for one in key[example[used]].tolist()] for key in found[: len(keys)]]
+    totals = [np.bincount(code, values.clip(0))[used].astype(np.int64).tolist() for values in found[len(keys) :]]
+    return list(zip(*named, sizes[used].tolist(), *totals, strict=True))
+
+
+def span(dataset: Dataset) -> tuple[int, int]:
+    """Its first and last turn id."""
+    ends = [select(end(turns.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery() for end in (func.min, func.max)]
+    with dataset.store.read() as connection:
+        first, last = connection.execute(select(*ends)).one()
+    return first or 1, last or 0
+
+
+def in_ranges(dataset: Dataset, queries: Sequence[tuple[Select, int, int]]) -> list[Row]:
+    """Runs each query from one turn id to another. It keeps to FIRST and LAST."""
+
+    def read(query: Select, first: int, last: int) -> Sequence[Row]:
+        with dataset.store.read() as connection:
+            return connection.execute(query, {FIRST.key: first, LAST.key: last}).all()
+
+    parts = [
+        (query, start, min(start + size - 1, last))
+        for query, first, last in queries
+        for size in [max((last - first) // THREADS + 1, _LEAST)]
+        for start in range(first, last + 1, size)
+    ]
+    if len(parts) < 2:
+        return [row for part in parts for row in read(*part)]
+    with ThreadPoolExecutor(THREADS) as pool:
+        return [row for rows in pool.map(lambda part: read(*part), parts) for row in rows]
+
+
+def listed(number: ColumnElement[int]) -> ColumnElement[str]:
+    return func.aggregate_strings(cast(number, Text), ",")
+
+
+def numbers(text: str | None) -> Ints:
+    return np.fromstring(text, np.int64, sep=",") if text else np.zeros(0, np.int64)
+
+
+def remembered(work: Callable[Concatenate[Dataset, P], T]) -> Callable[Concatenate[Dataset, P], T]:
+    """Its answer is shared by all visitors until the workspace changes, so nobody may alter it."""
+
+    @wraps(work)
+    def recalled(dataset: Dataset, /, *arguments: P.args, **options: P.kwargs) -> T:
+        asked = repr([one.id if isinstance(one, Run) else one for one in (*arguments, options)])
+        return _answer(
+            (dataset.store.revision(), dataset.id, work, asked), lambda: work(dataset, *arguments, **options)
+        )
+
+    return recalled
+
+
+def outlasting_labels(work: Callable[[Dataset, Run], T]) -> Callable[[Dataset, Run], T]:
+    """Remembers an answer that no label can change, until the run has scored, lost or judged other samples."""
+
+    @wraps(work)
+    def recalled(dataset: Dataset, run: Run) -> T:
+        return _answer((dataset.store.backend.title, dataset.id, work, repr(run)), lambda: work(dataset, run))
+
+    return recalled
+
+
+@cached(
+    LRUCache(_KEPT_BYTES, lambda answer: getattr(answer, "nbytes", 0) + _ANSWER_BYTES),
+    lambda key, work: key,
+    condition=Condition(),
+)
+def _answer(key: tuple, work: Callable[[], T]) -> T:
+    return work()
+
+
+def _beside(query: Select, run: Run | None) -> Select:
+    own = (_p.run_id == (run.id if run else 0)) & (_p.turn_id == turns.c.id)
+    return query.select_from(turns.outerjoin(predictions, own))

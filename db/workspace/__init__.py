@@ -1,0 +1,1 @@
+"""The workspace as a whole: opening, migrating and backing it up, its accounts, and its jobs."""

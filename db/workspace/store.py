@@ -1,0 +1,114 @@
+"""Opens a workspace, and hands out transactions to those who may have them."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, select, update
+
+from db.backends import backend_at
+from db.schema.workspace import workspace
+from db.workspace import access
+from db.workspace.access import Forbidden, Role, SignedOut, standing_of
+from db.workspace.migrating import HEAD, bring_up_to_date, too_new
+
+_TRUSTED_SECONDS = 1  # a page reads dozens of times, so its reads share one look at the account
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Somebody at the app or its API, as they were when their page was drawn."""
+
+    token: str | None  # None, like the name, in a workspace without accounts
+    name: str | None
+    role: Role
+    edition: str
+
+
+class Store:
+    """One workspace, brought up to this version's schema. Threads can share it.
+
+    Whoever can open it may do anything. The app works through `visited_by`, where each transaction checks the role.
+    """
+
+    def __init__(self, location: str | Path) -> None:
+        self.backend = backend_at(location)
+        self.visitor: Visitor | None = None
+        self._checked = 0.0
+        try:
+            bring_up_to_date(self.backend)
+        except BaseException:
+            self.close()
+            raise
+
+    def visited_by(self, token: str | None) -> "Store":
+        """The same workspace for the holder of a token or, while there are no accounts, for somebody without one."""
+        with self.backend.reading() as connection:
+            standing = standing_of(connection, token)
+        visited = copy(self)
+        visited.visitor = Visitor(token, standing.name, standing.role or "admin", standing.edition)
+        visited._judge(standing, "viewer")
+        return visited
+
+    def unvisited(self) -> "Store":
+        """For the app's own bookkeeping, which outlasts a visit."""
+        own = copy(self)
+        own.visitor = None
+        return own
+
+    def may(self, role: Role) -> bool:
+        """For what a page offers. It protects nothing."""
+        return self.visitor is None or access.reaches(self.visitor.role, role)
+
+    def require(self, role: Role) -> None:
+        with self.backend.reading() as connection:
+            self._check(connection, role)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view of the workspace."""
+        with self.backend.reading() as connection:
+            if self.visitor and time.monotonic() - self._checked > _TRUSTED_SECONDS:
+                self._check(connection, "viewer")
+            yield connection
+
+    @contextmanager
+    def write(self, role: Role = "admin", *, revises: bool = True) -> Iterator[Connection]:
+        """All or nothing, and on disk when it ends. Bookkeeping that no count or list shows `revises` nothing."""
+        with self.backend.writing() as connection:
+            self._check(connection, role)
+            if revises:
+                connection.execute(update(workspace), {"revision": secrets.token_hex(8)})
+            yield connection
+
+    def labelling(self, *annotators: str) -> AbstractContextManager[Connection]:
+        """As `write`, for work that is stored under these names."""
+        if self.visitor and self.visitor.name and set(annotators) - {self.visitor.name}:
+            raise Forbidden("Labels go under the name that you signed in with.")
+        return self.write("annotator")
+
+    def revision(self) -> str:
+        """What has been worked out from the workspace holds for as long as this stays the same."""
+        with self.read() as connection:
+            return connection.execute(select(workspace.c.revision)).scalar_one()
+
+    def close(self) -> None:
+        self.backend.close()
+
+    def _check(self, connection: Connection, role: Role) -> None:
+        self._judge(standing_of(connection, self.visitor.token if self.visitor else None), role)
+
+    def _judge(self, standing: access.Standing, role: Role) -> None:
+        if standing.version != HEAD:  # another machine has upgraded it meanwhile
+            raise too_new(self.backend)
+        if self.visitor:
+            if not standing.role and (self.visitor.token or standing.has_accounts):
+                raise SignedOut
+            if standing.edition != self.visitor.edition:  # the ids on that page may now mean other turns
+                raise Forbidden("The workspace has been restored from a backup. Reload the page.")
+            access.require(standing.role or "admin", role)
+            self._checked = time.monotonic()

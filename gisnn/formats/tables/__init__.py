@@ -1,0 +1,1 @@
+"""Files with a turn in each row or flat record."""

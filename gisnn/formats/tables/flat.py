@@ -1,0 +1,285 @@
+"""Dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from gisnn.dialogue import Dialogue, Label, Split, Turn
+from gisnn.formats import limits, native, values
+from gisnn.formats.json_records import Record, parse_json
+from gisnn.formats.source import Source
+from gisnn.formats.tables import ordering
+from gisnn.formats.tables.columns import choose_columns, choose_wide_columns, may_join_rows, plain_name
+from gisnn.formats.times import standard_time
+from gisnn.formats.tools.annotators import ANNOTATIONS, gather_labels
+from gisnn.formats.values import Refusal, listed, shown
+
+# Prefixes of a column that holds the dialogue's metadata, and of one whose bare name would be misread.
+DIALOGUE_PREFIX = "dialogue."
+TURN_PREFIX = "meta."
+HISTORY_NAMES = ("history", "context", "历史", "上文", "上下文")
+
+
+class _Row(NamedTuple):
+    turns: list[Turn]  # several in a wide table
+    split: Split | None
+    dialogue_meta: dict[str, Any]
+    position: int  # among the file's records
+
+
+@dataclass(slots=True)
+class _Group:
+    place: str
+    id: str | None
+    rows: list[_Row] = field(default_factory=list)
+    refused: bool = False
+
+
+def keys_of(source: Source, records: list[Record]) -> list[str]:
+    keys = list({key: None for _, record in records if isinstance(record, dict) for key in record})
+    if len(keys) > limits.COLUMNS:
+        raise source.error(f"its records have more keys than the limit of {limits.COLUMNS:,}.")
+    return [key for key in keys if key.isprintable()]
+
+
+def read(source: Source, records: list[Record], columns: list[str] | None = None, **known: str) -> None:
+    """Add the dialogues in `records`. `known` gives the column of a role where the format fixes it."""
+    if columns is None:
+        columns = keys_of(source, records)
+    if not columns:
+        for place, record in records:
+            with source.record(place):
+                values.as_text(values.as_object(record, "a record").get("text"))
+        return
+    chosen = choose_columns(source, columns, known)
+    if (intent := chosen["intent"]) and (annotator := chosen["annotator"]):
+        has_identity = bool(chosen["turn"] or {"id", "_input_hash"} & set(columns))
+        records = gather_labels(source, records, intent=intent, annotator=annotator, merge=has_identity)
+    _Table(source, records, columns, chosen).read()
+
+
+class _Table:
+    def __init__(
+        self, source: Source, records: list[Record], columns: list[str], chosen: dict[str, str | None]
+    ) -> None:
+        self.source, self.records, self.columns, self.chosen = source, records, columns, chosen
+        self.wide = choose_wide_columns(source, columns, chosen["text"])
+        if not self.wide and not chosen["text"]:
+            raise source.error(
+                f"no column has a usual name for the text. Choose with --text-column: {listed(columns)}."
+            )
+        if not chosen["intent"] and source.options.intent_column is None:
+            if chosen["target"] and not chosen["turn"] and source.options.target_column is None:
+                raise source.error(
+                    f"the column {chosen['target']!r} may hold the intent, or say which turns are samples. "
+                    "Give it as --intent-column or as --target-column."
+                )
+            source.note("No column has a usual name for the intent. If there is one, give --intent-column.")
+        self._find_history()
+        self.grouped = bool(chosen["dialogue"]) and not self.wide
+        if not chosen["dialogue"] and source.options.dialogue_column is None:
+            chosen["dialogue"] = self._id_column()
+            self.grouped = not self.wide and self._repeats(chosen["dialogue"])
+        source.reading.mapping |= {
+            "dialogue_column": chosen["dialogue"],
+            "wide_columns": ",".join(self.wide) or None,
+        }
+        if not self.grouped:
+            chosen["turn"] = None
+        if not chosen["intent"]:
+            chosen["annotator"] = None
+        self.used = {*chosen.values(), *self.wide}
+        if not self.grouped and not self.wide:
+            self._note_unused_id()
+        times = [(place, time) for place, time in self._cells(chosen["time"]) if isinstance(time, str)]
+        sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
+        self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
+
+    def _cells(self, column: str | None) -> list[tuple[str, Any]]:
+        if column is None:
+            return []
+        cells = ((place, record.get(column)) for place, record in self.records if isinstance(record, dict))
+        return [(place, cell) for place, cell in cells if not values.is_blank(cell)]
+
+    def _repeats(self, column: str | None) -> bool:
+        counts = Counter(str(cell).strip() for _, cell in self._cells(column) if not values.is_null(cell))
+        return max(counts.values(), default=0) > 1
+
+    def _note_unused_id(self) -> None:
+        """Points out a column that is named like an id and that joins neighbouring rows, but not most of them."""
+        for column in self.columns:
+            if column not in self.used and may_join_rows(column):
+                cells = [str(cell) for _, cell in self._cells(column) if not values.is_null(cell)]
+                joined = sum(one == other for one, other in pairwise(cells))
+                if joined and 10 * joined >= len(cells) and len(set(cells)) * limits.DIALOGUE_TURNS / 20 >= len(cells):
+                    self.source.note(
+                        f"Each row is read as a dialogue of its own, but {column!r} may join them. "
+                        "If it does, choose it with --dialogue-column."
+                    )
+
+    def _find_history(self) -> None:
+        """A list of earlier turns beside the text makes each record a dialogue."""
+        history = next((column for column in self.columns if plain_name(column) in HISTORY_NAMES), None)
+        text = self.chosen["text"]
+        if not history or not text or self.chosen["dialogue"] or self.source.options.wide_columns is not None:
+            return
+        if all(isinstance(cell, list) for _, cell in self._cells(history)):
+            self.wide = [history, text]
+        else:
+            self.source.note(f"{history!r} is kept as metadata. To read it: --wide-columns {history},{text}.")
+
+    def _id_column(self) -> str | None:
+        """A bare `id` may number the rows or the dialogues."""
+        column = next((column for column in self.columns if plain_name(column) == "id"), None)
+        column = None if column in self.chosen.values() else column
+        of_turns = self.chosen["turn"] or self.chosen["speaker"]
+        repeats = self._repeats(column)
+        if self.wide or repeats == bool(of_turns) or len(self.records) == 1:
+            return column
+        sign = f"values repeat in {column!r}" if repeats else f"there is a column {shown(of_turns)}"
+        raise self.source.error(
+            f"{sign}, so rows may be turns of one dialogue. Choose the column that joins them with "
+            f"--dialogue-column ({listed(self.columns)}), or give --dialogue-column none."
+        )
+
+    def read(self) -> None:
+        for group in self._by_day(self._groups()):
+            if group.refused:
+                continue
+            try:
+                self.source.add(self._dialogue(group))
+            except Refusal as refusal:
+                which = f"dialogue {shown(group.id)}: " if len(group.rows) > 1 else ""
+                self.source.refuse(group.place, f"{which}{refusal}")
+
+    def _groups(self) -> list[_Group]:
+        groups: dict[str | int | None, _Group] = {}
+        name = lost = None
+        for position, (place, value) in enumerate(self.records):
+            try:
+                record = values.as_object(value, "a record")
+                name = self._dialogue_id(record, above=name)
+            except Refusal as refusal:
+                self.source.refuse(place, str(refusal))
+                lost = place if self.grouped else None
+                continue
+            key = name if self.grouped and name else position
+            group = groups.get(key) or groups.setdefault(key, _Group(place, name))
+            try:
+                group.rows.append(self._row(record, position))
+                # An unreadable row may be the history of the next, unless that is surely a first turn.
+                if lost and not (self.chosen["turn"] and group.rows[-1].turns[-1].number == 0):
+                    raise Refusal(f"dialogue {shown(name)} is left out, since {lost} may be part of it.")
+            except Refusal as refusal:
+                self.source.refuse(place, str(refusal))
+                group.refused = True
+            lost = None
+        return list(groups.values())
+
+    def _by_day(self, groups: list[_Group]) -> list[_Group]:
+        """Where the ids start again each day, an id's rows of each day are a dialogue of their own."""
+        if not self.grouped or not self.chosen["time"]:
+            return groups
+        parted = []
+        for group in groups:
+            said = [row.turns[0] for row in group.rows]
+            days = ordering.days_of([turn.meta.get("time") for turn in said], [turn.number for turn in said])
+            parted.append(
+                [replace(group, rows=[group.rows[at] for at in day]) for day in days] if days[1:] else [group]
+            )
+        if sum(len(day.rows) for own in parted if own[1:] for day in own) <= 2:  # two rows are no pattern
+            return groups
+        if not ordering.ids_restart(
+            [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]
+        ):
+            return groups
+        self.source.note("The ids start again each day, so each day's rows are a dialogue of their own.")
+        days_in_order = [day for own in parted for day in own]
+        return sorted(days_in_order, key=lambda day: day.rows[0].position if day.rows else 0)
+
+    def _dialogue_id(self, record: dict[str, Any], above: str | None) -> str | None:
+        column = self.chosen["dialogue"]
+        cell = record.get(column) if column else None
+        if values.is_null(cell):
+            self.source.count("Rows with NULL or the like for an id, each a dialogue of its own")
+            return None
+        if not self.grouped:
+            return values.as_name(cell, "id")
+        # Where turns are numbered, strangers under one id show as repeated numbers.
+        name = values.as_name(cell, "dialogue id") if self.chosen["turn"] else values.as_joining_id(cell)
+        if name is None and self.source.options.fill_down:
+            name = above
+        # A JSON record without the key stands alone. An empty cell may mean "as above".
+        if name is None and isinstance(cell, str):
+            raise Refusal("the dialogue id is empty. If the row continues the one above, give --fill-down.")
+        return name
+
+    def _row(self, record: dict[str, Any], position: int) -> _Row:
+        for value in record.values():
+            if isinstance(value, Refusal):
+                raise value
+        cell = {role: record.get(column) for role, column in self.chosen.items() if column}.get
+        turns = self._wide_turns(record) if self.wide else [Turn(values.as_text(cell("text")))]
+        turn = turns[-1]
+        values.check_text(turn.text)
+        turn.speaker = values.as_speaker(cell("speaker"), self.source.options.user_speakers)
+        turn.intent = values.as_intent(cell("intent"))
+        turn.target = values.as_target(cell("target"))
+        if not values.is_blank(time := cell("time")):
+            turn.meta["time"] = standard_time(time.strip(), self.date_order) if isinstance(time, str) else time
+        dialogue_meta = {}
+        for key, value in record.items():
+            if key in self.used or value is None or value == "":
+                continue
+            if key == ANNOTATIONS and (labels := _labels_in(value)) is not None:
+                turn.labels = labels
+            elif key.startswith(DIALOGUE_PREFIX):
+                dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
+            else:
+                turn.meta[key.removeprefix(TURN_PREFIX)] = value
+        if self.chosen["turn"]:
+            turn.number = ordering.turn_number(cell("turn"))
+        return _Row(turns, values.as_split(cell("split")), dialogue_meta, position)
+
+    def _wide_turns(self, record: dict[str, Any]) -> list[Turn]:
+        turns = []
+        for column in self.wide:
+            if isinstance(cell := record.get(column), list):
+                turns += native.parse_turns(cell, self.source)
+            elif not values.is_blank(cell) or column == self.chosen["text"]:
+                turns.append(Turn(values.as_text(cell)))
+        if not turns:
+            raise Refusal("the text is missing or empty.")
+        if values.is_blank(record.get(self.wide[-1])):
+            self.source.count("Rows whose last column of turns is empty, where the turn before is the sample")
+        for turn in turns[:-1]:
+            turn.target = False
+        return turns
+
+    def _dialogue(self, group: _Group) -> Dialogue:
+        rows = group.rows
+        if len(rows) > 1:
+            rows = [rows[position] for position in self._order(rows)]
+        splits = {row.split for row in rows if row.split}
+        if len(splits) > 1:
+            raise Refusal(f"its rows are in different splits, {listed(sorted(splits))}. Give it one.")
+        meta = {key: value for row in rows for key, value in row.dialogue_meta.items()}
+        turns = [turn for row in rows for turn in row.turns]
+        return Dialogue(turns, group.id, min(splits, default=None), meta, is_row=not self.grouped)
+
+    def _order(self, rows: list[_Row]) -> list[int]:
+        if self.chosen["turn"]:
+            speakers = [str(row.turns[0].speaker) for row in rows]
+            return ordering.by_number(self.source, [row.turns[0].number or 0 for row in rows], speakers)
+        if self.chosen["time"]:
+            return ordering.by_time(self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order)
+        return list(range(len(rows)))
+
+
+def _labels_in(value: Any) -> tuple[Label, ...] | None:
+    """The labels in an `annotations` cell, or None if it holds something else, which is then metadata."""
+    try:
+        return values.as_labels(parse_json(value) if isinstance(value, str) else value)
+    except Refusal:
+        return None

@@ -1,0 +1,132 @@
+"""What CSV and Excel share: finding the header, and naming the cells under it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gisnn.formats import limits
+from gisnn.formats.json_records import Record
+from gisnn.formats.reading import ReadOptions
+from gisnn.formats.source import Source
+from gisnn.formats.tables.columns import count_known, has_text_column, plain_name
+from gisnn.formats.values import Refusal, is_blank, listed
+
+# A row's number in the file, and its cells. A Refusal stands for an unreadable row or cell.
+Row = tuple[int, list[Any] | Refusal]
+HEAD_ROWS = 30
+SURPLUS = ""  # the key under which a record keeps its Surplus; no column has this name
+
+
+class Surplus(Refusal):
+    """A row with more cells than the header."""
+
+    def __init__(self, cells: list[Any], width: int) -> None:
+        super().__init__(
+            f"the row has {len(cells)} cells but the header has {width}. "
+            "Put a text that holds the delimiter in quotes, or name the extra column."
+        )
+        self.cells = cells
+
+
+class Header(NamedTuple):
+    position: int  # among the rows that are not blank
+    known: int  # how many of its cells read as column names
+
+
+def is_filled(row: Row) -> bool:
+    return isinstance(row[1], Refusal) or not all(map(is_blank, row[1]))
+
+
+def filled_cells(row: Row) -> list[str]:
+    return [] if isinstance(row[1], Refusal) else [str(cell) for cell in row[1] if not is_blank(cell)]
+
+
+def find_header(head: Sequence[Row], options: ReadOptions) -> Header | None:
+    """The row with the most column names. One name is enough only if the rows above are narrower."""
+    best, widest = None, 0
+    for position, row in enumerate(head):
+        cells = filled_cells(row)
+        known = count_known(cells, options)
+        if options.header_row is not None:
+            if row[0] == options.header_row:
+                return Header(position, known)
+        elif known > (best.known if best else 0) and (known > 1 or len(cells) > widest):
+            best = Header(position, known)
+            if known > 1 or (len(cells) > 1 and has_text_column(cells)):
+                break
+        widest = max(widest, len(cells))
+    return best
+
+
+def to_records(source: Source, rows: list[Row], unit: str) -> tuple[list[Record], list[str]]:
+    """The rows under the header as flat records, and the names of the columns. `unit` is line or row."""
+    options = source.options
+    if not rows:
+        raise source.error("it holds no dialogues.")
+    if options.header_row == 0:
+        widths = Counter(len(cells) for _, cells in rows if isinstance(cells, list))
+        names, start = [""] * max(widths, key=widths.__getitem__, default=1), 0
+    else:
+        header = find_header(rows if options.header_row else rows[:HEAD_ROWS], options)
+        if header is None:
+            raise _no_header(source, rows[0], unit)
+        number, cells = rows[header.position]
+        if isinstance(cells, Refusal):
+            raise source.error(str(cells), f"{unit} {number}")
+        names, start = [str(cell).strip() for cell in cells], header.position + 1
+        while not names[-1]:
+            names.pop()
+        if header.position:
+            source.note(f"The header is in {unit} {number}; what stands above it is left out.")
+    if len(names) > limits.COLUMNS:
+        raise source.error(f"it has more columns than the limit of {limits.COLUMNS:,}.")
+    columns = _distinct(names) if any(names) or len(names) > 1 else ["text"]
+    return list(_named(source, rows[start:], names, columns, unit)), columns
+
+
+def _no_header(source: Source, first: Row, unit: str) -> Exception:
+    if source.options.header_row:
+        return source.error(f"--header-row {source.options.header_row} names no {unit} that has cells.")
+    number, cells = first
+    if isinstance(cells, Refusal):
+        return source.error(str(cells), f"{unit} {number}")
+    source.reading.columns = _distinct([str(cell).strip() for cell in cells[: limits.COLUMNS]])
+    return source.error(
+        f"none of {listed(source.reading.columns, 8)} is a usual column name. If this is the header, choose "
+        "with --text-column and --intent-column. If there is no header, give --header-row 0 and the columns "
+        "by number, as in --text-column 1 --intent-column 2. "
+        "If each line is an utterance, give --format text.",
+        f"{unit} {number}",
+    )
+
+
+def _distinct(names: list[str]) -> list[str]:
+    columns: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        column = name or str(number)
+        while column in columns:
+            column = f"{column} ({number})"
+        columns[column] = None
+    return list(columns)
+
+
+def _named(source: Source, rows: list[Row], names: list[str], columns: list[str], unit: str) -> Iterable[Record]:
+    width = len(columns)
+    header = [plain_name(name) for name in names]
+    first = names[0] if width > 1 else None  # under a lone column, its name is also an utterance
+    for number, cells in rows:
+        place = f"{unit} {number}"
+        if isinstance(cells, Refusal):
+            yield place, cells
+            continue
+        if str(cells[0]).strip('\ufeff "') == first and [plain_name(str(c)) for c in cells[1:width]] == header[1:]:
+            source.count("Repeats of the header left out")
+            continue
+        record = dict(zip(columns, cells, strict=False))
+        if len(cells) < width:
+            record |= dict.fromkeys(columns[len(cells) :], "")
+            if unit == "line":  # a worksheet does not store the empty cells at the end of a row
+                source.count("Rows with fewer cells than the header, whose last columns are taken as empty", place)
+        elif not all(map(is_blank, cells[width:])):
+            record[SURPLUS] = Surplus(cells, width)
+        yield place, record

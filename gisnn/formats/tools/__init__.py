@@ -1,0 +1,1 @@
+"""The files of annotation tools, dialogue platforms and public corpora."""

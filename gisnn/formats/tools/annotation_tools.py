@@ -1,0 +1,167 @@
+"""Flat JSON records, as doccano, Prodigy, Label Studio's JSON-MIN and people's own scripts write them."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import PurePath
+from typing import Any
+
+from gisnn.dialogue import SPLITS, Dialogue
+from gisnn.formats import limits
+from gisnn.formats.json_records import Record, load_records, to_json_lines
+from gisnn.formats.source import Source
+from gisnn.formats.tables import delimited, flat
+from gisnn.formats.tables.flat_export import turn_records
+from gisnn.formats.tools.annotators import ANNOTATED_AT
+from gisnn.formats.values import listed
+from gisnn.formats.writing import Written
+
+_PRODIGY_KEYS = frozenset({"_input_hash", "_task_hash", "_view_id"})
+_PRODIGY_ANSWERS = ("accept", "reject", "ignore")
+_PRODIGY_OWN = {
+    *_PRODIGY_KEYS,
+    "_session_id",
+    "_annotator_id",
+    "_timestamp",
+    "answer",
+    "accept",
+    "options",
+    "config",
+    "label",
+}
+_JSON_MIN_OWN = {"annotation_id", "created_at", "updated_at", "lead_time"}
+
+
+def _adapted(records: list[Record], adapt: Callable[[dict[str, Any]], dict[str, Any]]) -> list[Record]:
+    return [(place, adapt(_lifted(record)) if isinstance(record, dict) else record) for place, record in records]
+
+
+def _lifted(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with the keys inside its `meta` beside its own, where a dialogue id can be found."""
+    for holder in ("meta", "metadata"):
+        if isinstance(inner := record.get(holder), dict):
+            record = {key: value for key, value in record.items() if key != holder}
+            record |= {flat.TURN_PREFIX + key if key in record else key: value for key, value in inner.items()}
+    return record
+
+
+def read_records(source: Source, records: list[Record]) -> None:
+    texts = [(place, {"text": value} if isinstance(value, str) else value) for place, value in records]
+    flat.read(source, _adapted(texts, dict))
+
+
+def read_json_min(source: Source, records: list[Record]) -> None:
+    def adapt(record: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: value for key, value in record.items() if key not in _JSON_MIN_OWN}
+        return kept | {ANNOTATED_AT: record.get("updated_at")}
+
+    flat.read(source, _adapted(records, adapt))
+
+
+def read_doccano(source: Source, records: list[Record]) -> None:
+    def adapt(record: dict[str, Any]) -> dict[str, Any]:
+        if record.get("Comments") not in (None, [], "", "[]"):
+            source.count("Records whose comments are left out")
+        return {key: value for key, value in record.items() if key != "Comments"}
+
+    flat.read(source, _adapted(records, adapt))
+
+
+def load_doccano_csv(source: Source) -> list[Record]:
+    """doccano joins the labels of a row with `#`."""
+    records, _ = delimited.load(source)
+    for _, record in records:
+        if isinstance(record, dict) and isinstance(label := record.get("label"), str):
+            record["label"] = label.split("#")
+    return records
+
+
+def load_doccano_zip(source: Source) -> list[Record]:
+    """The download holds `all.jsonl`, or a file for each annotator with the same examples in each."""
+    names = [name for name in source.archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if "__MACOSX" not in name and not PurePath(name).name.startswith(".")]
+    unpack = source.error(f"it holds {listed(names)}, which is not a doccano export. Unpack it first.")
+    records: list[Record] = []
+    for name in sorted(names):
+        path = PurePath(name)
+        if path.suffix.lower() not in (".jsonl", ".json", ".csv") or path.stem.lower() in (*SPLITS, "dev"):
+            raise unpack
+        with source.unpacking("zip archive"):
+            data = source.archive.read(name)
+        member = Source(data, f"{source.reading.name}, {name}", source.options)
+        found = load_doccano_csv(member) if member.suffix == ".csv" else load_records(member)
+        keys = flat.keys_of(member, found)
+        if keys and not {"text", "data"} & set(keys):
+            raise unpack
+        by = {"annotator": path.stem} if path.stem != "all" and "id" in keys else {}
+        records += [(f"{name}, {place}", by | row if isinstance(row, dict) else row) for place, row in found]
+        if len(records) > limits.LINES:
+            raise source.error(f"it has more records than the limit of {limits.LINES:,}. Split it.")
+        for note in member.reading.notes:
+            source.note(note)
+    return records
+
+
+def write_doccano(dialogues: list[Dialogue]) -> Written:
+    """doccano has no dialogues, so the keys that rebuild them travel as its metadata."""
+    records = (
+        {"text": record.pop("text"), "label": [intent] if (intent := record.pop("intent")) else []}
+        | {key: value for key, value in record.items() if value is not None or key != "split"}
+        for record in turn_records(dialogues)
+    )
+    return Written(to_json_lines(records))
+
+
+def is_prodigy(record: dict[str, Any]) -> bool:
+    return bool(_PRODIGY_KEYS & record.keys()) or record.get("answer") in _PRODIGY_ANSWERS
+
+
+def read_prodigy(source: Source, records: list[Record]) -> None:
+    def adapt(task: dict[str, Any]) -> dict[str, Any]:
+        accepted = task.get("answer", "accept") == "accept"
+        if not accepted:
+            source.count("Rejected or ignored answers, which are not labels")
+        record = {key: value for key, value in task.items() if key not in _PRODIGY_OWN}
+        record["_input_hash"] = task.get("_input_hash")
+        record["label"] = _prodigy_label(task) if accepted else None
+        if annotator := task.get("_annotator_id") or task.get("_session_id"):
+            record |= {"annotator": annotator, ANNOTATED_AT: _from_unix(task.get("_timestamp"))}
+        return record
+
+    flat.read(source, _without_spare_questions(_adapted(records, adapt)), intent="label")
+
+
+def _prodigy_label(task: dict[str, Any]) -> Any:
+    chosen, options = task.get("accept"), task.get("options")
+    if not isinstance(chosen, list):
+        return task.get("label")
+    # A numeric id names nothing outside its task, so the option's text stands for it.
+    texts = (
+        {o["id"]: o.get("text") for o in options if isinstance(o, dict) and type(o.get("id")) is int}
+        if isinstance(options, list)
+        else {}
+    )
+    return [(texts.get(choice) or choice) if type(choice) is int else choice for choice in chosen]
+
+
+def _from_unix(seconds: Any) -> str | None:
+    is_time = isinstance(seconds, int | float) and 0 < seconds < 1e10
+    return datetime.fromtimestamp(seconds, UTC).isoformat() if is_time else None
+
+
+def _without_spare_questions(records: list[Record]) -> list[Record]:
+    """Prodigy asks about one text once for each label. Its rejections are not further turns."""
+
+    def question(record: dict[str, Any]) -> str:
+        return repr([item for item in record.items() if item[0] not in ("label", "annotator", ANNOTATED_AT)])
+
+    kept: list[Record] = []
+    first_position: dict[str, int] = {}
+    for place, record in records:
+        position = first_position.setdefault(question(record), len(kept)) if isinstance(record, dict) else len(kept)
+        if position < len(kept) and record["label"] is None:
+            continue
+        if position < len(kept) and kept[position][1]["label"] is None:
+            kept[position] = place, record
+        else:
+            kept.append((place, record))
+    return kept

@@ -1,0 +1,1 @@
+"""A trained model: loading it, running it and explaining its answers."""

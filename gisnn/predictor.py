@@ -1,0 +1,42 @@
+"""What the workbench needs of a model, whoever made it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from gisnn.data.corpus import Corpus
+from gisnn.dialogue import DialogueLike
+from gisnn.results import Explanation, Scores
+from gisnn.text.keys import Ints
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """Capabilities say what a model reads and what it can show. They are stored with its run."""
+
+    history: int = 0  # how many earlier turns it reads
+    pinyin: bool = False  # whether it reads the sounds of characters
+    gate: bool = False  # whether it has the gate f_M, and takes `forced_gate`
+    gate_follows_topics: bool = False  # whether its gate was taught to stay open within a topic
+    explains: bool = False  # whether it is an `Explainer`
+
+
+class Predictor(Protocol):
+    """A Predictor gives each sample a probability for each of its intents."""
+
+    @property
+    def intents(self) -> list[str]: ...
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
+        """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
+        ...
+
+
+class Explainer(Predictor, Protocol):
+    """An Explainer can also say which words and turns decided an answer."""
+
+    def explain(
+        self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
+    ) -> Explanation: ...

@@ -1,0 +1,124 @@
+"""The training loop of every neural network."""
+
+import math
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gisnn.data.corpus import NO_LABEL, Corpus
+from gisnn.inference.batching import decide, pack_turns, samples_at, tensors
+from gisnn.inference.devices import mixed_precision
+from gisnn.networks.base import Network, Turns
+from gisnn.progress import Progress
+from gisnn.recipes import Recipe
+from gisnn.text.keys import Ints
+from gisnn.text.vocabulary import UNKNOWN, Encoded
+from gisnn.training.guidance import Guide
+from gisnn.training.optimizer import AdamW, one_cycle
+from gisnn.training.targets import Targets
+
+_RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The samples to learn from. A row may be listed more than once."""
+
+    corpus: Corpus
+    encoded: Encoded
+    targets: Targets
+    rows: Ints
+    guide: Guide | None = None
+
+
+def fit(
+    network: Network,
+    recipe: Recipe,
+    examples: Examples,
+    *,
+    validate: Callable[[], float] | None = None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> int:
+    """Trains in place and returns the epoch kept: the best by `validate`, or without it the last."""
+    per_epoch = math.ceil(len(examples.rows) / recipe.batch)
+    steps = recipe.epochs * per_epoch
+    decay = recipe.shrinkage / (recipe.learning_rate * steps / 2)  # the same in all, however long training is
+    optimizer = AdamW(network, decay)
+    best_score, best_epoch, best_weights = -math.inf, recipe.epochs, None
+    for epoch in range(1, recipe.epochs + 1):
+        network.train()
+        for step, rows in enumerate(_batches(examples, recipe, rng), (epoch - 1) * per_epoch):
+            progress(step / steps, f"Epoch {epoch} of {recipe.epochs}")
+            with mixed_precision(network.device):
+                loss = batch_loss(network, recipe, examples, rows, rng)
+            optimizer.step(loss, recipe.learning_rate * (one_cycle(step, steps) if recipe.tuned else 1))
+        network.eval()
+        if validate:
+            if (score := validate()) >= best_score:
+                best_score, best_epoch, best_weights = score, epoch, deepcopy(network.state_dict())
+            elif epoch - best_epoch >= recipe.patience:
+                break
+    if best_weights:
+        network.load_state_dict(best_weights)
+    return best_epoch
+
+
+def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints, rng: np.random.Generator) -> Tensor:
+    """Equations 23 and 24, plus the default model's terms for its attention and its gate."""
+    corpus, targets = examples.corpus, examples.targets
+    samples = samples_at(corpus, rows, recipe.history)
+    samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
+    turns = pack_turns(network, examples.encoded, samples.texts)
+    blurred = _blur(turns, recipe)
+    vectors, attention = network.encode(blurred)
+    output = decide(network, vectors, samples)
+
+    previous = corpus.previous[rows]
+    known = (previous >= 0) & (targets.place[previous] != NO_LABEL)
+    now, before, weight, aux_weight = tensors(
+        network.device,
+        targets.of(rows),
+        targets.of(np.where(known, previous, rows)),
+        targets.weight[rows],
+        targets.weight[rows] * (samples.depth > 0),
+    )
+    losses = weight * F.cross_entropy(output.logits.float(), now, reduction="none")
+    if output.aux_logits is not None:
+        aux = F.cross_entropy(output.aux_logits.float(), before, reduction="none")
+        losses = losses + recipe.aux_weight * aux_weight * aux
+    if not (guide := examples.guide):
+        return losses.mean()
+    assert attention is not None
+    losses = losses + weight * guide.history_losses(output, recipe, corpus, targets, rows, samples)
+    kept = blurred.ids[..., 0] == turns.ids[..., 0]
+    return losses.mean() + recipe.word_weight * guide.word_loss(attention, turns.layout, kept, samples.texts)
+
+
+def _blur(turns: Turns, recipe: Recipe) -> Turns:
+    """Makes some tokens unknown, and three times as many bigrams. Finals stay, as after a recogniser's slip."""
+    if not recipe.token_dropout:
+        return turns
+    rates = torch.zeros(turns.ids.shape[-1])
+    rates[0] = recipe.token_dropout
+    if recipe.bigram_size:
+        rates[1 + bool(recipe.final_size)] = 3 * recipe.token_dropout
+    chance = torch.rand(*turns.ids.shape[:2], 1, device=turns.ids.device)
+    return replace(turns, ids=turns.ids.masked_fill(chance < rates.to(chance.device), UNKNOWN))
+
+
+def _batches(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> Iterator[Ints]:
+    rows = examples.rows
+    if recipe.tuned:
+        position = examples.corpus.position[rows]
+        run = rows - position % _RUN  # the row that starts each sample's run
+        rows = rows[np.argsort(rng.random(len(examples.corpus.text))[run], kind="stable")]
+    else:
+        rows = rng.permutation(rows)
+    for start in range(0, len(rows), recipe.batch):
+        yield rows[start : start + recipe.batch]

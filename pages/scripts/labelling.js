@@ -1,0 +1,160 @@
+// The labelling labelling: turns keys and clicks into changes of a Labelling. The labelling_*.js files are joined in front of this one.
+const KEYS = {
+  s: "skip", arrowright: "skip", b: "back", arrowleft: "back", z: "undo", u: "undo", f: "flag",
+  e: "mend", h: "history", a: "all", "/": "search", "?": "help", arrowup: "up", arrowdown: "down", escape: "close",
+};
+const WITHOUT_AN_ITEM = ["back", "undo", "help", "close", "dismiss", "restart", "revisit"];
+// These leave the turn on screen, or close its text box. What has been typed there is saved, not dropped.
+const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help"];
+
+// Streamlit blocks the page with a dialog when the server is gone. The labelling works on, and says what is waiting.
+function closeConnectionDialog() {
+  if (document.querySelector("[data-test-connection-state=PINGING_SERVER]")) {
+    document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
+  }
+}
+
+class Controls {
+  constructor(root) {
+    this.root = root;
+    this.listening = new AbortController();
+    const on = (target, type, listener) =>
+      target.addEventListener(type, listener, { capture: true, signal: this.listening.signal });
+    on(window, "keydown", (event) => this.key(event));
+    on(window, "beforeunload", (event) => this.labelling.outbox.actions.length && event.preventDefault());
+    on(window, "pointerdown", () => (this.tabbed = false));
+    on(root, "mousedown", (event) => {
+      if (!event.target.closest("button")) return;
+      event.preventDefault(); // the button gets no focus, so Enter stays ours
+      document.activeElement?.blur(); // which commits a name in the sidebar, or an input method's composition
+    });
+    on(root, "click", (event) => {
+      const { do: command, with: argument } = event.target.closest("[data-do]")?.dataset ?? {};
+      // The second click of a double click would land on the next sample.
+      if (command && (event.detail < 2 || command === "back")) this.run(command, argument);
+    });
+    on(root, "input", () => this.draw((this.view.chosen = null)));
+    this.timer = setInterval(() => this.draw(this.labelling.tick()), 500);
+    this.watcher = new MutationObserver(() => root.isConnected && closeConnectionDialog());
+    this.watcher.observe(document.body, { childList: true });
+  }
+
+  stop() {
+    this.listening.abort();
+    this.watcher.disconnect();
+    clearInterval(this.timer);
+  }
+
+  receive(answer, send) {
+    if (this.view?.html !== answer.html) this.view = new View(this.root, answer.html);
+    if (this.labelling?.identity !== answer.labelling) {
+      const same = this.labelling?.answer.outboxes[0] === answer.outboxes[0];
+      const outbox = same ? this.labelling.outbox : new Outbox(answer.outboxes, answer.stamp.annotator);
+      this.labelling = new Labelling(answer.labelling, outbox);
+      document.activeElement?.blur(); // the link or control that led here would keep the keys to itself
+    }
+    this.labelling.send = send;
+    this.labelling.receive(answer);
+    this.draw();
+  }
+
+  draw() {
+    this.view.draw(this.labelling);
+  }
+
+  key(event) {
+    const { target } = event;
+    if (!this.root.isConnected || event.isComposing || event.keyCode === 229 || event.altKey || !event.key) return;
+    const key = folded(event.key);
+    this.tabbed ||= key === "tab";
+    let command;
+    if (this.root.contains(target) && target.matches("input")) command = this.typed(key, event);
+    else if (target.closest?.("input:not([type=checkbox], [type=radio]), textarea, [role=dialog], [role=listbox]")) return;
+    else if (key === "enter" && this.tabbed && target.closest?.("button, a, summary")) return; // not one that was clicked
+    else if (event.ctrlKey || event.metaKey) command = key === "z" && !event.shiftKey && ["undo"];
+    else if (key === "enter") command = this.labelling.item && this.labelling.offer && ["label", this.labelling.offer];
+    else if (KEYS[key]) command = [KEYS[key]];
+    else {
+      const digit = /^\d$/.test(key) ? key : !event.shiftKey && event.code.match(/^Digit(\d)$/)?.[1];
+      const intent = digit && this.labelling.answer.intents.find((intent) => intent.digit === Number(digit));
+      command = intent && ["label", intent.name];
+    }
+    if (!command) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat || command[0] === "choose") this.run(...command);
+  }
+
+  // The command for a key in one of the labelling's own text boxes.
+  typed(key, { target, shiftKey }) {
+    const text = target.value.trim();
+    if (key === "escape") return ["close"];
+    if (target.dataset.part !== "search") return key === "enter" && ["submit"];
+    if (key === "arrowup" || key === "arrowdown") return ["choose", key === "arrowup" ? -1 : 1];
+    if (key !== "enter") return false;
+    const { choices, choice } = this.view;
+    if (shiftKey && text) return choices.find(([command]) => command === "add") ?? choices[0];
+    return choice ?? ["choose", 1]; // a first Enter on a new name only chooses it, so that a typo adds no intent
+  }
+
+  run(command, argument) {
+    const { labelling, view } = this;
+    if (!labelling.ready || !(labelling.item || WITHOUT_AN_ITEM.includes(command))) return;
+    const { panel, focus, item } = labelling;
+    const typed = ["mend", "flag"].includes(panel) ? view.part(panel).value : "";
+    const toggle = (name) => (labelling.panel = panel === name ? null : name);
+    const write = (name, text) => {
+      view.part(name).value = text;
+      if (toggle(name)) this.draw(), view.part(name).focus();
+    };
+    const commands = {
+      label: () => labelling.label(argument),
+      add: () => labelling.label(argument, { isNew: true }),
+      skip: () => labelling.skip(),
+      back: () => labelling.moveTo(labelling.at - 1),
+      undo: () => labelling.undo(),
+      flag: () => write("flag", ""),
+      mend: () => write("mend", labelling.turn(labelling.focus).text),
+      submit: () => (panel === "mend" ? labelling.mend(typed) : (labelling.flag(typed), labelling.moveTo(labelling.at + 1))),
+      history: () => toggle("history"),
+      help: () => toggle("help"),
+      close: () => (labelling.panel = null),
+      dismiss: () => labelling.refusals.clear(),
+      search: () => view.part("search").focus(),
+      choose: () => (view.chosen = (view.chosen ?? (view.choice ? 0 : -1)) + argument),
+      up: () => labelling.moveFocus(-1),
+      down: () => labelling.moveFocus(1),
+      focus: () => (labelling.focus = Number(argument)),
+      later: () => (labelling.later = true),
+      alike: () => labelling.together.delete(Number(argument)) || labelling.together.add(Number(argument)),
+      all: () => (labelling.together = new Set(labelling.together.size < labelling.similar.length ? labelling.similar.map(([id]) => id) : [])),
+      restart: () => labelling.restart(argument),
+      revisit: () => labelling.revisit(...argument.split(" ").map(Number)),
+    };
+    const leaving = LEAVING.includes(command) && ["mend", "flag"].includes(panel);
+    if (leaving) labelling.panel = null;
+    if (leaving && panel === "mend") labelling.mend(typed);
+    commands[command]();
+    if (leaving && panel === "flag" && typed.trim()) labelling.flag(typed, item.id); // last, since a label answers a flag
+    if (labelling.panel === "history" && (command === "history" || labelling.focus !== focus)) labelling.ask();
+    if (["label", "add", "submit", "close"].includes(command)) {
+      if (document.activeElement.matches("input")) document.activeElement.blur();
+      view.part("search").value = "";
+      view.chosen = null;
+    }
+    this.draw();
+  }
+}
+
+let controls;
+
+export default function ({ data, parentElement, setStateValue }) {
+  const root = parentElement.querySelector(".g-labelling");
+  if (controls?.root !== root || controls.listening.signal.aborted) {
+    controls?.stop();
+    controls = new Controls(root);
+  }
+  const own = controls;
+  own.receive(data, (request) => setStateValue("request", request));
+  return () => root.isConnected || own.stop();
+}

@@ -1,0 +1,265 @@
+// One annotator's progress through one queue. A key changes this at once, and the server catches up.
+// workflows/labelling/exchange.py has the other half of the exchange.
+const RESEND_MS = 2000;
+const POLL_MS = 6000;
+const TRAIL = 200;
+
+class Labelling {
+  constructor(identity, outbox) {
+    Object.assign(this, { identity, outbox });
+    this.items = new Map(); // by the sample's turn id
+    this.turns = new Map(); // as the server last told of them
+    this.upcoming = []; // the samples to come
+    this.trail = []; // the samples shown so far
+    this.at = 0; // the place on the trail; one past its end while there is nothing to show
+    this.done = []; // the actions that can be undone
+    this.restored = new Map(); // by an undo's event: the turn as it was before, and whether its sample comes back
+    this.refusals = new Map(); // by turn id: what was not saved and why, until it is done again or dismissed
+    this.rest = { unreserved: 0, skipped: 0, reserved: 0 };
+    this.ready = false;
+    this.asked = null; // the request that has no answer yet
+    this.sentAt = 0;
+    this.arrive();
+  }
+
+  receive(answer) {
+    this.answer = answer;
+    const answered = this.asked && answer.serial === this.asked;
+    if (answer.trouble) return; // it is sent again in a moment
+    if (answered) this.asked = this.waitingSince = null;
+    for (const [event, refusal] of Object.entries(answer.outcomes)) {
+      const sent = refusal && this.outbox.actions.find((action) => action.event === event);
+      if (sent) {
+        this.refusals.set(sent.turn, { text: sent.shown, refusal });
+        this.done = this.done.filter((action) => action.event !== event);
+      }
+      this.outbox.remove(event);
+    }
+    const steady = this.item && !this.isOutdated(this.item) && this.item.id; // its suggestion stays under the finger
+    for (const item of answer.items) {
+      if (item.id !== steady) this.items.set(item.id, item);
+      for (const turn of item.turns) this.turns.set(turn.id, turn);
+    }
+    for (const turn of answer.changed) this.turns.set(turn.id, turn);
+    for (const id of answer.gone) this.drop(id);
+    this.upcoming = answer.upcoming;
+    this.rest = answer.rest ?? this.rest;
+    if (!this.ready && answer.recent && !this.outbox.actions.length) {
+      this.done = answer.recent.filter((action) => this.items.has(action.item));
+      this.trail = [...new Set(this.done.map((action) => action.item))].filter((id) => !this.upcoming.includes(id));
+      this.at = this.trail.length;
+      this.ready = true;
+    }
+    if (this.ready && !this.item) this.moveTo(this.at);
+    this.forget();
+    const lacking = !this.ready || this.upcoming.some((id) => !this.items.has(id)) || this.outdated.length;
+    if (lacking || this.again || this.outbox.actions.length) this.ask();
+  }
+
+  // One request at a time, each with everything that is unacknowledged.
+  ask({ now = false } = {}) {
+    this.again = Boolean(this.asked) && !now;
+    if (this.again) return;
+    this.sentAt = Date.now();
+    this.waitingSince ??= this.sentAt;
+    this.asked = `${this.sentAt}-${Math.random()}`;
+    this.send({
+      labelling: this.identity,
+      serial: this.asked,
+      actions: this.outbox.actions.slice(),
+      fresh: !this.ready,
+      have: this.upcoming.filter((id) => this.items.has(id)),
+      outdated: this.outdated,
+      run: this.answer.run ?? null,
+      exhausted: this.ready && !this.rest.unreserved,
+      history: this.panel === "history" ? this.focus : null,
+    });
+  }
+
+  tick() {
+    const quiet = Date.now() - this.sentAt;
+    const retry = (this.asked || !this.ready) && quiet > RESEND_MS;
+    const unanswered = this.asked && this.answer.serial !== this.asked;
+    if (retry || (!this.item && this.rest.reserved && quiet > POLL_MS)) this.ask({ now: true });
+    // See waker.js. It comes a moment later, or Streamlit would fold it into the fragment's request.
+    if (retry && unanswered) setTimeout(() => dispatchEvent(new Event("g-wake")), 200);
+  }
+
+  get stalled() {
+    return Boolean(this.waitingSince) && Date.now() - this.waitingSince > RESEND_MS;
+  }
+
+  get item() {
+    return this.items.get(this.trail[this.at]);
+  }
+
+  get upcoming() {
+    const passing = this.outbox.actions.filter(passes).flatMap((action) => [action.item, ...(action.similar ?? [])]);
+    const taken = new Set([...passing, ...this.trail.slice(this.at)]);
+    return this.upcoming.filter((id) => !taken.has(id) && this.items.has(id));
+  }
+
+  get left() {
+    return this.rest.unreserved + this.upcoming.length + this.trail.slice(this.at).filter((id) => !this.passed(id)).length;
+  }
+
+  // The similar that got the sample's last label together with it. A change of that label goes to them too.
+  get group() {
+    return this.done.findLast((action) => action.kind === "label" && action.turn === this.item?.id)?.group ?? [];
+  }
+
+  get similar() {
+    if (this.focus !== this.item.id) return [];
+    const handled = this.done.filter(passes).flatMap((action) => [action.item, ...(action.group ?? []).map(([id]) => id)]);
+    return [...this.group, ...this.item.similar.filter(([id]) => !handled.includes(id))];
+  }
+
+  get suggestion() {
+    const intent = this.focus === this.item.id && !this.isOutdated(this.item) && this.intent(this.item.suggestion);
+    return intent && !intent.archived ? intent.name : null;
+  }
+
+  // What Enter gives: the suggestion, or else the label that the turn has. Nothing while a suggestion is awaited.
+  get offer() {
+    return this.isOutdated(this.item) ? null : (this.suggestion ?? this.turn(this.focus).label);
+  }
+
+  // The samples to ask for again, because a text that their suggestion rests on has been mended.
+  get outdated() {
+    const ids = new Set([...this.upcoming, ...this.trail]);
+    return [...ids].filter((id) => this.items.has(id) && this.isOutdated(this.items.get(id)));
+  }
+
+  isOutdated(item) {
+    return item.turns.some((turn) => turn.id <= item.id && turn.text !== this.turn(turn.id).text);
+  }
+
+  // What the page holds may be from before a rename or a merge, so a former name finds the intent too.
+  intent(name) {
+    return this.answer.intents.find((intent) => intent.name === name || intent.former_names.includes(name));
+  }
+
+  // A turn as it will be once the outbox is empty.
+  turn(id) {
+    const turn = { ...this.turns.get(id) };
+    for (const action of this.outbox.actions.filter((action) => action.turn === id)) {
+      if (action.kind === "label") turn.label = action.text;
+      if (action.kind === "mend") turn.text = action.text;
+      if (action.kind === "undo") Object.assign(turn, this.restored.get(action.event)?.before);
+    }
+    return turn;
+  }
+
+  // Whether the queue has moved past the sample. The hand says so, unless an action on its way changes that.
+  passed(id) {
+    const returns = (action) => this.restored.get(action.event)?.returns;
+    const last = this.outbox.actions.findLast((action) => action.item === id && (passes(action) || returns(action)));
+    return last ? passes(last) : !this.upcoming.includes(id);
+  }
+
+  // `kept` is remembered with the action, and not sent.
+  act(kind, details = {}, kept = {}) {
+    const { label, text, seen } = this.turn(details.turn);
+    const action = this.outbox.add({ ...this.answer.stamp, kind, item: this.item?.id ?? null, shown: text, seen, ...details });
+    if (kind !== "undo" && kind !== "restart") this.done.push({ ...action, ...kept, before: { label, text } });
+    this.refusals.delete(details.turn);
+    return action;
+  }
+
+  label(intent, { isNew = false } = {}) {
+    const { focus, item } = this;
+    const group = this.similar.filter(([id]) => this.together.has(id));
+    const similar = group.map(([id]) => id);
+    this.act("label", { turn: focus, text: intent, new_intent: isNew, suggested: this.suggestion, similar }, { group });
+    if (focus === item.id) this.moveTo(this.at + 1);
+    else if (focus < item.id) this.moveFocus(1);
+    else this.focus = item.id;
+    this.ask();
+  }
+
+  skip() {
+    const first = !this.passed(this.item.id);
+    if (first) this.act("skip", { turn: this.item.id });
+    this.moveTo(this.at + 1);
+    if (first) this.ask();
+  }
+
+  flag(note, id = this.item.id) {
+    this.act("flag", { item: id, turn: id, text: note });
+    this.ask();
+  }
+
+  mend(text) {
+    const unchanged = this.turn(this.focus).text.replace(/[\r\n]/g, ""); // a text box drops line breaks
+    if (text.trim() && text !== unchanged) this.act("mend", { turn: this.focus, text });
+    this.panel = null;
+    this.ask();
+  }
+
+  undo() {
+    const last = this.done.pop();
+    if (!last) return;
+    const action = this.act("undo", { item: last.item, turn: last.turn, text: last.event });
+    const before = last.before ?? (last.kind === "label" ? { label: null } : {});
+    this.restored.set(action.event, { before, returns: passes(last) });
+    this.revisit(last.item, last.turn);
+    this.ask();
+  }
+
+  restart(what) {
+    this.act("restart", { text: what });
+    this.ready = false;
+    this.ask();
+  }
+
+  revisit(id, turn) {
+    if (!this.trail.includes(id)) this.trail.splice(Math.min(this.at, this.trail.length), 0, id);
+    this.moveTo(this.trail.lastIndexOf(id));
+    this.focus = turn;
+  }
+
+  moveTo(place) {
+    const wasWaiting = !this.item && place === this.at;
+    this.at = Math.max(place, 0);
+    if (this.at === this.trail.length) this.trail.push(...this.upcoming.slice(0, 1));
+    if (this.item || !wasWaiting) this.arrive();
+  }
+
+  moveFocus(step) {
+    const ids = this.item.turns.filter((turn) => turn.speaker === "user").map((turn) => turn.id);
+    this.focus = ids[ids.indexOf(this.focus) + step] ?? this.focus;
+  }
+
+  arrive() {
+    this.focus = this.item?.id; // the turn that a key labels
+    this.together = new Set(this.group.map(([id]) => id)); // the similar that get the same label
+    this.panel = null;
+    this.later = false; // whether the turns after the sample are shown
+  }
+
+  // Takes a sample that no longer exists off the trail.
+  drop(id) {
+    const shown = this.trail[this.at] === id;
+    this.at -= this.trail.slice(0, this.at).filter((other) => other === id).length;
+    this.trail = this.trail.filter((other) => other !== id);
+    this.done = this.done.filter((action) => action.item !== id);
+    this.items.delete(id);
+    if (shown) this.arrive();
+  }
+
+  forget() {
+    const excess = Math.min(this.trail.length - TRAIL, this.at);
+    if (excess > 0) {
+      this.trail.splice(0, excess);
+      this.at -= excess;
+      this.done = this.done.filter((action) => this.trail.includes(action.item));
+    }
+    const needed = new Set([...this.upcoming, ...this.trail, ...this.done.map((action) => action.item)]);
+    for (const id of this.items.keys()) if (!needed.has(id)) this.items.delete(id);
+  }
+}
+
+// Whether the action moves the queue past its sample. For an action from before a reload, the server says so.
+function passes(action) {
+  return action.passes ?? (["label", "skip", "flag"].includes(action.kind) && action.turn === action.item);
+}

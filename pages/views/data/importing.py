@@ -1,0 +1,156 @@
+"""Importing on the Data page: what the files would change, the questions that they leave open, and past imports."""
+
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from db.data.datasets import Dataset
+from db.data.imports import Import, all_imports
+from db.importing import Doubt, Imported, Undone, undo_imports
+from db.workspace.store import Store
+from drawing.language import _, translated
+from drawing.templating import render
+from drawing.terms import split_titles
+from gisnn.errors import InputError
+from gisnn.formats import Reading
+from pages.views import address, session
+from pages.views.data import upload
+from pages.views.explore import filters
+from pages.views.markup import notice, notice_next, once_button, picker
+from pages.views.session import Context, browser_zone
+from workflows.data import transfer
+
+_PAGE = 15
+
+
+def import_tab(context: Context) -> None:
+    label = _("CSV, Excel, JSON Lines, Label Studio, doccano, Rasa, Prodigy, CCKS2018, NLPCC 2018 or plain text")
+    files = st.file_uploader(label, accept_multiple_files=True, key=f"upload-{st.session_state.get('uploads', 0)}")
+    if not files:
+        notice(_("You see how each file was read, and what it would change, before anything is written."), "quiet")
+        _past_imports(context)
+        return
+    previews = []
+    for file in files:
+        with st.container(border=True):
+            previews.append(upload.preview(file))
+    readings = [reading for reading in previews if reading]
+    refused = sum(len(reading.problems) for reading in readings)
+    names = list(dict.fromkeys([*session.own_datasets(context), PurePath(files[0].name).stem.strip() or "default"]))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            _("Into the dataset"), names, accept_new_options=True, help=_("Type a name to start a new one.")
+        )
+        titles = split_titles()
+        split = st.selectbox(_("Split"), titles, None, titles.__getitem__, placeholder=_("The file's own, or 7:1:2"))
+        skip_bad = bool(refused) and st.checkbox(_("Take the good records only"))
+    store, options = context.dataset.store, {"split": split, "skip_bad": True}
+    with st.container():  # always there, so that the button keeps its place
+        plan = _plan(store, str(name), readings, options) if len(readings) == len(files) else None
+    ready = plan is not None and not plan.doubt and (skip_bad or not refused)
+    if st.button(_("Import"), type="primary", disabled=not ready, key="import") and plan and ready:
+        with st.spinner(_("Importing")):
+            result = transfer.import_readings(store, str(name), readings, agreed=plan.undone, **options)  # type: ignore[arg-type]
+        finish_import(str(name), result, refused)
+
+
+def finish_import(name: str, result: Imported, refused: int = 0) -> None:
+    said = [translated(result.summary()), *map(upload.with_controls, [*result.warnings(), *result.remarks()])]
+    if refused:
+        said.append(_("Bad records left out: {count:,}.", count=refused))
+    notice_next("\n".join([_("Imported."), *said, *_backup_sentence(result.undone)]))
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # a new uploader, and so an empty one
+    st.session_state.pop("import-plans", None)
+    session.choose_dataset(name)
+    st.rerun()
+
+
+def _plan(store: Store, name: str, readings: list[Reading], options: dict[str, Any]) -> Imported | None:
+    """Shows what would change, after asking what the files leave in doubt. The answers are added to `options`."""
+    try:
+        plan = _dry_run(store, name, readings, options)
+        while plan.doubt and (answer := _answer(plan.doubt, options)):
+            options |= answer
+            plan = _dry_run(store, name, readings, options)
+    except InputError as error:
+        notice(upload.with_controls(str(error)), "error")
+        return None
+    if plan.doubt:
+        return plan
+    if plan.undone:
+        notice(
+            "\n".join([_("The earlier import is undone first."), *map(translated, plan.undone.sentences())]), "warning"
+        )
+    notice("\n".join([translated(plan.summary()), *map(upload.with_controls, plan.remarks())]))
+    for sentence in plan.warnings():
+        notice(translated(sentence), "warning")
+    return plan
+
+
+def _dry_run(store: Store, name: str, readings: list[Reading], options: dict[str, Any]) -> Imported:
+    """The plan that was on screen is kept, so that the click on Import agrees to that and to no other."""
+    plans = st.session_state.setdefault("import-plans", {})
+    key = repr((name, options, [id(reading) for reading in readings]))
+    revision, plan, _readings = plans.get(key, (None, None, None))
+    if plan is None or (revision != store.revision() and not st.session_state.get("import")):
+        revision = store.revision()
+        plan = transfer.import_readings(store, name, readings, dry_run=True, **options)
+        plans[key] = (revision, plan, readings)  # while it is held, no other reading can have the same id
+    return plan
+
+
+def _answer(doubt: Doubt, given: dict[str, Any]) -> dict[str, Any] | None:
+    notice(translated(doubt.question), "warning")
+    titles = {"replace": _("Replace the earlier import with this file")} if doubt.replaceable else {}
+    if not given.get("treat_as"):
+        meanings = {
+            "continued": _("They are further turns of the stored dialogues"),
+            "revised": _("They are the stored ones, corrected"),
+            "new": _("They are other dialogues: add them"),
+        }
+        titles |= {name: meanings[name] for name in doubt.answers}
+    chosen = st.radio(_("What should be done?"), titles, None, titles.__getitem__, key=f"answer-{doubt.question}")
+    if chosen == "replace":
+        return {"replacing": (*given.get("replacing", ()), *(one.id for one in doubt.replaceable))}
+    return {"treat_as": chosen} if chosen else None
+
+
+def _past_imports(context: Context) -> None:
+    if not (known := all_imports(context.dataset)[::-1]):
+        return
+    st.subheader(_("Imports"), anchor=False)
+    chosen = next((one for one in known if one.id == address.number("import")), known[0])
+    offset, zone = filters.page_offset(len(known), _PAGE), browser_zone()
+    table = render("imports", imports=known[offset : offset + _PAGE], open=chosen.id, zone=zone)
+    picker(table, partial(address.put, "import"), key="imports")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if chosen.turns:
+            session.link("explore", _("Explore import {id}", id=chosen.id), **{"import": str(chosen.id)})
+        if st.button(_("Undo import {id}…", id=chosen.id), icon=":material/undo:", key=f"ask-undo-{chosen.id}"):
+            st.session_state["undoing"] = undo_imports(context.dataset, [chosen.id], dry_run=True)
+        filters.pager(len(known), _PAGE)
+    if (asked := st.session_state.get("undoing")) and asked.imports == [chosen]:
+        _confirm_undo(context.dataset, chosen, asked)
+    else:
+        st.session_state.pop("undoing", None)
+
+
+def _confirm_undo(dataset: Dataset, chosen: Import, agreed: Undone) -> None:
+    def undo() -> None:
+        st.session_state.pop("undoing", None)
+        undone = undo_imports(dataset, [chosen.id], agreed=agreed)
+        notice_next("\n".join([_("Import {id} is undone.", id=chosen.id), *_backup_sentence(undone)]))
+
+    question = _("Undo import {id}, “{file}”?", id=chosen.id, file=chosen.file or _("Earlier imports"))
+    notice("\n".join([question, *map(translated, agreed.sentences())]), "warning")
+    with st.container(horizontal=True):
+        once_button(_("Undo it"), undo, key=f"undo-import-{chosen.id}", type="primary")
+        st.button(_("Keep it##import"), on_click=st.session_state.pop, args=("undoing", None))
+
+
+def _backup_sentence(undone: Undone | None) -> list[str]:
+    return (
+        [_("The workspace as it was is kept in {path}.", path=str(undone.backup))] if undone and undone.backup else []
+    )

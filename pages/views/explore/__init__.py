@@ -1,0 +1,1 @@
+"""The filter, the list of samples and the open sample, which Explore shares with Errors."""

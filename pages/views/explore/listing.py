@@ -1,0 +1,105 @@
+"""A filter's samples, a page at a time, beside the open one."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from db.models.evidence import failures_at
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.queries.samples import Sample
+from drawing.language import _
+from drawing.templating import render
+from drawing.terms import kind_titles
+from pages.views import address
+from pages.views.explore import filters
+from pages.views.explore.panel import open_sample, opened_sample, sample_panel
+from pages.views.markup import notice, picker
+from pages.views.session import Context, link
+
+PAGE = 25
+
+
+def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
+    """Labelling uses the active run, so the list of another run is not offered: it would become a different one."""
+    if not context.may("annotator"):
+        return
+    if context.run and not context.run.active:
+        reason = _("Labelling uses the active run. Show that run first.")
+        st.button(_("Label these"), type="tertiary", icon=":material/label:", disabled=True, help=reason)
+    else:
+        query = filters.query_of(filter)
+        link("label", _("Label these"), icon=":material/label:", queue="filter", order=order, **query)
+
+
+def place_of(opened: Sample | None, found: list[Sample], offset: int) -> dict[str, str]:
+    """Gives the part of Explore's address that opens the same sample, on the page of the list that has it."""
+    if opened is None:
+        return {}
+    at = offset + next((at for at, sample in enumerate(found) if sample.turn_id == opened.turn_id), 0)
+    return {"page": str(at // PAGE + 1), "dialogue": opened.dialogue, "turn": str(opened.turn)}
+
+
+def stepping(total: int, offset: int, size: int) -> dict[str, str]:
+    """What the next and previous keys pick at a page's ends."""
+    page = offset // size + 1
+    return {
+        "earlier": f"last:{page - 1}" if page > 1 else "",
+        "later": f"first:{page + 1}" if offset + size < total else "",
+    }
+
+
+def pick_sample(picked: str) -> None:
+    end, _colon, page = picked.partition(":")
+    if end not in ("first", "last"):
+        open_sample(picked)
+        return
+    for name in filters.PLACE:
+        address.put(name, page if name == "page" else None)
+    st.session_state["open-last"] = end == "last"
+
+
+def opened_among(context: Context, found: list[Sample]) -> Sample | None:
+    if st.session_state.pop("open-last", False) and found:
+        open_sample(f"{found[-1].turn}:{found[-1].dialogue}")
+    return opened_sample(context, found)
+
+
+def browse(
+    context: Context,
+    filter: Filter,
+    total: int,
+    order: str,
+    *,
+    above: Callable[[Context, Sample], None] | None = None,
+) -> dict[str, str]:
+    """Draws the list and the open sample, over which `above` draws. Gives the open sample's `place_of`."""
+    dataset, run, offset = context.dataset, context.run, filters.page_offset(total, PAGE)
+    found = samples.find(dataset, run, filter, order=order, offset=offset, limit=PAGE)
+    opened = opened_among(context, found)
+    left, right = st.columns([3, 7], gap="medium")
+    with left:
+        if found:
+            ids = [sample.turn_id for sample in found]
+            listing = render(
+                "samples/list",
+                samples=found,
+                open=opened and opened.turn_id,
+                colours=context.colours,
+                titles=kind_titles(),
+                doubts=order == "doubt",
+                failures=failures_at(dataset, run, filter.failed, ids) if run and filter.failed else {},
+                test=filter.failed,
+                **stepping(total, offset, PAGE),
+            )
+            picker(listing, pick_sample, key="samples")
+            filters.pager(total, PAGE)
+            notice(_("Next and previous: → and ←, or J and K."), "quiet")
+        else:
+            notice(_("No sample matches this filter.") if run else _("No sample matches. There is no model yet."))
+    if opened:
+        with right:
+            if above:
+                above(context, opened)
+            sample_panel(context, opened)
+    return place_of(opened, found, offset)

@@ -1,0 +1,195 @@
+"""The dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
+
+from collections.abc import Sequence
+from functools import partial
+from uuid import NAMESPACE_OID, uuid5
+
+import streamlit as st
+from markupsafe import Markup
+
+from db.data.datasets import MAX_NAME
+from db.data.dialogues import dialogue_named
+from db.data.intents import all_intents
+from db.labelling import labels
+from db.labelling.browsers import name_of
+from db.models.evidence import evidence_for
+from db.queries import samples
+from db.queries.samples import Sample
+from drawing.dialogue import dialogue_html
+from drawing.language import _, translated
+from drawing.templating import render
+from drawing.terms import cause_titles, split_titles
+from gisnn.dialogue import Turn
+from gisnn.errors import InputError
+from pages.views import address
+from pages.views.markup import notice, once_button, picker
+from pages.views.session import Context, link
+from workflows.models.what_if import what_ifs
+
+_NAMED = 40
+_REFUSAL = "label-refusal"
+
+
+def sample_turns(context: Context, sample: Sample) -> list[Turn]:
+    """The sample, after its history."""
+    return dialogue_named(context.dataset, sample.dialogue).dialogue.turns[: sample.turn + 1]
+
+
+def view_of(
+    context: Context, turns: Sequence[Turn], *, attribution: bool = False, verdict: Markup | None = None
+) -> Markup:
+    """A model without attention is shown by attribution. `verdict` is as for `dialogue_html`."""
+    model, explanation = context.model, None
+    if model and turns[-1].text.strip():
+        explanation = model.explain(turns, attribution=attribution)
+        if not attribution and explanation.turns[-1].attention is None:
+            explanation = model.explain(turns)
+    about = context.run.about if context.run else {}
+    return dialogue_html(
+        turns,
+        explanation,
+        colours=context.colours,
+        gate_spread=about.get("gate_spread", ()),
+        shifts_inferred=about.get("shifts_inferred", False),
+        verdict=verdict,
+    )
+
+
+def shortened(text: str) -> str:
+    """Gives as much of an utterance as a notice can name it by."""
+    return text if len(text) <= _NAMED else f"{text[:_NAMED]}…"
+
+
+def shading_switch() -> bool:
+    """Whether attribution is chosen."""
+    titles = {"attention": _("Attention"), "attribution": _("Attribution")}
+    return address.switch("shading", _("Shading"), titles) == "attribution"
+
+
+def opened_sample(context: Context, listed: Sequence[Sample]) -> Sample | None:
+    """The one in the address, or else the first listed."""
+    if name := st.query_params.get("dialogue"):
+        try:
+            turn_ids = dialogue_named(context.dataset, name).turn_ids
+        except InputError as error:
+            notice(error, "warning")
+        else:
+            turn = min(address.number("turn", len(turn_ids)), len(turn_ids) - 1)
+            if sample := samples.sample_at(context.dataset, context.run, turn_ids[turn]):
+                return sample
+    return next(iter(listed), None)
+
+
+def open_sample(picked: str) -> None:
+    """`picked` is "TURN:DIALOGUE"."""
+    turn, _colon, dialogue = picked.partition(":")
+    st.query_params.update(dialogue=dialogue, turn=turn)
+
+
+def sample_panel(context: Context, sample: Sample) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        attribution = shading_switch() if context.run else False
+        st.space("stretch")
+        if context.may("annotator"):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content", wrap=False):
+                _correction(context, sample)
+                _new_intent(context, sample)
+        link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
+    turns, found = sample_turns(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
+    facts = {"sample": sample, "evidence": found, "colours": context.colours}
+    reasons = render("samples/reasons", titles=cause_titles(), **facts) if context.run else Markup()
+    verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        reasons = render("notice", message=translated(str(refusal)), tone="error") + reasons
+    st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
+    with st.container():  # always there, so that what follows keeps its place
+        place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
+        notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")
+        label_history(context, sample)
+    if context.model and sample.text.strip():
+        tried = [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
+        picker(render("samples/evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
+
+
+def label_event(context: Context, sample: Sample, intent: str) -> str:
+    """Names a person's choice on one view of a sample, so that making it twice stores it once."""
+    return uuid5(NAMESPACE_OID, repr((context.annotator, sample.turn_id, sample.last_entry, intent))).hex
+
+
+def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> None:
+    """Labels the sample as it was on screen, and keeps it open though it may leave the list.
+
+    A refusal, as when a colleague has decided otherwise, is shown in the panel: the page's top may be out of sight.
+    """
+    try:
+        labels.record(
+            context.dataset,
+            sample.turn_id,
+            intent,
+            annotator=context.annotator,
+            event=label_event(context, sample, intent),
+            suggested=sample.predicted,
+            new_intent=new_intent,
+            seen=sample.last_entry,
+        )
+    except InputError as error:
+        st.session_state[_REFUSAL] = error
+    open_sample(f"{sample.turn}:{sample.dialogue}")
+
+
+def _correction(context: Context, sample: Sample) -> None:
+    # The key names the turn and the label on screen, so a late change can reach no other.
+    key = f"label-{sample.turn_id}-{sample.label}"
+
+    def save() -> None:
+        if intent := st.session_state.get(key):
+            give_label(context, sample, intent)
+
+    offered = [one.name for one in all_intents(context.dataset) if not one.archived or one.name == sample.label]
+    st.session_state[key] = sample.label
+    st.selectbox(
+        _("Correct the label"),
+        sorted(offered),
+        index=None if sample.label is None else 0,
+        format_func=context.colours.full_title,
+        key=key,
+        on_change=save,
+        placeholder=_("Give a label"),
+        label_visibility="collapsed",
+        icon=":material/edit:",
+        width=230,
+    )
+
+
+def _new_intent(context: Context, sample: Sample) -> None:
+    """Offers the one way to make an intent here, so that a slip in the list of intents cannot."""
+    key = f"new-intent-{sample.turn_id}-{sample.last_entry}"
+
+    def save() -> None:
+        give_label(context, sample, st.session_state[f"{key}-name"], new_intent=True)
+
+    with st.popover(_("New##intent"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
+        st.text_input(_("Name of the new intent"), key=f"{key}-name", max_chars=MAX_NAME)
+        st.form_submit_button(_("Add it, and give it to this turn"), on_click=save)
+
+
+def label_history(context: Context, sample: Sample, *, named: bool = False) -> None:
+    """Shows the labels so far, if a person gave any, with an Undo of the annotator's last. `named` adds the text."""
+    entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands and entry.intent]
+    if not any(entry.source == "person" for entry in entries):
+        return
+
+    def undo(label_id: int) -> None:
+        labels.undo(context.dataset, label_id, annotator=context.annotator)
+        open_sample(f"{sample.turn}:{sample.dialogue}")
+
+    steps = " → ".join(
+        f"{context.colours.title(entry.intent or '')} ({entry.annotator or _('imported')})" for entry in entries
+    )
+    me = name_of(context.dataset.store, context.annotator)
+    own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", me)]
+    said = _("Saved. Labels so far: {steps}", steps=steps) if own else _("Labels so far: {steps}", steps=steps)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(f"{shortened(sample.text)} · {said}" if named else said, "success" if own else "quiet")
+        if own and context.may("annotator"):
+            once_button(_("Undo"), partial(undo, own[-1]), icon=":material/undo:", key=f"undo-{own[-1]}-{named}")

@@ -1,0 +1,139 @@
+"""The labelling labelling: a view that runs in the browser, and the fragment that answers it."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from db.data.datasets import MAX_NAME
+from db.data.intents import all_intents
+from db.labelling import items, reservations
+from db.labelling.actions import MAX_NOTE
+from db.labelling.queues import Queue, Serving
+from drawing.intents import IntentStyles
+from drawing.language import _, translated
+from drawing.templating import render
+from drawing.terms import split_titles
+from gisnn.errors import InputError
+from gisnn.formats.limits import TURN_CHARACTERS
+from pages.views import session
+from pages.views.markup import component
+from pages.views.session import browser_zone
+from workflows.data.intents import spellings
+from workflows.labelling import exchange
+from workflows.labelling.retraining import retrain_if_due
+
+_KEY = "labelling"
+_LIMITS = {"flag": MAX_NOTE, "mend": TURN_CHARACTERS, "search": MAX_NAME}
+
+
+def labelling(queue: Queue) -> None:
+    _answering(queue)
+    with st.container(key="waker"):
+        component("waker")(key="labelling-waker", on_woken_change=lambda: None)
+
+
+@st.fragment
+def _answering(queue: Queue) -> None:
+    context = session.current()
+    serving = exchange.serving_for(context.dataset, context.run, context.annotator, queue)
+    sent = (st.session_state.get(_KEY) or {}).get("request") or {}
+    data = _frame(serving)
+    request = _request(sent, data["labelling"], data["outboxes"][0])
+    try:
+        serving = _following_on(serving, data["labelling"])
+        data |= _answer(serving, request)
+    except InputError as error:  # the workspace is busy or full; the browser keeps its actions and tries again
+        data["trouble"] = translated(str(error))
+    if sent.get("labelling") == data["labelling"] and (turn_id := sent.get("history")):
+        data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
+    data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
+    data["intents"] = _intents(context)  # only now, since a label may have added one
+    _component()(data=data, key=_KEY, on_request_change=lambda: None)
+    taught = queue.is_open and "trouble" not in data and any(action.kind == "label" for action in request.actions)
+    if taught and retrain_if_due(context.dataset, context.run, serving.settings):
+        st.rerun()  # so that the sidebar follows the job
+
+
+def _frame(serving: Serving) -> dict[str, Any]:
+    queue, outboxes = serving.queue, exchange.outbox_names(serving.dataset)
+    endings = {
+        "shifts": _("This queue needs a model with a gate, and unlabelled samples that follow a user's turn."),
+        "flagged": _("A flagged sample waits here until somebody labels it."),
+        "disagreements": _("A sample comes here when its annotators have given it different intents."),
+    }
+    ending = _("Every sample has a label. Add dialogues, or tick “Labelled too” to review.") if queue.is_open else ""
+    if ending and queue.filter.imports:
+        ending = _("No sample of this import needs a label. Choose another, or tick “Labelled too” to review.")
+    return {
+        "labelling": f"{outboxes[0]} {queue.reservation} {serving.annotator}",
+        "outboxes": outboxes,
+        "stamp": {
+            "annotator": serving.annotator,
+            "queue": queue.key,
+            "reservation": queue.reservation,
+            "basis": queue.basis,
+        },
+        "html": str(render("labelling/page", splits=split_titles(), limits=_LIMITS)),
+        "ending": endings.get(queue.name, "" if queue.name == "test" else ending),
+        "repeats": queue.is_review,
+    }
+
+
+def _intents(context: session.Context) -> list[dict[str, Any]]:
+    shown = []
+    for intent in all_intents(context.dataset):
+        title = context.colours.title(intent.name)
+        shown.append(
+            {name: getattr(intent, name) for name in ("name", "description", "digit", "archived", "former_names")}
+            | {"title": title, "colour": context.colours[intent.name]}
+            | {"spellings": [*spellings(title), *spellings(intent.name)]}
+        )
+    return sorted(shown, key=lambda intent: intent["name"].casefold())
+
+
+def _following_on(serving: Serving, identity: str) -> Serving:
+    """After a change of name or queue, the samples dealt before it are free for others."""
+    earlier_identity, earlier = st.session_state.get("labelling-serving", (identity, serving))
+    if earlier_identity == identity:
+        serving = replace(serving, run=exchange.run_to_serve(serving, earlier.run))
+    else:
+        reservations.release(replace(earlier, dataset=replace(earlier.dataset, store=serving.dataset.store)))
+    st.session_state["labelling-serving"] = (identity, serving)
+    return serving
+
+
+def _request(sent: dict[str, Any], identity: str, outbox: str) -> exchange.Request:
+    """The last request may be from before a change of queue, annotator or dataset."""
+    sender = sent.get("labelling", "")
+    actions = [exchange.action_from(action) for action in sent["actions"]] if sender.startswith(outbox) else []
+    if sender != identity:
+        return exchange.Request(actions)
+    return exchange.Request(
+        actions, sent["fresh"], sent["have"], sent["run"], sent["exhausted"], sent.get("outdated", ())
+    )
+
+
+def _answer(serving: Serving, request: exchange.Request) -> dict[str, Any]:
+    answer = asdict(exchange.exchange(serving, request))
+    return answer | {"outcomes": {event: why and translated(why) for event, why in answer["outcomes"].items()}}
+
+
+def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:
+    happenings = items.history(serving.dataset, turn_id, only=serving.annotator if serving.queue.is_open else None)
+    zone = browser_zone()
+    return str(render("labelling/turn_history", happenings=happenings, colours=colours, zone=zone))
+
+
+@cache
+def _component() -> Callable[..., Any]:
+    folder = Path(__file__).parents[1] / "scripts"
+    script = "\n".join(
+        path.read_text("utf-8") for path in [*sorted(folder.glob("labelling_*.js")), folder / "labelling.js"]
+    )
+    return st.components.v2.component(
+        "labelling", html='<div class="g-labelling">\n</div>', js=script, isolate_styles=False
+    )

@@ -1,0 +1,1 @@
+"""Moves dialogues into and out of a workspace, and changes datasets and their intents."""

@@ -1,0 +1,165 @@
+"""Dialogues in and out of a workspace."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import astuple, replace
+from pathlib import PurePath
+
+from db.data.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
+from db.data.dialogues import stored_dialogues
+from db.importing import Imported, TreatAs, Undone, import_dialogues
+from db.labelling import labels
+from db.models.runs import Run
+from db.queries import samples
+from db.queries.filtering import Filter
+from db.queries.samples import Sample
+from db.workspace.store import Store
+from gisnn import formats
+from gisnn.bulk import without_gc
+from gisnn.data.downloads import SAMPLE_FILE, PublicCorpus, download
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+from gisnn.formats import Reading, ReadOptions, Written
+from workflows import jobs
+from workflows.data.intents import describe_sample
+
+_PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds", "out_of_fold", "out_of_fold_confidence")
+
+
+def import_readings(
+    store: Store,
+    dataset_name: str,
+    readings: Sequence[Reading],
+    *,
+    split: Split | None = None,
+    skip_bad: bool = False,
+    treat_as: TreatAs | None = None,
+    replacing: Collection[int] = (),
+    agreed: Undone | None = None,
+    dry_run: bool = False,
+) -> Imported:
+    """Nothing is written if any record is bad, unless `skip_bad`. `split` overrides the files' own."""
+    if dataset_name == SAMPLE:
+        raise sample_is_apart()
+    for reading in readings:
+        try:
+            reading.require_clean()
+        except InputError as error:
+            if not reading.dialogues:
+                raise
+            if not skip_bad:
+                raise InputError(f"{error}\nNothing was imported. --skip-bad takes the good records.") from None
+    files = [
+        (
+            reading.name,
+            [replace(one, split=split) for one in reading.dialogues] if split else reading.dialogues,
+        )
+        for reading in readings
+    ]
+    return import_dialogues(
+        store, dataset_name, files, treat_as=treat_as, replace=replacing, agreed=agreed, dry_run=dry_run
+    )
+
+
+def sample_is_apart() -> InputError:
+    return InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
+
+
+def fetch(corpus: PublicCorpus) -> list[Reading]:
+    readings = []
+    for file in corpus.files:
+        reading = formats.read_file(download(corpus, file))
+        readings.append(replace(reading, dialogues=[replace(one, split=file.split) for one in reading.dialogues]))
+    return readings
+
+
+def add_sample(store: Store) -> Imported:
+    result = import_dialogues(store, SAMPLE, [(SAMPLE, formats.read_file(SAMPLE_FILE).dialogues)])
+    if result.added:
+        describe_sample(dataset_named(store, SAMPLE))
+    return result
+
+
+def add_sample_if_empty(store: Store) -> None:
+    """Gives an empty workspace the sample dataset, and starts its training and analysis."""
+    if not all_datasets(store) and add_sample(store).added:
+        dataset = dataset_named(store, SAMPLE)
+        jobs.start(dataset, "train", model="default")
+        jobs.start(dataset, "analyse")
+
+
+def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The title and the names of a list that has a name a line."""
+    reading = formats.read(data, file_name, ReadOptions(format="text", encoding=encoding))
+    reading.require_clean()
+    names = dict.fromkeys(turn.text.strip() for dialogue in reading.dialogues for turn in dialogue.turns)
+    return checked_name(PurePath(file_name).stem, "A name list"), list(names)
+
+
+@without_gc()
+def export(
+    dataset: Dataset,
+    format: str,
+    *,
+    run: Run | None = None,
+    filter: Filter | None = None,
+    predictions: bool = False,
+    annotators: bool = True,
+) -> Written:
+    """Current labels. With a `filter`, whole dialogues in which the other turns are history only."""
+    dataset.store.require("admin")
+    narrowed = filter not in (None, Filter())
+    found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
+    chosen = {sample.turn_id: sample for sample in found}
+    kept, whole = [], stored_dialogues(dataset)
+    keys = (
+        _free_keys({key for stored in whole for turn in stored.dialogue.turns for key in turn.meta})
+        if predictions
+        else {}
+    )
+    for stored in whole:
+        if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
+            continue
+        kept.append(stored.dialogue)
+        for turn, turn_id in zip(stored.dialogue.turns, stored.turn_ids, strict=True):
+            if narrowed and turn.is_sample and turn_id not in chosen:
+                turn.target = False
+            if predictions and turn_id in chosen:
+                turn.meta |= {keys[name]: value for name, value in _prediction_values(chosen[turn_id]).items()}
+            if not annotators:
+                turn.labels = ()
+    written = formats.write(kept, format)
+    if predictions and keys["predicted"] != "predicted":
+        remark = f"The data has columns of those names itself, so the run's are {keys['predicted']} and so on."
+        return replace(written, left_out=[*written.left_out, remark])
+    return written
+
+
+def file_stem(dataset: Dataset) -> str:
+    """The dataset's name, as far as a file's can hold it."""
+    return re.sub(r"[^\w-]+", "_", dataset.name)
+
+
+def export_log(dataset: Dataset, format: str) -> bytes:
+    dataset.store.require("admin")
+    if format not in ("csv", "excel"):
+        raise InputError("The label log is a table. Export it as .csv or .xlsx.")
+    rows = [(*astuple(entry)[:-1], entry.time and entry.time.isoformat()) for entry in labels.log(dataset)]
+    header = ["role" if name == "basis" else name for name in labels.Entry.__annotations__]  # as scripts expect it
+    return formats.write_table(header, rows, format)
+
+
+def _free_keys(used: set[str]) -> dict[str, str]:
+    """Gives the key for each of the run's values. All get a prefix where the data has one of those keys itself."""
+    prefix = ""
+    while used.intersection(prefix + name for name in _PREDICTION_KEYS):
+        prefix += "gisnn_"
+    return {name: prefix + name for name in _PREDICTION_KEYS}
+
+
+def _prediction_values(sample: Sample) -> dict[str, object]:
+    """The run's own answer goes with its gate. A sample that it learned is judged by the out-of-fold answer."""
+    judged = (sample.judged, sample.judged_confidence) if sample.learned else (None, None)
+    values = (sample.answer, sample.answer_confidence, sample.gate, sample.shift, list(sample.kinds) or None, *judged)
+    named = zip(_PREDICTION_KEYS, values, strict=True)
+    return {key: round(value, 4) if isinstance(value, float) else value for key, value in named if value is not None}

@@ -1,0 +1,1 @@
+"""Finds and draws the stories of the demo and the report."""

@@ -1,0 +1,191 @@
+"""Finds the dialogues that the demo offers: the clearest in the user's own data, and the paper's."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from analysis.demo.steps import Step
+from analysis.demo.wording import Wording, is_unfit
+from db.data.datasets import Dataset
+from db.models.runs import Run
+from db.queries import stories
+from db.queries.scans import outlasting_labels
+from db.queries.stories import Place
+from gisnn.dialogue import Turn
+from gisnn.paper import TABLE_4_DIALOGUES
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.stories import Story, address_of
+
+_CANDIDATES, _AMBIGUOUS_TEXTS = 200, 12
+_OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
+_SURE, _LONG = 0.6, 20
+_NEARLY_AS_GOOD = 1.25  # the faults that a further story of a kind may have beyond the best one's
+
+_CATCH_ALL = re.compile(
+    r"^(others?|chat|chitchat|none|unknown|oos|(no|not|non)[\W_].*|非.*|闲聊|其[他它])$", re.IGNORECASE
+)
+_NAMES = {  # how datasets name the two intents of the paper's examples
+    "music": re.compile(r"^(?!(no|not|non)[\W_]|非).*(music|song|音乐|歌)", re.IGNORECASE),
+    "call": re.compile(r"(?<![a-z])(call|phone)|通话|电话", re.IGNORECASE),
+}
+_STARTING = re.compile(r"play|make|播放|点歌|拨打", re.IGNORECASE)
+_SONG, _CONTACT = (("点一首筷子兄弟的歌", "父亲"), "music"), (("选取联系人", "父亲"), "call")
+_PAPER: dict[str, list[tuple[tuple[str, ...], str]]] = {
+    "paper-same-words": [_SONG, _CONTACT],
+    "paper-slip": [(("你这机器人会干点啥", "张首歌"), "music")],
+    "paper-shift": [(("打开桌面文件", "算了放歌吧"), "music")],
+    **{f"paper-table-4-{at}": [(texts, "music")] for at, texts in enumerate(TABLE_4_DIALOGUES, 1)},
+}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A stored sample after its history, with the run's answers."""
+
+    place: Place
+    turns: list[Turn]
+    steps: list[Step]
+    oddness: float  # of its wording; see `_oddness`
+
+    @property
+    def last(self) -> Step:
+        return self.steps[-1]
+
+    @property
+    def faults(self) -> float:
+        """Adds up what would distract from its point. An earlier turn that is answered wrongly weighs most."""
+        return (
+            3 * any(step.right is False for step in self.steps[:-1])
+            + self.oddness
+            + any(_CATCH_ALL.match(step.intent) for step in self.steps[:-1])  # what is said there is often noise
+            + bool(_CATCH_ALL.match(self.last.intent))
+            + 2 * (1 - min(step.confidence for step in self.steps))
+            + 0.5 * any(step.shut and step.move == "follow_up" for step in self.steps)
+            + 0.5 * any(len(turn.text) > _LONG for turn in self.turns)
+            + 0.5 * (len({step.turn.text for step in self.steps}) < len(self.steps))
+            + 0.1 * len(self.turns)
+        )
+
+
+def on_offer(demo_run: DemoRun) -> list[Story]:
+    """Gives the dataset's successes, then the paper's stories, those answered rightly first, then a failure."""
+    own = from_the_data(demo_run)
+    paper = sorted(from_the_paper(demo_run.intents), key=lambda story: not _all_right(demo_run, story))
+    return sorted([*own, *paper], key=lambda story: story.kind == "misled")
+
+
+def from_the_paper(intents: Sequence[str]) -> list[Story]:
+    """Gives those whose intents the dataset has. Where it has only music and one other, a call is that other."""
+    fitting = {
+        meaning: min(named, key=lambda name: (not _STARTING.search(name), len(name)))
+        for meaning, pattern in _NAMES.items()
+        if (named := list(filter(pattern.search, intents)))
+    }
+    if "music" in fitting and len(intents) == 2:
+        fitting["call"] = next(name for name in intents if name != fitting["music"])
+    return [
+        Story(key, [[*map(Turn, texts[:-1]), Turn(texts[-1], intent=fitting[meaning])] for texts, meaning in told], key)
+        for key, told in _PAPER.items()
+        if all(meaning in fitting for _texts, meaning in told)
+    ]
+
+
+@outlasting_labels
+def _usual_wording(dataset: Dataset, run: Run) -> Wording:
+    return Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
+
+
+def from_the_data(demo_run: DemoRun) -> list[Story]:
+    """Gives in turn a follow-up that needed its history, a topic shift, and the same words with two meanings.
+
+    Stored predictions name the candidates, and the run is then asked about each. One that it was misled by comes last.
+    """
+    dataset, run = demo_run.dataset, demo_run.run
+    wording = _usual_wording(dataset, run)
+
+    def asked(places: list[Place]) -> list[_Candidate]:
+        return _candidates(demo_run, places, wording)
+
+    rescued = [one for one in asked(stories.rescues(dataset, run, _CANDIDATES)) if one.last.happening == "settled"]
+    shifted = [one for one in asked(stories.shifts(dataset, run, _CANDIDATES)) if one.last.move == "shift"]
+    misled = [
+        one for one in asked(stories.misreadings(dataset, run, _CANDIDATES // 4)) if one.last.happening == "misled"
+    ]
+    follow_ups = _clearest([one for one in rescued if one.last.move == "follow_up"], "settled", _gain)
+    successes = [
+        follow_ups,
+        _clearest([one for one in shifted if one.last.happening in ("set_aside", "unaided")], "set_aside", _drop),
+        _two_meanings([asked(places) for places in stories.ambiguous(dataset, run, _AMBIGUOUS_TEXTS)], follow_ups),
+    ]
+    in_turn = [story for row in zip_longest(*successes) for story in row if story]
+    return [*in_turn, *_clearest(misled, "misled", lambda one: one.last.loss)[:1]]
+
+
+def _candidates(demo_run: DemoRun, places: list[Place], wording: Wording) -> list[_Candidate]:
+    """Asks the run about these samples, except those that are cut off or unfit to be shown."""
+    said = stories.turns_at(demo_run.dataset, places)
+    fit = {
+        place: turns
+        for place, turns in said.items()
+        if not wording.is_cut_off(turns[-1].text) and not any(is_unfit(turn.text) for turn in turns)
+    }
+    return [
+        _Candidate(place, turns, steps, _oddness(turns, wording))
+        for (place, turns), steps in zip(
+            fit.items(), demo_run.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True
+        )
+    ]
+
+
+def _oddness(turns: list[Turn], wording: Wording) -> float:
+    """Goes by the oddest turn, and by whether other users have said the last one, on which the story turns."""
+    oddest = max(2 * wording.oddness(turn.text) + wording.is_cut_off(turn.text) for turn in turns)
+    return oddest + (not wording.is_common(turns[-1].text)) / 2
+
+
+def _clearest(candidates: list[_Candidate], kind: str, clarity: Callable[[_Candidate], float]) -> list[Story]:
+    """Gives the best few, each with other words and other intents."""
+    chosen: list[Story] = []
+    seen: set[object] = set()
+    ranked = sorted(candidates, key=lambda one: one.faults - clarity(one))
+    for one in ranked:
+        marks = {one.last.turn.text, (one.last.before, one.last.intent)}
+        if seen.isdisjoint(marks) and one.faults <= ranked[0].faults + _NEARLY_AS_GOOD:
+            seen |= marks
+            chosen.append(Story(address_of([one.place]), [one.turns], kind))
+    return chosen[:_OF_A_KIND]
+
+
+def _gain(candidate: _Candidate) -> float:
+    return candidate.last.gain
+
+
+def _drop(shift: _Candidate) -> float:
+    """A shift is clearest where the gate is shut, after a turn at which it was open."""
+    return (shift.last.happening == "set_aside") + (shift.steps[-2].gate or 0) - (shift.last.gate or 0)
+
+
+def _two_meanings(by_text: list[list[_Candidate]], shown: list[Story]) -> list[Story]:
+    """Gives the best few pairs of samples that have the same words, different intents and sure, right answers.
+
+    A sample that is `shown` already is used only for want of another.
+    """
+
+    def rank(one: _Candidate) -> float:
+        return one.faults - _gain(one) + any(one.turns in story.dialogues for story in shown) / 2
+
+    pairs = []
+    for candidates in by_text:
+        right = sorted((one for one in candidates if one.last.right and one.last.confidence >= _SURE), key=rank)
+        if other := next((one for one in right if one.last.intent != right[0].last.intent), None):
+            pairs.append((right[0], other))
+    pairs.sort(key=lambda pair: sum(one.faults - one.last.confidence for one in pair))
+    return [
+        Story(address_of([one.place for one in pair]), [one.turns for one in pair], "same_words")
+        for pair in pairs[: _OF_A_KIND - 1]
+    ]
+
+
+def _all_right(demo_run: DemoRun, story: Story) -> bool:
+    return all(step.right for (step,) in demo_run.steps_of_each(story.dialogues, 1))

@@ -1,0 +1,120 @@
+"""The report: one offline page on a run's scores, its errors, what changed, and the stories."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from markupsafe import Markup
+
+from analysis.scores.confusion import intent_scores, share
+from analysis.scores.intervals import Difference, paired_test
+from db.data.datasets import SAMPLE, Dataset
+from db.models.runs import Run, all_runs, changed_since
+from db.queries import counts
+from db.queries.counts import Changes, dataset_size
+from db.queries.filtering import Filter
+from db.queries.kinds import FROM_SCORING
+from drawing.dialogue import dialogue_html
+from drawing.flows import diagram
+from drawing.language import TAGS, speaking
+from drawing.templating import stylesheet
+from drawing.terms import cause_titles, gate_meaning, kind_meanings
+from gisnn.dialogue import Turn
+from gisnn.recipes import TABLE_4
+from workflows.demo import stories
+from workflows.demo.demo_run import DemoRun
+from workflows.demo.examples import on_offer
+from workflows.demo.flow_summary import summarise_flows
+from workflows.diagnosis.analysis import has_evidence
+from workflows.models.repeats import repeats_of
+from workflows.models.scoring import is_measured, score_missing, scores_of
+
+_TEST = Filter(splits=("test",))
+_STORY_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Since:
+    """What changed since the previous run, on the test samples and today's labels."""
+
+    run: Run
+    labels: int  # changed since it was trained
+    whole: Changes
+    by_intent: dict[str, Changes]  # those with a change, the most changed first
+    difference: Difference
+
+
+def previous_run(dataset: Dataset, run: Run) -> Run | None:
+    """The run that it continued, or the last of its model, or the last that was not trained only for Table 4."""
+    earlier = [other for other in all_runs(dataset) if other.id < run.id]
+
+    def distance(other: Run) -> tuple[bool, ...]:
+        return other.id != run.about.get("continued_from"), other.model != run.model, other.model in TABLE_4
+
+    return min(earlier, key=distance, default=None)
+
+
+def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> bytes:
+    """Gives a page in that language, which needs no network and holds no script."""
+    dataset = demo_run.dataset
+    demo_run = DemoRun(dataset, run := score_missing(dataset, demo_run.run))
+    told = stories.pinned(dataset) or on_offer(demo_run)
+    tested, causes = counts.by_cause(dataset, run, _TEST)
+    analysed = has_evidence(run)
+    counted = causes if analysed else FROM_SCORING if demo_run.model.recipe.history else ()
+    summary = summarise_flows(demo_run)
+    with speaking(language):
+        page = demo_run.draw(
+            "demo/report",
+            tag=TAGS[language],
+            styles=Markup(stylesheet()),
+            dataset=dataset,
+            is_sample=dataset.name == SAMPLE,
+            run=run,
+            made=datetime.now().astimezone(),
+            size=dataset_size(dataset),
+            scores=scores_of(dataset, run),
+            imported=scores_of(dataset, run, imported=True),
+            accuracy=share(tested.samples - tested.wrong, tested.samples),
+            by_intent=intent_scores(counts.pairs(dataset, run, _TEST), demo_run.intents),
+            gate_meaning=gate_meaning(demo_run.colours, run.about),
+            gate_outdated="measured_on" in run.about and not is_measured(dataset, run),
+            repeats=repeats_of(dataset, run),
+            tested=tested,
+            analysed=analysed,
+            kinds=[
+                (title, kind_meanings()[name], causes[name] if name in counted else None)
+                for name, title in cause_titles().items()
+            ],
+            since=_since(dataset, run, against or previous_run(dataset, run)),
+            summary=summary,
+            diagram=summary and diagram(summary.flows.pairs, demo_run.colours),
+            stories=[
+                (
+                    story,
+                    demo_run.scene(story.dialogues, _STORY_STEPS),
+                    [_view(demo_run, one) for one in story.dialogues],
+                )
+                for story in told
+            ],
+        )
+    return page.encode()
+
+
+def _since(dataset: Dataset, run: Run, earlier: Run | None) -> Since | None:
+    if earlier is None:
+        return None
+    by_intent, _by_kind, gains = counts.changes(dataset, run, score_missing(dataset, earlier), _TEST)
+    whole = sum(by_intent.values(), Changes())
+    moved = sorted(by_intent.items(), key=lambda one: -one[1].fixed - one[1].broken)
+    changed = {name: change for name, change in moved if change.fixed or change.broken}
+    return Since(earlier, len(changed_since(dataset, earlier)), whole, changed, paired_test(gains, whole.samples))
+
+
+def _view(demo_run: DemoRun, turns: list[Turn]) -> Markup:
+    return dialogue_html(
+        turns,
+        demo_run.model.explain(turns),
+        colours=demo_run.colours,
+        gate_spread=demo_run.run.about.get("gate_spread", ()),
+        shifts_inferred=demo_run.run.about.get("shifts_inferred", False),
+    )

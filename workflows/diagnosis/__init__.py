@@ -1,0 +1,1 @@
+"""Works out why a run is wrong."""

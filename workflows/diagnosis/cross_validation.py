@@ -1,0 +1,114 @@
+"""The jury: default models, each trained without a fold of the training split and asked about what it never saw.
+
+It judges the validation and test splits too, by its mean, which is far steadier than any one model.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gisnn.data.corpus import TEST, TRAIN, Corpus
+from gisnn.progress import Progress
+from gisnn.recipes import RECIPES
+from gisnn.text.corrections import Mender
+from gisnn.text.keys import Bools, Floats, Ints, spans
+from gisnn.text.lexicon import index_names
+from gisnn.text.vocabulary import Vocabulary, parse
+from workflows.processes import Task
+
+FOLDS = 5
+_RECIPE = RECIPES["default"]
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Every sample of a corpus, and those that may have been misheard as they would be once mended."""
+
+    corpus: Corpus
+    rows: Ints
+    mended_owner: Ints  # places in `rows`
+    mended_texts: list[str]
+
+    def mended(self) -> tuple[Corpus, Ints]:
+        """A dialogue for each mended text, and the rows at which they end."""
+        corpus, rows = self.corpus, self.rows[self.mended_owner]
+        sizes = np.minimum(corpus.position[rows], _RECIPE.history) + 1
+        copied, ends = spans(rows - sizes + 1, sizes), np.cumsum(sizes) - 1
+        text = corpus.text[copied]
+        text[ends] = len(corpus.texts) + np.arange(len(rows))
+        kept = {name: getattr(corpus, name)[copied] for name in ("system", "target", "label", "split")}
+        position = spans(np.zeros_like(sizes), sizes)
+        return replace(corpus, texts=corpus.texts + self.mended_texts, text=text, position=position, **kept), ends
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Summed probabilities over `corpus.intents`. A sample's row sums to the number of models that were asked."""
+
+    with_history: Floats
+    alone: Floats
+    mended: Floats
+
+    def __add__(self, other: "Answers") -> "Answers":
+        return Answers(*(own + theirs for own, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def given(self) -> Bools:
+        return self.with_history.sum(1) > 0
+
+    def mean(self) -> "Answers":
+        return Answers(*(part / np.maximum(part.sum(1, keepdims=True), 1) for part in vars(self).values()))
+
+
+def questions_about(corpus: Corpus) -> Questions:
+    rows = np.flatnonzero(corpus.target)
+    mender = Mender(corpus.texts[text] for text in np.unique(corpus.text[corpus.split == TRAIN]))
+    mends = {text: mender.mends(corpus.texts[text]) for text in np.unique(corpus.text[rows]).tolist()}
+    listed = [mends[text] for text in corpus.text[rows].tolist()]
+    owner = np.repeat(np.arange(len(rows)), [len(own) for own in listed])
+    return Questions(corpus, rows, owner, [text for own in listed for text in own])
+
+
+def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_matrix:
+    """Each of `corpus.texts` as the default model's n-grams."""
+    names = index_names(lexicons)
+    parsed = parse(corpus.texts, _RECIPE, names)
+    vocabulary = Vocabulary.learn(parsed, np.ones(len(corpus.texts), np.int64), _RECIPE, names, len(corpus.intents))
+    bags = vocabulary.encode(parsed).bags
+    assert bags is not None
+    return sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(corpus.texts), len(vocabulary.rarity)))
+
+
+def fold_tasks(asked: Questions, rounds: int, seed: int, **options: Any) -> list[Task]:
+    """A task a fold, round after round. Each round deals the dialogues afresh. The options are those of `train`."""
+    corpus, rng, tasks = asked.corpus, np.random.default_rng(seed), []
+    for turn in range(rounds):
+        fold = rng.permutation(corpus.dialogue[-1] + 1)[corpus.dialogue] % FOLDS
+        for at in range(FOLDS):
+            held = (fold == at) & (corpus.split == TRAIN)
+            work = partial(_answer, asked, held, int(rng.integers(2**31)), options)
+            tasks.append(Task(f"Fold {turn * FOLDS + at + 1} of {rounds * FOLDS}", work))
+    return tasks
+
+
+def _answer(asked: Questions, held: Bools, seed: int, options: dict[str, Any], *, progress: Progress) -> Answers:
+    from gisnn.training import train
+
+    corpus, rows = asked.corpus, asked.rows
+    sizes = (len(rows), len(rows), len(asked.mended_owner))
+    answers = Answers(*(np.zeros((size, len(corpus.intents)), np.float32) for size in sizes))
+    part = replace(corpus, split=np.where(held, TEST, corpus.split))
+    if len(np.unique(part.label[part.labelled(TRAIN)])) < 2:
+        return answers
+    model = train(part, _RECIPE, seed=seed, progress=progress, **options)
+    known, unseen = [corpus.intents.index(name) for name in model.intents], part.split[rows] != TRAIN
+    scores = model.score(corpus, rows[unseen], alone=True)
+    answers.with_history[np.ix_(unseen, known)] = scores.probabilities
+    answers.alone[np.ix_(unseen, known)] = scores.alone
+    changed, ends = asked.mended()
+    own = unseen[asked.mended_owner]
+    answers.mended[np.ix_(own, known)] = model.score(changed, ends[own]).probabilities
+    return answers

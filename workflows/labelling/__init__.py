@@ -1,0 +1,1 @@
+"""Serves the Label page, and retrains as labels arrive."""

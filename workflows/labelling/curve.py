@@ -1,0 +1,69 @@
+"""The learning curve: the accuracy of the quick linear model as the training labels are halved again and again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from db.data.datasets import Dataset, read_lexicons
+from db.data.dialogues import snapshot
+from db.labelling.settings import Curve, save_curve
+from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, VAL, Corpus
+from gisnn.dialogue import SPLITS
+from gisnn.errors import InputError
+from gisnn.progress import Progress, silent
+from gisnn.recipes import RECIPES
+from gisnn.text.keys import Ints
+
+DRAWS = 3
+_HALVINGS = 5
+_FEWEST = 10  # labels to train on, and to judge by
+
+
+def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
+    """Also stores it. It is measured on the test split, or on the validation split where that has too few labels."""
+    corpus, lexicons = snapshot(dataset).corpus, read_lexicons(dataset)
+    taught = corpus.labelled(TRAIN)
+    split = next((split for split in (TEST, VAL) if len(corpus.labelled(split)) >= _FEWEST), None)
+    if split is None or len(taught) < 2 * _FEWEST or len(np.unique(corpus.label[taught])) < 2:
+        raise InputError(
+            f"A learning curve needs {2 * _FEWEST} labels of two intents or more in the training split, "
+            f"and {_FEWEST} in the test split. Label more samples."
+        )
+    judged = corpus.labelled(split)
+    sizes = [size for halvings in range(_HALVINGS, -1, -1) if (size := len(taught) >> halvings) >= _FEWEST]
+    draws = [_shuffled(corpus, taught, seed) for seed in range(DRAWS)]
+    accuracies = []
+    for at, size in enumerate(sizes):
+        scores = []
+        for order in draws[: 1 if size == len(taught) else DRAWS]:
+            progress(at / len(sizes), f"Training on {size:,} labels")
+            scores.append(_accuracy(corpus, order[:size], judged, lexicons))
+        accuracies.append(scores)
+    progress(1, "Saving")
+    save_curve(dataset, curve := Curve(SPLITS[split], len(judged), sizes, accuracies))
+    return curve
+
+
+def last_doubling(curve: Curve) -> tuple[float, float]:
+    """The accuracy that the last doubling of the labels bought, and one standard error of an accuracy."""
+    half, whole = (float(np.mean(scores)) for scores in curve.accuracies[-2:])
+    return whole - half, (whole * (1 - whole) / curve.judged_on) ** 0.5
+
+
+def _shuffled(corpus: Corpus, rows: Ints, seed: int) -> Ints:
+    """By whole dialogues, as data would grow."""
+    places = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)
+    return rows[np.argsort(places[corpus.dialogue[rows]], kind="stable")]
+
+
+def _accuracy(corpus: Corpus, taught: Ints, judged: Ints, lexicons: dict[str, list[str]]) -> float:
+    from gisnn.training import train
+
+    if len(np.unique(corpus.label[taught])) < 2:
+        return float(np.mean(corpus.label[judged] == corpus.label[taught[0]]))
+    label = np.full_like(corpus.label, NO_LABEL)
+    label[taught] = corpus.label[taught]
+    part = replace(corpus, label=label).select(np.isin(corpus.dialogue, corpus.dialogue[taught]))
+    model = train(part, RECIPES["linear"], device="cpu", lexicons=lexicons)
+    answers = np.array(model.intents, object)[model.score(corpus, judged).probabilities.argmax(1)]
+    return float(np.mean(answers == np.array(corpus.intents, object)[corpus.label[judged]]))

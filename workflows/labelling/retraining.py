@@ -1,0 +1,56 @@
+"""Retraining while people label, and what it bought."""
+
+from dataclasses import dataclass
+
+from analysis.scores.metrics import Metrics
+from db.data.datasets import Dataset
+from db.labelling import annotators
+from db.labelling.settings import Settings
+from db.models.runs import Run, all_runs
+from db.workspace.jobs import OPEN, recent_jobs
+from workflows import jobs
+from workflows.models.scoring import scores_of
+
+FIRST_MODEL = 20
+"""Without a model the default queue is blind, so the first is trained after this many labels at most."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    scores: Metrics  # on the test split
+    earlier: Run | None  # the run before it of the same model, if that has scored the same samples
+    more_labels: int
+    more_accuracy: float
+
+
+def replaceable(run: Run | None) -> bool:
+    """Whether a new default model may take over unasked. It may not from a model that somebody chose."""
+    return run is None or (run.model == "default" and not run.about.get("imported") and not run.about.get("teacher"))
+
+
+def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> bool:
+    """Whether a training was started. After one that failed or was cancelled, the count starts again."""
+    if not settings.retrain_every or not replaceable(run):
+        return False
+    due, mark = (settings.retrain_every, run.label_mark) if run else (min(settings.retrain_every, FIRST_MODEL), 0)
+    if annotators.taught_since(dataset, mark, None) < due:
+        return False
+    last = next((job for job in recent_jobs(dataset) if job.task == "train"), None)
+    if last and (last.status in OPEN or annotators.taught_since(dataset, mark, last.created_at) < due):
+        return False
+    if not annotators.can_teach(dataset):
+        return False
+    jobs.start(dataset, "train", role="annotator", model="default")
+    return True
+
+
+def gain_of(dataset: Dataset, run: Run) -> Gain | None:
+    """Both runs are judged by today's labels. None where the test split has none."""
+    if not (scores := scores_of(dataset, run)):
+        return None
+    older = (one for one in all_runs(dataset) if one.id < run.id and one.model == run.model and "samples" in one.about)
+    earlier = next(older, None) if "samples" in run.about else None
+    if earlier and (before := scores_of(dataset, earlier)) and before.n == scores.n:
+        more = run.about["samples"] - earlier.about["samples"]
+        return Gain(scores, earlier, more, scores.accuracy - before.accuracy)
+    return Gain(scores, None, 0, 0)

@@ -1,0 +1,1 @@
+"""Trains, loads, scores and compares runs."""

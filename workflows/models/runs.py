@@ -1,0 +1,113 @@
+"""A run's model: loaded once for all users, and moved between workspaces."""
+
+import gc
+import os
+from dataclasses import replace
+from importlib import import_module
+from threading import Condition
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache, cached
+
+from db.data.datasets import Dataset, all_datasets, checked_name, intent_topics
+from db.data.intents import all_intents
+from db.models import predictions, runs
+from db.models.runs import Run
+from db.queries.counts import label_counts
+from db.workspace.store import Store
+from gisnn.errors import InputError
+from gisnn.recipes import recipe_named
+
+if TYPE_CHECKING:
+    from gisnn.inference.model import Model
+
+_INTENTS_NAMED = 8
+
+
+def device_setting(device: str | None = None) -> str | None:
+    return device or os.environ.get("GISNN_DEVICE") or None
+
+
+def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
+    """It answers with the names and the topics that its intents have today."""
+    stored = _load(dataset.store, run, device_setting(device))
+    return replace(stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset))
+
+
+# After a restore an id may mean another run, so its time is part of the key.
+@cached(
+    LRUCache(6), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
+)
+def _load(store: Store, run: Run, device: str | None) -> "Model":
+    from gisnn.inference.storage import from_bytes
+
+    return from_bytes(runs.model_file(store, run.id), f"Run {run.id}", device=device)
+
+
+def export_model(dataset: Dataset, run: Run) -> bytes:
+    from gisnn.inference.storage import to_bytes
+
+    dataset.store.require("admin")
+    return to_bytes(model_of(dataset, run, "cpu"))
+
+
+def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -> int:
+    """Adds the model as a run, not yet scored. The dataset is made if it is new.
+
+    A model that knows the intents of fewer than half of the dataset's labels is refused. It takes over from an active
+    run only if it knows them all.
+    """
+    import numpy as np
+
+    from gisnn.inference.storage import from_bytes
+
+    store.require("admin")
+    model = from_bytes(data, file_name, device="cpu")
+    intents = [checked_name(intent, "An intent") for intent in model.outputs]
+    dataset = next((one for one in all_datasets(store) if one.name == dataset_name), None)
+    known, labels = _labels_within(dataset, intents) if dataset else (0, 0)
+    if 2 * known < labels:
+        listed = ", ".join(model.intents[:_INTENTS_NAMED]) + (", …" if len(model.intents) > _INTENTS_NAMED else "")
+        raise InputError(
+            f"{file_name} is a model of other intents ({listed}), which cover {known:,} of the {labels:,} labels in "
+            f"{dataset_name!r}. Import it into another dataset, or rename these intents to match."
+        )
+    return predictions.save_run(
+        store,
+        dataset_name,
+        model=recipe_named(model.recipe.name).name,
+        intents=intents,
+        about={"imported": True, "lexicons": list(model.vocabulary.lexicons)},
+        file=data,
+        scored={"turn_id": np.zeros(0, np.int64)},
+        label_mark=0,
+        edit_mark=0,
+        activate=known == labels,
+    )
+
+
+def _labels_within(dataset: Dataset, intents: list[str]) -> tuple[int, int]:
+    """Counts the dataset's labels that have one of these names, now or formerly, and all of its labels."""
+    ids = {one.id for one in all_intents(dataset) if not {one.name, *one.former_names}.isdisjoint(intents)}
+    sizes = label_counts(dataset)
+    return sum(size for id, size in sizes.items() if id in ids), sum(sizes.values())
+
+
+def warm_up() -> None:
+    """For a server: imports torch and captum before a page needs them."""
+    import torch
+
+    torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
+    from gisnn.text import pinyin, tokens
+
+    pinyin.sounds(tokens.tokenize([""]))
+    for name in ("captum.attr", "pandas", "plotly.graph_objects", "pyarrow.compute"):
+        import_module(name)
+    gc.collect()
+    gc.freeze()  # or each full collection walks these libraries, and some click waits a fifth of a second
+
+
+def device_in_use() -> str:
+    from gisnn.inference.devices import choose_device, device_title
+
+    return device_title(choose_device(device_setting()))

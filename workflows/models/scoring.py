@@ -1,0 +1,151 @@
+"""Stores a run's predictions, and reports how good they are."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+import numpy as np
+
+from analysis.diagnosis.kinds import context_evidence
+from analysis.scores.metrics import BINS, Metrics, auroc, metrics
+from db.data.datasets import Dataset, intent_names, intent_topics
+from db.data.dialogues import Snapshot, snapshot
+from db.models import predictions, runs
+from db.models.predictions import Columns
+from db.models.runs import Run
+from db.queries import counts, freshness
+from db.schema.data import turns
+from gisnn.data.corpus import TEST, TRAIN, Corpus
+from gisnn.dialogue import Split
+from gisnn.errors import InputError
+from gisnn.progress import Progress, silent
+from workflows.models.repeats import repeats_of
+from workflows.models.runs import model_of
+
+if TYPE_CHECKING:
+    from gisnn.inference.model import Model
+
+GATE_BINS = 40
+_TOGETHER = 65_536
+
+
+def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Columns:
+    """Predictions for every sample. Outside the training split they are also fair evidence for the kinds."""
+    corpus = taken.corpus
+    targets = np.flatnonzero(corpus.target)
+    parts = []
+    for start in range(0, max(len(targets), 1), _TOGETHER):
+        progress(start / max(len(targets), 1), "Scoring")
+        rows = targets[start : start + _TOGETHER]
+        scores = model.score(corpus, rows, alone=True)
+        assert scores.alone is not None
+        unfair = (corpus.split[rows] == TRAIN) | (model.recipe.history == 0)
+        evidence = context_evidence(scores.probabilities, scores.alone)
+        parts.append(
+            {
+                "turn_id": taken.turn_ids[rows],
+                "intent_id": scores.probabilities.argmax(1),
+                "confidence": scores.probabilities.max(1),
+                "gate": scores.gate,
+                "shift": scores.shift,
+            }
+            | {name: np.where(unfair, -1 if "intent" in name else np.nan, v) for name, v in evidence.items()}
+        )
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, Any]:
+    """Gives the spread of gate values, and how well they tell topic shifts on the test split."""
+    gates = scored["gate"][~np.isnan(scored["gate"])]
+    spread = {"gate_spread": np.histogram(gates, GATE_BINS, (0, 1))[0].tolist()} if len(gates) else {}
+    return spread | _gate_tracking(model, taken.corpus)
+
+
+def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
+    """Scores the samples added or edited since the run last scored, or after a merge all of them.
+
+    It costs nothing when there are none. For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
+    """
+    run = runs.chosen_run(dataset, run.id)
+    after = predictions.unscored_after(dataset, run)
+    if (after is None and not run.merged_since_scoring) or not dataset.store.may("admin"):
+        return run
+    scope = [] if run.merged_since_scoring else [predictions.unscored_dialogues(dataset, run, after or 0)]
+    score_dialogues(dataset, run, *scope, device=device, progress=progress)
+    if any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
+        predictions.note(dataset, run, gate_spread=spread)
+    return runs.chosen_run(dataset, run.id)
+
+
+def score_dialogues(
+    dataset: Dataset, run: Run, *scope: Any, device: str | None = None, progress: Progress = silent
+) -> None:
+    """Stores the run's missing answers in the dialogues that `scope` selects, or with no scope renews them all.
+
+    `scope` are conditions as for `snapshot`.
+    """
+    model, taken = model_of(dataset, run, device), snapshot(dataset, *scope)
+    scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
+    scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
+    predictions.add_predictions(dataset, run, scored, taken.edit_mark, whole=not scope)
+
+
+def is_measured(dataset: Dataset, run: Run) -> bool:
+    """Says whether the run's attention and gate were measured on today's test labels and topics."""
+    names, topics = intent_names(dataset), intent_topics(dataset)
+    sizes: Counter[str] = Counter()
+    for label, _guess, _sure, size in counts.answers(dataset, run, "test", BINS):
+        sizes[names[label]] += size
+    return "trust" in run.about and run.about.get("measured_on") == _test_digest(sizes, topics.__getitem__)
+
+
+def measure(dataset: Dataset, run: Run, device: str | None = None) -> None:
+    """Measures again how well the run's gate tells topic shifts, and how often its attention points rightly."""
+    from gisnn.inference.trust import measure_trust
+
+    model, corpus = model_of(dataset, run, device), snapshot(dataset, turns.c.split != "train").corpus
+    predictions.note(dataset, run, **_gate_tracking(model, corpus), trust=measure_trust(model, corpus))
+
+
+def _gate_tracking(model: "Model", corpus: Corpus) -> dict[str, Any]:
+    """Gives the AUROC of a shut gate for a topic shift on the test split, and a digest of what it was measured on."""
+    from gisnn.inference.shifts import topic_shifts_at
+
+    rows = corpus.labelled(TEST)
+    sizes = dict(zip(corpus.intents, np.bincount(corpus.label[rows], minlength=len(corpus.intents)), strict=True))
+    found: dict[str, Any] = {"measured_on": _test_digest(sizes, model.topic_of)}
+    if model.recipe.gated:
+        rows = rows[corpus.previous[rows] >= 0][:_TOGETHER]
+        shifted, inferred = topic_shifts_at(model, corpus, rows)
+        found["gate_auroc"] = auroc(shifted, -model.score(corpus, rows).gate)
+        found["shifts_inferred"] = bool(2 * inferred.sum() > len(inferred))
+    return found
+
+
+def _test_digest(sizes: Mapping[str, int], topic_of: Callable[[str], str]) -> int:
+    return crc32(repr(sorted((name, topic_of(name), int(size)) for name, size in sizes.items() if size)).encode())
+
+
+def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bool = False) -> Metrics | None:
+    """Against the current labels, or the `imported` ones. None where the split has no scored, labelled sample."""
+    rows = counts.answers(dataset, run, split, BINS, imported=imported)
+    return metrics(*zip(*rows, strict=True)) if rows else None
+
+
+def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, Any]:
+    current, imported = scores_of(dataset, run, split), scores_of(dataset, run, split, imported=True)
+    if current is None:
+        raise InputError(f"The {split} split of {dataset.name!r} has no labelled sample. Label or import some.")
+    repeats = repeats_of(dataset, run) if split == "test" else None
+    return asdict(current) | {
+        "against_imported": asdict(imported) if imported else None,
+        "without_repeats": asdict(repeats) if repeats else None,
+        "gate_auroc": run.about.get("gate_auroc"),
+        "shifts_inferred": run.about.get("shifts_inferred"),
+        "gate_auroc_current": is_measured(dataset, run),
+        "run": run.id,
+        "model": run.model,
+        "split": split,
+    }

@@ -1,0 +1,36 @@
+"""Puts runs side by side. A run has figures here only if they are of the same test samples as every other's."""
+
+from dataclasses import dataclass
+
+from analysis.scores.metrics import Metrics
+from db.data.datasets import Dataset
+from db.models.runs import Run, changed_since
+from db.queries import samples
+from db.queries.filtering import Filter
+from workflows.models.repeats import Repeats, repeats_of
+from workflows.models.scoring import is_measured, scores_of
+
+
+@dataclass(frozen=True)
+class Standing:
+    run: Run
+    outdated: bool  # it has yet to score some of today's test samples, and so has no scores
+    scores: Metrics | None  # by today's labels
+    imported: Metrics | None  # by the imported ones
+    repeats: Repeats | None  # the test dialogues that it has seen in training, and its scores without them
+    measured: bool  # whether its attention and gate were measured on today's test labels and topics
+    changed: int | None  # labels since its training; None for an imported model
+
+
+def labelled_test_samples(dataset: Dataset) -> int:
+    """Counts the labelled samples of the test split."""
+    return samples.count(dataset, None, Filter(splits=("test",), labelled=True))
+
+
+def standing_of(dataset: Dataset, run: Run) -> Standing:
+    scores = scores_of(dataset, run)
+    changed = None if run.about.get("imported") else len(changed_since(dataset, run))
+    if run.merged_since_scoring or (scores.n if scores else 0) != labelled_test_samples(dataset):
+        return Standing(run, True, None, None, None, False, changed)
+    imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)
+    return Standing(run, False, scores, imported, repeats, is_measured(dataset, run), changed)

@@ -1,0 +1,103 @@
+"""Trains a model on a dataset and stores it as a run."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from db.data.datasets import Dataset, intent_topics, read_lexicons, save_lexicons
+from db.data.dialogues import snapshot
+from db.models import predictions, runs
+from db.models.runs import Run
+from gisnn.progress import Progress, portion, silent
+from gisnn.recipes import recipe_named
+from workflows.models.runs import device_setting, model_of
+from workflows.models.scoring import gate_summary, score_snapshot
+
+_MAX_DRIFT = 0.1  # of the training samples, changed since the last training from scratch
+_MAX_CONTINUATIONS = 5
+
+
+def train_run(
+    dataset: Dataset,
+    model: str = "default",
+    *,
+    seed: int | None = None,
+    epochs: int | None = None,
+    lexicons: dict[str, list[str]] | None = None,
+    teacher: str | None = None,
+    from_scratch: bool = False,
+    activate: bool = True,
+    share: float = 1,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """`lexicons` join the dataset's name lists, all of which a model that takes lists is trained with.
+
+    After a few changed labels the default model continues from the active run, unless a setting is given.
+    A `share` below 1 trains on that share of the dialogues, and still scores them all.
+    """
+    began = time.monotonic()
+    recipe = recipe_named(model)
+    recipe = replace(recipe, epochs=epochs or recipe.epochs)
+    progress(0, "Starting")
+    from gisnn.inference.storage import to_bytes
+    from gisnn.inference.trust import measure_trust
+    from gisnn.training import WarmStart, train
+
+    taken, device = snapshot(dataset), device_setting(device)
+    lists = (read_lexicons(dataset) if "names" in recipe.grams else {}) | (lexicons or {})
+    start = None
+    lineage: dict[str, Any] = {}
+    if model == "default" and not (from_scratch or epochs or teacher) and seed is None:
+        earlier, changed, lineage = _continuation(dataset)
+        if earlier:
+            start = WarmStart(model_of(dataset, earlier, device), np.isin(taken.turn_ids, changed))
+    trained = train(
+        taken.corpus.select(taken.corpus.drawn(share)) if share < 1 else taken.corpus,
+        recipe,
+        seed=seed or lineage.get("continuations", 0),
+        device=device,
+        lexicons=dict(sorted(lists.items())),
+        topics=intent_topics(dataset),
+        teacher=teacher,
+        start=start,
+        progress=portion(progress, 0, 0.92),
+    )
+    scored = score_snapshot(trained, taken, portion(progress, 0.92, 1))
+    scored["seen_intent_id"] = taken.intent_ids[taken.corpus.target]
+    ids = dict(zip(taken.corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
+    about = trained.about | gate_summary(trained, taken, scored) | {"lexicons": sorted(lists)}
+    about["trust"] = measure_trust(trained, taken.corpus)
+    about |= lineage if trained.about.get("continued") else {}
+    progress(1, "Saving")
+    run_id = predictions.save_run(
+        dataset.store,
+        dataset.name,
+        model=model,
+        intents=[ids[taken.corpus.intents.index(intent)] for intent in trained.intents],
+        about=about | {"seconds": round(time.monotonic() - began, 1)},
+        file=to_bytes(trained),
+        scored=scored,
+        label_mark=taken.label_mark,
+        edit_mark=taken.edit_mark,
+        activate=activate,
+    )
+    if lexicons:
+        save_lexicons(dataset, lexicons)
+    return runs.chosen_run(dataset, run_id)
+
+
+def _continuation(dataset: Dataset) -> tuple[Run | None, list[int], dict[str, Any]]:
+    """The run to continue from, if any; the turns relabelled since; and what the new run records of that.
+
+    An imported run never qualifies: it may have been trained on this dataset's test split.
+    """
+    run = runs.active_run(dataset)
+    if run and run.model == "default" and not run.about.get("imported"):
+        changed = list(runs.changed_since(dataset, run))
+        drift, continuations = run.about.get("drift", 0) + len(changed), run.about.get("continuations", 0) + 1
+        if changed and drift <= _MAX_DRIFT * run.about["samples"] and continuations <= _MAX_CONTINUATIONS:
+            return run, changed, {"continued_from": run.id, "drift": drift, "continuations": continuations}
+    return None, [], {}

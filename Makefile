@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check install
+.PHONY: run test check translations install
 
 run: install
 	$(BIN)/gisnn $(ARGS)
@@ -14,6 +14,9 @@ check: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+translations: .venv/.dev
+	$(BIN)/python -m tests.drawing.wording
 
 install: .venv/.installed
 

@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from drawing.language import _
+from drawing.language import _, pgettext
 from pages.views import language, shell
 from web import api
 from web.admission import Admission
@@ -16,10 +16,10 @@ def main() -> None:
         [
             st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
             st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
-            st.Page("pages/errors.py", title=_("Errors##page"), icon=":material/troubleshoot:"),
+            st.Page("pages/errors.py", title=pgettext("page", "Errors"), icon=":material/troubleshoot:"),
             st.Page(
                 "pages/label.py",
-                title=_("Label##page"),
+                title=pgettext("page", "Label"),
                 icon=":material/label:",
                 visibility=shell.offered_to("annotator"),
             ),

@@ -101,4 +101,6 @@ def _catalog(language: str) -> NullTranslations:
 def _filled(wording: str, values: dict[str, Any]) -> str:
     if any(isinstance(value, Markup) for value in values.values()):
         wording = escape(wording)
-    return wording.format(**{name: translated(one) if isinstance(one, Message) else one for name, one in values.items()})
+    return wording.format(
+        **{name: translated(one) if isinstance(one, Message) else one for name, one in values.items()}
+    )

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from drawing.language import _, translated
+from drawing.language import _, ngettext, pgettext, translated
 
 _HERE = Path(__file__).parent
 _environment = Environment(
@@ -19,7 +19,7 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals["_"] = _
+_environment.globals |= {"_": _, "ngettext": ngettext, "pgettext": pgettext}
 _environment.filters["translated"] = translated
 _environment.filters["percent"] = lambda share: f"{share:.0%}"
 _environment.filters["fixed"] = lambda value, places=2: "–" if value is None else f"{value:.{places}f}"

@@ -24,5 +24,7 @@ def load(path: str | Path, *, device: str | None = None) -> "Model":
     try:
         data = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"The model file {path} cannot be read: {error.strerror}.") from error
+        raise InputError(
+            "The model file {path} cannot be read: {strerror}.", path=path, strerror=error.strerror
+        ) from error
     return from_bytes(data, str(path), device=device)

@@ -70,9 +70,9 @@ def as_dialogue(turns: DialogueLike) -> Dialogue:
         turns = Dialogue([Turn(turn) if isinstance(turn, str) else turn for turn in listed])
     for turn in turns.turns:
         if not isinstance(turn, Turn) or not isinstance(turn.text, str):
-            raise InputError(f"A turn is a string or a gisnn.Turn, not {turn!r}.")
+            raise InputError("A turn is a string or a gisnn.Turn, not {turn!r}.", turn=turn)
         if turn.speaker not in ("user", "system"):
-            raise InputError(f"A turn's speaker is 'user' or 'system', not {turn.speaker!r}.")
+            raise InputError("A turn's speaker is 'user' or 'system', not {speaker!r}.", speaker=turn.speaker)
     if not turns.turns or not turns.turns[-1].text.strip():
         raise InputError("There is nothing to classify: the last turn is empty.")
     if turns.turns[-1].speaker != "user":

@@ -22,7 +22,7 @@ class Message(str):
         message.template, message.values = template, values
         return message
 
-    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:  # type: ignore[override]
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
         return (self.template,), self.values
 
 
@@ -35,7 +35,8 @@ def sentences(parts: Iterable[str]) -> str:
 def lines(parts: Iterable[str]) -> Message:
     """Puts each part on a line of its own."""
     values = {f"line{number}": part for number, part in enumerate(parts)}
-    return Message("\n".join(f"{{{name}}}" for name in values), **values)
+    template = "\n".join(f"{{{name}}}" for name in values)
+    return Message(template, **values)
 
 
 def to_json(text: str) -> str:

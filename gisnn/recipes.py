@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Recipe:
 
 _DEFAULT = Recipe(
     "default",
-    "Default",
+    Message("Default"),
     "default",
     history=6,
     token_size=64,
@@ -97,7 +98,7 @@ RECIPES = {
             dropout=0.2,
             learning_rate=3e-3,
         ),
-        replace(_DEFAULT, name="linear", title="Linear n-grams", network="linear", token_size=0, gated=False),
+        replace(_DEFAULT, name="linear", title=Message("Linear n-grams"), network="linear", token_size=0, gated=False),
     )
 }
 
@@ -107,5 +108,7 @@ TABLE_4 = ("attention-rnn", "cnn-lstm", "isnn", "gated-isnn-py")
 
 def recipe_named(name: str) -> Recipe:
     if name not in RECIPES:
-        raise InputError(f"There is no model named {name!r}. Choose from: {', '.join(RECIPES)}.")
+        raise InputError(
+            "There is no model named {name!r}. Choose from: {recipes}.", name=name, recipes=", ".join(RECIPES)
+        )
     return RECIPES[name]

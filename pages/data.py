@@ -6,7 +6,7 @@ from db.data.deleting import delete_dataset
 from db.queries import samples
 from db.queries.counts import dataset_size
 from db.queries.filtering import Filter
-from drawing.language import _, translated
+from drawing.language import _, ngettext, translated
 from gisnn.data.downloads import CORPORA
 from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
@@ -24,7 +24,7 @@ def export_tab(_context: Context) -> None:
     dataset, run = context.dataset, context.run
     filter = filters.controls(context)
     total = samples.count(dataset, run, filter)
-    scope = _("The whole dataset: {count:,} samples.", one="The whole dataset: 1 sample.", count=total)
+    scope = ngettext("The whole dataset: 1 sample.", "The whole dataset: {count:,} samples.", total)
     notice(
         scope if filter == Filter() else _("Samples that match: {count:,}, with their dialogues.", count=total),
         "quiet",
@@ -41,7 +41,7 @@ def export_tab(_context: Context) -> None:
                 dataset, transfer.export, format, run=run, filter=filter, predictions=predictions, annotators=annotators
             )
         for sentence in written.left_out:
-            notice(translated(sentence), "warning")
+            notice(sentence, "warning")
         name = transfer.file_stem(dataset) + WRITE_FORMATS[format].extension
         st.download_button(
             _("Download"), written.data, name, key="download", icon=":material/download:", on_click="ignore"
@@ -77,7 +77,7 @@ def delete_tab(context: Context) -> None:
 
     def delete() -> None:
         if st.session_state[key].strip() != dataset.name:
-            raise InputError(_("That is not the dataset's name, so nothing was deleted."))
+            raise InputError("That is not the dataset's name, so nothing was deleted.")
         delete_dataset(dataset)
         notice_next(_("The dataset “{name}” is deleted.", name=dataset.name))
         st.query_params.clear()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from drawing import language
-from drawing.language import _
+from drawing.language import _, pgettext
 from pages.views import address, session
 from pages.views.demo import conversation, flows, stories
 from pages.views.demo.showing import Demo
@@ -43,7 +43,7 @@ def main() -> None:
     sections = {
         "talk": (_("Conversation"), conversation.conversation),
         "stories": (_("Stories"), stories.stories_section),
-        "picture": (_("Flows##section"), flows.flows_section),
+        "picture": (pgettext("section", "Flows"), flows.flows_section),
     }
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.title(_("Demo"), anchor=False, width="content")

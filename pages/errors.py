@@ -11,7 +11,7 @@ from db.models.runs import Run
 from db.queries import samples
 from db.queries.filtering import Filter
 from db.workspace.jobs import open_jobs
-from drawing.language import _
+from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from gisnn.dialogue import Split
 from pages.views import address, session
@@ -152,13 +152,13 @@ def main() -> None:
     context, known = session.viewed(), views()
     run, name = context.run, address.one("view", known, "causes")
     if not run:
-        st.title(_("Errors##page"), anchor=False)
+        st.title(pgettext("page", "Errors"), anchor=False)
         notice(_("Errors come from a model, and there is none yet."))
         if context.may("admin"):
             session.link("models", _("Train a model"))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(_("Errors##page"), anchor=False)
+        st.title(pgettext("page", "Errors"), anchor=False)
         selection = selection_of(context, run, known[name])
         analysis_state(context, run)
     view_switch(known, selection.view)

@@ -5,7 +5,7 @@ import streamlit as st
 from db.labelling.queues import ORDERS, Queue
 from db.queries import samples
 from db.queries.filtering import Filter
-from drawing.language import _
+from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from pages.views import address, session
 from pages.views.explore import filters
@@ -49,7 +49,7 @@ def chosen_import(context: Context, filter: Filter) -> Filter:
     chosen = filter.imports[:1]
     if chosen or len(context.names.imports) > 1:
         st.selectbox(
-            _("Import##noun"),
+            pgettext("noun", "Import"),
             dict.fromkeys([*reversed(context.names.imports), *chosen]),
             index=None,
             format_func=context.names.brought,
@@ -92,7 +92,7 @@ def add_tab(context: Context) -> None:
 def main() -> None:
     context = session.current()
     if not context.may("annotator"):
-        st.title(_("Label##page"), anchor=False)
+        st.title(pgettext("page", "Label"), anchor=False)
     context.dataset.store.require("annotator")
     tabs = {
         "label": (_("Samples"), label_tab),
@@ -102,7 +102,7 @@ def main() -> None:
         "add": (_("Add a dialogue"), add_tab),
     }
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(_("Label##page"), anchor=False)
+        st.title(pgettext("page", "Label"), anchor=False)
         tab = address.switch("tab", _("Section"), {name: title for name, (title, _show) in tabs.items()})
     tabs[tab][1](context)
 

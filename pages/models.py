@@ -8,7 +8,7 @@ import streamlit as st
 from db.data.datasets import all_datasets, lexicon_sizes, save_lexicons
 from db.models import runs
 from db.models.runs import Run
-from drawing.language import _, translated
+from drawing.language import _, ngettext, translated
 from drawing.templating import render
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
@@ -127,7 +127,7 @@ def name_lists(context: Context) -> None:
     )
     for title, size in lexicon_sizes(dataset).items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            listed = _("{title}: {count:,} names", one="{title}: {count:,} name", title=title, count=size)
+            listed = ngettext("{title}: {count:,} name", "{title}: {count:,} names", size, title=title)
             st.text(listed, width="stretch")
             confirm_button(
                 _("Remove"),
@@ -146,7 +146,7 @@ def model_import(context: Context) -> None:
 
     def add(data: bytes, file_name: str) -> None:
         if dataset.id not in [one.id for one in all_datasets(dataset.store)]:  # or the import would make it anew
-            raise InputError(_("The dataset “{name}” has been deleted.", name=dataset.name))
+            raise InputError("The dataset “{name}” has been deleted.", name=dataset.name)
         run = runs.chosen_run(dataset, models.import_model(dataset.store, dataset.name, data, file_name))
         address.put("run", run.id)
         if run.active:

@@ -12,7 +12,7 @@ from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
 from db.queries.kinds import FROM_SCORING, UNEXPLAINED
 from db.workspace.jobs import open_jobs
-from drawing.language import _
+from drawing.language import _, ngettext
 from drawing.terms import cause_titles, gate_meaning, kind_meanings
 from pages.views import charts, jobs, session
 from pages.views.explore.filters import query_of
@@ -104,7 +104,7 @@ def scores_card(context: Context, run: Run) -> None:
         )
         if (tracking := run.about.get("gate_auroc")) is not None:
             st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context.colours, run.about))
-    tested = _("On {count:,} test samples", one="On {count:,} test sample", count=scores.n)
+    tested = ngettext("On {count:,} test sample", "On {count:,} test samples", scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []
     if imported:

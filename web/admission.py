@@ -2,19 +2,21 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from db.workspace.access import Forbidden, SignedOut
 from db.workspace.accounts import signing_secret
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from web import api, signing_in
 from web.addresses import is_cross_site, is_local, is_loopback
 from web.answers import API, Refused, refusal
@@ -60,10 +62,15 @@ class Admission:
     def _admit(self, request: HTTPConnection) -> tuple[str, Store]:
         path, secret = request.scope["path"], signing_secret(served_store())
         if not secret and not (is_loopback(self.address()) and is_local(request)):
-            advice = "Add the first where the app runs: gisnn user add NAME --role admin"
-            raise Refused(403, f"This app can be reached from other machines, so it needs accounts.\n{advice}")
+            advice = Message("Add the first where the app runs: gisnn user add NAME --role admin")
+            raise Refused(
+                403,
+                Message("This app can be reached from other machines, so it needs accounts.\n{advice}", advice=advice),
+            )
         if is_cross_site(request):
-            raise Refused(403, "This request comes from another address. A proxy must pass on the Host header.")
+            raise Refused(
+                403, Message("This request comes from another address. A proxy must pass on the Host header.")
+            )
         given: str | None = _LOCAL
         if secret:
             given = api.token_in(request) if path.startswith(API) else signing_in.token_in(request, secret)
@@ -88,7 +95,7 @@ def _only_a_report(request: Request, send: Send) -> Send:
     """Streamlit gives a prepared file to whoever knows its address. All but the report are for admins."""
     allowed = True
 
-    async def sending(message: Message) -> None:
+    async def sending(message: MutableMapping[str, Any]) -> None:
         nonlocal allowed
         if message["type"] == "http.response.start":
             allowed = MutableHeaders(scope=message).get("content-type", "").startswith("text/html")
@@ -103,7 +110,7 @@ def _only_a_report(request: Request, send: Send) -> Send:
 def _unframed(send: Send) -> Send:
     """No other site may show the app in a frame, and have people click on it unawares."""
 
-    async def sending(message: Message) -> None:
+    async def sending(message: MutableMapping[str, Any]) -> None:
         if message["type"] == "http.response.start":
             MutableHeaders(scope=message).append("content-security-policy", "frame-ancestors 'self'")
         await send(message)

@@ -10,6 +10,7 @@ from db.workspace.access import Forbidden
 from drawing.language import COOKIE, TAGS, for_locale, speaking
 from drawing.templating import render, stylesheet
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 API = "/api/"
 _HEADERS = {
@@ -32,7 +33,7 @@ def refusal(request: Request, error: InputError, **values: Any) -> Response:
         return JSONResponse({"error": str(error)}, status, headers)
     language = for_locale(request.cookies.get(COOKIE) or request.headers.get("accept-language", "")[:2])
     with speaking(language):
-        page = render("sign_in", tag=TAGS[language], styles=Markup(stylesheet()), message=str(error), **values)
+        page = render("sign_in", tag=TAGS[language], styles=Markup(stylesheet()), message=error.message, **values)
     return HTMLResponse(page, status, _HEADERS | headers)
 
 
@@ -45,4 +46,4 @@ async def body_of(request: Request, most: int) -> bytes:
                 break
         else:
             return body
-    raise Refused(413, f"A request has at most {most:,} bytes.")
+    raise Refused(413, Message("A request has at most {most:,} bytes.", most=most))

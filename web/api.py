@@ -64,7 +64,7 @@ def _asked(body: bytes) -> tuple[list[Turn], str | None]:
         for turn in turns:
             values.check_text(turn.text)
         if len(turns) > limits.DIALOGUE_TURNS:
-            raise Refusal(f"a dialogue has at most {limits.DIALOGUE_TURNS:,} turns.")
+            raise Refusal("a dialogue has at most {most:,} turns.", most=limits.DIALOGUE_TURNS)
         if not turns or turns[-1].speaker != "user" or not turns[-1].text.strip():
             raise Refusal("the last turn is the one to classify, so it must be the user's, and not empty.")
         return turns, values.as_name(record.get("dataset"), "dataset")

@@ -15,6 +15,7 @@ from starlette.responses import RedirectResponse, Response
 from db.workspace import accounts
 from db.workspace.accounts import SIGNED_IN_FOR
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from web.answers import Refused, body_of, refusal
 from workflows.workspace import served_store
 
@@ -54,13 +55,17 @@ def _sign_in(request: Request, name: str, password: str) -> Response:
     limits = [(_FOR_NAME_AT_ADDRESS, f"{address} {who}"), (_FOR_ADDRESS, address), (_FOR_NAME, who)]
     if free := [_guesses.get_window_stats(*limit).reset_time for limit in limits if not _guesses.test(*limit)]:
         seconds = int(max(free) - time.time()) + 1
-        raise Refused(429, f"Too many wrong passwords. Try again in {-(-seconds // 60)} min.", retry_after=str(seconds))
+        raise Refused(
+            429,
+            Message("Too many wrong passwords. Try again in {seconds} min.", seconds=-(-seconds // 60)),
+            retry_after=str(seconds),
+        )
     store = served_store()
     token, secret = accounts.sign_in(store, name, password), accounts.signing_secret(store)
     if not token or not secret:
         for limit in limits:
             _guesses.hit(*limit)
-        raise Refused(401, "That name and password do not match.")
+        raise Refused(401, Message("That name and password do not match."))
     _guesses.clear(*limits[0])
     response = RedirectResponse(f"?{request.url.query}", 303)  # the same path, and so never another site
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")

@@ -20,6 +20,7 @@ from db.data.datasets import Dataset
 from db.workspace.access import Role
 from db.workspace.jobs import DIED, Job, add_job, open_jobs, update_job
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 
 _CLI = Path(__file__).parents[1] / "cli.py"
@@ -75,7 +76,7 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
     def report(share: float, step: str) -> None:
         nonlocal reported
         progress(share, step)
-        if step == "Saving" or time.monotonic() - reported > _REPORT_SECONDS:
+        if share >= 1 or time.monotonic() - reported > _REPORT_SECONDS:
             if not update_job(dataset, job_id, status="running", share=float(share), step=step):
                 raise Cancelled("Cancelled.")
             reported = time.monotonic()
@@ -84,16 +85,16 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
         try:
             update_job(dataset, job_id, process=mark)
             while _must_wait(open_jobs(dataset), job_id):
-                progress(0, "Waiting for an earlier job on this dataset")
+                progress(0, Message("Waiting for an earlier job on this dataset"))
                 time.sleep(_REPORT_SECONDS)
-            report(0, "Starting")
+            report(0, Message("Starting"))
             yield report
         except KeyboardInterrupt:
             cancel(dataset, job_id)
             raise
         except Exception as error:
-            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            update_job(dataset, job_id, status="failed", step=cause[:1000])
+            cause = error.message if isinstance(error, InputError) else f"{type(error).__name__}: {error}"[:1000]
+            update_job(dataset, job_id, status="failed", step=cause)
             raise
         update_job(dataset, job_id, status="done", share=1)
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from db.data.datasets import Dataset
 from db.queries.scans import span
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.progress import Progress, portion, silent
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ def worker_count() -> int:
     """GISNN_WORKERS, or one a processor up to four."""
     given = os.environ.get("GISNN_WORKERS") or str(min(os.cpu_count() or 1, _MOST))
     if not given.isdecimal() or not int(given):
-        raise InputError(f"GISNN_WORKERS is a number of processes, 1 or more, not {given!r}.")
+        raise InputError("GISNN_WORKERS is a number of processes, 1 or more, not {given!r}.", given=given)
     return int(given)
 
 
@@ -54,7 +55,7 @@ def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Ite
         def results() -> Iterator[Any]:
             for future, step in zip(futures, steps, strict=True):
                 while wait([future], timeout=0.5).not_done:
-                    step(0, "Training")
+                    step(0, Message("Training"))
                 yield future.result()
 
         try:

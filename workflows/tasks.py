@@ -11,6 +11,7 @@ from db.models.runs import Run, all_runs, chosen_run
 from db.queries.freshness import needs_likeness, needs_scoring
 from db.workspace.jobs import OPEN, recent_jobs
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.progress import Progress, portion
 from workflows import jobs
 from workflows.diagnosis.analysis import analyse, retest
@@ -32,7 +33,7 @@ def _score(dataset: Dataset, *, runs: list[int], measuring: bool = False, progre
         for run in (run for run in all_runs(dataset) if run.id == id):  # it may have been deleted meanwhile
             run = score_missing(dataset, run, progress=share)
             if measuring and not is_measured(dataset, run):
-                share(0.5, "Measuring attention and the gate")
+                share(0.5, Message("Measuring attention and the gate"))
                 measure(dataset, run)
 
 

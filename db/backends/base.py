@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine, Table
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from gisnn.errors import InputError
+from gisnn.messages import Message, lines
 
 WAIT_SECONDS = 60
 """How long a writer waits for another."""
@@ -50,9 +51,9 @@ class Backend(ABC):
             ) from error
         except self.faults as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
-            message = f"The workspace {self.title} cannot be used: {cause}."
-            advice = ["A disk may be full. What was saved before is safe."] if _FULL.search(cause) else []
-            raise InputError("\n".join([message, *advice])) from error
+            message = Message("The workspace {title} cannot be used: {cause}.", title=self.title, cause=cause)
+            advice = [Message("A disk may be full. What was saved before is safe.")] if _FULL.search(cause) else []
+            raise InputError(lines([message, *advice])) from error
 
     def __reduce__(self) -> tuple:
         """Another process opens it again."""

@@ -60,7 +60,11 @@ class PostgreSQL(Backend):
     def adopt(self) -> None:
         with self.reading() as connection:
             if (encoding := connection.scalar(select(func.current_setting("server_encoding")))) != "UTF8":
-                raise InputError(f"{self.title} is in {encoding}. Make a database with `createdb -E UTF8`.")
+                raise InputError(
+                    "{title} is in {encoding}. Make a database with `createdb -E UTF8`.",
+                    title=self.title,
+                    encoding=encoding,
+                )
 
     @contextmanager
     def presence(self) -> Iterator[list[float]]:

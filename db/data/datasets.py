@@ -10,6 +10,7 @@ from db.schema.data import datasets, intents, lexicons, topics, turns
 from db.workspace.store import Store
 from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 SAMPLE = "sample"
 """The name of the built-in dataset. Nothing else can be imported into it."""
@@ -45,8 +46,17 @@ def all_datasets(store: Store) -> list[Dataset]:
 def dataset_named(store: Store, name: str) -> Dataset:
     known = {dataset.name: dataset for dataset in all_datasets(store)}
     if name not in known:
-        others = f"Choose one with --dataset: {', '.join(known)}." if known else "Add one with `gisnn import FILE`."
-        raise InputError(f"The workspace {store.backend.title} has no dataset {name!r}. {others}")
+        others = (
+            Message("Choose one with --dataset: {known}.", known=", ".join(known))
+            if known
+            else Message("Add one with `gisnn import FILE`.")
+        )
+        raise InputError(
+            "The workspace {backend} has no dataset {name!r}. {others}",
+            backend=store.backend.title,
+            name=name,
+            others=others,
+        )
     return known[name]
 
 
@@ -58,8 +68,8 @@ def created_at(dataset: Dataset) -> datetime:
 def ensure_dataset(connection: Connection, name: str) -> int:
     found = connection.scalar(select(datasets.c.id).where(datasets.c.name == name))
     if found is None:
-        if checked_name(name, "A dataset") != name:
-            raise InputError(f"A dataset's name cannot begin or end with a space, as {name!r} does.")
+        if checked_name(name, Message("A dataset")) != name:
+            raise InputError("A dataset's name cannot begin or end with a space, as {name!r} does.", name=name)
         return connection.execute(insert(datasets).values(name=name).returning(datasets.c.id)).scalar_one()
     return found
 
@@ -67,7 +77,12 @@ def ensure_dataset(connection: Connection, name: str) -> int:
 def checked_name(name: str, owner: str) -> str:
     name = name.strip()
     if not name or len(name) > MAX_NAME or not "".join(name.split()).isprintable():
-        raise InputError(f"{owner} needs a name of 1 to {MAX_NAME} printable characters, not {name[:40]!r}.")
+        raise InputError(
+            "{owner} needs a name of 1 to {max_name} printable characters, not {name!r}.",
+            owner=owner,
+            max_name=MAX_NAME,
+            name=name[:40],
+        )
     return name
 
 
@@ -163,4 +178,4 @@ def save_lexicons(dataset: Dataset, lists: dict[str, list[str]]) -> None:
 def listed_choices(names: Iterable[str], most: int = 30) -> str:
     """Lists the names that a message offers in place of an unknown one."""
     listed = sorted(names)
-    return ", ".join(listed[:most]) + (", …" if len(listed) > most else "") or "none"
+    return ", ".join(listed[:most]) + (", …" if len(listed) > most else "") or Message("none")

@@ -67,7 +67,7 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
 def dialogue_named(dataset: Dataset, name: str) -> Stored:
     found = stored_dialogues(dataset, dialogues.c.name == name)
     if not found:
-        raise InputError(f"The dataset {dataset.name!r} has no dialogue {name!r}.")
+        raise InputError("The dataset {dataset!r} has no dialogue {name!r}.", dataset=dataset.name, name=name)
     return found[0]
 
 

@@ -57,7 +57,7 @@ def imports_in(connection: Connection, dataset_id: int) -> list[Import]:
 def chosen_imports(connection: Connection, dataset_id: int, ids: Collection[int]) -> list[Import]:
     known = {one.id: one for one in imports_in(connection, dataset_id)}
     if unknown := [id for id in ids if id not in known]:
-        raise InputError(f"This dataset has no import {unknown[0]}. It may have been undone already.")
+        raise InputError("This dataset has no import {unknown}. It may have been undone already.", unknown=unknown[0])
     return [one for id, one in known.items() if id in ids]
 
 

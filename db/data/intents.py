@@ -29,6 +29,7 @@ from db.schema.data import intents, labels, topics, turns
 from db.workspace.jobs import require_idle
 from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 MAX_DESCRIPTION = 2000
 
@@ -49,7 +50,11 @@ class ChangedMeanwhile(InputError):
     """Somebody else has changed a value since the form that would replace it was drawn."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(f"Somebody else has just changed {name!r}, so nothing was saved. Save again to replace it.")
+        super().__init__(
+            Message(
+                "Somebody else has just changed {name!r}, so nothing was saved. Save again to replace it.", name=name
+            )
+        )
 
 
 def all_intents(dataset: Dataset) -> list[Intent]:
@@ -60,7 +65,7 @@ def all_intents(dataset: Dataset) -> list[Intent]:
 
 def add(dataset: Dataset, name: str, description: str = "") -> int:
     """Adds an intent, and gives its id."""
-    name = checked_name(name, "An intent")
+    name = checked_name(name, Message("An intent"))
     with dataset.store.write("annotator") as connection:
         _require_free(connection, dataset, name)
         id = ensure_intents(connection, dataset.id, [name])[name]
@@ -112,7 +117,10 @@ def name_topic(
         known = dict.fromkeys(topics_in(connection, dataset.id).values())
         if topic not in known:
             raise InputError(
-                f"The dataset {dataset.name!r} has no topic {topic!r}. Its topics: {listed_choices(known)}."
+                "The dataset {dataset!r} has no topic {topic!r}. Its topics: {known}.",
+                dataset=dataset.name,
+                topic=topic,
+                known=listed_choices(known),
             )
         rows = connection.execute(select(topics.c.name, topics.c.display_names).filter_by(dataset_id=dataset.id))
         stored = dict(rows.all())
@@ -140,7 +148,7 @@ def merge(dataset: Dataset, which: str | int, into: str | int) -> int:
     with dataset.store.write() as connection:
         old, new = _intent(connection, dataset, which), _intent(connection, dataset, into)
         if old == new:
-            raise InputError(f"{old.name!r} cannot be merged into itself.")
+            raise InputError("{old!r} cannot be merged into itself.", old=old.name)
         require_idle(dataset.store, connection, dataset.id)
         moved = connection.execute(select(func.count()).where(turns.c.intent_id == old.id)).scalar_one()
         replace_uses(connection, old.id, new.id)
@@ -185,9 +193,14 @@ def _intent(connection: Connection, dataset: Dataset, which: str | int) -> Inten
     if isinstance(which, int):
         raise InputError("That intent has been merged into another or deleted meanwhile, so nothing was changed.")
     if today := next((intent.name for intent in known if which in intent.former_names), None):
-        raise InputError(f"{which!r} is a former name of {today!r}. Use that name.")
+        raise InputError("{which!r} is a former name of {today!r}. Use that name.", which=which, today=today)
     choices = listed_choices(intent.name for intent in known)
-    raise InputError(f"The dataset {dataset.name!r} has no intent {which!r}. Its intents: {choices}.")
+    raise InputError(
+        "The dataset {dataset!r} has no intent {which!r}. Its intents: {choices}.",
+        dataset=dataset.name,
+        which=which,
+        choices=choices,
+    )
 
 
 def _overrides(changes: Mapping[str, Any], seen: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
@@ -201,7 +214,7 @@ def _overrides(changes: Mapping[str, Any], seen: Mapping[str, Any], stored: Mapp
 
 
 def _rename(connection: Connection, dataset: Dataset, intent: Intent, new: str) -> None:
-    new = checked_name(new, "An intent")
+    new = checked_name(new, Message("An intent"))
     if new == intent.name:
         return
     # It may take a former name of its own, or a withdrawn one. The log may refer to that row, so it stays, numbered.
@@ -217,7 +230,7 @@ def _rename(connection: Connection, dataset: Dataset, intent: Intent, new: str) 
 
 
 def _set_topic(connection: Connection, dataset: Dataset, intent: Intent, topic: str | None) -> None:
-    topic = checked_name(topic, "A topic") if topic and topic.strip() else None
+    topic = checked_name(topic, Message("A topic")) if topic and topic.strip() else None
     _set(connection, intent.id, topic=None if topic == default_topic(intent.name) else topic)
 
 
@@ -232,10 +245,16 @@ def _changed_names(known: Mapping[str, dict[str, str]], name: str, changes: Mapp
     for language in filter(names.get, changes):
         title = names[language]
         if len(title) > MAX_NAME or not title.isprintable():
-            raise InputError(f"A display name is one line of at most {MAX_NAME} characters, not {title[:40]!r}.")
+            raise InputError(
+                "A display name is one line of at most {max_name} characters, not {title!r}.",
+                max_name=MAX_NAME,
+                title=title[:40],
+            )
         for other, titles in known.items():
             if other != name and title in (other, titles.get(language)):
-                raise InputError(f"{title!r} already stands for {other!r}. Choose another display name.")
+                raise InputError(
+                    "{title!r} already stands for {other!r}. Choose another display name.", title=title, other=other
+                )
     return {language: title for language, title in names.items() if title}
 
 
@@ -245,10 +264,10 @@ def _describe(connection: Connection, dataset: Dataset, intent: Intent, descript
 
 def _set_digit(connection: Connection, dataset: Dataset, intent: Intent, digit: int | None) -> None:
     if digit not in (*DIGITS, None):
-        raise InputError(f"An intent's key is a digit from 0 to 9, not {digit}.")
+        raise InputError("An intent's key is a digit from 0 to 9, not {digit}.", digit=digit)
     if digit is not None:
         if intent.archived:
-            raise InputError(f"{intent.name!r} is archived. Restore it before you give it a key.")
+            raise InputError("{intent!r} is archived. Restore it before you give it a key.", intent=intent.name)
         connection.execute(update(intents).filter_by(dataset_id=dataset.id, digit=digit).values(digit=intent.digit))
     _set(connection, intent.id, digit=digit)
 
@@ -258,16 +277,26 @@ def _require_free(connection: Connection, dataset: Dataset, name: str, own: int 
     if id := intent_ids_in(connection, dataset.id).get(name):
         today = names_in(connection, dataset.id)[id]
         if today == name:
-            raise InputError(f"There is already an intent {name!r}. To join two intents, merge them.")
-        raise InputError(f"{name!r} is a former name of {today!r}, and files that use it mean that. Choose another.")
+            raise InputError("There is already an intent {name!r}. To join two intents, merge them.", name=name)
+        raise InputError(
+            "{name!r} is a former name of {today!r}, and files that use it mean that. Choose another.",
+            name=name,
+            today=today,
+        )
     for other in _intents_in(connection, dataset).values():
         if other.id != own and name in other.display_names.values():
-            raise InputError(f"{name!r} is the display name of {other.name!r}. Choose another name.")
+            raise InputError(
+                "{name!r} is the display name of {other!r}. Choose another name.", name=name, other=other.name
+            )
 
 
 def _checked(description: str) -> str | None:
     if len(description) > MAX_DESCRIPTION:
-        raise InputError(f"A description has at most {MAX_DESCRIPTION:,} characters, not {len(description):,}.")
+        raise InputError(
+            "A description has at most {max_description:,} characters, not {count:,}.",
+            max_description=MAX_DESCRIPTION,
+            count=len(description),
+        )
     return description.strip() or None
 
 

@@ -98,11 +98,11 @@ def _row(
 
 def _insert(connection: Connection, there: Sequence[Row], row: dict[str, Any]) -> int:
     if len(there) >= MAX_PINS:
-        raise InputError(f"A dataset holds up to {MAX_PINS} pins. Remove one first.")
+        raise InputError("A dataset holds up to {max_pins} pins. Remove one first.", max_pins=MAX_PINS)
     return connection.execute(insert(pins).values(row).returning(pins.c.id)).scalar_one()
 
 
 def _checked(caption: str) -> str:
     if len(caption := caption.strip()) > MAX_CAPTION:
-        raise InputError(f"A caption can have up to {MAX_CAPTION} characters. Shorten it.")
+        raise InputError("A caption can have up to {max_caption} characters. Shorten it.", max_caption=MAX_CAPTION)
     return caption

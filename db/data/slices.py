@@ -9,6 +9,7 @@ from db.queries.filtering import OF_INTENTS, Filter, conditions, filter_from
 from db.schema.data import intents
 from db.schema.runs import slices
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 MAX_SLICES = 40
 
@@ -30,15 +31,17 @@ def saved_slices(dataset: Dataset) -> list[Slice]:
 
 def save_slice(dataset: Dataset, name: str, filter: Filter) -> int:
     """Gives the new slice's id. Its intents are stored by id in a column that a merge rewrites."""
-    name, fields = checked_name(name, "A slice"), filter.narrowing
+    name, fields = checked_name(name, Message("A slice")), filter.narrowing
     if not conditions(dataset, filter):
         raise InputError("A slice is a filter with a name. Narrow the samples first.")
     with dataset.store.write() as connection:
         taken = dict(connection.execute(select(slices.c.id, slices.c.name).filter_by(dataset_id=dataset.id)).all())
         if name in taken.values():
-            raise InputError(f"There is already a slice named {name!r}. Choose another name, or delete that one.")
+            raise InputError(
+                "There is already a slice named {name!r}. Choose another name, or delete that one.", name=name
+            )
         if len(taken) >= MAX_SLICES:
-            raise InputError(f"A dataset keeps {MAX_SLICES} slices at most. Delete one first.")
+            raise InputError("A dataset keeps {max_slices} slices at most. Delete one first.", max_slices=MAX_SLICES)
         known = select(*intents.c["id", "merged_intent_id"]).filter_by(dataset_id=dataset.id)
         today = {id: merged or id for id, merged in connection.execute(known)}
         used = sorted({id for key in OF_INTENTS for id in fields.get(key, ())})
@@ -54,5 +57,5 @@ def delete_slice(dataset: Dataset, id: int) -> None:
     with dataset.store.write() as connection:
         for name, fields in connection.execute(select(*slices.c["name", "filter"]).filter_by(dataset_id=dataset.id)):
             if fields.get("slice") == id:
-                raise InputError(f"The slice {name!r} is a part of this one. Delete that first.")
+                raise InputError("The slice {name!r} is a part of this one. Delete that first.", name=name)
         connection.execute(delete(slices).filter_by(dataset_id=dataset.id, id=id))

@@ -7,6 +7,7 @@ from typing import Literal
 from db.data.imports import Import
 from gisnn.errors import InputError
 from gisnn.formats.values import listed
+from gisnn.messages import Message
 
 TreatAs = Literal["continued", "revised", "new"]
 """The user's answer to a doubt."""
@@ -25,7 +26,7 @@ class Undecided(InputError):
     """An import met a doubt that the user had not settled."""
 
     def __init__(self, doubt: Doubt) -> None:
-        super().__init__(f"{doubt.question}\nNothing was imported.")
+        super().__init__(Message("{question}\nNothing was imported.", question=doubt.question))
         self.doubt = doubt
 
 
@@ -49,14 +50,24 @@ class Undone:
 
     def sentences(self) -> list[str]:
         said = {
-            f"Dialogues that go: {self.dialogues:,}; turns: {self.turns:,}; imported labels: {self.labels:,}.": True,
-            f"Intents that go: {listed(self.intents)}.": self.intents,
-            f"Turns that stay, because another import has them too or continues them: {self.kept_turns:,}.": (
-                self.kept_turns
-            ),
-            f"People's work goes with those turns. Labels: {self.peoples_labels:,}; mends: {self.mends:,}; "
-            f"flags: {self.flags:,}.": self.takes_work,
-            "Nobody's work is lost.": not self.takes_work,
+            Message(
+                "Dialogues that go: {dialogues:,}; turns: {turns:,}; imported labels: {labels:,}.",
+                dialogues=self.dialogues,
+                turns=self.turns,
+                labels=self.labels,
+            ): True,
+            Message("Intents that go: {intents}.", intents=listed(self.intents)): self.intents,
+            Message(
+                "Turns that stay, because another import has them too or continues them: {kept_turns:,}.",
+                kept_turns=self.kept_turns,
+            ): (self.kept_turns),
+            Message(
+                "People's work goes with those turns. Labels: {peoples_labels:,}; mends: {mends:,}; flags: {flags:,}.",
+                peoples_labels=self.peoples_labels,
+                mends=self.mends,
+                flags=self.flags,
+            ): self.takes_work,
+            Message("Nobody's work is lost."): not self.takes_work,
         }
         return [sentence for sentence, holds in said.items() if holds]
 
@@ -85,25 +96,42 @@ class Imported:
         return self.extended + self.relabelled + self.unchanged
 
     def summary(self) -> str:
-        return (
-            f"New dialogues: {self.added:,}; extended: {self.extended:,}; relabelled: {self.relabelled:,}; "
-            f"unchanged: {self.unchanged:,}."
+        return Message(
+            "New dialogues: {added:,}; extended: {extended:,}; relabelled: {relabelled:,}; unchanged: {unchanged:,}.",
+            added=self.added,
+            extended=self.extended,
+            relabelled=self.relabelled,
+            unchanged=self.unchanged,
         )
 
     def warnings(self) -> list[str]:
         said = {
-            f"Labels replaced by the file's: {self.replaced_labels:,}.": self.replaced_labels,
-            f"Texts replaced by the file's: {self.revised_texts:,}.": self.revised_texts,
+            Message(
+                "Labels replaced by the file's: {replaced_labels:,}.", replaced_labels=self.replaced_labels
+            ): self.replaced_labels,
+            Message(
+                "Texts replaced by the file's: {revised_texts:,}.", revised_texts=self.revised_texts
+            ): self.revised_texts,
         }
         return [sentence for sentence, count in said.items() if count]
 
     def remarks(self) -> list[str]:
         said = {
-            f"New intents: {listed(self.new_intents)}.": self.already_there and self.new_intents,
-            f"Labels that differ from a person's, which stands: {self.overruled_labels:,}.": self.overruled_labels,
-            f"Known without an id, as rows of an earlier import: {self.by_order:,}.": self.by_order,
-            f"Stored as FILE:ID, since their ids are taken by other dialogues: {self.renamed:,}.": self.renamed,
-            f"New, though a stored dialogue has the same words: {self.copies:,}.": self.copies,
-            f"Already in another split, where they stay: {self.other_split:,}.": self.other_split,
+            Message("New intents: {new_intents}.", new_intents=listed(self.new_intents)): self.already_there
+            and self.new_intents,
+            Message(
+                "Labels that differ from a person's, which stands: {overruled_labels:,}.",
+                overruled_labels=self.overruled_labels,
+            ): self.overruled_labels,
+            Message(
+                "Known without an id, as rows of an earlier import: {by_order:,}.", by_order=self.by_order
+            ): self.by_order,
+            Message(
+                "Stored as FILE:ID, since their ids are taken by other dialogues: {renamed:,}.", renamed=self.renamed
+            ): self.renamed,
+            Message("New, though a stored dialogue has the same words: {copies:,}.", copies=self.copies): self.copies,
+            Message(
+                "Already in another split, where they stay: {other_split:,}.", other_split=self.other_split
+            ): self.other_split,
         }
         return [sentence for sentence, count in said.items() if count]

@@ -13,6 +13,7 @@ from db.importing.shapes import reshaped_imports
 from db.importing.stored import Keys, Stored
 from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 
 @dataclass
@@ -47,7 +48,11 @@ class Recognition:
         rest = [one for at, one in enumerate(self.found) if at not in self.matches]
         if self.treat_as != "new" and (shapes := reshaped_imports(rest, self.file, self.stored)):
             listed = ", ".join(f"{one.id} ({one.file})" if one.file else str(one.id) for one in shapes)
-            question = f"{self.file}: import {listed} has brought these turns already, grouped or read differently."
+            question = Message(
+                "{file}: import {listed} has brought these turns already, grouped or read differently.",
+                file=self.file,
+                listed=listed,
+            )
             self._ask(Doubt(question, ("new",), tuple(shapes)), set(range(len(self.found))) - set(self.matches))
             return
         if counted and self.treat_as != "revised":
@@ -67,9 +72,13 @@ class Recognition:
         if self.treat_as == "revised":
             self._revise(conflicts)
         elif conflicts and not self.treat_as:
-            question = (
-                f"{self.file}: ids that are taken by dialogues with other turns: {len(conflicts):,}, such as "
-                f"{self.found[min(conflicts)].id!r}. No turn number or time shows how they belong together."
+            question = Message(
+                "{file}: ids that are taken by dialogues with other turns: {count:,}, such as {id!r}. No turn number "
+                "or "
+                "time shows how they belong together.",
+                file=self.file,
+                count=len(conflicts),
+                id=self.found[min(conflicts)].id,
             )
             self._ask(Doubt(question, ("continued", "revised", "new")), set(conflicts))
 
@@ -81,7 +90,9 @@ class Recognition:
         for at, other in sorted(ends.items()):
             if other in taken:
                 raise InputError(
-                    f"{self.file}: two dialogues have the id {self.found[at].id!r}. Join them in the file."
+                    "{file}: two dialogues have the id {id!r}. Join them in the file.",
+                    file=self.file,
+                    id=self.found[at].id,
                 )
             self.matches[at] = Match(other, len(self.stored.turns(other)))
             taken.add(other)
@@ -118,11 +129,20 @@ class Recognition:
             self._revise({at: other for at, other in edited.items() if other not in taken})
         elif self.treat_as != "new" and (doubtful or edited):
             question = (
-                f"{self.file}: rows that read like stored ones: {len(doubtful):,}. "
-                "No id or time shows whether they are the same rows."
+                Message(
+                    "{file}: rows that read like stored ones: {count:,}. No id or time shows whether they are the "
+                    "same rows.",
+                    file=self.file,
+                    count=len(doubtful),
+                )
                 if doubtful
-                else f"{self.file}: rows that have other words than the stored row in their place: {len(edited):,}, "
-                f"such as {self.found[min(edited)].turns[0].text[:40]!r}."
+                else Message(
+                    "{file}: rows that have other words than the stored row in their place: {count:,}, such as "
+                    "{text!r}.",
+                    file=self.file,
+                    count=len(edited),
+                    text=self.found[min(edited)].turns[0].text[:40],
+                )
             )
             self._ask(Doubt(question, ("revised", "new")), set(doubtful or edited))
 
@@ -144,8 +164,11 @@ class Recognition:
             moved = {new.heard for new, old in changed if new.heard != old.heard} & {old.heard for _, old in changed}
             if moved or any(new.speaker != old.speaker for new, old in changed) or (said[0].number or 0) > 1:
                 raise InputError(
-                    f"{self.file}: the dialogue that begins {said[0].text[:40]!r} has gained, lost or moved a turn, so "
-                    "its labels would fall on other words. Undo the earlier import first, or give --treat-as new."
+                    "{file}: the dialogue that begins {text!r} has gained, lost or moved a turn, so its labels would "
+                    "fall on "
+                    "other words. Undo the earlier import first, or give --treat-as new.",
+                    file=self.file,
+                    text=said[0].text[:40],
                 )
             self.matches[at] = Match(other)
             self.revised.add(at)

@@ -78,7 +78,7 @@ def set_heard_text(connection: Connection, dataset_id: int, turn: Any, text: str
 
 
 def _hand_over(connection: Connection, dataset_id: int, going: Collection[Any], kind: str) -> Ints:
-    """Gives each turn or label to the oldest import that reservations it, and returns the ids of those that none reservations."""
+    """Gives each turn or label to the oldest import that holds it, and returns the ids of those that none holds."""
     own, held = imports.c[f"own_{kind}"], imports.c[f"held_{kind}"]
     left = ids_in([pair for row in going for pair in getattr(row, own.name)])
     others = select(imports.c.id, own, held).where(imports.c.dataset_id == dataset_id, standing).order_by(imports.c.id)

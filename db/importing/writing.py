@@ -228,7 +228,12 @@ class _Writer:
                 changed.append(dialogue_id)
             if further := dialogue.turns[len(rows) - match.offset :]:
                 if len(rows) + len(further) > DIALOGUE_TURNS:
-                    raise InputError(f"{known.file}: {dialogue.id!r} would pass the limit of {DIALOGUE_TURNS:,} turns.")
+                    raise InputError(
+                        "{file}: {id!r} would pass the limit of {dialogue_turns:,} turns.",
+                        file=known.file,
+                        id=dialogue.id,
+                        dialogue_turns=DIALOGUE_TURNS,
+                    )
                 self._append(dialogue_id, split, further, len(rows))
                 changed.append(dialogue_id)
                 result.extended += 1

@@ -21,6 +21,7 @@ from gisnn.dialogue import ORIGINAL
 from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from gisnn.formats.values import UNSTORABLE
+from gisnn.messages import Message
 
 MAX_NOTE = 2000
 
@@ -64,12 +65,12 @@ def mend(dataset: Dataset, turn_id: int, text: str, *, annotator: str) -> None:
 def _store(connection: Connection, dataset_id: int, action: Action) -> str | None:
     row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None}
     try:
-        checked_name(action.annotator, "An annotator")
+        checked_name(action.annotator, Message("An annotator"))
         if UNSTORABLE.search(action.text):
             raise InputError("That text holds a NUL character, or half of a character. Type it again.")
         row |= {"stands": True} | _KINDS[action.kind](connection, dataset_id, action)  # each checks before it writes
     except InputError as error:
-        row["refusal"] = str(error)
+        row["refusal"] = error.message
     row |= {name: getattr(action, name) for name in ("event", "kind", "annotator", "queue", "item")}
     connection.execute(insert(actions), row | {"dataset_id": dataset_id, "turn_id": action.turn})
     if row["passes"]:
@@ -113,14 +114,18 @@ def _skip(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
 
 def _flag(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     if len(action.text) > MAX_NOTE:
-        raise InputError(f"A note has at most {MAX_NOTE:,} characters, not {len(action.text):,}.")
+        raise InputError(
+            "A note has at most {max_note:,} characters, not {count:,}.", max_note=MAX_NOTE, count=len(action.text)
+        )
     mark = connection.scalar(select(func.max(data.labels.c.id))) or 0
     return _skip(connection, dataset_id, action) | {"text": action.text.strip(), "label_mark": mark}
 
 
 def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
-        raise InputError(f"A turn's text has 1 to {TURN_CHARACTERS:,} characters, and is not blank.")
+        raise InputError(
+            "A turn's text has 1 to {turn_characters:,} characters, and is not blank.", turn_characters=TURN_CHARACTERS
+        )
     turn = _as_shown(connection, dataset_id, action)
     _set_text(connection, dataset_id, turn, action.text)
     return {"text": action.text, "before": turn.text}

@@ -24,6 +24,7 @@ from db.schema.labelling import browsers
 from db.workspace.accounts import plain_name
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,11 @@ class Work:
 def name_browsers(store: Store, keys: Collection[str], name: str) -> int:
     """Puts all the work of those browsers under the name. Gives the number of turns that they have labelled."""
     if wrong := next((key for key in keys if not KEY.fullmatch(key)), None):
-        raise InputError(f"A browser without a name is called something like guest-3fa9c2, not {wrong[:40]!r}.")
-    if KEY.fullmatch(name := plain_name(checked_name(name, "An annotator"))):
-        raise InputError(f"Names like {name!r} are kept for browsers without a name. Choose another.")
+        raise InputError(
+            "A browser without a name is called something like guest-3fa9c2, not {wrong!r}.", wrong=wrong[:40]
+        )
+    if KEY.fullmatch(name := plain_name(checked_name(name, Message("An annotator")))):
+        raise InputError("Names like {name!r} are kept for browsers without a name. Choose another.", name=name)
     own = select(labels.c.turn_id).where(labels.c.annotator.in_(keys), stands).distinct()
     with store.write() as connection:
         connection.execute(delete(browsers).where(browsers.c.key.in_(keys)))

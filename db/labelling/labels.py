@@ -19,6 +19,7 @@ from db.models.predictions import make_sample
 from db.queries.expressions import unindexed
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 Basis = Literal["blind", "settles"]
 
@@ -149,7 +150,7 @@ def append(
     seen: int | None = None,
 ) -> list[int]:
     """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
-    intent, annotator = checked_name(intent, "An intent"), checked_name(annotator, "An annotator")
+    intent, annotator = checked_name(intent, Message("An intent")), checked_name(annotator, Message("An annotator"))
     query = select(*turns.c["id", "position", "target"]).filter_by(dataset_id=dataset_id, speaker="user")
     found = connection.execute(query.where(turns.c.id.in_(turn_ids))).all()
     if {turn.id for turn in found} != set(turn_ids):
@@ -179,8 +180,8 @@ def _no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
     folded = {known.casefold(): known for known in names}
     longer = [known for known in folded if known.startswith(name.casefold())]
     if near := longer or get_close_matches(name.casefold(), folded, n=1):
-        return UnknownIntent(f"There is no intent {name!r}. Did you mean {folded[near[0]]!r}?")
-    return UnknownIntent(f"There is no intent {name!r}.")
+        return UnknownIntent("There is no intent {name!r}. Did you mean {folded!r}?", name=name, folded=folded[near[0]])
+    return UnknownIntent("There is no intent {name!r}.", name=name)
 
 
 def _require_unchanged(
@@ -196,8 +197,12 @@ def _require_unchanged(
         if current_id in (None, intent_id) or (source, who) == ("person", own_name):
             continue
         if source == "import":
-            raise Outdated(f"An import has made this label {current!r} meanwhile, so your choice was not saved.")
-        raise Outdated(f"{who} has made this label {current!r} meanwhile, so your choice was not saved.")
+            raise Outdated(
+                "An import has made this label {current!r} meanwhile, so your choice was not saved.", current=current
+            )
+        raise Outdated(
+            "{who} has made this label {current!r} meanwhile, so your choice was not saved.", who=who, current=current
+        )
 
 
 def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:

@@ -21,11 +21,18 @@ class Settings:
 
     def __post_init__(self) -> None:
         if not 0 <= self.overlap <= 100:
-            raise InputError(f"The overlap is a percentage from 0 to 100, not {self.overlap}.")
+            raise InputError("The overlap is a percentage from 0 to 100, not {overlap}.", overlap=self.overlap)
         if not 2 <= self.opinions <= MAX_OPINIONS:
-            raise InputError(f"A sample in the overlap gets 2 to {MAX_OPINIONS} annotators, not {self.opinions}.")
+            raise InputError(
+                "A sample in the overlap gets 2 to {max_opinions} annotators, not {opinions}.",
+                max_opinions=MAX_OPINIONS,
+                opinions=self.opinions,
+            )
         if not 0 <= self.retrain_every <= MAX_RETRAIN_EVERY:
-            raise InputError(f"Retrain every 1 to {MAX_RETRAIN_EVERY:,} labels, or give 0 for never.")
+            raise InputError(
+                "Retrain every 1 to {max_retrain_every:,} labels, or give 0 for never.",
+                max_retrain_every=MAX_RETRAIN_EVERY,
+            )
 
 
 @dataclass(frozen=True)

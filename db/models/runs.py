@@ -40,7 +40,7 @@ class Run:
 
     @property
     def marks(self) -> dict[str, int]:
-        """Says how far the data had come when the run was read. Evidence is stored with these; see db.queries.freshness."""
+        """Says how far the data had come when the run was read. Evidence is stored with these."""
         return {"turn_mark": self.turn_mark, "edit_mark": self.edit_mark, "merges": self.merges}
 
     @property
@@ -87,9 +87,16 @@ def chosen_run(dataset: Dataset, run_id: int | None = None) -> Run:
         if run.id == run_id or (run_id is None and run.active):
             return run
     if not known:
-        raise InputError(f"The dataset {dataset.name!r} has no model yet. Train one with `gisnn train`.")
+        raise InputError(
+            "The dataset {dataset!r} has no model yet. Train one with `gisnn train`.", dataset=dataset.name
+        )
     choices = ", ".join(str(run.id) for run in known)
-    raise InputError(f"The dataset {dataset.name!r} has no run {run_id}. Choose from: {choices}.")
+    raise InputError(
+        "The dataset {dataset!r} has no run {run_id}. Choose from: {choices}.",
+        dataset=dataset.name,
+        run_id=run_id,
+        choices=choices,
+    )
 
 
 def activate(dataset: Dataset, run_id: int) -> None:
@@ -103,7 +110,7 @@ def delete_run(dataset: Dataset, run_id: int) -> None:
     run = chosen_run(dataset, run_id)
     with dataset.store.write() as connection:
         if not connection.execute(delete(runs).filter_by(id=run.id, active=False)).rowcount:
-            raise InputError(f"Run {run.id} is the active one. Make another active before you delete it.")
+            raise InputError("Run {id} is the active one. Make another active before you delete it.", id=run.id)
         withdraw(connection, dataset.id, run.brought_intents)
 
 
@@ -119,7 +126,7 @@ def run_row(connection: Connection, run_id: int) -> Any:
 
 def _found(stored: Any, run_id: int) -> Any:
     if stored is None:
-        raise InputError(f"Run {run_id} has been deleted meanwhile.")
+        raise InputError("Run {run_id} has been deleted meanwhile.", run_id=run_id)
     return stored
 
 

@@ -70,7 +70,9 @@ def mentions(text: ColumnElement[str], words: str) -> ColumnElement[bool]:
     The pattern lists each character's forms, because folding the texts instead would copy every one of them.
     """
     if len(words) > MAX_WORDS:
-        raise InputError(f"A search may have {MAX_WORDS:,} characters, not {len(words):,}.")
+        raise InputError(
+            "A search may have {max_words:,} characters, not {count:,}.", max_words=MAX_WORDS, count=len(words)
+        )
     forms = [_forms(character) for character in words]
     # GLOB has no escapes. In a set, `]` must come first, `^` must not, and `-` must not lie between two others.
     glob = (one if len(one) == 1 else f"[{''.join(sorted(one, key=lambda c: (c != ']', -ord(c))))}]" for one in forms)

@@ -95,7 +95,12 @@ def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
     for name in names:
         if name not in ids:
             choices = listed_choices(intent_names(dataset).values())
-            raise InputError(f"The dataset {dataset.name!r} has no intent {name!r}. Its intents: {choices}.")
+            raise InputError(
+                "The dataset {dataset!r} has no intent {name!r}. Its intents: {choices}.",
+                dataset=dataset.name,
+                name=name,
+                choices=choices,
+            )
         found.append(ids[name])
     return tuple(dict.fromkeys(found))
 

@@ -4,7 +4,7 @@
   an undo or a rename at once.
 - A run's answers depend on the texts, and on which of its outputs are one intent. An edit deletes the answers that it
   touches, and a merge marks them all. `workflows.models.scoring.score_missing` then makes them again.
-- Nearest samples and duplicates are found for new and edited samples by `workflows.diagnosis.evidence.refresh_likeness`.
+- Nearest samples and duplicates are found for new and edited samples by `refresh_likeness`.
 - The rest of an analysis takes minutes, so it waits to be asked for. An edit deletes the evidence that it touches.
 
 Each stored part keeps the `Run.marks` of the data that it was made from. Work that was under way during an edit stores

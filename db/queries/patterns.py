@@ -15,6 +15,7 @@ from db.schema.data import turns
 from db.schema.runs import edits
 from db.schema.workspace import workspace
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.text.keys import Ints
 
 MAX_PATTERN = 200
@@ -27,7 +28,11 @@ _BETWEEN = "\uffff"  # no character, so no pattern misses it
 def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
     """The ids of the turns in which the pattern is found, in any case."""
     if len(pattern) > MAX_PATTERN:
-        raise InputError(f"A regular expression may have {MAX_PATTERN} characters, not {len(pattern):,}.")
+        raise InputError(
+            "A regular expression may have {max_pattern} characters, not {count:,}.",
+            max_pattern=MAX_PATTERN,
+            count=len(pattern),
+        )
     last_edit = select(func.max(edits.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery()
     with dataset.store.read() as connection:
         state = connection.execute(select(workspace.c.edition, last_edit)).one()
@@ -46,7 +51,9 @@ def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int)
         try:
             return ids[pc.match_substring_regex(texts, pattern, ignore_case=True).to_numpy(False)].tolist()
         except pa.ArrowInvalid as error:
-            raise InputError(f"{error}. The syntax is RE2's: no look-around, and no back-references.") from None
+            raise InputError(
+                "{error}. The syntax is RE2's: no look-around, and no back-references.", error=error
+            ) from None
 
     text = case((holds_text(turns.c.text, _BETWEEN), func.replace(turns.c.text, _BETWEEN, "?")), else_=turns.c.text)
     query = select(listed(turns.c.id), func.aggregate_strings(text, _BETWEEN))
@@ -65,5 +72,7 @@ def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int)
 
 
 def _too_wide() -> InputError:
-    limits = f"over {_SECONDS} seconds, or matches over {MAX_MATCHES:,} turns"
-    return InputError(f"This regular expression takes {limits}. Make it narrower.")
+    limits = Message(
+        "over {seconds} seconds, or matches over {max_matches:,} turns", seconds=_SECONDS, max_matches=MAX_MATCHES
+    )
+    return InputError("This regular expression takes {limits}. Make it narrower.", limits=limits)

@@ -2,15 +2,9 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import (
-    Column,
-    DateTime,
-    Dialect,
-    ForeignKey,
-    Integer,
-    MetaData,
-    TypeDecorator,
-)
+from sqlalchemy import Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
+
+from gisnn.messages import Message, from_json, to_json
 
 metadata = MetaData(
     naming_convention={
@@ -33,6 +27,19 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Wording(TypeDecorator[str]):
+    """Stores a `Message` with its template and values, so that each reader can be shown it in their own language."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return to_json(value) if isinstance(value, Message) else value
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return from_json(value) if value and value.startswith('{"template": ') else value
 
 
 def now() -> datetime:

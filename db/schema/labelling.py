@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
-from db.schema.base import Moment, metadata, now, part_of
+from db.schema.base import Moment, Wording, metadata, now, part_of
 
 # The name of each browser that has been given one; see db.labelling.browsers.
 browsers = Table(
@@ -30,7 +30,7 @@ actions = Table(
     Column("label_mark", Integer),  # the log's last entry when a flag was raised; a later label answers it
     Column("passes", Boolean, nullable=False),  # whether the queue has moved past the item
     Column("stands", Boolean, nullable=False),  # neither undone nor refused
-    Column("refusal", Text),
+    Column("refusal", Wording),
     Column("created_at", Moment, nullable=False, default=now),
     Index(None, "turn_id"),
     Index(None, "dataset_id", "queue", "annotator"),

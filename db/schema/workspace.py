@@ -10,7 +10,7 @@ from sqlalchemy import (
     Text,
 )
 
-from db.schema.base import Moment, metadata, now, part_of
+from db.schema.base import Moment, Wording, metadata, now, part_of
 
 version = Table("gisnn_version", MetaData(), Column("version_num", Text))
 """Alembic's, so it stands apart from the schema that Alembic builds."""
@@ -54,7 +54,7 @@ jobs = Table(
     Column("options", JSON, nullable=False),
     Column("status", Text, nullable=False),  # waiting, running, done, failed, cancelled or superseded
     Column("share", Float, nullable=False),
-    Column("step", Text, nullable=False),  # what it is doing, or why it failed
+    Column("step", Wording, nullable=False),  # what it is doing, or why it failed
     Column("process", JSON, nullable=False),
     Column("created_at", Moment, nullable=False, default=now),
     sqlite_autoincrement=True,

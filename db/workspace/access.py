@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, exists, select
 from db.schema.base import now
 from db.schema.workspace import accounts, tokens, version, workspace
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 Role = Literal["viewer", "annotator", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -21,7 +22,7 @@ class Forbidden(InputError):
 
 class SignedOut(Forbidden):
     def __init__(self) -> None:
-        super().__init__("You are signed out. Reload the page to sign in.")
+        super().__init__(Message("You are signed out. Reload the page to sign in."))
 
 
 @dataclass(frozen=True)
@@ -62,4 +63,6 @@ def reaches(role: Role, needed: Role) -> bool:
 
 def require(role: Role, needed: Role) -> None:
     if not reaches(role, needed):
-        raise Forbidden("Only an admin can do that." if needed == "admin" else "A viewer cannot change anything.")
+        raise Forbidden(
+            Message("Only an admin can do that.") if needed == "admin" else Message("A viewer cannot change anything.")
+        )

@@ -16,6 +16,7 @@ from db.schema.workspace import accounts, tokens, workspace
 from db.workspace.access import Role, digest
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 MIN_PASSWORD, MAX_PASSWORD = 8, 1000
 SIGNED_IN_FOR = timedelta(days=30)
@@ -45,10 +46,10 @@ def signing_secret(store: Store) -> str | None:
 
 
 def add(store: Store, name: str, role: Role, password: str) -> None:
-    name, hashed = plain_name(checked_name(name, "An account")), _hashed(password)
+    name, hashed = plain_name(checked_name(name, Message("An account"))), _hashed(password)
     with store.write(revises=False) as connection:
         if connection.scalar(select(exists().where(accounts.c.name == name))):
-            raise InputError(f"There is already an account {name!r}.")
+            raise InputError("There is already an account {name!r}.", name=name)
         connection.execute(insert(accounts).values(name=name, role=role, password_hash=hashed))
 
 
@@ -111,13 +112,18 @@ def _issue(connection: Connection, account_id: int, expires_at: datetime | None)
 def _id_of(connection: Connection, name: str) -> int:
     ids = dict(connection.execute(select(accounts.c.name, accounts.c.id)).all())
     if plain_name(name) not in ids:
-        raise InputError(f"There is no account {name!r}. `gisnn user list` shows those that there are.")
+        raise InputError("There is no account {name!r}. `gisnn user list` shows those that there are.", name=name)
     return ids[plain_name(name)]
 
 
 def _hashed(password: str) -> str:
     if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise InputError(f"A password has {MIN_PASSWORD} to {MAX_PASSWORD:,} characters, not {len(password):,}.")
+        raise InputError(
+            "A password has {min_password} to {max_password:,} characters, not {count:,}.",
+            min_password=MIN_PASSWORD,
+            max_password=MAX_PASSWORD,
+            count=len(password),
+        )
     return _hasher.hash(_composed(password))
 
 

@@ -28,7 +28,9 @@ def require_whole(path: Path) -> None:
         header = file.read(_HEADER)
     is_marked = sum(one == other for one, other in zip(header[_MARK_AT:], _MARK, strict=False)) >= len(_MARK) - 1
     if is_marked and header[_SUM_AT : _SUM_AT + 4] != _checksum(path):
-        raise InputError(f"{path} is damaged, or has been changed: it does not match its checksum. Use another copy.")
+        raise InputError(
+            "{path} is damaged, or has been changed: it does not match its checksum. Use another copy.", path=path
+        )
 
 
 def _checksum(path: Path) -> bytes:

@@ -12,12 +12,13 @@ from db.schema.workspace import jobs
 from db.workspace.access import Role
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 OPEN = ("waiting", "running")
 REFRESHES = ("score", "measure", "compare")
 """The tasks that start by themselves, to keep derived data up to date."""
 
-DIED = "Its process ended before it finished. It may have run out of memory."
+DIED = Message("Its process ended before it finished. It may have run out of memory.")
 _TO_START = timedelta(minutes=1)
 
 

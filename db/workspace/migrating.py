@@ -13,7 +13,7 @@ from db.workspace.copying import copy_tables
 from gisnn.errors import InputError
 from gisnn.files import replacing
 
-_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATIONS = Path(__file__).parents[1] / "migrations"
 VERSIONS = sorted(path.stem.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 HEAD = VERSIONS[-1]
 
@@ -37,7 +37,7 @@ def version_of(backend: Backend, connection: Connection) -> str | None:
     if not tables:
         return None
     if version.name not in tables:
-        raise InputError(f"{backend.title} is another program's database. Give --db a new one.")
+        raise InputError("{backend} is another program's database. Give --db a new one.", backend=backend.title)
     found = connection.scalar(select(version.c.version_num))
     if found not in VERSIONS:
         raise too_new(backend)
@@ -45,7 +45,9 @@ def version_of(backend: Backend, connection: Connection) -> str | None:
 
 
 def too_new(backend: Backend) -> InputError:
-    return InputError(f"{backend.title} was made by a newer gisnn, and is left untouched. Upgrade gisnn.")
+    return InputError(
+        "{backend} was made by a newer gisnn, and is left untouched. Upgrade gisnn.", backend=backend.title
+    )
 
 
 def backup_path(backend: Backend, occasion: str) -> Path:

@@ -21,8 +21,10 @@ from gisnn.errors import InputError
 def copy_workspace(source: Store, target: Store) -> None:
     with target.write() as connection:
         if _has_rows(connection, datasets):
-            advice = "To replace them, use `gisnn backup` and `gisnn restore`."
-            raise InputError(f"The workspace {target.backend.title} already has datasets. {advice}")
+            raise InputError(
+                "The workspace {title} already has datasets. To replace them, use `gisnn backup` and `gisnn restore`.",
+                title=target.backend.title,
+            )
         _replace(source.backend, target.backend, connection)
 
 
@@ -32,7 +34,7 @@ def restore(target: Store, file: Path) -> Path | None:
     with TemporaryDirectory() as folder, closing(SQLite(file)) as saved, closing(SQLite(Path(folder, "copy"))) as copy:
         with saved.reading() as connection:
             if not version_of(saved, connection):
-                raise InputError(f"{file} is empty, and no backup.")
+                raise InputError("{file} is empty, and no backup.", file=file)
         back_up(saved, copy.path)  # which reads every row, and so finds much damage even without a checksum
         bring_up_to_date(copy, backing_up=False)
         with target.write() as connection:

@@ -8,8 +8,9 @@ from platformdirs import user_cache_path
 
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
-SAMPLE_FILE = Path(__file__).with_name("sample") / "dialogues.jsonl"
+SAMPLE_FILE = Path(__file__).parents[1] / "sample" / "dialogues.jsonl"
 _HOST = "https://raw.githubusercontent.com"
 
 
@@ -30,8 +31,8 @@ class PublicCorpus:
 
 CORPORA = {
     "ccks2018": PublicCorpus(
-        "CCKS2018 task 2",
-        "Labelled by the organisers of CCKS2018. No licence is stated.",
+        Message("CCKS2018 task 2"),
+        Message("Labelled by the organisers of CCKS2018. No licence is stated."),
         "poemyaya/ccks2018task2/c305b3f91c5d89da5f256642bc519cab6ce68112",
         (
             Download("data/train.txt", "e79ccd9dcae9165be584b927f32da8e2e5baadfbc6014959c9239a22601582af"),
@@ -39,8 +40,8 @@ CORPORA = {
         ),
     ),
     "nlpcc2018": PublicCorpus(
-        "NLPCC 2018 task 4",
-        "Labelled by the organisers of NLPCC 2018. No licence is stated.",
+        Message("NLPCC 2018 task 4"),
+        Message("Labelled by the organisers of NLPCC 2018. No licence is stated."),
         "ChenBaye/NLPCC_task4/0bf7e6fb2d091a8e058a767a5ccbcee4e237ec3e",
         (
             Download(
@@ -68,9 +69,13 @@ def download(corpus: PublicCorpus, file: Download) -> Path:
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", Path(file.path).name, folder))
     except OSError as error:
         raise InputError(
-            f"{url} could not be downloaded ({type(error).__name__}). If this machine is offline, save that "
-            "file on another and import it here. If GitHub is blocked, set GISNN_MIRROR to a mirror of "
-            f"{_HOST}."
+            "{url} could not be downloaded ({name}). If this machine is offline, save that file on another and "
+            "import it here. If GitHub is blocked, set GISNN_MIRROR to a mirror of {host}.",
+            url=url,
+            name=type(error).__name__,
+            host=_HOST,
         ) from error
     except ValueError as error:
-        raise InputError(f"{url} is not the published file: its checksum differs. Nothing was imported.") from error
+        raise InputError(
+            "{url} is not the published file: its checksum differs. Nothing was imported.", url=url
+        ) from error

@@ -8,6 +8,7 @@ from typing import Any
 from gisnn.formats import limits
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal
+from gisnn.messages import Message
 
 # A place and its value. An unreadable record keeps its position, with a Refusal as its value.
 Record = tuple[str, Any]
@@ -32,7 +33,7 @@ def load_records(source: Source) -> list[Record]:
         records = list(_stream(source.text))
     except (ValueError, RecursionError) as error:
         if _ONE_DOCUMENT.match(source.text):
-            place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else None
+            place = Message("line {lineno}", lineno=error.lineno) if isinstance(error, json.JSONDecodeError) else None
             raise source.error(_cause(error), place) from None
         records = [(place, _parse_line(line)) for place, line in source.lines()]
     if len(records) == 1 and isinstance(whole := records[0][1], dict) and "turns" not in whole:
@@ -43,7 +44,7 @@ def load_records(source: Source) -> list[Record]:
 
 
 def numbered(values: list[Any]) -> list[Record]:
-    return [(f"record {number}", value) for number, value in enumerate(values, 1)]
+    return [(Message("record {number}", number=number), value) for number, value in enumerate(values, 1)]
 
 
 def _stream(text: str) -> Iterator[Record]:
@@ -58,11 +59,20 @@ def _stream(text: str) -> Iterator[Record]:
         line += text.count("\n", counted, position)
         counted, count = position, count + 1
         if count > limits.LINES:
-            raise json.JSONDecodeError(f"More records than the limit of {limits.LINES:,}", text, position)
+            raise json.JSONDecodeError(
+                Message("More records than the limit of {lines:,}", lines=limits.LINES), text, position
+            )
         value, position = _DECODER.raw_decode(text, position)
-        yield (f"line {line} (record {count})" if in_array else f"line {line}"), value
+        yield (
+            (
+                Message("line {line} (record {count})", line=line, count=count)
+                if in_array
+                else Message("line {line}", line=line)
+            ),
+            value,
+        )
     if in_array:
-        raise json.JSONDecodeError("The file ends before its closing ]", text, len(text))
+        raise json.JSONDecodeError(Message("The file ends before its closing ]"), text, len(text))
 
 
 def _parse_line(line: str) -> Any:
@@ -74,10 +84,14 @@ def _parse_line(line: str) -> Any:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}). Correct it."
+        return Message(
+            "not valid JSON ({removesuffix} at column {colno}). Correct it.",
+            removesuffix=error.msg.removesuffix(" at"),
+            colno=error.colno,
+        )
     if isinstance(error, RecursionError):
-        return f"the JSON is nested deeper than the limit of {limits.NESTING} levels."
-    return "a number in the JSON is too long. Put it in quotes."
+        return Message("the JSON is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
+    return Message("a number in the JSON is too long. Put it in quotes.")
 
 
 def to_json(value: Any) -> str:

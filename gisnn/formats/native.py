@@ -8,6 +8,7 @@ from gisnn.formats.json_records import Record, to_json_lines
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal
 from gisnn.formats.writing import Written
+from gisnn.messages import Message
 
 # Metadata whose key the format itself uses is written under this one.
 _SHELTER = "_meta"
@@ -19,9 +20,9 @@ _MISTAKEN_KEYS = {"label": "intent", "Intent": "intent", "role": "speaker", "Spe
 def read(source: Source, records: list[Record]) -> None:
     for place, value in records:
         with source.record(place):
-            record = values.as_object(value, "a dialogue")
+            record = values.as_object(value, Message("a dialogue"))
             if "turns" not in record:
-                raise Refusal(f"the key 'turns' is missing. The keys are {values.listed(record)}.")
+                raise Refusal("the key 'turns' is missing. The keys are {record}.", record=values.listed(record))
             source.add(dialogue_of(record, parse_turns(record["turns"], source)))
 
 
@@ -32,16 +33,16 @@ def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
 
 def parse_turns(items: Any, source: Source | None = None) -> list[Turn]:
     turns = []
-    for index, item in enumerate(values.as_list(items, "the turns")):
+    for index, item in enumerate(values.as_list(items, Message("the turns"))):
         try:
             turns.append(_turn_of(source, {"text": item} if isinstance(item, str) else item))
         except Refusal as refusal:
-            raise Refusal(f"in turn {index}, {refusal}") from None
+            raise Refusal("in turn {index}, {refusal}", index=index, refusal=refusal) from None
     return turns
 
 
 def _turn_of(source: Source | None, value: Any) -> Turn:
-    record = values.as_object(value, "a turn")
+    record = values.as_object(value, Message("a turn"))
     turn = Turn(
         values.as_text(record.get("text")),
         values.as_speaker(record.get("speaker"), source.options.user_speakers if source else None),
@@ -53,7 +54,13 @@ def _turn_of(source: Source | None, value: Any) -> Turn:
     for key in turn.meta:
         if source and key in _MISTAKEN_KEYS and _MISTAKEN_KEYS[key] not in record:
             meant = _MISTAKEN_KEYS[key]
-            source.note(f"The key {key!r} is kept as metadata. If it is the {meant}, rename it {meant!r}.")
+            source.note(
+                Message(
+                    "The key {key!r} is kept as metadata. If it is the {meant}, rename it {meant!r}.",
+                    key=key,
+                    meant=meant,
+                )
+            )
     return turn
 
 

@@ -15,20 +15,21 @@ from gisnn.formats.source import Source
 from gisnn.formats.tables import delimited, excel, flat
 from gisnn.formats.tools import annotation_tools, chat, label_studio, line_files, rasa
 from gisnn.formats.values import shown
+from gisnn.messages import Message
 
 READ_FORMATS = {
-    "native": Format("Native JSON Lines", ".jsonl"),
-    "csv": Format("CSV or TSV", ".csv"),
+    "native": Format(Message("Native JSON Lines"), ".jsonl"),
+    "csv": Format(Message("CSV or TSV"), ".csv"),
     "excel": Format("Excel", ".xlsx"),
-    "records": Format("Flat JSON records", ".json"),
-    "label-studio": Format("Label Studio JSON", ".json"),
-    "doccano": Format("doccano JSONL, CSV or zip", ".jsonl"),
-    "rasa": Format("Rasa NLU data or test stories", ".yml"),
-    "prodigy": Format("Prodigy JSONL", ".jsonl"),
-    "chat": Format("Chat messages JSONL", ".jsonl"),
-    "ccks2018": Format("CCKS2018 task 2", ".txt"),
-    "nlpcc2018": Format("NLPCC 2018 task 4", ".txt"),
-    "text": Format("Plain text, an utterance a line", ".txt"),
+    "records": Format(Message("Flat JSON records"), ".json"),
+    "label-studio": Format(Message("Label Studio JSON"), ".json"),
+    "doccano": Format(Message("doccano JSONL, CSV or zip"), ".jsonl"),
+    "rasa": Format(Message("Rasa NLU data or test stories"), ".yml"),
+    "prodigy": Format(Message("Prodigy JSONL"), ".jsonl"),
+    "chat": Format(Message("Chat messages JSONL"), ".jsonl"),
+    "ccks2018": Format(Message("CCKS2018 task 2"), ".txt"),
+    "nlpcc2018": Format(Message("NLPCC 2018 task 4"), ".txt"),
+    "text": Format(Message("Plain text, an utterance a line"), ".txt"),
 }
 
 _READ_AS = {"tsv": "csv", "rasa-stories": "rasa"}
@@ -45,7 +46,7 @@ def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
         with Path(path).open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+        raise InputError("{path}: {strerror}. Check the path.", path=path, strerror=error.strerror) from None
     return read(data, str(path), options)
 
 
@@ -72,17 +73,26 @@ def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
 def _check(source: Source) -> None:
     options = source.options
     if len(source.data) > limits.FILE_BYTES:
-        raise source.error(f"it is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB. Split it.")
+        raise source.error(
+            Message(
+                "it is larger than the limit of {file_bytes} MB. Split it.",
+                file_bytes=limits.FILE_BYTES // limits.MEGABYTE,
+            )
+        )
     if not source.data:
-        raise source.error("it is empty.")
+        raise source.error(Message("it is empty."))
     if source.data.startswith(_OLD_EXCEL):
-        raise source.error("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV.")
+        raise source.error(Message("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV."))
     if options.date_order not in (None, "dmy", "mdy"):
-        raise source.error(f"--date-order {shown(options.date_order)} must be dmy or mdy.")
+        raise source.error(
+            Message("--date-order {date_order} must be dmy or mdy.", date_order=shown(options.date_order))
+        )
     if options.header_row is not None and options.header_row < 0:
-        raise source.error("--header-row counts from 1, and 0 means that there is no header.")
+        raise source.error(Message("--header-row counts from 1, and 0 means that there is no header."))
     if options.delimiter and not re.fullmatch(r'tab|\\t|[^"\r\n ]', options.delimiter):
-        raise source.error(f"--delimiter {shown(options.delimiter)} must be one character, or tab.")
+        raise source.error(
+            Message("--delimiter {delimiter} must be one character, or tab.", delimiter=shown(options.delimiter))
+        )
 
 
 def _detect(source: Source) -> str | None:
@@ -107,7 +117,9 @@ def _detect(source: Source) -> str | None:
     if _RASA_KEY.search(head):
         return "rasa"
     if source.suffix not in (".txt", ".text", ""):
-        raise source.error(f"its format is not known. Give --format: {', '.join(READ_FORMATS)}.")
+        raise source.error(
+            Message("its format is not known. Give --format: {read_formats}.", read_formats=", ".join(READ_FORMATS))
+        )
     return "text"
 
 
@@ -140,7 +152,7 @@ def _format_of(record: dict[str, Any]) -> str:
         return "label-studio"
     if annotation_tools.is_prodigy(record):
         return "prodigy"
-    is_doccano = "Comments" in record or "cats" in record or isinstance(record.get("label"), list)
+    is_doccano = Message("Comments") in record or "cats" in record or isinstance(record.get("label"), list)
     return "doccano" if is_doccano else "records"
 
 

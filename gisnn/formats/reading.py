@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
+from gisnn.messages import Message
 
 NO_COLUMN = "none"
 _PROBLEMS_SHOWN = 5
@@ -21,7 +22,7 @@ def format_named(name: str, choices: Collection[str]) -> str:
     plain = name.strip().lower().replace("_", "-")
     plain = _OTHER_NAMES.get(plain, plain)
     if plain not in choices:
-        raise InputError(f"--format {name!r} must be one of: {', '.join(choices)}.")
+        raise InputError("--format {name!r} must be one of: {choices}.", name=name, choices=", ".join(choices))
     return plain
 
 
@@ -96,8 +97,9 @@ class Reading:
             return
         lines = [f"{self.name}, {problem}" for problem in self.problems[:_PROBLEMS_SHOWN]]
         if len(self.problems) > _PROBLEMS_SHOWN:
-            lines.append(f"... and {len(self.problems) - _PROBLEMS_SHOWN:,} more.")
-        raise InputError("\n".join(lines))
+            lines.append(Message("... and {count:,} more.", count=len(self.problems) - _PROBLEMS_SHOWN))
+        text = "\n".join(lines)
+        raise InputError(text)
 
 
 class FileError(InputError):

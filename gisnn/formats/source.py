@@ -13,6 +13,7 @@ from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
 from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
 from gisnn.formats.values import Refusal, check_dialogue, folded, listed, shown
+from gisnn.messages import Message
 
 # Left to choose among all encodings, a detector misreads short Chinese tables.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
@@ -35,7 +36,7 @@ class Source:
         if (line_end := _LINE_END.search(text)) and line_end[0] != "\n":
             text = text.replace(line_end[0], "\n")
         if text.count("\n") > limits.LINES:
-            raise self.error(f"it has more lines than the limit of {limits.LINES:,}. Split it.")
+            raise self.error(Message("it has more lines than the limit of {lines:,}. Split it.", lines=limits.LINES))
         return text
 
     def _decode(self) -> str:
@@ -43,9 +44,17 @@ class Source:
         try:
             return self.data.decode(encoding)
         except LookupError:
-            raise self.error(f"--encoding {shown(encoding)} is unknown. Try utf-8 or gb18030.") from None
+            raise self.error(
+                Message("--encoding {encoding} is unknown. Try utf-8 or gb18030.", encoding=shown(encoding))
+            ) from None
         except ValueError as error:
-            raise self.error(f"it is not in {encoding} ({error}). If it is text, give its --encoding.") from None
+            raise self.error(
+                Message(
+                    "it is not in {encoding} ({error}). If it is text, give its --encoding.",
+                    encoding=encoding,
+                    error=error,
+                )
+            ) from None
 
     def _detected(self) -> str:
         import chardet  # here, since most commands read no file
@@ -59,7 +68,7 @@ class Source:
         )
         encoding = found["encoding"] or "utf-8"  # control characters make it take text for binary
         if encoding not in ("ascii", "utf-8", "utf-8-sig", "utf-16"):
-            self.note(f"Read as {encoding}. If the text looks wrong, give its --encoding.")
+            self.note(Message("Read as {encoding}. If the text looks wrong, give its --encoding.", encoding=encoding))
         return encoding
 
     def lines(self) -> Iterator[tuple[str, str]]:
@@ -67,7 +76,7 @@ class Source:
         for number, line in enumerate(self.text.split("\n"), 1):
             line = line.strip("\r\ufeff")  # files joined end to end mix their marks
             if line.strip():
-                yield f"line {number}", line
+                yield Message("line {number}", number=number), line
 
     @contextmanager
     def unpacking(self, kind: str) -> Iterator[None]:
@@ -78,16 +87,18 @@ class Source:
             raise
         except Exception as error:
             cause = shown(str(error))
-            raise self.error(f"it is not a readable {kind} ({cause}). Save or download it again.") from None
+            raise self.error(
+                Message("it is not a readable {kind} ({cause}). Save or download it again.", kind=kind, cause=cause)
+            ) from None
 
     @cached_property
     def archive(self) -> zipfile.ZipFile:
-        with self.unpacking("zip archive or Excel workbook"):
+        with self.unpacking(Message("zip archive or Excel workbook")):
             archive = zipfile.ZipFile(io.BytesIO(self.data))
         # zipfile unpacks no more than an entry declares, so this bounds what is really read.
         if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
             most = limits.UNPACKED_BYTES // limits.MEGABYTE
-            raise self.error(f"it unpacks to more than the limit of {most} MB. Split it.")
+            raise self.error(Message("it unpacks to more than the limit of {most} MB. Split it.", most=most))
         return archive
 
     def error(self, cause: str, place: str | None = None) -> FileError:
@@ -103,7 +114,11 @@ class Source:
         problems.append(Problem(place, cause))
         if len(problems) > limits.PROBLEMS:
             raise self.error(
-                f"{problems[0].cause} More than {limits.PROBLEMS:,} records are bad, so check --format too.",
+                Message(
+                    "{cause} More than {problems:,} records are bad, so check --format too.",
+                    cause=problems[0].cause,
+                    problems=limits.PROBLEMS,
+                ),
                 problems[0].place,
             )
 
@@ -123,16 +138,20 @@ class Source:
         """Count something for a note, which gives `what`, the count and the first place."""
         self._counts[what] += 1
         if place:
-            self._first_places.setdefault(what, f", the first in {place}")
+            self._first_places.setdefault(what, Message(", the first in {place}", place=place))
 
     def finish(self) -> Reading:
         reading = self.reading
         for what, count in self._counts.items():
             self.note(f"{what}: {count:,}{self._first_places.get(what, '')}.")
         if not reading.dialogues and not reading.problems:
-            raise self.error(" ".join(["it holds no dialogues.", *reading.notes]))
+            raise self.error(" ".join([Message("it holds no dialogues."), *reading.notes]))
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
         spellings = Counter(map(folded, intents))
         if alike := sorted(intent for intent in intents if intent and spellings[folded(intent)] > 1):
-            self.note(f"These intents differ only in how they are typed, and are kept apart: {listed(alike)}.")
+            self.note(
+                Message(
+                    "These intents differ only in how they are typed, and are kept apart: {alike}.", alike=listed(alike)
+                )
+            )
         return reading

@@ -10,10 +10,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Label, Speaker, Split
+from gisnn.errors import InputError
 from gisnn.formats import limits
+from gisnn.messages import Message
 
 
-class Refusal(Exception):
+class Refusal(InputError):
     """One record is bad. The message gives the cause, and whoever catches it adds the place."""
 
 
@@ -66,13 +68,13 @@ def as_object(value: Any, what: str) -> dict[str, Any]:
     if isinstance(value, Refusal):
         raise value
     if not isinstance(value, dict):
-        raise Refusal(f"{what} must be an object, not {shown(value)}.")
+        raise Refusal("{what} must be an object, not {value}.", what=what, value=shown(value))
     return value
 
 
 def as_list(value: Any, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list):
-        raise Refusal(f"{what} must be a list, not {shown(value)}.")
+        raise Refusal("{what} must be a list, not {value}.", what=what, value=shown(value))
     return value or []
 
 
@@ -83,7 +85,7 @@ def as_text(value: Any) -> str:
     if is_blank(value):
         raise Refusal("the text is missing or empty.")
     if not isinstance(value, str):
-        raise Refusal(f"the text must be a string, not {shown(value)}.")
+        raise Refusal("the text must be a string, not {value}.", value=shown(value))
     return value
 
 
@@ -98,17 +100,22 @@ def as_name(value: Any, what: str) -> str | None:
     elif isinstance(value, int | float):
         name = json.dumps(value)
     else:
-        raise Refusal(f"the {what} must be a string, not {shown(value)}.")
+        raise Refusal("the {what} must be a string, not {value}.", what=what, value=shown(value))
     if len(name) > limits.NAME_CHARACTERS:
-        raise Refusal(f"the {what} {shown(name)} is over the limit of {limits.NAME_CHARACTERS} characters.")
+        raise Refusal(
+            "the {what} {name} is over the limit of {name_characters} characters.",
+            what=what,
+            name=shown(name),
+            name_characters=limits.NAME_CHARACTERS,
+        )
     return name or None
 
 
 def as_joining_id(value: Any) -> str | None:
     """An id that joins rows into a dialogue, where a damaged one would join strangers."""
-    name = as_name(value, "dialogue id")
+    name = as_name(value, Message("dialogue id"))
     if name and _DAMAGED_ID.fullmatch(name):
-        raise Refusal(f"the id {shown(name)} was rounded or lost by a spreadsheet. Save that column as text.")
+        raise Refusal("the id {name} was rounded or lost by a spreadsheet. Save that column as text.", name=shown(name))
     return unicodedata.normalize("NFKC", name) if name and name.isdecimal() else name
 
 
@@ -123,7 +130,11 @@ def as_intent(value: Any) -> str | None:
         value = value["choices"]
     if isinstance(value, list):
         if len(value) > 1:
-            raise Refusal(f"a turn takes one intent, but this has {len(value)}: {listed(value)}. Keep one.")
+            raise Refusal(
+                "a turn takes one intent, but this has {count}: {value}. Keep one.",
+                count=len(value),
+                value=listed(value),
+            )
         value = value[0] if value else None
     return as_name(value, "intent")
 
@@ -134,24 +145,24 @@ def as_speaker(value: Any, user_speakers: str | None) -> Speaker:
         return "user"
     if user_speakers:
         return "user" if name.casefold() in split_commas(user_speakers.casefold()) else "system"
-    fix = "is neither user nor system. Say who the user is with --user-speakers."
+    fix = Message("is neither user nor system. Say who the user is with --user-speakers.")
     return _meaning(name, _SPEAKERS, "speaker", fix)
 
 
 def as_split(value: Any) -> Split | None:
     name = as_name(value, "split")
-    return _meaning(name, _SPLITS, "split", "must be train, val or test.") if name else None
+    return _meaning(name, _SPLITS, "split", Message("must be train, val or test.")) if name else None
 
 
 def as_target(value: Any) -> bool:
     name = as_name(value, "target")
-    return name is None or _meaning(name, _TRUTHS, "target", "must be true or false.") == "true"
+    return name is None or _meaning(name, _TRUTHS, "target", Message("must be true or false.")) == "true"
 
 
 def _meaning(name: str, spellings: dict[str, Any], what: str, fix: str) -> Any:
     meaning = spellings.get(name) or spellings.get(folded(name))
     if meaning is None:
-        raise Refusal(f"the {what} {shown(name)} {fix}")
+        raise Refusal("the {what} {name} {fix}", what=what, name=shown(name), fix=fix)
     return meaning
 
 
@@ -163,17 +174,17 @@ def as_utc(value: Any) -> datetime | None:
         time = datetime.fromisoformat(value.strip())
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (AttributeError, ValueError, OverflowError):
-        raise Refusal(f"the label's time {shown(value)} must be written as 2024-01-31T09:30:00Z.") from None
+        raise Refusal("the label's time {value} must be written as 2024-01-31T09:30:00Z.", value=shown(value)) from None
 
 
 def as_labels(value: Any) -> tuple[Label, ...]:
     """Labels from the list that `label_records` makes."""
     labels = []
-    for item in as_list(value, "the labels"):
-        record = as_object(item, "a label")
+    for item in as_list(value, Message("the labels")):
+        record = as_object(item, Message("a label"))
         intent, annotator = as_intent(record.get("intent")), as_name(record.get("annotator"), "annotator")
         if intent is None or annotator is None:
-            raise Refusal(f"a label needs an intent and an annotator, but this is {shown(record)}.")
+            raise Refusal("a label needs an intent and an annotator, but this is {record}.", record=shown(record))
         labels.append(Label(intent, annotator, as_utc(record.get("time"))))
     return tuple(labels)
 
@@ -190,11 +201,13 @@ def check_storable(value: Any, depth: int = 0) -> None:
     """Refuse what a database or a UTF-8 JSON file could not hold."""
     if isinstance(value, str):
         if found := UNSTORABLE.search(value):
-            what = "a NUL character" if found[0] == "\0" else "half of a character (a lone surrogate)"
-            raise Refusal(f"{shown(value)} holds {what}, {shown(found[0])}. Remove it.")
+            what = Message("a NUL character") if found[0] == "\0" else Message("half of a character (a lone surrogate)")
+            raise Refusal(
+                "{value} holds {what}, {found}. Remove it.", value=shown(value), what=what, found=shown(found[0])
+            )
     elif isinstance(value, dict | list):
         if depth >= limits.NESTING:
-            raise Refusal(f"the metadata is nested deeper than the limit of {limits.NESTING} levels.")
+            raise Refusal("the metadata is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             check_storable(item, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
@@ -203,7 +216,11 @@ def check_storable(value: Any, depth: int = 0) -> None:
 
 def check_text(text: str) -> None:
     if len(text) > limits.TURN_CHARACTERS:
-        raise Refusal(f"a turn has {len(text):,} characters; the limit is {limits.TURN_CHARACTERS:,}.")
+        raise Refusal(
+            "a turn has {count:,} characters; the limit is {turn_characters:,}.",
+            count=len(text),
+            turn_characters=limits.TURN_CHARACTERS,
+        )
     check_storable(text)
 
 
@@ -213,7 +230,11 @@ def check_dialogue(dialogue: Dialogue) -> None:
     if not count:
         raise Refusal("the dialogue has no turns.")
     if count > limits.DIALOGUE_TURNS:
-        raise Refusal(f"the dialogue has {count:,} turns; the limit is {limits.DIALOGUE_TURNS:,}.")
+        raise Refusal(
+            "the dialogue has {count:,} turns; the limit is {dialogue_turns:,}.",
+            count=count,
+            dialogue_turns=limits.DIALOGUE_TURNS,
+        )
     check_storable(dialogue.id)
     if dialogue.meta:
         check_storable(dialogue.meta)

@@ -11,16 +11,17 @@ from gisnn.formats.reading import Format, format_named
 from gisnn.formats.tables import delimited, excel, flat_export
 from gisnn.formats.tools import annotation_tools, label_studio, rasa
 from gisnn.formats.writing import Written
+from gisnn.messages import Message
 
 # Of the formats that share an extension, the first is the one that the extension means.
 WRITE_FORMATS = {
-    "native": Format("Native JSON Lines", ".jsonl"),
+    "native": Format(Message("Native JSON Lines"), ".jsonl"),
     "csv": Format("CSV", ".csv"),
     "excel": Format("Excel", ".xlsx"),
-    "label-studio": Format("Label Studio JSON", ".json"),
-    "doccano": Format("doccano JSONL", ".jsonl"),
-    "rasa": Format("Rasa NLU data", ".yml"),
-    "rasa-stories": Format("Rasa test stories", ".yml"),
+    "label-studio": Format(Message("Label Studio JSON"), ".json"),
+    "doccano": Format(Message("doccano JSONL"), ".jsonl"),
+    "rasa": Format(Message("Rasa NLU data"), ".yml"),
+    "rasa-stories": Format(Message("Rasa test stories"), ".yml"),
 }
 _ROW_WRITERS = {"csv": delimited.write_rows, "excel": excel.write_rows}
 _WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {
@@ -39,7 +40,11 @@ def format_of(path: str | PurePath) -> str:
         if format.extension == suffix:
             return name
     extensions = ", ".join(dict.fromkeys(format.extension for format in WRITE_FORMATS.values()))
-    raise InputError(f"{path}: the name shows no format. End it in one of {extensions}, or give --format.")
+    raise InputError(
+        "{path}: the name shows no format. End it in one of {extensions}, or give --format.",
+        path=path,
+        extensions=extensions,
+    )
 
 
 def write(dialogues: Iterable[Dialogue], format: str) -> Written:

@@ -6,6 +6,7 @@ from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.values import listed
+from gisnn.messages import Message
 
 
 @dataclass(frozen=True)
@@ -37,4 +38,4 @@ def count_turns(dialogues: list[Dialogue], what: str, applies: Callable[[Turn], 
 def metadata_left_out(dialogues: list[Dialogue]) -> list[str]:
     keys = {key for dialogue in dialogues for key in dialogue.meta}
     keys |= {key for dialogue in dialogues for turn in dialogue.turns for key in turn.meta}
-    return [f"Metadata: {listed(sorted(keys))}."] if keys else []
+    return [Message("Metadata: {keys}.", keys=listed(sorted(keys)))] if keys else []

@@ -8,6 +8,7 @@ import yaml
 from gisnn.formats import limits
 from gisnn.formats.source import Source
 from gisnn.formats.values import shown
+from gisnn.messages import Message
 
 
 class Mapping(dict[str, Any]):
@@ -28,7 +29,7 @@ class _Loader(yaml.CBaseLoader):
         for key_node, value_node in node.value:
             key = str(self.construct_object(key_node, deep=True))
             if key in mapping:  # YAML would silently keep only the later one
-                problem = f"the key {shown(key)} appears twice"
+                problem = Message("the key {key} appears twice", key=shown(key))
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key_node.start_mark)
             mapping[key] = self.construct_object(value_node, deep=True)
             mapping.lines[key] = value_node.start_mark.line + 1
@@ -48,10 +49,10 @@ def load_documents(source: Source) -> list[Any]:
         _check_size(source, yaml.parse(source.text, _Loader))
         return list(yaml.load_all(source.text, _Loader))
     except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else None
-        raise source.error(f"not valid YAML ({error.problem}). Correct it.", place) from None
+        place = Message("line {line}", line=error.problem_mark.line + 1) if error.problem_mark else None
+        raise source.error(Message("not valid YAML ({problem}). Correct it.", problem=error.problem), place) from None
     except (yaml.YAMLError, UnicodeError):
-        raise source.error("it holds a control character, which YAML does not allow. Remove it.") from None
+        raise source.error(Message("it holds a control character, which YAML does not allow. Remove it.")) from None
 
 
 def _check_size(source: Source, events: Iterable[Any]) -> None:
@@ -73,12 +74,15 @@ def _check_size(source: Source, events: Iterable[Any]) -> None:
             anchor, size_before = opened.pop()
             anchored[anchor] = size - size_before
         if len(opened) > limits.NESTING:
-            cause = f"the YAML is nested deeper than the limit of {limits.NESTING} levels."
+            cause = Message("the YAML is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
         elif growth > limits.YAML_ALIAS_GROWTH:
-            cause = f"its aliases add more than the limit of {limits.YAML_ALIAS_GROWTH:,} characters."
+            cause = Message(
+                "its aliases add more than the limit of {yaml_alias_growth:,} characters.",
+                yaml_alias_growth=limits.YAML_ALIAS_GROWTH,
+            )
         else:
             continue
-        raise source.error(cause, f"line {event.start_mark.line + 1}")
+        raise source.error(cause, Message("line {line}", line=event.start_mark.line + 1))
 
 
 def dump_document(document: Any) -> bytes:

@@ -17,7 +17,9 @@ def choose_device(name: str | None = None) -> torch.device:
     if name is None or name == "auto":
         name = "cuda" if gpus else "cpu"
     if name not in choices:
-        raise InputError(f"This machine has no device {name!r}. Choose from: {', '.join(choices)}.")
+        raise InputError(
+            "This machine has no device {name!r}. Choose from: {choices}.", name=name, choices=", ".join(choices)
+        )
     return torch.device(name)
 
 

@@ -18,6 +18,7 @@ from gisnn.files import replacing
 from gisnn.inference.batching import Samples, decide, encode_all, samples_at
 from gisnn.inference.devices import enough_memory, in_parts
 from gisnn.networks.base import Network, Output, Sizes
+from gisnn.predictor import Capabilities
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
@@ -43,6 +44,12 @@ class Model:
     @cached_property
     def intents(self) -> list[str]:
         return list(dict.fromkeys(self.outputs))
+
+    @property
+    def capabilities(self) -> Capabilities:
+        recipe = self.recipe
+        pinyin, by_topic = bool(recipe.final_size) or "syllables" in recipe.grams, recipe.network == "default"
+        return Capabilities(recipe.history, pinyin, recipe.gated, gate_follows_topics=by_topic, explains=True)
 
     def topic_of(self, intent: str) -> str:
         return self.topics.get(intent) or default_topic(intent)

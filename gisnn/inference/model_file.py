@@ -28,8 +28,8 @@ def checked_settings(data: bytes, name: str) -> dict[str, Any]:
     """Gives the settings of a safetensors file, if it is a whole model of a known format. `name` is for messages."""
     metadata = _header(data)[0].get("__metadata__") or {}
     if "gisnn" not in metadata:
-        raise InputError(f"{name} holds weights of some other program. Use a file from `gisnn model export`.")
-    damaged = InputError(f"{name} is damaged: its contents do not match their checksum. Export it again.")
+        raise InputError("{name} holds weights of some other program. Use a file from `gisnn model export`.", name=name)
+    damaged = InputError("{name} is damaged: its contents do not match their checksum. Export it again.", name=name)
     try:
         settings = json.loads(metadata["gisnn"])
         number, stated = settings["format"], str(settings.get("file_sha256", "")).encode()
@@ -38,7 +38,12 @@ def checked_settings(data: bytes, name: str) -> dict[str, Any]:
     if (stated or number != 1) and sha256(data.replace(stated, _BLANK, 1)).hexdigest().encode() != stated:
         raise damaged
     if number not in range(1, FORMAT + 1):
-        raise InputError(f"{name} has model format {number}, and this version reads up to {FORMAT}. Upgrade gisnn.")
+        raise InputError(
+            "{name} has model format {number}, and this version reads up to {format}. Upgrade gisnn.",
+            name=name,
+            number=number,
+            format=FORMAT,
+        )
     return settings
 
 

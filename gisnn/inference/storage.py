@@ -16,6 +16,7 @@ from gisnn.errors import InputError
 from gisnn.inference.devices import choose_device, enough_memory
 from gisnn.inference.model import Model
 from gisnn.inference.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, with_checksum
+from gisnn.messages import Message
 from gisnn.networks import build
 from gisnn.networks.base import Sizes
 from gisnn.recipes import Recipe
@@ -51,7 +52,9 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
     try:
         tensors = safetensors.torch.load(data)
     except (SafetensorError, KeyError) as error:  # the second for a type of array that torch lacks
-        raise InputError(f"{name} is not a model file, or is cut short ({error}). Export it again.") from error
+        raise InputError(
+            "{name} is not a model file, or is cut short ({error}). Export it again.", name=name, error=error
+        ) from error
     settings = checked_settings(data, name)
     try:
         model = _assemble(settings, tensors)
@@ -65,14 +68,14 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
         AssertionError,
     ) as error:
         cause = str(error).strip().splitlines()[-1:] or [type(error).__name__]
-        raise InputError(f"{name} cannot be used: {cause[0].strip()}") from error
+        raise InputError("{name} cannot be used: {strip}", name=name, strip=cause[0].strip()) from error
     model.network.to(place)
     return model
 
 
 def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     if settings["format"] == 1 and settings["sha256"] != _digest(tensors):
-        raise ValueError("its weights do not match their checksum, so it is damaged. Export it again.")
+        raise ValueError(Message("its weights do not match their checksum, so it is damaged. Export it again."))
 
     def under(prefix: str) -> dict[str, torch.Tensor]:
         return {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
@@ -89,14 +92,14 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     )
     intents = [str(intent) for intent in settings["intents"]]
     if len(intents) != sizes.intents:
-        raise ValueError("its intents do not match its weights.")
+        raise ValueError(Message("its intents do not match its weights."))
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, vocabulary, sizes, network, settings["shift_weights"], dict(settings["about"]))
     model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
     model.learned = tensors["learned"].numpy() if "learned" in tensors else None
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
     if not np.isfinite(trial.probabilities).all():
-        raise ValueError("its weights are not numbers.")
+        raise ValueError(Message("its weights are not numbers."))
     return model
 
 

@@ -10,6 +10,7 @@ from gisnn.data.corpus import TEST, Corpus
 from gisnn.errors import InputError
 from gisnn.inference.devices import choose_device, enough_memory
 from gisnn.inference.model import Model
+from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
 from gisnn.text.keys import distinct
@@ -41,12 +42,16 @@ def train(
     `teacher` and `start` are for the default model.
     """
     if lexicons and "names" not in recipe.grams:
-        raise InputError(f"{recipe.title} does not use name lists. Train the default model, or leave them out.")
+        raise InputError(
+            "{recipe} does not use name lists. Train the default model, or leave them out.", recipe=recipe.title
+        )
     if teacher and recipe.network != "default":
-        raise InputError(f"{recipe.title} does not use a teacher. Train the default model, or leave it out.")
+        raise InputError(
+            "{recipe} does not use a teacher. Train the default model, or leave it out.", recipe=recipe.title
+        )
     place = choose_device(device)
     torch.manual_seed(seed)
-    progress(0, "Reading the text")
+    progress(0, Message("Reading the text"))
     visible = corpus.split != TEST
     data = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
     if recipe.network == "default":

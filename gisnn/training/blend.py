@@ -11,6 +11,7 @@ import torch
 
 from gisnn.data.corpus import TRAIN
 from gisnn.inference.model import Model
+from gisnn.messages import Message
 from gisnn.networks.default import Default
 from gisnn.networks.linear import Linear
 from gisnn.progress import Progress, portion
@@ -50,7 +51,7 @@ def train_blend(data: TrainingData, *, teacher: str | None, start: WarmStart | N
     network = model.network
     assert isinstance(network, Default)
     tutor = Teacher(teacher, corpus, data.device) if teacher else None
-    progress(0, "Fitting n-grams")
+    progress(0, Message("Fitting n-grams"))
     fit_linear(network.linear, data, data.rows)
     linear = replace(model, network=network.linear)
     calibrate_mix(linear, corpus, data.held_out)
@@ -79,7 +80,7 @@ def train_blend(data: TrainingData, *, teacher: str | None, start: WarmStart | N
     guide = Guide.from_grams(linear, data, rows, recipe.epochs)
     examples = Examples(corpus, replace(data.encoded, bags=None), targets, rows, guide)
     fit(network.isnn, recipe, examples, rng=data.rng, progress=progress)
-    progress(1, "Calibrating")
+    progress(1, Message("Calibrating"))
     calibrate_mix(model, corpus, data.held_out)
     _take_back_spared(network.linear, data)
     return model

@@ -10,6 +10,7 @@ from gisnn.data.corpus import NO_LABEL, TRAIN, VAL, Corpus
 from gisnn.data.topics import default_topic, topic_groups
 from gisnn.errors import InputError
 from gisnn.inference.model import Model
+from gisnn.messages import Message
 from gisnn.networks import build
 from gisnn.networks.base import Network, Sizes
 from gisnn.recipes import Recipe
@@ -72,10 +73,11 @@ def _with_learnable_intents(corpus: Corpus, rows: Ints) -> Corpus:
     taught = np.unique(corpus.label[rows])
     intents = [corpus.intents[place] for place in taught.tolist()]
     if len(intents) < 2:
-        has = f"only {intents[0]!r}" if intents else "none"
+        has = Message("only {intents!r}", intents=intents[0]) if intents else Message("none")
         raise InputError(
-            f"Training needs labels for two intents or more in the training split, which has {has}. "
-            "Label more samples, or import labelled ones."
+            "Training needs labels for two intents or more in the training split, which has {has}. Label more "
+            "samples, or import labelled ones.",
+            has=has,
         )
     label = np.where(np.isin(corpus.label, taught), np.searchsorted(taught, corpus.label), NO_LABEL)
     return replace(corpus, intents=intents, label=label)

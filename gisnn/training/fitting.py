@@ -13,6 +13,7 @@ from torch import Tensor
 from gisnn.data.corpus import NO_LABEL, Corpus
 from gisnn.inference.batching import decide, pack_turns, samples_at, tensors
 from gisnn.inference.devices import mixed_precision
+from gisnn.messages import Message
 from gisnn.networks.base import Network, Turns
 from gisnn.progress import Progress
 from gisnn.recipes import Recipe
@@ -54,7 +55,7 @@ def fit(
     for epoch in range(1, recipe.epochs + 1):
         network.train()
         for step, rows in enumerate(_batches(examples, recipe, rng), (epoch - 1) * per_epoch):
-            progress(step / steps, f"Epoch {epoch} of {recipe.epochs}")
+            progress(step / steps, Message("Epoch {epoch} of {epochs}", epoch=epoch, epochs=recipe.epochs))
             with mixed_precision(network.device):
                 loss = batch_loss(network, recipe, examples, rows, rng)
             optimizer.step(loss, recipe.learning_rate * (one_cycle(step, steps) if recipe.tuned else 1))

@@ -4,6 +4,7 @@ import numpy as np
 
 from gisnn.data.corpus import TRAIN
 from gisnn.inference.model import Model
+from gisnn.messages import Message
 from gisnn.networks.bags import DBN
 from gisnn.networks.layers import Embedder
 from gisnn.progress import Progress, portion
@@ -21,7 +22,7 @@ def train_network(data: TrainingData, progress: Progress) -> Model:
         start_from_rbms(network, encoded, texts, data.rng, portion(progress, 0, 0.5))
         progress = portion(progress, 0.5, 1)
     elif isinstance(network.embed, Embedder):
-        progress(0, "Training word2vec")
+        progress(0, Message("Training word2vec"))
         start_from_word2vec(network.embed, encoded, texts, data.seed)
 
     def accuracy() -> float:

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from gisnn.inference.batching import pack_turns
+from gisnn.messages import Message
 from gisnn.networks.bags import DBN, present
 from gisnn.networks.layers import Embedder
 from gisnn.progress import Progress
@@ -44,7 +45,9 @@ def start_from_rbms(dbn: DBN, encoded: Encoded, texts: Ints, rng: np.random.Gene
         assert isinstance(layer, nn.Linear)
         visible_bias = visible_to(depth, rng.permutation(texts)[:2048]).mean(0).logit(1e-3)
         for epoch in range(_RBM_EPOCHS):
-            progress((depth + epoch / _RBM_EPOCHS) / len(dbn.layers), f"Pre-training layer {depth + 1}")
+            progress(
+                (depth + epoch / _RBM_EPOCHS) / len(dbn.layers), Message("Pre-training layer {depth}", depth=depth + 1)
+            )
             for batch in np.array_split(rng.permutation(texts), -(-len(texts) // _RBM_BATCH)):
                 visible = visible_to(depth, batch)
                 hidden = torch.sigmoid(layer(visible))

@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 
 from gisnn.inference.batching import samples_at, tensors
+from gisnn.messages import Message
 from gisnn.networks.bags import Trees
 from gisnn.networks.base import Sizes
 from gisnn.networks.linear import ROLES, Linear, history_shares
@@ -56,7 +57,7 @@ def fit_trees(data: TrainingData, progress: Progress) -> tuple[Trees, Sizes]:
     )
     best_loss, rounds = np.inf, 0
     for size in range(_ROUNDS_TOGETHER, _ROUNDS + 1, _ROUNDS_TOGETHER):
-        progress(size / _ROUNDS, f"Boosting round {size}")
+        progress(size / _ROUNDS, Message("Boosting round {size}", size=size))
         machine.set_params(n_estimators=size).fit(x, corpus.label[rows])
         right = machine.predict_proba(x_held)[np.arange(len(held_out)), corpus.label[held_out]]
         if (loss := -np.log(right + 1e-9).mean()) < best_loss - 1e-4:

@@ -12,6 +12,7 @@ from torch import Tensor
 from gisnn.data.corpus import Corpus
 from gisnn.errors import InputError
 from gisnn.inference.devices import mixed_precision
+from gisnn.messages import Message
 from gisnn.progress import Progress
 from gisnn.text.keys import Ints
 from gisnn.training.optimizer import AdamW, one_cycle
@@ -40,8 +41,10 @@ class Teacher:
             ).to(device)
         except (OSError, ValueError) as error:
             raise InputError(
-                f"The teacher {name!r} could not be loaded: {str(error).splitlines()[0]} "
-                "Check its name and the network, or give the folder of a downloaded copy."
+                "The teacher {name!r} could not be loaded: {splitlines} Check its name and the network, or give the "
+                "folder of a downloaded copy.",
+                name=name,
+                splitlines=str(error).splitlines()[0],
             ) from error
         self.corpus, self.device = corpus, device
 
@@ -55,7 +58,10 @@ class Teacher:
             rows = rng.permutation(rows)
             batches = list(self._batches(rows, _BATCH))
             for step, at in enumerate(rng.permutation(per_epoch), epoch * per_epoch):
-                progress(step / (epochs * per_epoch), f"Fine-tuning the teacher, epoch {epoch + 1} of {epochs}")
+                progress(
+                    step / (epochs * per_epoch),
+                    Message("Fine-tuning the teacher, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs),
+                )
                 places, inputs = batches[at]
                 labels = torch.from_numpy(self.corpus.label[rows[places]]).to(self.device)
                 with mixed_precision(self.device):
@@ -68,7 +74,7 @@ class Teacher:
         result = torch.empty(len(rows), len(self.corpus.intents))
         with mixed_precision(self.device):
             for step, (places, inputs) in enumerate(self._batches(rows, 4 * _BATCH)):
-                progress(step * 4 * _BATCH / len(rows), "Asking the teacher")
+                progress(step * 4 * _BATCH / len(rows), Message("Asking the teacher"))
                 result[places] = self.network(**inputs).logits.float().cpu()
         return result
 

@@ -18,7 +18,7 @@ KEYS_COOKIE, NAME_COOKIE = "gisnn-browser", "gisnn-annotator"
 
 
 def annotator_of(store: Store) -> str:
-    """Gives what to pass as `annotator`. It may be a browser's key, so show `db.labelling.browsers.name_of` it instead."""
+    """Gives what to pass as `annotator`. It may be a browser's key, so show `name_of` it instead."""
     return account_name(store) or _keys(store)[-1]
 
 

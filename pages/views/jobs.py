@@ -5,7 +5,7 @@ import streamlit as st
 from db.data.datasets import Dataset
 from db.models.runs import all_runs
 from db.workspace.jobs import Job, open_jobs, recent_jobs
-from drawing.language import _, translated
+from drawing.language import _
 from gisnn.recipes import RECIPES
 from pages.views.markup import notice, reported
 from workflows import jobs
@@ -13,7 +13,7 @@ from workflows import jobs
 
 def title(job: Job) -> str:
     if job.task == "train":
-        return _("Training {model}", model=translated(RECIPES[job.options.get("model", "default")].title))
+        return _("Training {model}", model=RECIPES[job.options.get("model", "default")].title)
     return {
         "score": _("Scoring new and changed samples"),
         "measure": _("Bringing the runs' figures up to date"),
@@ -45,7 +45,7 @@ def _watch(dataset: Dataset, drawn: object, key: str) -> None:
         with st.container(border=True, gap="xsmall"):
             st.progress(job.share, f"**{title(job)}**")
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                notice(translated(job.step) or _("Waiting"), "quiet")
+                notice(job.step or _("Waiting"), "quiet")
                 if dataset.store.may("admin"):
                     cancel = reported(jobs.cancel, dataset, job.id)
                     st.button(_("Cancel"), key=f"{key}-cancel-{job.id}", type="tertiary", on_click=cancel)

@@ -20,12 +20,8 @@ Tone = Literal["info", "success", "warning", "error", "quiet"]
 
 
 def notice(message: str | InputError, tone: Tone = "info") -> None:
-    """Shows text exactly as it is given, so it may hold a user's words. An error is put into the reader's language.
-
-    Other English from a lower layer, such as a job's step, must go through `translated` first.
-    """
-    text = translated(str(message)) if isinstance(message, InputError) else message
-    st.html(render("notice", message=text, tone=tone))
+    """Shows text as text, so it may hold a user's words. A `Message` or an error is put into the reader's language."""
+    st.html(render("notice", message=translated(message), tone=tone))
 
 
 def notice_next(message: str | InputError, tone: Tone = "success") -> None:

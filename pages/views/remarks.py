@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from db.models.runs import Run
 from db.queries import samples
 from db.queries.freshness import Lag, lag_of
-from drawing.language import _
+from drawing.language import _, ngettext
 from pages.views.markup import notice
 from pages.views.session import Context
 from workflows.models.repeats import repeats_of
@@ -19,10 +19,12 @@ def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "fil
     remarks = [*_about_answers(lag), *_about_analysis(run, lag)]
     if lag.unjudged and (not splits or "train" in splits):
         remarks.append(
-            _(
-                "{count:,} training samples count as neither right nor wrong: the run learned them, and no analysis of it has judged them out of fold.",  # noqa: E501
-                one="{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of it has judged it out of fold.",  # noqa: E501
-                count=lag.unjudged,
+            ngettext(
+                "{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of "
+                "it has judged it out of fold.",
+                "{count:,} training samples count as neither right nor wrong: the run learned them, and no analysis "
+                "of it has judged them out of fold.",
+                lag.unjudged,
             )
         )
     if order == "unfamiliar" and (unranked := samples.unranked(context.dataset, run, order)):

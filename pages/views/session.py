@@ -124,7 +124,7 @@ def _chosen(datasets: Sequence[Dataset]) -> Dataset:
     asked = st.query_params.get("dataset")
     if asked and asked not in by_name:
         del st.query_params["dataset"]
-        raise InputError(_("This workspace has no dataset “{name}”. Reload to open another.", name=asked))
+        raise InputError("This workspace has no dataset “{name}”. Reload to open another.", name=asked)
     own = [name for name in by_name if name != SAMPLE]
     wishes = [asked, st.session_state.get("dataset"), dataset_setting(), *own, SAMPLE]
     name = st.session_state["dataset"] = next(wish for wish in wishes if wish in by_name)

@@ -14,7 +14,7 @@ from db.data.datasets import SAMPLE, all_datasets
 from db.workspace.access import Role
 from db.workspace.accounts import sign_out
 from db.workspace.store import Store
-from drawing.language import _
+from drawing.language import _, pgettext
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
 from pages.views import annotator, jobs, session
@@ -112,7 +112,7 @@ def _account(store: Store, name: str) -> None:
         st.session_state["signed-out"] = True
 
     assert store.visitor
-    roles = {"viewer": _("Viewer"), "annotator": _("Annotator##role"), "admin": _("Admin")}
+    roles = {"viewer": _("Viewer"), "annotator": pgettext("role", "Annotator"), "admin": _("Admin")}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.text(f"{name} · {roles[store.visitor.role]}", width="stretch")
         st.button(_("Sign out"), type="tertiary", icon=":material/logout:", on_click=reported(leave))

@@ -249,8 +249,10 @@ def test_the_big_picture_is_of_the_test_split_and_thins_a_large_dataset(demo_run
 
 
 def test_a_sound_alikes_own_meaning_is_not_credited_to_the_pinyin():
-    def mishear_share(*shares):
-        return experiments.Slip(0, *(experiments.Hearing("个", ["gè"], "music", share, share) for share in shares))
+    def misheard(*shares):
+        return experiments.RecognitionError(
+            0, *(experiments.Hearing("个", ["gè"], "music", share, share) for share in shares)
+        )
 
-    assert slip(0.9, 0.8, 0.3).carried
-    assert not slip(0.3, 0.9, 0.3).carried
+    assert misheard(0.9, 0.8, 0.3).carried
+    assert not misheard(0.3, 0.9, 0.3).carried

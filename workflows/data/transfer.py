@@ -20,6 +20,7 @@ from gisnn.data.downloads import SAMPLE_FILE, PublicCorpus, download
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions, Written
+from gisnn.messages import Message
 from workflows import jobs
 from workflows.data.intents import describe_sample
 
@@ -48,7 +49,9 @@ def import_readings(
             if not reading.dialogues:
                 raise
             if not skip_bad:
-                raise InputError(f"{error}\nNothing was imported. --skip-bad takes the good records.") from None
+                raise InputError(
+                    "{error}\nNothing was imported. --skip-bad takes the good records.", error=error.message
+                ) from None
     files = [
         (
             reading.name,
@@ -62,7 +65,7 @@ def import_readings(
 
 
 def sample_is_apart() -> InputError:
-    return InputError(f"{SAMPLE!r} is the built-in dataset, and is kept apart. Choose another name.")
+    return InputError("{sample!r} is the built-in dataset, and is kept apart. Choose another name.", sample=SAMPLE)
 
 
 def fetch(corpus: PublicCorpus) -> list[Reading]:
@@ -93,7 +96,7 @@ def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tu
     reading = formats.read(data, file_name, ReadOptions(format="text", encoding=encoding))
     reading.require_clean()
     names = dict.fromkeys(turn.text.strip() for dialogue in reading.dialogues for turn in dialogue.turns)
-    return checked_name(PurePath(file_name).stem, "A name list"), list(names)
+    return checked_name(PurePath(file_name).stem, Message("A name list")), list(names)
 
 
 @without_gc()
@@ -130,7 +133,9 @@ def export(
                 turn.labels = ()
     written = formats.write(kept, format)
     if predictions and keys["predicted"] != "predicted":
-        remark = f"The data has columns of those names itself, so the run's are {keys['predicted']} and so on."
+        remark = Message(
+            "The data has columns of those names itself, so the run's are {keys} and so on.", keys=keys["predicted"]
+        )
         return replace(written, left_out=[*written.left_out, remark])
     return written
 

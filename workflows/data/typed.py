@@ -36,7 +36,7 @@ def add_dialogue(store: Store, dataset_name: str, lines: list[str], split: Split
     try:
         check_dialogue(dialogue)
     except Refusal as refusal:
-        raise InputError(f"The dialogue cannot be added: {refusal}") from None
+        raise InputError("The dialogue cannot be added: {refusal}", refusal=refusal.message) from None
     dialogue.id = name = f"typed-{content_key(turns) % 16**10:010x}"
     role: Role = "annotator" if any(one.name == dataset_name for one in all_datasets(store)) else "admin"
     add_typed(store, dataset_name, dialogue, role=role)

@@ -86,7 +86,7 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
                 for name, title in cause_titles().items()
             ],
             since=_since(dataset, run, against or previous_run(dataset, run)),
-            summary=summary,
+            flow_summary=summary,
             diagram=summary and diagram(summary.flows.pairs, demo_run.colours),
             stories=[
                 (

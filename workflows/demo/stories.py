@@ -116,8 +116,8 @@ def check_keepable(dataset_name: str, turns: Sequence[Turn]) -> None:
     """
     if any(turn.meta.get("dataset") == dataset_name and turn.meta["split"] != "train" for turn in turns):
         raise InputError(
-            "This dialogue continues one that is held out to test the model, so it cannot join this dataset. "
-            "Pin it, or start again and type your own."
+            "This dialogue continues one that is held out to test the model, so it cannot join this dataset. Pin it, "
+            "or start again and type your own."
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from gisnn.data.corpus import TEST, TRAIN, Corpus
+from gisnn.messages import Message
 from gisnn.progress import Progress
 from gisnn.recipes import RECIPES
 from gisnn.text.corrections import Mender
@@ -90,7 +91,9 @@ def fold_tasks(asked: Questions, rounds: int, seed: int, **options: Any) -> list
         for at in range(FOLDS):
             held = (fold == at) & (corpus.split == TRAIN)
             work = partial(_answer, asked, held, int(rng.integers(2**31)), options)
-            tasks.append(Task(f"Fold {turn * FOLDS + at + 1} of {rounds * FOLDS}", work))
+            tasks.append(
+                Task(Message("Fold {turn} of {rounds}", turn=turn * FOLDS + at + 1, rounds=rounds * FOLDS), work)
+            )
     return tasks
 
 

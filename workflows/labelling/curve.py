@@ -10,6 +10,7 @@ from db.labelling.settings import Curve, save_curve
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, VAL, Corpus
 from gisnn.dialogue import SPLITS
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Ints
@@ -26,8 +27,10 @@ def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
     split = next((split for split in (TEST, VAL) if len(corpus.labelled(split)) >= _FEWEST), None)
     if split is None or len(taught) < 2 * _FEWEST or len(np.unique(corpus.label[taught])) < 2:
         raise InputError(
-            f"A learning curve needs {2 * _FEWEST} labels of two intents or more in the training split, "
-            f"and {_FEWEST} in the test split. Label more samples."
+            "A learning curve needs {fewest} labels of two intents or more in the training split, and {tested} in "
+            "the test split. Label more samples.",
+            fewest=2 * _FEWEST,
+            tested=_FEWEST,
         )
     judged = corpus.labelled(split)
     sizes = [size for halvings in range(_HALVINGS, -1, -1) if (size := len(taught) >> halvings) >= _FEWEST]
@@ -36,10 +39,10 @@ def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
     for at, size in enumerate(sizes):
         scores = []
         for order in draws[: 1 if size == len(taught) else DRAWS]:
-            progress(at / len(sizes), f"Training on {size:,} labels")
+            progress(at / len(sizes), Message("Training on {size:,} labels", size=size))
             scores.append(_accuracy(corpus, order[:size], judged, lexicons))
         accuracies.append(scores)
-    progress(1, "Saving")
+    progress(1, Message("Saving"))
     save_curve(dataset, curve := Curve(SPLITS[split], len(judged), sizes, accuracies))
     return curve
 

@@ -8,7 +8,7 @@ from analysis.scores.metrics import metrics
 from db.data.datasets import Dataset
 from db.models.runs import Run
 from db.queries.repeats import answers_if_repeated
-from drawing.language import _
+from drawing.language import _, ngettext
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Repeats:
         """Gives the remark that goes beside a test score, in the reader's language."""
         if self.accuracy is None:
             return _("Every test dialogue repeats one that the model was trained on, so its score proves nothing.")
-        return _(
+        return ngettext(
+            "{count:,} test dialogue repeats one that the model was trained on. Without it, accuracy is "
+            "{accuracy:.3f} on {others:,} samples.",
             "{count:,} test dialogues repeat ones that the model was trained on. Without them, accuracy is "
             "{accuracy:.3f} on {others:,} samples.",
-            one="{count:,} test dialogue repeats one that the model was trained on. Without it, accuracy is "
-            "{accuracy:.3f} on {others:,} samples.",
-            count=self.dialogues,
+            self.dialogues,
             accuracy=self.accuracy,
             others=self.n,
         )

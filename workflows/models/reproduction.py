@@ -94,7 +94,9 @@ def _trial(corpus: Corpus, recipe: Recipe, seed: int, device: str | None, progre
     from gisnn.training import train
 
     if not len(corpus.labelled(TEST)):
-        raise InputError(f"Split {seed} has no labelled test sample. Use a file with more labelled dialogues.")
+        raise InputError(
+            "Split {seed} has no labelled test sample. Use a file with more labelled dialogues.", seed=seed
+        )
     began = time.monotonic()
     model = train(corpus, recipe, seed=seed, device=device, progress=progress)
     seconds = time.monotonic() - began

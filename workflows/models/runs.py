@@ -16,6 +16,7 @@ from db.models.runs import Run
 from db.queries.counts import label_counts
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.recipes import recipe_named
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
 def _load(store: Store, run: Run, device: str | None) -> "Model":
     from gisnn.inference.storage import from_bytes
 
-    return from_bytes(runs.model_file(store, run.id), f"Run {run.id}", device=device)
+    return from_bytes(runs.model_file(store, run.id), Message("Run {id}", id=run.id), device=device)
 
 
 def export_model(dataset: Dataset, run: Run) -> bytes:
@@ -63,14 +64,19 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
 
     store.require("admin")
     model = from_bytes(data, file_name, device="cpu")
-    intents = [checked_name(intent, "An intent") for intent in model.outputs]
+    intents = [checked_name(intent, Message("An intent")) for intent in model.outputs]
     dataset = next((one for one in all_datasets(store) if one.name == dataset_name), None)
     known, labels = _labels_within(dataset, intents) if dataset else (0, 0)
     if 2 * known < labels:
         listed = ", ".join(model.intents[:_INTENTS_NAMED]) + (", …" if len(model.intents) > _INTENTS_NAMED else "")
         raise InputError(
-            f"{file_name} is a model of other intents ({listed}), which cover {known:,} of the {labels:,} labels in "
-            f"{dataset_name!r}. Import it into another dataset, or rename these intents to match."
+            "{file_name} is a model of other intents ({listed}), which cover {known:,} of the {labels:,} labels in "
+            "{dataset_name!r}. Import it into another dataset, or rename these intents to match.",
+            file_name=file_name,
+            listed=listed,
+            known=known,
+            labels=labels,
+            dataset_name=dataset_name,
         )
     return predictions.save_run(
         store,

@@ -20,6 +20,7 @@ from db.schema.data import turns
 from gisnn.data.corpus import TEST, TRAIN, Corpus
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 from workflows.models.repeats import repeats_of
 from workflows.models.runs import model_of
@@ -37,7 +38,7 @@ def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Colum
     targets = np.flatnonzero(corpus.target)
     parts = []
     for start in range(0, max(len(targets), 1), _TOGETHER):
-        progress(start / max(len(targets), 1), "Scoring")
+        progress(start / max(len(targets), 1), Message("Scoring"))
         rows = targets[start : start + _TOGETHER]
         scores = model.score(corpus, rows, alone=True)
         assert scores.alone is not None
@@ -137,7 +138,11 @@ def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bo
 def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, Any]:
     current, imported = scores_of(dataset, run, split), scores_of(dataset, run, split, imported=True)
     if current is None:
-        raise InputError(f"The {split} split of {dataset.name!r} has no labelled sample. Label or import some.")
+        raise InputError(
+            "The {split} split of {dataset!r} has no labelled sample. Label or import some.",
+            split=split,
+            dataset=dataset.name,
+        )
     repeats = repeats_of(dataset, run) if split == "test" else None
     return asdict(current) | {
         "against_imported": asdict(imported) if imported else None,

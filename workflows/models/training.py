@@ -10,6 +10,7 @@ from db.data.datasets import Dataset, intent_topics, read_lexicons, save_lexicon
 from db.data.dialogues import snapshot
 from db.models import predictions, runs
 from db.models.runs import Run
+from gisnn.messages import Message
 from gisnn.progress import Progress, portion, silent
 from gisnn.recipes import recipe_named
 from workflows.models.runs import device_setting, model_of
@@ -41,7 +42,7 @@ def train_run(
     began = time.monotonic()
     recipe = recipe_named(model)
     recipe = replace(recipe, epochs=epochs or recipe.epochs)
-    progress(0, "Starting")
+    progress(0, Message("Starting"))
     from gisnn.inference.storage import to_bytes
     from gisnn.inference.trust import measure_trust
     from gisnn.training import WarmStart, train
@@ -71,7 +72,7 @@ def train_run(
     about = trained.about | gate_summary(trained, taken, scored) | {"lexicons": sorted(lists)}
     about["trust"] = measure_trust(trained, taken.corpus)
     about |= lineage if trained.about.get("continued") else {}
-    progress(1, "Saving")
+    progress(1, Message("Saving"))
     run_id = predictions.save_run(
         dataset.store,
         dataset.name,

@@ -8,6 +8,7 @@ from functools import lru_cache
 from gisnn.formats.reading import NO_COLUMN, ReadOptions
 from gisnn.formats.source import Source
 from gisnn.formats.values import listed, shown, split_commas
+from gisnn.messages import Message
 
 # By role, the usual names as `plain_name` gives them. The first is ours, and wins over the others.
 _NAMES = {
@@ -75,7 +76,14 @@ def find_column(source: Source, columns: list[str], wanted: str, option: str) ->
     for number, column in enumerate(columns, 1):
         if plain_name(wanted) in (plain_name(column), str(number)):
             return column
-    raise source.error(f"{option} {shown(wanted)} is not among the columns: {listed(columns)}.")
+    raise source.error(
+        Message(
+            "{option} {wanted} is not among the columns: {columns}.",
+            option=option,
+            wanted=shown(wanted),
+            columns=listed(columns),
+        )
+    )
 
 
 def guess_column(source: Source, columns: list[str], role: str) -> str | None:
@@ -87,7 +95,11 @@ def guess_column(source: Source, columns: list[str], role: str) -> str | None:
         return min(found, key=lambda column: usual.index(plain_name(column)), default=None)
     found = [column for column in found if plain_name(column) == usual[0]] or found
     if len(found) > 1:
-        raise source.error(f"the {role} could be in any of {listed(found)}. Choose with --{role}-column.")
+        raise source.error(
+            Message(
+                "the {role} could be in any of {found}. Choose with --{role}-column.", role=role, found=listed(found)
+            )
+        )
     return found[0] if found else None
 
 
@@ -122,7 +134,10 @@ def choose_wide_columns(source: Source, columns: list[str], text: str | None) ->
         return []
     if text or len({number for number, _ in numbered}) < len(wide):
         raise source.error(
-            f"the turns could be in any of {listed([*wide, text] if text else wide)}. "
-            "List them in order with --wide-columns, or choose one with --text-column."
+            Message(
+                "the turns could be in any of {value}. List them in order with --wide-columns, or choose one with "
+                "--text-column.",
+                value=listed([*wide, text] if text else wide),
+            )
         )
     return wide

@@ -23,6 +23,7 @@ from gisnn.formats.tables.header import (
     to_records,
 )
 from gisnn.formats.values import Refusal
+from gisnn.messages import Message
 
 _DELIMITERS = (",", "\t", ";", "|", "，")
 _NO_DELIMITER = "\x1f"
@@ -121,7 +122,9 @@ def _rejoin_texts(source: Source, records: list[Record], columns: list[str], del
         if whole[intent].strip() in intents and intents.isdisjoint(map(str.strip, cells[start + 1 : end])):
             del record[SURPLUS]
             record.update(whole)
-            source.count(f"Texts that hold {delimiter!r} without quotes, read as one cell", place)
+            source.count(
+                Message("Texts that hold {delimiter!r} without quotes, read as one cell", delimiter=delimiter), place
+            )
 
 
 def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> Iterator[Row]:
@@ -140,9 +143,11 @@ def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> I
         except StopIteration:
             return
         except csv.Error:
-            cause = "a quoted cell is not closed properly. If quotes are part of the text, give --literal-quotes."
+            cause = Message(
+                "a quoted cell is not closed properly. If quotes are part of the text, give --literal-quotes."
+            )
             if first_line + reader.line_num > number + 1:  # it swallowed the rows below it
-                raise source.error(cause, f"line {number}") from None
+                raise source.error(cause, Message("line {number}", number=number)) from None
             yield number, Refusal(cause)
             continue
         if padded:

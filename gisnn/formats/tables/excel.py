@@ -15,6 +15,7 @@ from gisnn.formats.json_records import Record
 from gisnn.formats.source import Source
 from gisnn.formats.tables.header import HEAD_ROWS, Row, find_header, is_filled, to_records
 from gisnn.formats.values import Refusal, listed, shown
+from gisnn.messages import Message
 
 _ROWS = 1_048_576
 _COLUMNS = 16_384
@@ -30,8 +31,8 @@ def is_workbook(source: Source) -> bool:
 def load(source: Source) -> tuple[list[Record], list[str]]:
     """The chosen sheet's rows as flat records, and its columns."""
     if not is_workbook(source):
-        raise source.error("it is not an Excel workbook. Save it as .xlsx or CSV.")
-    with source.unpacking("Excel workbook"), warnings.catch_warnings(action="ignore"):
+        raise source.error(Message("it is not an Excel workbook. Save it as .xlsx or CSV."))
+    with source.unpacking(Message("Excel workbook")), warnings.catch_warnings(action="ignore"):
         rows = list(_rows(source, _choose_sheet(source)))
     return to_records(source, rows, "row")
 
@@ -47,7 +48,11 @@ def _choose_sheet(source: Source) -> Any:
     source.reading.sheets = list(sheets)
     if (wanted := source.options.sheet) is not None:
         if wanted not in sheets:
-            raise source.error(f"--sheet {shown(wanted)} is not among the sheets: {listed(sheets)}.")
+            raise source.error(
+                Message(
+                    "--sheet {wanted} is not among the sheets: {sheets}.", wanted=shown(wanted), sheets=listed(sheets)
+                )
+            )
         return sheets[wanted]
     if len(sheets) == 1:
         return next(iter(sheets.values()))
@@ -55,9 +60,11 @@ def _choose_sheet(source: Source) -> Any:
     filled = [title for title, head in heads.items() if head]
     tables = [title for title in filled if find_header(heads[title], source.options)] or filled
     if len(tables) > 1:
-        raise source.error(f"several sheets hold data: {listed(tables)}. Choose one with --sheet.")
+        raise source.error(
+            Message("several sheets hold data: {tables}. Choose one with --sheet.", tables=listed(tables))
+        )
     if len(filled) > 1:
-        source.note(f"Only the sheet {tables[0]!r} is read. To read another, give --sheet.")
+        source.note(Message("Only the sheet {tables!r} is read. To read another, give --sheet.", tables=tables[0]))
     return sheets[(tables or list(sheets))[0]]
 
 
@@ -72,7 +79,7 @@ def _rows(source: Source, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some writers declare a wrong size, which would cut rows off
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > _ROWS or len(cells) > _COLUMNS:
-            raise source.error("it has more rows or columns than a worksheet holds.")
+            raise source.error(Message("it has more rows or columns than a worksheet holds."))
         if any(cell.data_type == "f" for cell in cells):
             saved = next(row for at, row in results() if at == number)
             cells = [
@@ -83,7 +90,10 @@ def _rows(source: Source, sheet: Any) -> Iterator[Row]:
         while texts and texts[-1] == "":
             texts.pop()
         if len(texts) > limits.COLUMNS:
-            raise source.error(f"it has more columns than the limit of {limits.COLUMNS:,}.", f"row {number}")
+            raise source.error(
+                Message("it has more columns than the limit of {columns:,}.", columns=limits.COLUMNS),
+                Message("row {number}", number=number),
+            )
         if is_filled((number, texts)):
             yield number, texts
 
@@ -94,7 +104,9 @@ def _text_of(cell: Any) -> str | Refusal:
     if value is None:
         return ""
     if cell.data_type == "e":
-        return Refusal(f"the cell {cell.coordinate} holds the error {shown(value)}. Correct it.")
+        return Refusal(
+            "the cell {coordinate} holds the error {value}. Correct it.", coordinate=cell.coordinate, value=shown(value)
+        )
     if isinstance(value, str):
         from openpyxl.utils.escape import unescape
 
@@ -116,7 +128,9 @@ def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
 
     table = [[_escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     if len(table) > _ROWS:
-        raise InputError(f"A worksheet holds {_ROWS:,} rows, and this needs {len(table):,}. Export as CSV.")
+        raise InputError(
+            "A worksheet holds {rows:,} rows, and this needs {count:,}. Export as CSV.", rows=_ROWS, count=len(table)
+        )
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("data")
     sheet.freeze_panes = "A2"
@@ -139,5 +153,9 @@ def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
 def _escaped(text: str) -> str:
     escaped = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
     if len(escaped) > _CELL_CHARACTERS:
-        raise InputError(f"{shown(text)} is longer than the {_CELL_CHARACTERS:,} characters of a cell. Export as CSV.")
+        raise InputError(
+            "{text} is longer than the {cell_characters:,} characters of a cell. Export as CSV.",
+            text=shown(text),
+            cell_characters=_CELL_CHARACTERS,
+        )
     return escaped

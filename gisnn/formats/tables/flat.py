@@ -14,6 +14,7 @@ from gisnn.formats.tables.columns import choose_columns, choose_wide_columns, ma
 from gisnn.formats.times import standard_time
 from gisnn.formats.tools.annotators import ANNOTATIONS, gather_labels
 from gisnn.formats.values import Refusal, listed, shown
+from gisnn.messages import Message
 
 # Prefixes of a column that holds the dialogue's metadata, and of one whose bare name would be misread.
 DIALOGUE_PREFIX = "dialogue."
@@ -39,7 +40,7 @@ class _Group:
 def keys_of(source: Source, records: list[Record]) -> list[str]:
     keys = list({key: None for _, record in records if isinstance(record, dict) for key in record})
     if len(keys) > limits.COLUMNS:
-        raise source.error(f"its records have more keys than the limit of {limits.COLUMNS:,}.")
+        raise source.error(Message("its records have more keys than the limit of {columns:,}.", columns=limits.COLUMNS))
     return [key for key in keys if key.isprintable()]
 
 
@@ -50,7 +51,7 @@ def read(source: Source, records: list[Record], columns: list[str] | None = None
     if not columns:
         for place, record in records:
             with source.record(place):
-                values.as_text(values.as_object(record, "a record").get("text"))
+                values.as_text(values.as_object(record, Message("a record")).get("text"))
         return
     chosen = choose_columns(source, columns, known)
     if (intent := chosen["intent"]) and (annotator := chosen["annotator"]):
@@ -67,15 +68,22 @@ class _Table:
         self.wide = choose_wide_columns(source, columns, chosen["text"])
         if not self.wide and not chosen["text"]:
             raise source.error(
-                f"no column has a usual name for the text. Choose with --text-column: {listed(columns)}."
+                Message(
+                    "no column has a usual name for the text. Choose with --text-column: {columns}.",
+                    columns=listed(columns),
+                )
             )
         if not chosen["intent"] and source.options.intent_column is None:
             if chosen["target"] and not chosen["turn"] and source.options.target_column is None:
                 raise source.error(
-                    f"the column {chosen['target']!r} may hold the intent, or say which turns are samples. "
-                    "Give it as --intent-column or as --target-column."
+                    Message(
+                        "the column {chosen!r} may hold the intent, or say which turns are samples. Give it as "
+                        "--intent-column "
+                        "or as --target-column.",
+                        chosen=chosen["target"],
+                    )
                 )
-            source.note("No column has a usual name for the intent. If there is one, give --intent-column.")
+            source.note(Message("No column has a usual name for the intent. If there is one, give --intent-column."))
         self._find_history()
         self.grouped = bool(chosen["dialogue"]) and not self.wide
         if not chosen["dialogue"] and source.options.dialogue_column is None:
@@ -114,8 +122,12 @@ class _Table:
                 joined = sum(one == other for one, other in pairwise(cells))
                 if joined and 10 * joined >= len(cells) and len(set(cells)) * limits.DIALOGUE_TURNS / 20 >= len(cells):
                     self.source.note(
-                        f"Each row is read as a dialogue of its own, but {column!r} may join them. "
-                        "If it does, choose it with --dialogue-column."
+                        Message(
+                            "Each row is read as a dialogue of its own, but {column!r} may join them. If it does, "
+                            "choose it with "
+                            "--dialogue-column.",
+                            column=column,
+                        )
                     )
 
     def _find_history(self) -> None:
@@ -127,7 +139,13 @@ class _Table:
         if all(isinstance(cell, list) for _, cell in self._cells(history)):
             self.wide = [history, text]
         else:
-            self.source.note(f"{history!r} is kept as metadata. To read it: --wide-columns {history},{text}.")
+            self.source.note(
+                Message(
+                    "{history!r} is kept as metadata. To read it: --wide-columns {history},{text}.",
+                    history=history,
+                    text=text,
+                )
+            )
 
     def _id_column(self) -> str | None:
         """A bare `id` may number the rows or the dialogues."""
@@ -137,10 +155,19 @@ class _Table:
         repeats = self._repeats(column)
         if self.wide or repeats == bool(of_turns) or len(self.records) == 1:
             return column
-        sign = f"values repeat in {column!r}" if repeats else f"there is a column {shown(of_turns)}"
+        sign = (
+            Message("values repeat in {column!r}", column=column)
+            if repeats
+            else Message("there is a column {of_turns}", of_turns=shown(of_turns))
+        )
         raise self.source.error(
-            f"{sign}, so rows may be turns of one dialogue. Choose the column that joins them with "
-            f"--dialogue-column ({listed(self.columns)}), or give --dialogue-column none."
+            Message(
+                "{sign}, so rows may be turns of one dialogue. Choose the column that joins them with "
+                "--dialogue-column "
+                "({columns}), or give --dialogue-column none.",
+                sign=sign,
+                columns=listed(self.columns),
+            )
         )
 
     def read(self) -> None:
@@ -150,7 +177,7 @@ class _Table:
             try:
                 self.source.add(self._dialogue(group))
             except Refusal as refusal:
-                which = f"dialogue {shown(group.id)}: " if len(group.rows) > 1 else ""
+                which = Message("dialogue {id}: ", id=shown(group.id)) if len(group.rows) > 1 else ""
                 self.source.refuse(group.place, f"{which}{refusal}")
 
     def _groups(self) -> list[_Group]:
@@ -158,7 +185,7 @@ class _Table:
         name = lost = None
         for position, (place, value) in enumerate(self.records):
             try:
-                record = values.as_object(value, "a record")
+                record = values.as_object(value, Message("a record"))
                 name = self._dialogue_id(record, above=name)
             except Refusal as refusal:
                 self.source.refuse(place, str(refusal))
@@ -170,7 +197,9 @@ class _Table:
                 group.rows.append(self._row(record, position))
                 # An unreadable row may be the history of the next, unless that is surely a first turn.
                 if lost and not (self.chosen["turn"] and group.rows[-1].turns[-1].number == 0):
-                    raise Refusal(f"dialogue {shown(name)} is left out, since {lost} may be part of it.")
+                    raise Refusal(
+                        "dialogue {name} is left out, since {lost} may be part of it.", name=shown(name), lost=lost
+                    )
             except Refusal as refusal:
                 self.source.refuse(place, str(refusal))
                 group.refused = True
@@ -194,7 +223,7 @@ class _Table:
             [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]
         ):
             return groups
-        self.source.note("The ids start again each day, so each day's rows are a dialogue of their own.")
+        self.source.note(Message("The ids start again each day, so each day's rows are a dialogue of their own."))
         days_in_order = [day for own in parted for day in own]
         return sorted(days_in_order, key=lambda day: day.rows[0].position if day.rows else 0)
 
@@ -202,12 +231,12 @@ class _Table:
         column = self.chosen["dialogue"]
         cell = record.get(column) if column else None
         if values.is_null(cell):
-            self.source.count("Rows with NULL or the like for an id, each a dialogue of its own")
+            self.source.count(Message("Rows with NULL or the like for an id, each a dialogue of its own"))
             return None
         if not self.grouped:
             return values.as_name(cell, "id")
         # Where turns are numbered, strangers under one id show as repeated numbers.
-        name = values.as_name(cell, "dialogue id") if self.chosen["turn"] else values.as_joining_id(cell)
+        name = values.as_name(cell, Message("dialogue id")) if self.chosen["turn"] else values.as_joining_id(cell)
         if name is None and self.source.options.fill_down:
             name = above
         # A JSON record without the key stands alone. An empty cell may mean "as above".
@@ -252,7 +281,7 @@ class _Table:
         if not turns:
             raise Refusal("the text is missing or empty.")
         if values.is_blank(record.get(self.wide[-1])):
-            self.source.count("Rows whose last column of turns is empty, where the turn before is the sample")
+            self.source.count(Message("Rows whose last column of turns is empty, where the turn before is the sample"))
         for turn in turns[:-1]:
             turn.target = False
         return turns
@@ -263,7 +292,7 @@ class _Table:
             rows = [rows[position] for position in self._order(rows)]
         splits = {row.split for row in rows if row.split}
         if len(splits) > 1:
-            raise Refusal(f"its rows are in different splits, {listed(sorted(splits))}. Give it one.")
+            raise Refusal("its rows are in different splits, {splits}. Give it one.", splits=listed(sorted(splits)))
         meta = {key: value for row in rows for key, value in row.dialogue_meta.items()}
         turns = [turn for row in rows for turn in row.turns]
         return Dialogue(turns, group.id, min(splits, default=None), meta, is_row=not self.grouped)

@@ -12,6 +12,7 @@ from gisnn.formats.tables.flat import DIALOGUE_PREFIX, TURN_PREFIX
 from gisnn.formats.tools.annotators import ANNOTATED_AT, ANNOTATIONS
 from gisnn.formats.values import label_records, listed
 from gisnn.formats.writing import Written, with_ids
+from gisnn.messages import Message
 
 RowWriter = Callable[[Iterable[Sequence[Any]]], bytes]
 
@@ -24,7 +25,7 @@ _STRUCTURAL = {
     "turns",
     "meta",
     "metadata",
-    "Comments",
+    Message("Comments"),
     "annotation_id",
     "answer",
 }
@@ -56,7 +57,9 @@ def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
         for key, value in record.items()
         if not isinstance(value, str) and key not in (*_FIRST_COLUMNS, ANNOTATIONS)
     }
-    left_out = [f"The types of {listed(sorted(typed))}: an import reads them as text."] if typed else []
+    left_out = (
+        [Message("The types of {typed}: an import reads them as text.", typed=listed(sorted(typed)))] if typed else []
+    )
     rows = ([record.get(column) for column in columns] for record in records)
     return Written(write_cells(columns, rows, write_rows), left_out)
 

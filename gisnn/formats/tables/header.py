@@ -10,6 +10,7 @@ from gisnn.formats.reading import ReadOptions
 from gisnn.formats.source import Source
 from gisnn.formats.tables.columns import count_known, has_text_column, plain_name
 from gisnn.formats.values import Refusal, is_blank, listed
+from gisnn.messages import Message
 
 # A row's number in the file, and its cells. A Refusal stands for an unreadable row or cell.
 Row = tuple[int, list[Any] | Refusal]
@@ -22,8 +23,13 @@ class Surplus(Refusal):
 
     def __init__(self, cells: list[Any], width: int) -> None:
         super().__init__(
-            f"the row has {len(cells)} cells but the header has {width}. "
-            "Put a text that holds the delimiter in quotes, or name the extra column."
+            Message(
+                "the row has {count} cells but the header has {width}. Put a text that holds the delimiter in "
+                "quotes, or "
+                "name the extra column.",
+                count=len(cells),
+                width=width,
+            )
         )
         self.cells = cells
 
@@ -62,7 +68,7 @@ def to_records(source: Source, rows: list[Row], unit: str) -> tuple[list[Record]
     """The rows under the header as flat records, and the names of the columns. `unit` is line or row."""
     options = source.options
     if not rows:
-        raise source.error("it holds no dialogues.")
+        raise source.error(Message("it holds no dialogues."))
     if options.header_row == 0:
         widths = Counter(len(cells) for _, cells in rows if isinstance(cells, list))
         names, start = [""] * max(widths, key=widths.__getitem__, default=1), 0
@@ -77,25 +83,35 @@ def to_records(source: Source, rows: list[Row], unit: str) -> tuple[list[Record]
         while not names[-1]:
             names.pop()
         if header.position:
-            source.note(f"The header is in {unit} {number}; what stands above it is left out.")
+            source.note(
+                Message("The header is in {unit} {number}; what stands above it is left out.", unit=unit, number=number)
+            )
     if len(names) > limits.COLUMNS:
-        raise source.error(f"it has more columns than the limit of {limits.COLUMNS:,}.")
+        raise source.error(Message("it has more columns than the limit of {columns:,}.", columns=limits.COLUMNS))
     columns = _distinct(names) if any(names) or len(names) > 1 else ["text"]
     return list(_named(source, rows[start:], names, columns, unit)), columns
 
 
 def _no_header(source: Source, first: Row, unit: str) -> Exception:
     if source.options.header_row:
-        return source.error(f"--header-row {source.options.header_row} names no {unit} that has cells.")
+        return source.error(
+            Message(
+                "--header-row {header_row} names no {unit} that has cells.",
+                header_row=source.options.header_row,
+                unit=unit,
+            )
+        )
     number, cells = first
     if isinstance(cells, Refusal):
         return source.error(str(cells), f"{unit} {number}")
     source.reading.columns = _distinct([str(cell).strip() for cell in cells[: limits.COLUMNS]])
     return source.error(
-        f"none of {listed(source.reading.columns, 8)} is a usual column name. If this is the header, choose "
-        "with --text-column and --intent-column. If there is no header, give --header-row 0 and the columns "
-        "by number, as in --text-column 1 --intent-column 2. "
-        "If each line is an utterance, give --format text.",
+        Message(
+            "none of {columns} is a usual column name. If this is the header, choose with --text-column and "
+            "--intent-column. If there is no header, give --header-row 0 and the columns by number, as in "
+            "--text-column 1 --intent-column 2. If each line is an utterance, give --format text.",
+            columns=listed(source.reading.columns, 8),
+        ),
         f"{unit} {number}",
     )
 
@@ -120,13 +136,15 @@ def _named(source: Source, rows: list[Row], names: list[str], columns: list[str]
             yield place, cells
             continue
         if str(cells[0]).strip('\ufeff "') == first and [plain_name(str(c)) for c in cells[1:width]] == header[1:]:
-            source.count("Repeats of the header left out")
+            source.count(Message("Repeats of the header left out"))
             continue
         record = dict(zip(columns, cells, strict=False))
         if len(cells) < width:
             record |= dict.fromkeys(columns[len(cells) :], "")
             if unit == "line":  # a worksheet does not store the empty cells at the end of a row
-                source.count("Rows with fewer cells than the header, whose last columns are taken as empty", place)
+                source.count(
+                    Message("Rows with fewer cells than the header, whose last columns are taken as empty"), place
+                )
         elif not all(map(is_blank, cells[width:])):
             record[SURPLUS] = Surplus(cells, width)
         yield place, record

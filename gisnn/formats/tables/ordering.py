@@ -10,6 +10,7 @@ from typing import Any
 from gisnn.formats.source import Source
 from gisnn.formats.times import DAY, LONG_PAUSE, date_orders, parse_time, seconds_of
 from gisnn.formats.values import Refusal, as_name, shown
+from gisnn.messages import Message
 
 _TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
@@ -17,12 +18,13 @@ _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
 def turn_number(value: Any) -> int:
-    text = as_name(value, "turn number") or ""
+    text = as_name(value, Message("turn number")) or ""
     number = _TURN_NUMBER.fullmatch(text)
     if not number:
         raise Refusal(
-            f"the turn number {shown(text)} is not a whole number. "
-            "Correct it, or keep the file's order with --turn-column none."
+            "the turn number {text} is not a whole number. Correct it, or keep the file's order with --turn-column "
+            "none.",
+            text=shown(text),
         )
     return int(number[1].replace(",", ""))
 
@@ -34,10 +36,12 @@ def settle_date_order(source: Source, times: list[tuple[str, str]], *, needed: b
     orders, example = date_orders(time for _, time in times)
     if example is None or len(orders) == 1:
         return orders[0] if example else None
-    doubt = f"the date {shown(example)} may have the day or the month first. Give --date-order dmy or mdy."
+    doubt = Message(
+        "the date {example} may have the day or the month first. Give --date-order dmy or mdy.", example=shown(example)
+    )
     if needed:
         raise source.error(doubt, next(place for place, time in times if time == example))
-    source.note(f"Times are kept as written, because {doubt}")
+    source.note(Message("Times are kept as written, because {doubt}", doubt=doubt))
     return None
 
 
@@ -52,7 +56,7 @@ def by_number(source: Source, numbers: list[int], speakers: list[str]) -> list[i
         if not in_pairs or numbers != sorted(numbers):
             raise Refusal("two rows have the same turn number. Correct it, or give --turn-column none.")
     if max(numbers) - min(numbers) >= distinct:
-        source.count("Dialogues with gaps in their turn numbers, whose history may be incomplete")
+        source.count(Message("Dialogues with gaps in their turn numbers, whose history may be incomplete"))
     return sorted(range(len(numbers)), key=numbers.__getitem__)
 
 
@@ -63,17 +67,17 @@ def by_time(source: Source, times: list[Any], date_order: str | None) -> list[in
     moments = [_seconds(text, date_order) for text in texts]
     known = [moment for moment in moments if moment is not None]
     if len(known) < len(times) and len(times) > 1:
-        source.count("Dialogues kept in the file's order because a time is missing or unreadable")
+        source.count(Message("Dialogues kept in the file's order because a time is missing or unreadable"))
     if known == sorted(known):
         return positions
     # Without dates, a dialogue that crosses midnight looks out of order.
     crosses_midnight = any(map(_CLOCK.fullmatch, texts)) and max(known) - min(known) > 12 * 3600
     if len(set(known)) < len(times) or crosses_midnight:
         raise Refusal(
-            "its rows are not in the order of their times, and the times do not settle the order. "
-            "Give --turn-column, or keep the file's order with --time-column none."
+            "its rows are not in the order of their times, and the times do not settle the order. Give "
+            "--turn-column, or keep the file's order with --time-column none."
         )
-    source.count("Dialogues whose rows were put in the order of their times")
+    source.count(Message("Dialogues whose rows were put in the order of their times"))
     return sorted(positions, key=known.__getitem__)
 
 

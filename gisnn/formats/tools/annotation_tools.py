@@ -14,6 +14,7 @@ from gisnn.formats.tables.flat_export import turn_records
 from gisnn.formats.tools.annotators import ANNOTATED_AT
 from gisnn.formats.values import listed
 from gisnn.formats.writing import Written
+from gisnn.messages import Message
 
 _PRODIGY_KEYS = frozenset({"_input_hash", "_task_hash", "_view_id"})
 _PRODIGY_ANSWERS = ("accept", "reject", "ignore")
@@ -59,9 +60,9 @@ def read_json_min(source: Source, records: list[Record]) -> None:
 
 def read_doccano(source: Source, records: list[Record]) -> None:
     def adapt(record: dict[str, Any]) -> dict[str, Any]:
-        if record.get("Comments") not in (None, [], "", "[]"):
-            source.count("Records whose comments are left out")
-        return {key: value for key, value in record.items() if key != "Comments"}
+        if record.get(Message("Comments")) not in (None, [], "", "[]"):
+            source.count(Message("Records whose comments are left out"))
+        return {key: value for key, value in record.items() if key != Message("Comments")}
 
     flat.read(source, _adapted(records, adapt))
 
@@ -79,13 +80,15 @@ def load_doccano_zip(source: Source) -> list[Record]:
     """The download holds `all.jsonl`, or a file for each annotator with the same examples in each."""
     names = [name for name in source.archive.namelist() if not name.endswith("/")]
     names = [name for name in names if "__MACOSX" not in name and not PurePath(name).name.startswith(".")]
-    unpack = source.error(f"it holds {listed(names)}, which is not a doccano export. Unpack it first.")
+    unpack = source.error(
+        Message("it holds {names}, which is not a doccano export. Unpack it first.", names=listed(names))
+    )
     records: list[Record] = []
     for name in sorted(names):
         path = PurePath(name)
         if path.suffix.lower() not in (".jsonl", ".json", ".csv") or path.stem.lower() in (*SPLITS, "dev"):
             raise unpack
-        with source.unpacking("zip archive"):
+        with source.unpacking(Message("zip archive")):
             data = source.archive.read(name)
         member = Source(data, f"{source.reading.name}, {name}", source.options)
         found = load_doccano_csv(member) if member.suffix == ".csv" else load_records(member)
@@ -95,7 +98,9 @@ def load_doccano_zip(source: Source) -> list[Record]:
         by = {"annotator": path.stem} if path.stem != "all" and "id" in keys else {}
         records += [(f"{name}, {place}", by | row if isinstance(row, dict) else row) for place, row in found]
         if len(records) > limits.LINES:
-            raise source.error(f"it has more records than the limit of {limits.LINES:,}. Split it.")
+            raise source.error(
+                Message("it has more records than the limit of {lines:,}. Split it.", lines=limits.LINES)
+            )
         for note in member.reading.notes:
             source.note(note)
     return records
@@ -119,7 +124,7 @@ def read_prodigy(source: Source, records: list[Record]) -> None:
     def adapt(task: dict[str, Any]) -> dict[str, Any]:
         accepted = task.get("answer", "accept") == "accept"
         if not accepted:
-            source.count("Rejected or ignored answers, which are not labels")
+            source.count(Message("Rejected or ignored answers, which are not labels"))
         record = {key: value for key, value in task.items() if key not in _PRODIGY_OWN}
         record["_input_hash"] = task.get("_input_hash")
         record["label"] = _prodigy_label(task) if accepted else None

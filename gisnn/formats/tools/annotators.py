@@ -8,6 +8,7 @@ from gisnn.dialogue import Label
 from gisnn.formats.json_records import Record
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal, as_intent, as_name, as_utc, label_records
+from gisnn.messages import Message
 
 # Keys of a flat record: who gave which label, and when its own annotator labelled it.
 ANNOTATIONS = "annotations"
@@ -23,7 +24,7 @@ def oldest_first(labels: Sequence[Label]) -> list[Label]:
 
 def current_intent(source: Source, labels: Sequence[Label]) -> str | None:
     if len({label.intent for label in labels}) > 1:
-        source.count("Turns with labels that disagree, where the latest counts and all are kept")
+        source.count(Message("Turns with labels that disagree, where the latest counts and all are kept"))
     return labels[-1].intent if labels else None
 
 

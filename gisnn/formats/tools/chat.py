@@ -9,6 +9,7 @@ from gisnn.formats.source import Source
 from gisnn.formats.tables.columns import choose_columns, role_of
 from gisnn.formats.tables.flat import keys_of
 from gisnn.formats.values import Refusal
+from gisnn.messages import Message
 
 MESSAGE_LISTS = ("messages", "conversations", "dialogue", "dialog", "utterances")
 # As an intent column: the closing message of the assistant, as in data for fine-tuning a classifier.
@@ -37,13 +38,13 @@ def read(source: Source, records: list[Record]) -> None:
     chosen = choose_columns(source, [*keys, _LAST_ANSWER], {})
     for place, value in records:
         with source.record(place):
-            source.add(_dialogue(source, dict(values.as_object(value, "a record")), chosen))
+            source.add(_dialogue(source, dict(values.as_object(value, Message("a record"))), chosen))
 
 
 def _dialogue(source: Source, record: dict[str, Any], chosen: dict[str, str | None]) -> Dialogue:
     key = message_list(record)
     if key is None:
-        raise Refusal(f"the list 'messages' is missing. The keys are {values.listed(record)}.")
+        raise Refusal("the list 'messages' is missing. The keys are {record}.", record=values.listed(record))
     messages = record.pop(key)
     if any(isinstance(value, list) and "paragraphlabels" in str(value[:1]) for value in record.values()):
         raise Refusal("this is a dialogue in Label Studio's JSON-MIN. Export the project as JSON.")
@@ -55,7 +56,12 @@ def _dialogue(source: Source, record: dict[str, Any], chosen: dict[str, str | No
     elif chosen["intent"]:
         label_last_sample(turns, values.as_intent(record.pop(chosen["intent"], None)))
     elif not any(turn.intent for turn in turns):
-        source.note(f"If the assistant's last message is the intent, give --intent-column {_LAST_ANSWER}.")
+        source.note(
+            Message(
+                "If the assistant's last message is the intent, give --intent-column {last_answer}.",
+                last_answer=_LAST_ANSWER,
+            )
+        )
     for role, own_key in (("dialogue", "id"), ("split", "split")):
         if (column := chosen[role]) and column in record:
             record[own_key] = record.pop(column)
@@ -74,14 +80,14 @@ def _spoken(source: Source, messages: list[Any], record: dict[str, Any]) -> list
         if isinstance(parts := turn.get("text"), list):
             texts = [part["text"] for part in parts if isinstance(part, dict) and "text" in part]
             if len(texts) < len(parts):
-                source.count("Messages with parts that are not text, which are left out")
+                source.count(Message("Messages with parts that are not text, which are left out"))
             turn["text"] = "\n".join(map(values.as_text, texts))
         # Before the user speaks, `system` is an instruction. Later it can only be the other party.
         if role == "developer" or (role == "system" and not spoken):
             prompts = (record.get("system_prompt"), turn.get("text"))
             record["system_prompt"] = "\n".join(str(prompt) for prompt in prompts if prompt)
         elif role in ("tool", "function") or (role == "assistant" and values.is_blank(turn.get("text"))):
-            source.count("Tool calls and their results left out")
+            source.count(Message("Tool calls and their results left out"))
         else:
             spoken.append(turn)
     return spoken

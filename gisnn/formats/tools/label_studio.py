@@ -17,6 +17,7 @@ from gisnn.formats.tools import chat
 from gisnn.formats.tools.annotators import ANNOTATIONS, current_intent, oldest_first
 from gisnn.formats.values import Refusal, as_list, as_object, listed
 from gisnn.formats.writing import Written, count_turns
+from gisnn.messages import Message
 
 _KINDS = ("choices", "paragraphlabels")
 _NOBODY = ""  # the annotator of a label whose author is unknown
@@ -57,24 +58,24 @@ def read(source: Source, records: list[Record]) -> None:
 
 
 def _task_of(source: Source, record: Any) -> _Task:
-    task = as_object(record, "a task")
+    task = as_object(record, Message("a task"))
     marks = []
-    for item in as_list(task.get("annotations") or task.get("completions"), "the annotations"):
-        annotation = as_object(item, "an annotation")
+    for item in as_list(task.get("annotations") or task.get("completions"), Message("the annotations")):
+        annotation = as_object(item, Message("an annotation"))
         if annotation.get("was_cancelled") or annotation.get("skipped"):
-            source.count("Cancelled annotations left out")
+            source.count(Message("Cancelled annotations left out"))
             continue
-        for entry in as_list(annotation.get("result"), "the result"):
-            result = as_object(entry, "a result")
+        for entry in as_list(annotation.get("result"), Message("the result")):
+            result = as_object(entry, Message("a result"))
             value = result.get("value")
             if isinstance(value, dict) and any(kind in value for kind in _KINDS):
                 who = _author_of(annotation, result)
                 marks.append(_Mark(str(result.get("from_name")), value, who, bool(annotation.get("ground_truth"))))
             else:
-                source.count("Results left out that are neither Choices nor ParagraphLabels")
+                source.count(Message("Results left out that are neither Choices nor ParagraphLabels"))
     if task.get("predictions"):
-        source.count("Tasks with predictions, which are not labels")
-    return _Task(task.get("id"), as_object(task.get("data"), "the task's data"), marks)
+        source.count(Message("Tasks with predictions, which are not labels"))
+    return _Task(task.get("id"), as_object(task.get("data"), Message("the task's data")), marks)
 
 
 def _author_of(annotation: dict[str, Any], result: dict[str, Any]) -> Label:
@@ -101,9 +102,17 @@ def _choose_tag(source: Source, tasks: list[_Task]) -> str | None:
     if len(tags) < 2:
         return tags[0] if tags else None
     if tag := guess_column(source, tags, "intent"):
-        source.note(f"Of the Choices {listed(tags)}, only {tag!r} is read. Give --intent-column for another.")
+        source.note(
+            Message(
+                "Of the Choices {tags}, only {tag!r} is read. Give --intent-column for another.",
+                tags=listed(tags),
+                tag=tag,
+            )
+        )
         return tag
-    raise source.error(f"the intent could be any of the Choices {listed(tags)}. Choose with --intent-column.")
+    raise source.error(
+        Message("the intent could be any of the Choices {tags}. Choose with --intent-column.", tags=listed(tags))
+    )
 
 
 def _settle(source: Source, marks: list[_Mark]) -> tuple[str | None, tuple[Label, ...]]:
@@ -149,14 +158,14 @@ def _dialogue_of(source: Source, task: _Task, tag: str | None) -> Dialogue:
     data = dict(task.data)
     key = _dialogue_key(data)
     if key is None:
-        raise Refusal(f"the task's data has no list of turns. Its keys are {listed(data)}.")
+        raise Refusal("the task's data has no list of turns. Its keys are {data}.", data=listed(data))
     turns = native.parse_turns([chat.turn_record(message) for message in data.pop(key)], source)
     marks: dict[int, list[_Mark]] = {}
     for mark in task.marks:
         for index in _turns_marked(mark, len(turns)):
             marks.setdefault(index, []).append(mark)
     if whole := [mark for mark in task.marks if mark.tag == tag and "choices" in mark.value]:
-        source.note("A choice for a whole dialogue labels its last user turn, unless that has its own label.")
+        source.note(Message("A choice for a whole dialogue labels its last user turn, unless that has its own label."))
         marks.setdefault(chat.last_user_turn(turns), whole)
     for index, on_turn in marks.items():
         turns[index].intent, turns[index].labels = _settle(source, on_turn)
@@ -171,7 +180,12 @@ def _turns_marked(mark: _Mark, count: int) -> range:
         return range(0)
     first, last = (turn_number(mark.value.get(end)) for end in ("start", "end"))
     if not first <= last < count:
-        raise Refusal(f"a label is on turns {first} to {last}, but the turns are 0 to {count - 1}.")
+        raise Refusal(
+            "a label is on turns {first} to {last}, but the turns are 0 to {count}.",
+            first=first,
+            last=last,
+            count=count - 1,
+        )
     # A selection made by a triple click ends at the very start of the next paragraph.
     return range(first, last if last > first and mark.value.get("endOffset") == 0 else last + 1)
 
@@ -186,7 +200,7 @@ def write(dialogues: list[Dialogue]) -> Written:
         )
     ]
     text = "[\n" + ",\n".join(map(to_json, tasks)) + "\n]\n"
-    withdrawn = "Annotators of turns that now have no label"
+    withdrawn = Message("Annotators of turns that now have no label")
     return Written(text.encode(), count_turns(dialogues, withdrawn, lambda turn: turn.labels and not turn.intent))
 
 

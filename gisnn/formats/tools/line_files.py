@@ -24,7 +24,9 @@ def read_ccks(source: Source) -> None:
         with source.record(place):
             row = _CCKS_ROW.fullmatch(line.strip())
             if not row:
-                raise Refusal(f'{shown(line)} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.')
+                raise Refusal(
+                    '{line} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.', line=shown(line)
+                )
             turns = [
                 Turn(as_text(text), target=False, meta={"time": standard_time(time)} if time else {})
                 for text, time in (row.group(2, 3), row.group(4, 5), row.group(6, 7))
@@ -42,7 +44,7 @@ def _label_ccks(turn: Turn, label: str) -> None:
     pairs = _CCKS_SLOT.findall(label)
     slots = [pair for pair in pairs if pair[0] != "code"]
     if not slots and ("code", "RANDOM") not in pairs:
-        raise Refusal(f"the label {shown(label)} has neither slots nor the code No-music or RANDOM.")
+        raise Refusal("the label {label} has neither slots nor the code No-music or RANDOM.", label=shown(label))
     turn.intent = "music"
     turn.meta |= _slot_meta(slots) or {"code": "RANDOM"}
 

@@ -10,6 +10,7 @@ from gisnn.formats.json_records import Record, numbered
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal, as_list, as_object, shown
 from gisnn.formats.writing import Written, count_turns, metadata_left_out, with_ids
+from gisnn.messages import Message
 
 JSON_KEY = "rasa_nlu_data"
 # [text](type), [text](type:value), [text]{"entity": ...} and [text][{"entity": ...}, ...]
@@ -24,7 +25,7 @@ def read_json(source: Source, records: list[Record]) -> None:
     examples: list[Any] = []
     for place, record in records:
         with source.record(place):
-            data = as_object(as_object(record, "the file").get(JSON_KEY), repr(JSON_KEY))
+            data = as_object(as_object(record, Message("the file")).get(JSON_KEY), repr(JSON_KEY))
             examples += as_list(data.get("common_examples"), "'common_examples'")
     for place, example in numbered(examples):
         with source.record(place):
@@ -36,13 +37,13 @@ def read_yaml(source: Source) -> None:
 
     documents = [document for document in load_documents(source) if isinstance(document, dict)]
     if not any("nlu" in document or "stories" in document for document in documents):
-        raise source.error("it has neither 'nlu' nor 'stories', which hold Rasa's utterances.")
+        raise source.error(Message("it has neither 'nlu' nor 'stories', which hold Rasa's utterances."))
     for document in documents:
         for key, read_item in (("nlu", _read_block), ("stories", _read_story)):
             with source.record(_place(document, key)):
                 for item in as_list(document.get(key) or None, repr(key)):
                     with source.record(_place(item, None) or _place(document, key)):
-                        read_item(source, as_object(item, f"an item of {key!r}"))
+                        read_item(source, as_object(item, Message("an item of {key!r}", key=key)))
     source.reading.dialogues = _joined(source.reading.dialogues)
 
 
@@ -65,7 +66,7 @@ def _joined(examples: list[Dialogue]) -> list[Dialogue]:
 def _place(mapping: Any, key: str | None, below: int = 0) -> str:
     if not isinstance(mapping, dict):
         return ""
-    return f"line {mapping.lines.get(key, mapping.line) + below}"  # type: ignore[attr-defined]
+    return Message("line {key}", key=mapping.lines.get(key, mapping.line) + below)  # type: ignore[attr-defined]
 
 
 def _text_of(value: Any, metadata: dict[str, Any]) -> str:
@@ -85,14 +86,14 @@ def _metadata_of(holder: dict[str, Any]) -> dict[str, Any]:
 
 def _read_block(source: Source, block: dict[str, Any]) -> None:
     if block.keys() & {"synonym", "regex", "lookup"}:
-        source.count("Synonyms, regexes and lookup tables left out")
+        source.count(Message("Synonyms, regexes and lookup tables left out"))
         return
     intent = values.as_intent(block.get("intent"))
     if intent is None or "examples" not in block:
-        raise Refusal(f"a block needs 'intent' and 'examples'. Its keys are {values.listed(block)}.")
+        raise Refusal("a block needs 'intent' and 'examples'. Its keys are {block}.", block=values.listed(block))
     for place, example in _examples(block):
         with source.record(place):
-            example = as_object(example, "an example")
+            example = as_object(example, Message("an example"))
             metadata = _metadata_of(block) | _metadata_of(example)
             turn = Turn(_text_of(example.get("text"), metadata), intent=intent)
             history = native.parse_turns(metadata.pop("history", None) or None, source)
@@ -116,15 +117,15 @@ def _examples(block: dict[str, Any]) -> Iterator[Record]:
         elif line and not line.startswith("#"):
             yield (
                 _place(block, "examples", below),
-                Refusal(f"the example {shown(line)} must start with '- '."),
+                Refusal("the example {line} must start with '- '.", line=shown(line)),
             )
 
 
 def _read_story(source: Source, story: dict[str, Any]) -> None:
     metadata = _metadata_of(story)
-    steps = [as_object(step, "a step") for step in as_list(story.get("steps") or None, "'steps'")]
+    steps = [as_object(step, Message("a step")) for step in as_list(story.get("steps") or None, "'steps'")]
     if not any("user" in step or "bot" in step for step in steps):
-        source.count("Stories left out that have no utterances")
+        source.count(Message("Stories left out that have no utterances"))
         return
     turns = []
     for step in steps:
@@ -133,9 +134,9 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
         elif "bot" in step:
             turns.append(Turn(_text_of(step["bot"], metadata), "system"))
         elif "intent" in step or "or" in step:
-            raise Refusal(f"the step at {_place(step, None)} has no 'user' text, so the history has a gap.")
+            raise Refusal("the step at {step} has no 'user' text, so the history has a gap.", step=_place(step, None))
         else:
-            source.count("Steps left out that have no text, such as actions")
+            source.count(Message("Steps left out that have no text, such as actions"))
     history_only = as_list(metadata.pop("history_only", None) or None, "'history_only'")
     for index, turn in enumerate(turns):
         turn.target = str(index) not in history_only
@@ -160,11 +161,15 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
         fit_lines = all("metadata" not in example and example["text"].isprintable() for example in examples)
         lines = Block("".join(f"- {example['text']}\n" for example in examples))
         blocks.append({"intent": intent, "examples": lines if fit_lines else examples})
-    left_out = count_turns(dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent)
-    left_out += count_turns(dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample)
+    left_out = count_turns(
+        dialogues, Message("Samples without a label"), lambda turn: turn.is_sample and not turn.intent
+    )
+    left_out += count_turns(
+        dialogues, Message("Labels of turns that are not samples"), lambda t: t.intent and not t.is_sample
+    )
     left_out += count_turns(
         [Dialogue(one.turns[_labelled_length(one) :]) for one in dialogues],
-        "Other turns after a dialogue's last label",
+        Message("Other turns after a dialogue's last label"),
         lambda turn: not turn.is_sample,
     )
     return Written(dump_document({"version": "3.1", "nlu": blocks}), left_out + _never_held(dialogues))
@@ -183,7 +188,7 @@ def write_stories(dialogues: list[Dialogue]) -> Written:
         )
         steps = [_filled(user=t.text, intent=t.intent) if t.speaker == "user" else {"bot": t.text} for t in turns]
         stories.append(_filled(story=name, metadata=metadata, steps=steps))
-    left_out = count_turns(dialogues, "Labels of system turns", lambda t: t.intent and t.speaker == "system")
+    left_out = count_turns(dialogues, Message("Labels of system turns"), lambda t: t.intent and t.speaker == "system")
     return Written(dump_document({"version": "3.1", "stories": stories}), left_out + _never_held(dialogues))
 
 
@@ -200,9 +205,9 @@ def _needs_literal(turn: Turn) -> bool:
 
 
 def _never_held(dialogues: list[Dialogue]) -> list[str]:
-    brackets = "The brackets in texts that Rasa itself will read as entities"
+    brackets = Message("The brackets in texts that Rasa itself will read as entities")
     return [
-        *count_turns(dialogues, "The annotators of turns", lambda turn: turn.labels),
+        *count_turns(dialogues, Message("The annotators of turns"), lambda turn: turn.labels),
         *count_turns(dialogues, brackets, lambda turn: _ENTITY.search(turn.text)),
         *metadata_left_out(dialogues),
     ]

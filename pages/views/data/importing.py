@@ -10,7 +10,7 @@ from db.data.datasets import Dataset
 from db.data.imports import Import, all_imports
 from db.importing import Doubt, Imported, Undone, undo_imports
 from db.workspace.store import Store
-from drawing.language import _, translated
+from drawing.language import _, pgettext, translated
 from drawing.templating import render
 from drawing.terms import split_titles
 from gisnn.errors import InputError
@@ -85,7 +85,7 @@ def _plan(store: Store, name: str, readings: list[Reading], options: dict[str, A
         )
     notice("\n".join([translated(plan.summary()), *map(upload.with_controls, plan.remarks())]))
     for sentence in plan.warnings():
-        notice(translated(sentence), "warning")
+        notice(sentence, "warning")
     return plan
 
 
@@ -102,7 +102,7 @@ def _dry_run(store: Store, name: str, readings: list[Reading], options: dict[str
 
 
 def _answer(doubt: Doubt, given: dict[str, Any]) -> dict[str, Any] | None:
-    notice(translated(doubt.question), "warning")
+    notice(doubt.question, "warning")
     titles = {"replace": _("Replace the earlier import with this file")} if doubt.replaceable else {}
     if not given.get("treat_as"):
         meanings = {
@@ -147,7 +147,7 @@ def _confirm_undo(dataset: Dataset, chosen: Import, agreed: Undone) -> None:
     notice("\n".join([question, *map(translated, agreed.sentences())]), "warning")
     with st.container(horizontal=True):
         once_button(_("Undo it"), undo, key=f"undo-import-{chosen.id}", type="primary")
-        st.button(_("Keep it##import"), on_click=st.session_state.pop, args=("undoing", None))
+        st.button(pgettext("import", "Keep it"), on_click=st.session_state.pop, args=("undoing", None))
 
 
 def _backup_sentence(undone: Undone | None) -> list[str]:

@@ -18,10 +18,10 @@ def flows_section(demo: Demo) -> None:
     if not summary:
         notice(_("No dialogue in this dataset has a second user turn, so there are no shifts to show."))
         return
-    st.html(demo_run.draw("demo/flow_summary", summary=summary, part="summary"))
+    st.html(demo_run.draw("demo/flow_summary", flow_summary=summary, part="summary"))
     left, right = st.columns([3, 2], gap="medium")
     with right:
-        st.html(demo_run.draw("demo/flow_summary", summary=summary, part="accuracy"))
+        st.html(demo_run.draw("demo/flow_summary", flow_summary=summary, part="accuracy"))
         if repeats := repeats_of(demo_run.dataset, demo_run.run):
             notice(repeats.sentence(), "warning")
     scopes = {"all": (_("All turns"), summary.flows.pairs), "shifts": (_("Shifts only"), summary.flows.shifts)}

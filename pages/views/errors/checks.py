@@ -56,7 +56,7 @@ def _saved_row(selection: Selection, saved: Slice) -> Row:
     try:
         conditions(selection.dataset, saved.filter)
     except InputError as error:
-        return row(translated(str(error)))
+        return row(translated(error))
     return row()
 
 

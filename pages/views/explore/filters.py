@@ -12,7 +12,7 @@ from db.data.datasets import intent_ids_in
 from db.queries.filtering import Filter
 from db.queries.kinds import TWINS
 from drawing.filters import describe, shift_titles, topic_shift_titles
-from drawing.language import _
+from drawing.language import _, pgettext
 from drawing.templating import render
 from drawing.terms import kind_choices, split_titles, test_titles
 from gisnn.dialogue import SPLITS
@@ -170,7 +170,7 @@ def _more_controls(context: Context, now: Filter) -> None:
     _choices("kinds", _("Kind"), now.kinds, kind_choices())
     if len(context.names.imports) > 1:
         brought = [*reversed(list(context.names.imports)), *now.imports]  # the newest first
-        _choices("imports", _("Import##noun"), now.imports, {id: context.names.brought(id) for id in brought})
+        _choices("imports", pgettext("noun", "Import"), now.imports, {id: context.names.brought(id) for id in brought})
     if (styles := context.colours).has_topics:
         topics = {topic: styles.topic_title(topic) for topic in sorted({*styles.members, *now.topics})}
         _choices("topics", _("Topic"), now.topics, topics)

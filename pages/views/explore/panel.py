@@ -16,7 +16,7 @@ from db.models.evidence import evidence_for
 from db.queries import samples
 from db.queries.samples import Sample
 from drawing.dialogue import dialogue_html
-from drawing.language import _, translated
+from drawing.language import _, pgettext, translated
 from drawing.templating import render
 from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
@@ -100,7 +100,7 @@ def sample_panel(context: Context, sample: Sample) -> None:
     reasons = render("samples/reasons", titles=cause_titles(), **facts) if context.run else Markup()
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
-        reasons = render("notice", message=translated(str(refusal)), tone="error") + reasons
+        reasons = render("notice", message=translated(refusal), tone="error") + reasons
     st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
     with st.container():  # always there, so that what follows keeps its place
         place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
@@ -168,7 +168,7 @@ def _new_intent(context: Context, sample: Sample) -> None:
     def save() -> None:
         give_label(context, sample, st.session_state[f"{key}-name"], new_intent=True)
 
-    with st.popover(_("New##intent"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
+    with st.popover(pgettext("intent", "New"), type="tertiary", key=key), st.form(f"{key}-form", border=False):
         st.text_input(_("Name of the new intent"), key=f"{key}-name", max_chars=MAX_NAME)
         st.form_submit_button(_("Add it, and give it to this turn"), on_click=save)
 

@@ -11,7 +11,7 @@ from db.data.datasets import DIGITS, MAX_NAME, Dataset, display_names
 from db.data.intents import MAX_DESCRIPTION, ChangedMeanwhile, Intent
 from db.queries.counts import label_counts
 from drawing.intents import IntentStyles
-from drawing.language import LANGUAGES, _
+from drawing.language import LANGUAGES, _, ngettext, pgettext
 from drawing.templating import render
 from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
@@ -94,7 +94,7 @@ class _Form:
             except InputError as error:
                 notice_next(error, "error")
             else:
-                st.toast(_("Saved##label"), icon=":material/check:")
+                st.toast(pgettext("label", "Saved"), icon=":material/check:")
 
         st.form_submit_button(_("Save changes"), type="primary", on_click=clicked)
 
@@ -138,7 +138,7 @@ def _editing(dataset: Dataset, intent: Intent, colours: IntentStyles) -> None:
     form = _Form(f"intent-{intent.id}", fields(intent))
     with st.form("edit-intent", border=False):
         with st.container(horizontal=True, wrap=False):
-            st.text_input(_("Name##intent"), max_chars=MAX_NAME, **form.text("name"))
+            st.text_input(pgettext("intent", "Name"), max_chars=MAX_NAME, **form.text("name"))
             st.selectbox(
                 _("Key"),
                 format_func=lambda digit: "–" if digit is None else str(digit),
@@ -191,12 +191,12 @@ def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int,
         )
         if chosen in by_id:
             target = colours.title(by_id[chosen].name)
-            question = _(
+            question = ngettext(
+                "The {count:,} label of “{name}” becomes “{into}”, and so do the runs' predictions. "
+                "This cannot be undone.",
                 "The {count:,} labels of “{name}” become “{into}”, and so do the runs' predictions. "
                 "This cannot be undone.",
-                one="The {count:,} label of “{name}” becomes “{into}”, and so do the runs' predictions. "
-                "This cannot be undone.",
-                count=count,
+                count,
                 name=name,
                 into=target,
             )

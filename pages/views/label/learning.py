@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from db.labelling.settings import MAX_RETRAIN_EVERY, Curve, curve_of, settings_of
-from drawing.language import _
+from drawing.language import _, ngettext
 from drawing.terms import split_titles
 from pages.views import charts
 from pages.views.jobs import last_failure
@@ -32,32 +32,32 @@ def what_it_bought(context: Context, *, retraining: bool = True) -> None:
     else:
         accuracy, count = gain.scores.accuracy, gain.scores.n
         said.append(
-            _(
+            ngettext(
+                "Run {run} gets {accuracy:.1%} of {count:,} test sample right.",
                 "Run {run} gets {accuracy:.1%} of {count:,} test samples right.",
-                one="Run {run} gets {accuracy:.1%} of {count:,} test sample right.",
+                count,
                 run=run.id,
                 accuracy=accuracy,
-                count=count,
             )
         )
         if gain.earlier:
             said.append(
-                _(
+                ngettext(
+                    "That is {points:+.1f} points on run {earlier}, for {count:+,} training label.",
                     "That is {points:+.1f} points on run {earlier}, for {count:+,} training labels.",
-                    one="That is {points:+.1f} points on run {earlier}, for {count:+,} training label.",
+                    gain.more_labels,
                     points=100 * gain.more_accuracy,
                     earlier=gain.earlier.id,
-                    count=gain.more_labels,
                 )
             )
     if every and not replaceable(run):
         said.append(_("The active run is not a plain default model, so it is not retrained by itself."))
     elif every and run:
         said.append(
-            _(
+            ngettext(
+                "It is retrained after every new training label.",
                 "It is retrained after every {count:,} new training labels.",
-                one="It is retrained after every new training label.",
-                count=every,
+                every,
             )
         )
     elif every:
@@ -111,10 +111,10 @@ def _verdict(curve: Curve) -> str:
     if gain > max(error, _WORTH_IT):
         advice = _("More labels should help, though each doubling usually buys less than the last.")
     elif error > 4 * _WORTH_IT:
-        advice = _(
+        advice = ngettext(
+            "With only {count:,} sample to judge by, that may be chance. Label more test samples.",
             "With only {count:,} samples to judge by, that may be chance. Label more test samples.",
-            one="With only {count:,} sample to judge by, that may be chance. Label more test samples.",
-            count=curve.judged_on,
+            curve.judged_on,
         )
     else:
         advice = _("That is little, or within chance. Correcting wrong labels may now do more than adding new ones.")

@@ -47,7 +47,7 @@ def _answering(queue: Queue) -> None:
         serving = _following_on(serving, data["labelling"])
         data |= _answer(serving, request)
     except InputError as error:  # the workspace is busy or full; the browser keeps its actions and tries again
-        data["trouble"] = translated(str(error))
+        data["trouble"] = translated(error)
     if sent.get("labelling") == data["labelling"] and (turn_id := sent.get("history")):
         data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
     data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
@@ -130,7 +130,7 @@ def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:
 
 @cache
 def _component() -> Callable[..., Any]:
-    folder = Path(__file__).parents[1] / "scripts"
+    folder = Path(__file__).parents[2] / "scripts"
     script = "\n".join(
         path.read_text("utf-8") for path in [*sorted(folder.glob("labelling_*.js")), folder / "labelling.js"]
     )

@@ -1,4 +1,4 @@
-"""The commands that import dialogues, list the imports and undo one."""
+"""Defines the commands that import dialogues, list the imports and undo one."""
 
 from functools import partial
 from pathlib import Path

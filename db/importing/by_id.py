@@ -31,7 +31,7 @@ class Match(NamedTuple):
 
 @dataclass
 class ById:
-    """The file's dialogues whose ids are taken, by their places in the file."""
+    """ById holds the file's dialogues whose ids are taken, by their places in the file."""
 
     matches: dict[int, Match] = field(default_factory=dict)
     by_text: dict[int, int] = field(default_factory=dict)  # matches with no number or time: their distinct texts
@@ -40,12 +40,14 @@ class ById:
 
 
 def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: Sequence[Import]) -> ById:
-    """`again` has the imports whose files had these very ids, texts and times."""
-    named = stored.named({one.id for one in found if one.id})
+    """Pairs dialogues by equal keys, then by overlap or turn numbers, and last by the pause between them.
+
+    `again` has the imports whose files had these very ids, texts and times.
+    """
     result, used, waiting = ById(), set(), []
-    ours, theirs = ([one.content.tolist(), one.start.tolist()] if named else [] for one in (keys, stored.keys))
+    ours, theirs = ([one.content.tolist(), one.start.tolist()] if stored.named else [] for one in (keys, stored.keys))
     for at, dialogue in enumerate(found):
-        if not (candidates := named.get(dialogue.id or "")):
+        if not (candidates := stored.named.get(dialogue.id or "")):
             continue
         result.latest[at] = max(candidates)
         for other in candidates if _surely_begins(dialogue.turns) else ():
@@ -71,12 +73,15 @@ def match_ids(found: Sequence[Dialogue], keys: Keys, stored: Stored, *, again: S
             result.conflicts[at] = free[0]
         elif not _numbers_restart(said, earlier):
             later[at] = (Match(free[0], len(earlier)), pause)
-        used.update([result.matches[at].stored] if at in result.matches else [])
+        if at in result.matches:
+            used.add(result.matches[at].stored)
     for at, match in _going_on(later, len(result.conflicts), found, stored).items():
         if match.stored not in used:
             result.matches[at] = match
             used.add(match.stored)
-    for at, match in result.matches.items() if len(result.matches) <= len(result.conflicts) + 1 else ():
+    if len(result.matches) > len(result.conflicts) + 1:  # too many for their texts to agree by chance
+        return result
+    for at, match in result.matches.items():
         first = found[at].turns[0]
         if not match.offset and not (keys.start[at] and stored.keys.start[match.stored]) and (first.number or 0) <= 1:
             stored.load([match.stored])
@@ -105,11 +110,10 @@ def overlap_at(said: Sequence[Turn], stored: Sequence[Turn], *, end: int = 0) ->
 
 
 def is_same_turn(new: Turn, stored: Turn) -> bool:
-    """A turn whose text has been mended is still the same turn."""
-    same_words = new.text == stored.text or new.heard == stored.heard
-    return (
-        same_words and new.speaker == stored.speaker and not times_differ(new.meta.get("time"), stored.meta.get("time"))
-    )
+    """Says whether two turns are the same. One whose text has been mended is still the same turn."""
+    if new.speaker != stored.speaker or (new.text != stored.text and new.heard != stored.heard):
+        return False
+    return not times_differ(new.meta.get("time"), stored.meta.get("time"))
 
 
 def count_up(found: Sequence[Dialogue]) -> bool:
@@ -118,9 +122,8 @@ def count_up(found: Sequence[Dialogue]) -> bool:
     if not all(parts) or len(prefixes := {part[1] for part in parts if part}) > 1:
         return False
     counted = {int(part[2]) for part in parts if part}
-    return (
-        min(counted) <= 1 and max(counted) <= 2 * len(counted) and (prefixes == {""} or len(counted) >= _LEAST_COUNTED)
-    )
+    is_dense = min(counted) <= 1 and max(counted) <= 2 * len(counted)
+    return is_dense and (prefixes == {""} or len(counted) >= _LEAST_COUNTED)
 
 
 def _surely_begins(said: Sequence[Turn]) -> bool:

@@ -44,11 +44,8 @@ class ByOrder:
         """Two servers' logs share a few texts in the same minute. The same log shares most of that minute's rows."""
         ours, theirs = self.keys.opening[new] ^ self.keys.minute[new], self.stored.keys.opening[old]
         theirs = theirs ^ self.stored.keys.minute[old]
-        hits = [
-            at
-            for at in np.flatnonzero(is_among(ours, theirs))
-            if is_moment(self.found[new[at]].turns[0].meta.get("time"))
-        ]
+        shared = np.flatnonzero(is_among(ours, theirs))
+        hits = [at for at in shared if is_moment(self.found[new[at]].turns[0].meta.get("time"))]
         if hits:
             minutes = self.keys.minute[new]
             if 2 * len(hits) >= ((minutes >= minutes[hits].min()) & (minutes <= minutes[hits].max())).sum():
@@ -65,11 +62,8 @@ class ByOrder:
         edges = np.concatenate([[0], np.flatnonzero(np.diff(owners)) + 1, [len(old)]])
         exact = shared_stretches(ours.content, theirs.content, edges)
         stretches = exact or shared_stretches(ours.opening, theirs.opening, edges)  # most of them may have grown
-        pairs = [
-            pair
-            for at, other, size in stretches
-            for pair in zip(new[at : at + size].tolist(), old[other : other + size].tolist(), strict=True)
-        ]
+        sides = ((new[at : at + size].tolist(), old[other : other + size].tolist()) for at, other, size in stretches)
+        pairs = [pair for own, others in sides for pair in zip(own, others, strict=True)]
         self._accept(dict(pairs) if exact else self._agreeing(pairs))
         self._fill(list(gaps_beside(stretches, len(new), edges)), new, ours.opening, old, theirs.opening)
         unpaired, free = self._left(new, old)

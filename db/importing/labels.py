@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gisnn.dialogue import Turn
 
 Statement = tuple[int, str | None, datetime | None]
-"""An entry that an import logs: the intent's id, and the annotator and time where the file names them."""
+"""A Statement is an entry that an import logs: the intent's id, and the annotator and time if the file has them."""
 
 
 class Logged(NamedTuple):

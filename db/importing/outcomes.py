@@ -1,4 +1,4 @@
-"""What an import, or the undoing of one, does or would do."""
+"""Describes what an import, or the undoing of one, does or would do."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,15 +7,15 @@ from typing import Literal
 from db.data.imports import Import
 from gisnn.errors import InputError
 from gisnn.formats.values import listed
-from gisnn.messages import Message
+from gisnn.messages import Message, lines
 
 TreatAs = Literal["continued", "revised", "new"]
-"""The user's answer to a doubt."""
+"""TreatAs is the user's answer to a doubt."""
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """What the file does not tell, and the user must. Until then nothing is imported."""
+    """A Doubt is a question that the file leaves open and the user must answer. Until then nothing is imported."""
 
     question: str
     answers: tuple[TreatAs, ...]
@@ -23,10 +23,10 @@ class Doubt:
 
 
 class Undecided(InputError):
-    """An import met a doubt that the user had not settled."""
+    """Undecided reports that an import met a doubt that the user had not settled."""
 
     def __init__(self, doubt: Doubt) -> None:
-        super().__init__(Message("{question}\nNothing was imported.", question=doubt.question))
+        super().__init__(lines([doubt.question, Message("Nothing was imported.")]))
         self.doubt = doubt
 
 
@@ -49,32 +49,25 @@ class Undone:
         return bool(self.peoples_labels or self.mends or self.flags)
 
     def sentences(self) -> list[str]:
-        said = {
-            Message(
-                "Dialogues that go: {dialogues:,}; turns: {turns:,}; imported labels: {labels:,}.",
-                dialogues=self.dialogues,
-                turns=self.turns,
-                labels=self.labels,
-            ): True,
-            Message("Intents that go: {intents}.", intents=listed(self.intents)): self.intents,
-            Message(
-                "Turns that stay, because another import has them too or continues them: {kept_turns:,}.",
-                kept_turns=self.kept_turns,
-            ): (self.kept_turns),
-            Message(
-                "People's work goes with those turns. Labels: {peoples_labels:,}; mends: {mends:,}; flags: {flags:,}.",
-                peoples_labels=self.peoples_labels,
-                mends=self.mends,
-                flags=self.flags,
-            ): self.takes_work,
-            Message("Nobody's work is lost."): not self.takes_work,
-        }
-        return [sentence for sentence, holds in said.items() if holds]
+        going = {"dialogues": self.dialogues, "turns": self.turns, "labels": self.labels}
+        work = {"labels": self.peoples_labels, "mends": self.mends, "flags": self.flags}
+        lost = Message(
+            "People's work goes with those turns. Labels: {labels:,}; mends: {mends:,}; flags: {flags:,}.", **work
+        )
+        kept = Message(
+            "Turns that stay, because another import has them too or continues them: {count:,}.", count=self.kept_turns
+        )
+        return [
+            Message("Dialogues that go: {dialogues:,}; turns: {turns:,}; imported labels: {labels:,}.", **going),
+            *([Message("Intents that go: {intents}.", intents=listed(self.intents))] if self.intents else []),
+            *_unless_zero(kept),
+            lost if self.takes_work else Message("Nobody's work is lost."),
+        ]
 
 
 @dataclass
 class Imported:
-    """Each dialogue of the files counts once among the first four."""
+    """Imported counts what an import did. Each dialogue of the files counts once among the first four."""
 
     added: int = 0
     extended: int = 0
@@ -105,33 +98,21 @@ class Imported:
         )
 
     def warnings(self) -> list[str]:
-        said = {
-            Message(
-                "Labels replaced by the file's: {replaced_labels:,}.", replaced_labels=self.replaced_labels
-            ): self.replaced_labels,
-            Message(
-                "Texts replaced by the file's: {revised_texts:,}.", revised_texts=self.revised_texts
-            ): self.revised_texts,
-        }
-        return [sentence for sentence, count in said.items() if count]
+        return _unless_zero(
+            Message("Labels replaced by the file's: {count:,}.", count=self.replaced_labels),
+            Message("Texts replaced by the file's: {count:,}.", count=self.revised_texts),
+        )
 
     def remarks(self) -> list[str]:
-        said = {
-            Message("New intents: {new_intents}.", new_intents=listed(self.new_intents)): self.already_there
-            and self.new_intents,
-            Message(
-                "Labels that differ from a person's, which stands: {overruled_labels:,}.",
-                overruled_labels=self.overruled_labels,
-            ): self.overruled_labels,
-            Message(
-                "Known without an id, as rows of an earlier import: {by_order:,}.", by_order=self.by_order
-            ): self.by_order,
-            Message(
-                "Stored as FILE:ID, since their ids are taken by other dialogues: {renamed:,}.", renamed=self.renamed
-            ): self.renamed,
-            Message("New, though a stored dialogue has the same words: {copies:,}.", copies=self.copies): self.copies,
-            Message(
-                "Already in another split, where they stay: {other_split:,}.", other_split=self.other_split
-            ): self.other_split,
-        }
-        return [sentence for sentence, count in said.items() if count]
+        intents: list[str] = [Message("New intents: {intents}.", intents=listed(self.new_intents))]
+        return (intents if self.already_there and self.new_intents else []) + _unless_zero(
+            Message("Labels that differ from a person's, which stands: {count:,}.", count=self.overruled_labels),
+            Message("Known without an id, as rows of an earlier import: {count:,}.", count=self.by_order),
+            Message("Stored as FILE:ID, since their ids are taken by other dialogues: {count:,}.", count=self.renamed),
+            Message("New, though a stored dialogue has the same words: {count:,}.", count=self.copies),
+            Message("Already in another split, where they stay: {count:,}.", count=self.other_split),
+        )
+
+
+def _unless_zero(*counts: Message) -> list[str]:
+    return [sentence for sentence in counts if sentence.values["count"]]

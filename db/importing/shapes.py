@@ -46,9 +46,8 @@ def reshaped_imports(found: Sequence[Dialogue], file: str, stored: Stored) -> li
         return is_moved or (one.turns == size and one.dialogues != len(found))
 
     def has_the_same_turns(one: Import) -> bool:
-        texts = list(
-            stored.connection.scalars(select(turns.c.text).where(among(turns.c.id, one.own_turns)).order_by(turns.c.id))
-        )
+        query = select(turns.c.text).where(among(turns.c.id, one.own_turns)).order_by(turns.c.id)
+        texts = list(stored.connection.scalars(query))
         ours = [turn.text for dialogue in found for turn in dialogue.turns]
         is_within = ours[: len(texts)] == texts or (one.file == file and not Counter(texts) - Counter(ours))
         if is_within and (one.dialogues == one.turns) != (len(found) == size):  # only one has a dialogue column

@@ -24,7 +24,7 @@ _TOGETHER = 20_000
 
 
 class Keys(NamedTuple):
-    """What dialogues are recognised by, with an item for each. See gisnn.data.copies and `time_key`."""
+    """Keys hold what dialogues are recognised by, with an item for each. See gisnn.data.copies and `time_key`."""
 
     content: Ints
     opening: Ints
@@ -48,10 +48,11 @@ class Keys(NamedTuple):
 
 @dataclass
 class Stored:
-    """A dataset's dialogues in the order they were added. Each is named by its place in that order."""
+    """Stored holds a dataset's dialogues in the order they were added. Each is named by its place in that order."""
 
     connection: Connection
     dataset_id: int
+    file_ids: Collection[str]  # the ids of the file that is being imported
 
     def __post_init__(self) -> None:
         split = case({name: at for at, name in enumerate(SPLITS)}, value=dialogues.c.split)
@@ -78,12 +79,13 @@ class Stored:
         at = np.searchsorted(firsts, turn_ids, "right") - 1
         return np.where(turn_ids <= lasts[at], owners[at], 0)
 
-    def named(self, ids: Collection[str]) -> dict[str, list[int]]:
-        """Gives the dialogues that have each id, or had it in their file."""
+    @cached_property
+    def named(self) -> dict[str, list[int]]:
+        """Gives the dialogues that have each of `file_ids`, or had it in their own file."""
         found = defaultdict(list)
         for column in dialogues.c["name", "file_id"] if len(self.ids) else ():
             query = select(column, dialogues.c.id).filter_by(dataset_id=self.dataset_id)
-            for part in parts(list(ids)):
+            for part in parts(list(self.file_ids)):
                 rows = self.connection.execute(query.where(column.in_(part), column.is_not(None))).all()
                 places = np.searchsorted(self.ids, [id for _, id in rows]).tolist()
                 for (name, _), at in zip(rows, places, strict=True):
@@ -98,9 +100,8 @@ class Stored:
 
     def imported_labels(self, at: int) -> list[str | None]:
         query = select(intents.c.name).outerjoin_from(turns, intents, intents.c.id == turns.c.imported_intent_id)
-        return list(
-            self.connection.scalars(query.where(turns.c.dialogue_id == int(self.ids[at])).order_by(turns.c.position))
-        )
+        own = query.where(turns.c.dialogue_id == int(self.ids[at])).order_by(turns.c.position)
+        return list(self.connection.scalars(own))
 
     def load(self, places: Collection[int]) -> None:
         """Reads these dialogues' turns together, for `turns`."""
@@ -127,7 +128,7 @@ def read_turns(connection: Connection, dataset_id: int, dialogue_ids: Collection
 
 
 def refresh_keys(connection: Connection, dataset_id: int, dialogue_ids: Collection[int]) -> None:
-    """Call this when dialogues have gained or lost turns, or an import has changed their texts."""
+    """Updates the keys of dialogues that have gained or lost turns, or whose texts an import has changed."""
     if said := read_turns(connection, dataset_id, dialogue_ids):
         keys, own = Keys.of(list(said.values())), turns.c.dialogue_id == dialogues.c.id
         has_gap = select(func.max(turns.c.id) - func.min(turns.c.id) >= func.count()).where(own).scalar_subquery()

@@ -29,7 +29,7 @@ from gisnn.text.keys import Ints
 def undo_imports(
     dataset: Dataset, ids: Collection[int], *, dry_run: bool = False, agreed: Undone | None = None
 ) -> Undone:
-    """With `agreed`, which a dry run gave, it refuses if more of people's work would go than that said."""
+    """Undoes imports. With `agreed`, which a dry run gave, it refuses if more of people's work would go than that."""
     with dataset.store.write() as connection:
         undone = take_back(dataset.store, connection, dataset.id, ids, agreed=agreed, dry_run=dry_run)
         if dry_run:
@@ -45,10 +45,9 @@ def take_back(
     if not dry_run:
         require_idle(store, connection, dataset_id)
     own = imports.c.dataset_id == dataset_id
-    going = connection.execute(select(imports).where(own, imports.c.id.in_(ids)).order_by(imports.c.id.desc())).all()
-    connection.execute(
-        update(imports).where(own, imports.c.id.in_(ids)).values(undone_at=now(), own_turns=[], own_labels=[])
-    )
+    chosen = (own, imports.c.id.in_(ids))
+    going = connection.execute(select(imports).where(*chosen).order_by(imports.c.id.desc())).all()
+    connection.execute(update(imports).where(*chosen).values(undone_at=now(), own_turns=[], own_labels=[]))
     turn_ids, label_ids = (_hand_over(connection, dataset_id, going, kind) for kind in ("turns", "labels"))
     gone = ranges_of(turn_ids)
     undone.turns, undone.labels = len(turn_ids), len(label_ids)
@@ -97,11 +96,8 @@ def _count_work(connection: Connection, undone: Undone, gone: Ranges) -> None:
     given = select(func.count()).where(among(labels.c.turn_id, gone), labels.c.source == "person", stands)
     done = select(actions.c.kind, func.count()).where(among(actions.c.turn_id, gone), actions.c.stands)
     kinds = dict(connection.execute(done.group_by(actions.c.kind)).all())
-    undone.peoples_labels, undone.mends, undone.flags = (
-        connection.execute(given).scalar_one(),
-        kinds.get("mend", 0),
-        kinds.get("flag", 0),
-    )
+    undone.peoples_labels = connection.execute(given).scalar_one()
+    undone.mends, undone.flags = kinds.get("mend", 0), kinds.get("flag", 0)
 
 
 def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
@@ -124,7 +120,7 @@ def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
 
 
 def _undo_labels(store: Store, connection: Connection, entries: Ranges) -> None:
-    """The log is append-only, so on the turns that stay each entry is undone by another."""
+    """Undoes each entry on the turns that stay with another entry, since the log is append-only."""
     left = connection.execute(select(labels.c.turn_id, labels.c.id).where(among(labels.c.id, entries))).all()
     rows = [(turn_id, id, "import", moment) for moment in [now()] for turn_id, id in left]
     store.backend.insert_rows(connection, labels, ("turn_id", "undoes", "source", "created_at"), rows)
@@ -138,9 +134,8 @@ def _undo_labels(store: Store, connection: Connection, entries: Ranges) -> None:
 
 def _restore_turns(connection: Connection, dataset_id: int, row: Any) -> None:
     """Takes back what one import changed in turns that were there before it, unless they have changed since."""
-    connection.execute(
-        update(turns).where(among(turns.c.id, row.promoted), turns.c.intent_id.is_(None)).values(target=False)
-    )
+    unlabelled = update(turns).where(among(turns.c.id, row.promoted), turns.c.intent_id.is_(None))
+    connection.execute(unlabelled.values(target=False))
     changed = set()
     for turn_id, before, after in row.revised:
         turn = connection.execute(select(turns).filter_by(id=turn_id)).first()

@@ -32,20 +32,10 @@ from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
 
 _MANY = 100
-_DIALOGUE_COLUMNS = (
-    "id",
-    "dataset_id",
-    "name",
-    "file_id",
-    "split",
-    "meta",
-    "first_turn",
-    *(f"{key}_key" for key in Keys._fields),
-)
-_TURN_COLUMNS = (
-    *("id", "dataset_id", "dialogue_id", "position", "split", "speaker", "text", "target"),
-    *("intent_id", "imported_intent_id", "meta", "number"),
-)
+_KEY_COLUMNS = tuple(f"{key}_key" for key in Keys._fields)
+_DIALOGUE_COLUMNS = ("id", "dataset_id", "name", "file_id", "split", "meta", "first_turn", *_KEY_COLUMNS)
+_PLACE_COLUMNS = ("id", "dataset_id", "dialogue_id", "position", "split")
+_TURN_COLUMNS = (*_PLACE_COLUMNS, "speaker", "text", "target", "intent_id", "imported_intent_id", "meta", "number")
 _LABEL_COLUMNS = ("turn_id", "intent_id", "source", "annotator", "created_at")
 
 
@@ -92,9 +82,8 @@ def add_typed(store: Store, dataset_name: str, dialogue: Dialogue, *, role: Role
     """Adds one dialogue unless its id is taken. It is no file's, so no import owns it."""
     with store.write(role) as connection:
         dataset_id = ensure_dataset(connection, dataset_name)
-        if not connection.scalar(
-            select(exists().where(dialogues.c.dataset_id == dataset_id, dialogues.c.name == dialogue.id))
-        ):
+        taken = exists().where(dialogues.c.dataset_id == dataset_id, dialogues.c.name == dialogue.id)
+        if not connection.scalar(select(taken)):
             writer = _Writer(store, connection, dataset_id, Imported(), writes=True)
             writer.use_intents([dialogue])
             writer.add("", [(1, dialogue)], Keys.of([dialogue.turns]), [dialogue.split or "train"], set())
@@ -121,7 +110,7 @@ class _Writer:
         ids = "\0".join([one.id or "" for one in found]).encode()
         digest = blake2b(ids + keys.content.tobytes() + keys.start.tobytes(), digest_size=8).digest()
         record: dict[str, Any] = {"dataset_id": self.dataset_id, "digest": int.from_bytes(digest, signed=True)}
-        stored = Stored(self.connection, self.dataset_id)
+        stored = Stored(self.connection, self.dataset_id, {one.id for one in found if one.id})
         same = set(self.connection.scalars(select(imports.c.id).filter_by(**record)))
         again = [one for one in stored.imports if one.id in same]
         known = Recognition(path.name, found, keys, stored, treat_as, again)
@@ -157,7 +146,7 @@ class _Writer:
 
     def _add_new(self, stem: str, found: list[Dialogue], keys: Keys, places: list[int], stored: Stored) -> None:
         new = [found[at] for at in places]
-        taken = set(stored.named({one.id for one in new if one.id}))
+        taken = {one.id for one in new if one.id and one.id in stored.named}
         self.result.added += len(new)
         self.result.copies += int(is_among(keys.content, stored.keys.content).sum())
         self.result.renamed += sum(one.id in taken for one in new) if taken else 0
@@ -166,15 +155,13 @@ class _Writer:
             columns = (column[related].tolist() for column in (*stored.keys[:2], stored.splits))
             earlier = [(content, opening, SPLITS[split]) for content, opening, split in zip(*columns, strict=True)]
             splits = choose_splits(new, list(zip(keys.content.tolist(), keys.opening.tolist(), strict=True)), earlier)
-            made = select(dialogues.c.name).filter_by(dataset_id=self.dataset_id)
             if taken or not all(one.id for one in new):
-                taken.update(
-                    self.connection.scalars(made.where(dialogues.c.name.startswith(f"{stem}:", autoescape=True)))
-                )
+                made = select(dialogues.c.name).where(dialogues.c.name.startswith(f"{stem}:", autoescape=True))
+                taken.update(self.connection.scalars(made.filter_by(dataset_id=self.dataset_id)))
             self.add(stem, [(at + 1, found[at]) for at in places], keys, splits, taken)
 
     def add(self, stem: str, new: list[tuple[int, Dialogue]], keys: Keys, splits: list[Split], taken: set[str]) -> None:
-        """`new` has each dialogue's number in its file, by which it is named if it has no id."""
+        """Stores new dialogues. `new` has each one's number in its file, by which it is named if it has no id."""
         ids = count(self._highest(dialogues.c.id) + 1)
         for part in parts(list(zip(new, splits, *(column.tolist() for column in keys), strict=True))):
             rows = []
@@ -194,9 +181,8 @@ class _Writer:
             elif turn.intent is not None:  # as nearly all are, and quicker
                 self.label_rows.append((id, intent := self.intents[turn.intent], "import", None, self.moment))
             where = (id, self.dataset_id, dialogue_id, position, split)
-            self.turn_rows.append(
-                (*where, turn.speaker, turn.text, turn.target, intent, intent, turn.meta or None, turn.number)
-            )
+            what = (turn.speaker, turn.text, turn.target, intent, intent, turn.meta or None, turn.number)
+            self.turn_rows.append(where + what)
             self.next_turn += 1
 
     def _log(self, turn_id: int, stated: Sequence[Statement]) -> int:
@@ -228,12 +214,8 @@ class _Writer:
                 changed.append(dialogue_id)
             if further := dialogue.turns[len(rows) - match.offset :]:
                 if len(rows) + len(further) > DIALOGUE_TURNS:
-                    raise InputError(
-                        "{file}: {id!r} would pass the limit of {dialogue_turns:,} turns.",
-                        file=known.file,
-                        id=dialogue.id,
-                        dialogue_turns=DIALOGUE_TURNS,
-                    )
+                    which = {"file": known.file, "id": dialogue.id, "limit": DIALOGUE_TURNS}
+                    raise InputError("{file}: {id!r} would pass the limit of {limit:,} turns.", **which)
                 self._append(dialogue_id, split, further, len(rows))
                 changed.append(dialogue_id)
                 result.extended += 1
@@ -248,16 +230,13 @@ class _Writer:
 
     def _turns_and_logs(self, dialogue_ids: list[int]) -> tuple[dict[int, list[tuple]], dict[int, list[tuple]]]:
         """Gives (id, target, current label) of each dialogue's turns, and each turn's log."""
-        query = select(*turns.c["dialogue_id", "id", "target", "intent_id"], labels.c.id, stated_intent_id)
-        query = query.add_columns(
-            *labels.c["annotator", "source", "undoes"], case((labels.c.source == "person", annotator_name))
-        ).outerjoin_from(turns, labels)
-        query = query.where(turns.c.dialogue_id.in_(inlined(dialogue_ids))).order_by(
-            *turns.c["dialogue_id", "position"]
-        )
+        name = case((labels.c.source == "person", annotator_name))
+        entry = (labels.c.id, stated_intent_id, *labels.c["annotator", "source", "undoes"], name)
+        query = select(*turns.c["dialogue_id", "id", "target", "intent_id"], *entry).outerjoin_from(turns, labels)
+        query = query.where(turns.c.dialogue_id.in_(inlined(dialogue_ids)))
         stored: dict[int, list[tuple]] = defaultdict(list)
         logs: dict[int, list[tuple]] = {}
-        for row in self.connection.execute(query).all():
+        for row in self.connection.execute(query.order_by(*turns.c["dialogue_id", "position"])).all():
             if (log := logs.get(row[1])) is None:
                 log = logs[row[1]] = []
                 stored[row[0]].append(row[1:4])
@@ -302,11 +281,9 @@ class _Writer:
             self.store.backend.insert_rows(self.connection, table, columns, rows)
 
     def _own_labels(self) -> list[list[int]]:
-        """Writers take turns, so the entries after the last one that this import found are its own."""
-        ends = [
-            select(end(labels.c.id)).where(labels.c.id > self.last_label).scalar_subquery()
-            for end in (func.min, func.max)
-        ]
+        """Gives this import's log entries. Writers take turns, so those are all after the last one that it found."""
+        own = labels.c.id > self.last_label
+        ends = [select(end(labels.c.id)).where(own).scalar_subquery() for end in (func.min, func.max)]
         first, last = self.connection.execute(select(*ends)).one()
         return [[first, last]] if first else []
 

@@ -1,8 +1,7 @@
-"""Read the files that people keep dialogues in, and write them back."""
+"""Reads the files that people keep dialogues in, and writes them back."""
 
-from gisnn.formats.readers import READ_FORMATS, read, read_file
-from gisnn.formats.reading import NO_COLUMN, FileError, Format, Problem, Reading, ReadOptions
-from gisnn.formats.writers import WRITE_FORMATS, format_of, write, write_table
+from gisnn.formats.files import READ_FORMATS, WRITE_FORMATS, format_of, read, read_file, write, write_table
+from gisnn.formats.reading import NO_COLUMN, FileError, Option, Reading, ReadOptions
 from gisnn.formats.writing import Written
 
 __all__ = [
@@ -10,8 +9,7 @@ __all__ = [
     "READ_FORMATS",
     "WRITE_FORMATS",
     "FileError",
-    "Format",
-    "Problem",
+    "Option",
     "ReadOptions",
     "Reading",
     "Written",

@@ -1,4 +1,4 @@
-"""Records in and out of JSON: an array, a record a line, or records spread over lines."""
+"""Reads and writes JSON records: an array, a record a line, or records spread over lines."""
 
 import json
 import re
@@ -6,12 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gisnn.formats import limits
-from gisnn.formats.source import Source
+from gisnn.formats.source import Record, Source
 from gisnn.formats.values import Refusal
 from gisnn.messages import Message
-
-# A place and its value. An unreadable record keeps its position, with a Refusal as its value.
-Record = tuple[str, Any]
 
 # NaN is how pandas writes a gap.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
@@ -33,8 +30,8 @@ def load_records(source: Source) -> list[Record]:
         records = list(_stream(source.text))
     except (ValueError, RecursionError) as error:
         if _ONE_DOCUMENT.match(source.text):
-            place = Message("line {lineno}", lineno=error.lineno) if isinstance(error, json.JSONDecodeError) else None
-            raise source.error(_cause(error), place) from None
+            place = error.lineno if isinstance(error, json.JSONDecodeError) else None
+            raise source.error(_cause(error), at=place) from None
         records = [(place, _parse_line(line)) for place, line in source.lines()]
     if len(records) == 1 and isinstance(whole := records[0][1], dict) and "turns" not in whole:
         for key in _WRAPPERS:
@@ -44,11 +41,11 @@ def load_records(source: Source) -> list[Record]:
 
 
 def numbered(values: list[Any]) -> list[Record]:
-    return [(Message("record {number}", number=number), value) for number, value in enumerate(values, 1)]
+    return [((None, number), value) for number, value in enumerate(values, 1)]
 
 
 def _stream(text: str) -> Iterator[Record]:
-    """Each top-level value, or each item of a top-level array, with the line on which it starts."""
+    """Gives each top-level value, or each item of a top-level array, with the line on which it starts."""
     position = counted = count = 0
     line, in_array = 1, False
     while (gap := _BETWEEN.match(text, position)) and (position := gap.end()) < len(text):
@@ -59,18 +56,10 @@ def _stream(text: str) -> Iterator[Record]:
         line += text.count("\n", counted, position)
         counted, count = position, count + 1
         if count > limits.LINES:
-            raise json.JSONDecodeError(
-                Message("More records than the limit of {lines:,}", lines=limits.LINES), text, position
-            )
+            cause = Message("More records than the limit of {limit:,}", limit=limits.LINES)
+            raise json.JSONDecodeError(cause, text, position)
         value, position = _DECODER.raw_decode(text, position)
-        yield (
-            (
-                Message("line {line} (record {count})", line=line, count=count)
-                if in_array
-                else Message("line {line}", line=line)
-            ),
-            value,
-        )
+        yield (line, count) if in_array else line, value
     if in_array:
         raise json.JSONDecodeError(Message("The file ends before its closing ]"), text, len(text))
 
@@ -79,23 +68,20 @@ def _parse_line(line: str) -> Any:
     try:
         return parse_json(line.strip().removesuffix(","))
     except Refusal as refusal:
-        return Refusal(str(refusal))  # without the traceback, which would keep every line alive
+        return Refusal(refusal.message)  # without the traceback, which would keep every line alive
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return Message(
-            "not valid JSON ({removesuffix} at column {colno}). Correct it.",
-            removesuffix=error.msg.removesuffix(" at"),
-            colno=error.colno,
-        )
+        cause = error.msg if isinstance(error.msg, Message) else error.msg.removesuffix(" at")
+        return Message("not valid JSON ({cause} at column {column}). Correct it.", cause=cause, column=error.colno)
     if isinstance(error, RecursionError):
-        return Message("the JSON is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
+        return Message("the JSON is nested deeper than the limit of {limit} levels.", limit=limits.NESTING)
     return Message("a number in the JSON is too long. Put it in quotes.")
 
 
 def to_json(value: Any) -> str:
-    """Readable JSON, in which a number that JSON lacks is null."""
+    """Writes readable JSON, in which a number that JSON lacks is null."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return json.dumps(_DECODER.decode(text), ensure_ascii=False) if _NOT_FINITE.search(text) else text
 

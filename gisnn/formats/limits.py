@@ -1,4 +1,4 @@
-"""What a file may hold. Each limit lies well above real use, and input past it is refused."""
+"""Sets what a file may hold. Each limit lies well above real use, and input past it is refused."""
 
 MEGABYTE = 1024 * 1024
 

@@ -1,16 +1,29 @@
-"""What goes into reading a file, and what comes out."""
+"""Defines the options for reading a file, and its result."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from string import Formatter
+from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
-from gisnn.messages import Message
+from gisnn.messages import Message, lines
 
 NO_COLUMN = "none"
 _PROBLEMS_SHOWN = 5
 _OTHER_NAMES = {"jsonl": "native", "xlsx": "excel", "labelstudio": "label-studio", "txt": "text"}
+
+
+class Option(str):
+    """An Option is a choice as the command line spells it: `--sheet`, `--date-order dmy`. A page names its control."""
+
+
+def worded(template: str, /, **values: Any) -> Message:
+    """Makes a Message in which a field such as `{--date-order dmy}` holds that Option. A Message is kept as it is."""
+    if isinstance(template, Message):
+        return template
+    fields = (name for _, name, _, _ in Formatter().parse(template) if name)
+    return Message(template, **values, **{name: Option(name) for name in fields if name.startswith("--")})
 
 
 class Format(NamedTuple):
@@ -22,16 +35,16 @@ def format_named(name: str, choices: Collection[str]) -> str:
     plain = name.strip().lower().replace("_", "-")
     plain = _OTHER_NAMES.get(plain, plain)
     if plain not in choices:
-        raise InputError("--format {name!r} must be one of: {choices}.", name=name, choices=", ".join(choices))
+        known = ", ".join(choices)
+        raise InputError(worded("{--format} {name!r} must be one of: {choices}.", name=name, choices=known))
     return plain
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The user's choices. Whatever is left at its default is guessed from the file.
+    """ReadOptions holds the user's choices. Whatever is left at its default is guessed from the file.
 
-    Messages name a field as a command option: `text_column` is `--text-column`. A column is given by
-    its name, in any case, and `NO_COLUMN` says that the file has no such column.
+    A column is given by its name, in any case, and `NO_COLUMN` says that the file has no such column.
     """
 
     format: str | None = None
@@ -45,37 +58,32 @@ class ReadOptions:
     split_column: str | None = None
     target_column: str | None = None
     annotator_column: str | None = None
-    # The columns of a wide table, oldest turn first, separated by commas.
-    wide_columns: str | None = None
-    # The speakers who are the user, separated by commas. Every other speaker is the system.
-    user_speakers: str | None = None
-    # "dmy" or "mdy", for dates such as 01/02/2024.
-    date_order: str | None = None
+    wide_columns: str | None = None  # the columns of a wide table, oldest turn first, separated by commas
+    user_speakers: str | None = None  # separated by commas; every other speaker is the system
+    date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
     sheet: str | None = None
-    # Counted from 1. With 0 there is no header, and the columns are named 1, 2, 3 and so on.
-    header_row: int | None = None
-    # One character, or "tab".
-    delimiter: str | None = None
-    # Quotation marks are part of the text and enclose nothing.
-    literal_quotes: bool = False
-    # A row without a dialogue id continues the dialogue above it, as under merged cells.
-    fill_down: bool = False
+    header_row: int | None = None  # from 1; with 0 there is no header, and the columns are named 1, 2, 3 and so on
+    delimiter: str | None = None  # one character, or "tab"
+    literal_quotes: bool = False  # quotation marks are part of the text and enclose nothing
+    fill_down: bool = False  # a row without a dialogue id continues the dialogue above it, as under merged cells
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Why a record was refused. `place` is, for example, "line 7"."""
+    """A Problem says why something was refused, and where: "line 7", for example."""
 
     place: str
     cause: str
 
-    def __str__(self) -> str:
-        return f"{self.place}: {self.cause}"
+    def __str__(self) -> Message:
+        return Message("{place}: {cause}", place=self.place, cause=self.cause)
+
+    message = property(__str__)
 
 
 @dataclass
 class Reading:
-    """The good dialogues of a file, in its order, and an account of everything else in it.
+    """A Reading holds the good dialogues of a file, in its order, and an account of everything else in it.
 
     For tables and flat records, `columns` lists what the file offers and `mapping` what was chosen,
     by the name of the option: `{"text_column": "query", "intent_column": None, ...}`.
@@ -92,26 +100,22 @@ class Reading:
     sheets: list[str] = field(default_factory=list)
 
     def require_clean(self) -> None:
-        """Raise an InputError that lists the first problems, if there are any."""
+        """Raises an InputError that lists the first problems, if there are any."""
         if not self.problems:
             return
-        lines = [f"{self.name}, {problem}" for problem in self.problems[:_PROBLEMS_SHOWN]]
-        if len(self.problems) > _PROBLEMS_SHOWN:
-            lines.append(Message("... and {count:,} more.", count=len(self.problems) - _PROBLEMS_SHOWN))
-        text = "\n".join(lines)
-        raise InputError(text)
+        first = self.problems[:_PROBLEMS_SHOWN]
+        said = [Message("{file}, {place}", file=self.name, place=problem.message) for problem in first]
+        if more := len(self.problems) - len(first):
+            said.append(Message("... and {count:,} more.", count=more))
+        raise InputError(lines(said))
 
 
 class FileError(InputError):
-    """A fault of the whole file.
-
-    `reading` holds what was learnt before it (format, columns, sheets), so that a preview can offer
-    the choice that the message asks for.
-    """
+    """A FileError is a fault of the whole file. Its `reading` has the format, columns and sheets found so far."""
 
     def __init__(self, message: str, reading: Reading) -> None:
         super().__init__(message)
         self.reading = reading
 
     def __reduce__(self) -> tuple[type, tuple[str, Reading]]:
-        return FileError, (str(self), self.reading)
+        return FileError, (self.message, self.reading)

@@ -1,4 +1,4 @@
-"""A file while it is being read: its text, and the account that its reader keeps."""
+"""Decodes a file, and collects its dialogues, problems and notes while it is being read."""
 
 import io
 import re
@@ -8,35 +8,45 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any
 
 from gisnn.dialogue import Dialogue
 from gisnn.formats import limits
-from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions
+from gisnn.formats.reading import FileError, Problem, Reading, ReadOptions, worded
 from gisnn.formats.values import Refusal, check_dialogue, folded, listed, shown
-from gisnn.messages import Message
+from gisnn.messages import Message, sentences
 
 # Left to choose among all encodings, a detector misreads short Chinese tables.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _LINE_END = re.compile(r"\r*\n|\r")
 
+# A Place stays in numbers until `Source.where` words it, since most are never reported. It is a line or a row,
+# (line, record) in a JSON array, (None, record) where lines are unknown, or (file in an archive, place).
+Place = int | tuple[int | str | None, "Place"]
+# A Record is a place and its value. An unreadable record keeps its position, with a Refusal as its value.
+Record = tuple[Place, Any]
+
 
 class Source:
+    """A Source is a file that is being read. `error` and the notes take a template and values, as `worded` does."""
+
     def __init__(self, data: bytes, name: str, options: ReadOptions) -> None:
         self.data = data
         self.options = options
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
-        self._counts: Counter[str] = Counter()
-        self._first_places: dict[str, str] = {}
+        self._noted: set[tuple] = set()
+        self._counts: Counter[tuple] = Counter()
+        self._first_places: dict[tuple, Place] = {}
 
     @cached_property
     def text(self) -> str:
-        """The decoded file, with its own kind of line end turned into a line feed."""
+        """Gives the decoded file, with its own kind of line end turned into a line feed."""
         text = self._decode().lstrip("\ufeff")
         if (line_end := _LINE_END.search(text)) and line_end[0] != "\n":
             text = text.replace(line_end[0], "\n")
         if text.count("\n") > limits.LINES:
-            raise self.error(Message("it has more lines than the limit of {lines:,}. Split it.", lines=limits.LINES))
+            raise self.error("it has more lines than the limit of {limit:,}. Split it.", limit=limits.LINES)
         return text
 
     def _decode(self) -> str:
@@ -44,17 +54,13 @@ class Source:
         try:
             return self.data.decode(encoding)
         except LookupError:
-            raise self.error(
-                Message("--encoding {encoding} is unknown. Try utf-8 or gb18030.", encoding=shown(encoding))
-            ) from None
+            fault = self.error("{--encoding} {name} is unknown. Try utf-8 or gb18030.", name=shown(encoding))
         except ValueError as error:
-            raise self.error(
-                Message(
-                    "it is not in {encoding} ({error}). If it is text, give its --encoding.",
-                    encoding=encoding,
-                    error=error,
-                )
-            ) from None
+            cause = str(error)
+            fault = self.error(
+                "it is not in {name} ({cause}). If it is text, give its {--encoding}.", name=encoding, cause=cause
+            )
+        raise fault
 
     def _detected(self) -> str:
         import chardet  # here, since most commands read no file
@@ -68,90 +74,106 @@ class Source:
         )
         encoding = found["encoding"] or "utf-8"  # control characters make it take text for binary
         if encoding not in ("ascii", "utf-8", "utf-8-sig", "utf-16"):
-            self.note(Message("Read as {encoding}. If the text looks wrong, give its --encoding.", encoding=encoding))
+            self.note("Read as {encoding}. If the text looks wrong, give its {--encoding}.", encoding=encoding)
         return encoding
 
-    def lines(self) -> Iterator[tuple[str, str]]:
-        """The place and the text of every line that is not blank."""
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Gives the number and the text of every line that is not blank."""
         for number, line in enumerate(self.text.split("\n"), 1):
             line = line.strip("\r\ufeff")  # files joined end to end mix their marks
             if line.strip():
-                yield Message("line {number}", number=number), line
+                yield number, line
 
     @contextmanager
     def unpacking(self, kind: str) -> Iterator[None]:
-        """Report as damage whatever the zip and workbook libraries raise, which is of many types."""
+        """Reports as damage whatever the zip and workbook libraries raise, which is of many types."""
         try:
             yield
         except FileError:
             raise
         except Exception as error:
-            cause = shown(str(error))
-            raise self.error(
-                Message("it is not a readable {kind} ({cause}). Save or download it again.", kind=kind, cause=cause)
-            ) from None
+            what: dict[str, Any] = {"kind": Message(kind), "cause": shown(str(error))}
+            raise self.error("it is not a readable {kind} ({cause}). Save or download it again.", **what) from None
 
     @cached_property
     def archive(self) -> zipfile.ZipFile:
-        with self.unpacking(Message("zip archive or Excel workbook")):
+        with self.unpacking("zip archive or Excel workbook"):
             archive = zipfile.ZipFile(io.BytesIO(self.data))
         # zipfile unpacks no more than an entry declares, so this bounds what is really read.
         if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
             most = limits.UNPACKED_BYTES // limits.MEGABYTE
-            raise self.error(Message("it unpacks to more than the limit of {most} MB. Split it.", most=most))
+            raise self.error("it unpacks to more than the limit of {most} MB. Split it.", most=most)
         return archive
 
-    def error(self, cause: str, place: str | None = None) -> FileError:
-        where = f"{self.reading.name}, {place}" if place else self.reading.name
-        return FileError(f"{where}: {cause}".encode(errors="backslashreplace").decode(), self.reading)
+    def where(self, place: Place) -> Message:
+        match place:
+            case (str(member), inner):
+                return Message("{file}, {place}", file=member, place=self.where(inner))
+            case (None, record):
+                return Message("record {number}", number=record)
+            case (line, record):
+                return Message("line {line} (record {record})", line=line, record=record)
+        is_sheet = self.reading.format == "excel"
+        return Message("row {number}", number=place) if is_sheet else Message("line {number}", number=place)
+
+    def error(self, template: str, /, at: Place | None = None, **values: Any) -> FileError:
+        """Makes the error for a fault of the whole file."""
+        name = _printable(self.reading.name)
+        place = Message("{file}, {place}", file=name, place=self.where(at)) if at else name
+        cause = worded(template, **{key: _printable(value) for key, value in values.items()})
+        return FileError(Problem(place, cause).message, self.reading)
 
     def add(self, dialogue: Dialogue) -> None:
         check_dialogue(dialogue)
         self.reading.dialogues.append(dialogue)
 
-    def refuse(self, place: str, cause: str) -> None:
+    def refuse(self, place: Place, cause: str) -> None:
         problems = self.reading.problems
-        problems.append(Problem(place, cause))
+        if not problems:
+            self._first_refused = place
+        problems.append(Problem(self.where(place), cause))
         if len(problems) > limits.PROBLEMS:
-            raise self.error(
-                Message(
-                    "{cause} More than {problems:,} records are bad, so check --format too.",
-                    cause=problems[0].cause,
-                    problems=limits.PROBLEMS,
-                ),
-                problems[0].place,
-            )
+            advice = worded("More than {limit:,} records are bad, so check {--format} too.", limit=limits.PROBLEMS)
+            raise self.error(sentences([problems[0].cause, advice]), at=self._first_refused)
 
     @contextmanager
-    def record(self, place: str) -> Iterator[None]:
-        """Turn a Refusal into a problem at this place, and carry on."""
+    def record(self, place: Place) -> Iterator[None]:
+        """Turns a Refusal into a problem at this place, and carries on."""
         try:
             yield
         except Refusal as refusal:
-            self.refuse(place, str(refusal))
+            self.refuse(place, refusal.message)
 
-    def note(self, note: str) -> None:
-        if note not in self.reading.notes:
-            self.reading.notes.append(note)
+    def note(self, template: str, /, **values: Any) -> None:
+        """Adds a note, unless the reading has it already."""
+        if (key := (template, *values.values())) not in self._noted:
+            self._noted.add(key)
+            self.reading.notes.append(worded(template, **values))
 
-    def count(self, what: str, place: str | None = None) -> None:
-        """Count something for a note, which gives `what`, the count and the first place."""
-        self._counts[what] += 1
-        if place:
-            self._first_places.setdefault(what, Message(", the first in {place}", place=place))
+    def note_count(self, template: str, /, at: Place | None = None, **values: Any) -> None:
+        """Counts one more of something, for a note that gives the count and the first place."""
+        self._counts[key := (template, *values.items())] += 1
+        if at:
+            self._first_places.setdefault(key, at)
 
     def finish(self) -> Reading:
         reading = self.reading
-        for what, count in self._counts.items():
-            self.note(f"{what}: {count:,}{self._first_places.get(what, '')}.")
+        for key, count in self._counts.items():
+            what = Message(key[0], **dict(key[1:]))
+            if at := self._first_places.get(key):
+                self.note("{what}: {count:,}, the first in {place}.", what=what, count=count, place=self.where(at))
+            else:
+                self.note("{what}: {count:,}.", what=what, count=count)
         if not reading.dialogues and not reading.problems:
-            raise self.error(" ".join([Message("it holds no dialogues."), *reading.notes]))
+            raise self.error(sentences([Message("it holds no dialogues."), *reading.notes]))
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
         spellings = Counter(map(folded, intents))
         if alike := sorted(intent for intent in intents if intent and spellings[folded(intent)] > 1):
             self.note(
-                Message(
-                    "These intents differ only in how they are typed, and are kept apart: {alike}.", alike=listed(alike)
-                )
+                "These intents differ only in how they are typed, and are kept apart: {alike}.", alike=listed(alike)
             )
         return reading
+
+
+def _printable(value: Any) -> Any:
+    return value.encode(errors="backslashreplace").decode() if type(value) is str else value

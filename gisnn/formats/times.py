@@ -1,4 +1,4 @@
-"""The times of turns, however they are spelled."""
+"""Reads the times of turns, however they are spelled."""
 
 import re
 import warnings
@@ -17,12 +17,12 @@ _UNIX_TIME = re.compile(r"([1-9]\d{9})(\d{3}|\.\d+)?")  # in seconds or millisec
 _LONGEST = 64
 DAY = 86_400
 LONG_PAUSE = 6 * 3600
-"""The seconds after which a session is unlikely to go on."""
+"""This is the number of seconds after which a session is unlikely to go on."""
 
 
 @lru_cache(maxsize=65_536)
 def parse_time(text: str, date_order: str | None = None) -> datetime | None:
-    """The moment that `text` names in full. None if it names none, or needs a missing `date_order`."""
+    """Gives the moment that `text` names in full. None if it names none, or needs a missing `date_order`."""
     try:
         if parts := _YEAR_FIRST.fullmatch(text):
             year, month, day, hour, minute, second = map(int, parts.groups("0"))
@@ -44,17 +44,15 @@ def _parse_freely(text: str, date_order: str | None) -> datetime | None:
     if year_last and not date_order and int(year_last[1]) != int(year_last[2]):
         return None
     # The parser fills a missing year, month or day from its default, so two defaults reveal a gap.
+    defaults, day_first = (datetime(2000, 1, 1), datetime(2004, 3, 3)), bool(year_last) and date_order == "dmy"
     with warnings.catch_warnings(action="ignore"):
-        first, second = (
-            parser.parse(text, default=default, dayfirst=bool(year_last) and date_order == "dmy")
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-        )
+        first, second = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
     first.utcoffset()  # raises on an impossible zone
     return first if first == second else None
 
 
 def date_orders(texts: Iterable[str]) -> tuple[list[str], str | None]:
-    """The orders of day and month that fit every date, and one date to which the order matters."""
+    """Gives the orders of day and month that fit every date, and one date to which the order matters."""
     orders, example = {"dmy", "mdy"}, None
     for text in texts:
         if (date := _YEAR_LAST.search(text)) and int(date[1]) != int(date[2]):
@@ -65,11 +63,9 @@ def date_orders(texts: Iterable[str]) -> tuple[list[str], str | None]:
 
 @lru_cache(maxsize=65_536)
 def standard_time(text: str, date_order: str | None = None) -> str:
-    """`text` in ISO 8601, or unchanged if it names no moment."""
+    """Gives `text` in ISO 8601, or unchanged if it names no moment."""
     time = parse_time(text, date_order)
-    if time is None:
-        return text
-    return time.isoformat(timespec="auto" if time.second or time.microsecond else "minutes")
+    return time.isoformat(timespec="auto" if time.second or time.microsecond else "minutes") if time else text
 
 
 def seconds_of(time: Any) -> float | None:

@@ -1,4 +1,4 @@
-"""The values inside a record: texts, names, speakers and splits, and what makes them fit to store."""
+"""Checks the values inside a record. `what` is a template that names the value in a refusal."""
 
 import json
 import math
@@ -12,11 +12,15 @@ from typing import Any
 from gisnn.dialogue import Dialogue, Label, Speaker, Split
 from gisnn.errors import InputError
 from gisnn.formats import limits
+from gisnn.formats.reading import worded
 from gisnn.messages import Message
 
 
 class Refusal(InputError):
-    """One record is bad. The message gives the cause, and whoever catches it adds the place."""
+    """A Refusal says that one record is bad. It gives the cause, and whoever catches it adds the place."""
+
+    def __init__(self, template: str, /, **values: Any) -> None:
+        super().__init__(worded(template, **values))
 
 
 def _spellings(**words: str) -> dict[str, Any]:
@@ -37,12 +41,11 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAMAGED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|#N/A|#[A-Z/0]+[!?]|NaN|nan")
 _NULLS = frozenset({"NULL", "null", "Null", "(null)", "\\N", "None", "none", "undefined", "NA", "N/A", "<NA>"})
 _SHORT = reprlib.Repr()
-_SHORT.maxstring = 60
-_SHORT.maxlevel = 2
+_SHORT.maxstring, _SHORT.maxlevel = 60, 2
 
 
 def shown(value: Any) -> str:
-    """A value as a message quotes it: short, and printable whatever it holds."""
+    """Gives a value as a message quotes it: short, and printable whatever it holds."""
     return _SHORT.repr(value)
 
 
@@ -68,18 +71,18 @@ def as_object(value: Any, what: str) -> dict[str, Any]:
     if isinstance(value, Refusal):
         raise value
     if not isinstance(value, dict):
-        raise Refusal("{what} must be an object, not {value}.", what=what, value=shown(value))
+        raise Refusal("{what} must be an object, not {value}.", what=worded(what), value=shown(value))
     return value
 
 
 def as_list(value: Any, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list):
-        raise Refusal("{what} must be a list, not {value}.", what=what, value=shown(value))
+        raise Refusal("{what} must be a list, not {value}.", what=worded(what), value=shown(value))
     return value or []
 
 
 def as_text(value: Any) -> str:
-    """An utterance, exactly as given. A whole number counts, since people say them."""
+    """Gives an utterance, exactly as given. A whole number counts, since people say them."""
     if type(value) is int:
         return str(value)
     if is_blank(value):
@@ -90,7 +93,7 @@ def as_text(value: Any) -> str:
 
 
 def as_name(value: Any, what: str) -> str | None:
-    """An id, intent or annotator without the spaces round it; None where it is blank."""
+    """Gives an id, intent or annotator without the spaces round it, or None where it is blank."""
     if isinstance(value, str):
         name = value.strip()
     elif value is None:
@@ -100,41 +103,34 @@ def as_name(value: Any, what: str) -> str | None:
     elif isinstance(value, int | float):
         name = json.dumps(value)
     else:
-        raise Refusal("the {what} must be a string, not {value}.", what=what, value=shown(value))
+        raise Refusal("the {what} must be a string, not {value}.", what=worded(what), value=shown(value))
     if len(name) > limits.NAME_CHARACTERS:
-        raise Refusal(
-            "the {what} {name} is over the limit of {name_characters} characters.",
-            what=what,
-            name=shown(name),
-            name_characters=limits.NAME_CHARACTERS,
-        )
+        named = Message("the {what} {name}", what=worded(what), name=shown(name))
+        raise Refusal("{named} is over the limit of {limit} characters.", named=named, limit=limits.NAME_CHARACTERS)
     return name or None
 
 
 def as_joining_id(value: Any) -> str | None:
-    """An id that joins rows into a dialogue, where a damaged one would join strangers."""
-    name = as_name(value, Message("dialogue id"))
+    """Gives an id that joins rows into a dialogue, where a damaged one would join strangers."""
+    name = as_name(value, "dialogue id")
     if name and _DAMAGED_ID.fullmatch(name):
         raise Refusal("the id {name} was rounded or lost by a spreadsheet. Save that column as text.", name=shown(name))
     return unicodedata.normalize("NFKC", name) if name and name.isdecimal() else name
 
 
 def folded(name: str) -> str:
-    """A keyword without its case, its width or a full stop after it."""
+    """Gives a keyword without its case, its width or a full stop after it."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
 
 
 def as_intent(value: Any) -> str | None:
-    """One intent, given bare or as the only item of a list."""
+    """Gives the one intent, which may be bare or the only item of a list."""
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
     if isinstance(value, list):
-        if len(value) > 1:
-            raise Refusal(
-                "a turn takes one intent, but this has {count}: {value}. Keep one.",
-                count=len(value),
-                value=listed(value),
-            )
+        if (count := len(value)) > 1:
+            names = listed(value)
+            raise Refusal("a turn takes one intent, but this has {count}: {names}. Keep one.", count=count, names=names)
         value = value[0] if value else None
     return as_name(value, "intent")
 
@@ -145,29 +141,33 @@ def as_speaker(value: Any, user_speakers: str | None) -> Speaker:
         return "user"
     if user_speakers:
         return "user" if name.casefold() in split_commas(user_speakers.casefold()) else "system"
-    fix = Message("is neither user nor system. Say who the user is with --user-speakers.")
-    return _meaning(name, _SPEAKERS, "speaker", fix)
+    if speaker := _meaning(name, _SPEAKERS):
+        return speaker
+    raise Refusal(
+        "the speaker {name} is neither user nor system. Say who the user is with {--user-speakers}.", name=shown(name)
+    )
 
 
 def as_split(value: Any) -> Split | None:
     name = as_name(value, "split")
-    return _meaning(name, _SPLITS, "split", Message("must be train, val or test.")) if name else None
+    if name and not _meaning(name, _SPLITS):
+        raise Refusal("the split {name} must be train, val or test.", name=shown(name))
+    return _meaning(name, _SPLITS) if name else None
 
 
 def as_target(value: Any) -> bool:
     name = as_name(value, "target")
-    return name is None or _meaning(name, _TRUTHS, "target", Message("must be true or false.")) == "true"
+    if not (truth := _meaning(name, _TRUTHS) if name else "true"):
+        raise Refusal("the target {name} must be true or false.", name=shown(name))
+    return truth == "true"
 
 
-def _meaning(name: str, spellings: dict[str, Any], what: str, fix: str) -> Any:
-    meaning = spellings.get(name) or spellings.get(folded(name))
-    if meaning is None:
-        raise Refusal("the {what} {name} {fix}", what=what, name=shown(name), fix=fix)
-    return meaning
+def _meaning(name: str, spellings: dict[str, Any]) -> Any:
+    return spellings.get(name) or spellings.get(folded(name))
 
 
 def as_utc(value: Any) -> datetime | None:
-    """The time of a label, from ISO 8601. One without a zone is taken to be in UTC."""
+    """Reads the time of a label, from ISO 8601. One without a zone is taken to be in UTC."""
     if is_blank(value):
         return None
     try:
@@ -178,10 +178,10 @@ def as_utc(value: Any) -> datetime | None:
 
 
 def as_labels(value: Any) -> tuple[Label, ...]:
-    """Labels from the list that `label_records` makes."""
+    """Reads labels from the list that `label_records` makes."""
     labels = []
-    for item in as_list(value, Message("the labels")):
-        record = as_object(item, Message("a label"))
+    for item in as_list(value, "the labels"):
+        record = as_object(item, "a label")
         intent, annotator = as_intent(record.get("intent")), as_name(record.get("annotator"), "annotator")
         if intent is None or annotator is None:
             raise Refusal("a label needs an intent and an annotator, but this is {record}.", record=shown(record))
@@ -198,16 +198,14 @@ def label_records(labels: Iterable[Label]) -> list[dict[str, str]]:
 
 
 def check_storable(value: Any, depth: int = 0) -> None:
-    """Refuse what a database or a UTF-8 JSON file could not hold."""
+    """Refuses what a database or a UTF-8 JSON file could not hold."""
     if isinstance(value, str):
         if found := UNSTORABLE.search(value):
             what = Message("a NUL character") if found[0] == "\0" else Message("half of a character (a lone surrogate)")
-            raise Refusal(
-                "{value} holds {what}, {found}. Remove it.", value=shown(value), what=what, found=shown(found[0])
-            )
+            raise Refusal("{text} holds {what}, {code}. Remove it.", text=shown(value), what=what, code=shown(found[0]))
     elif isinstance(value, dict | list):
         if depth >= limits.NESTING:
-            raise Refusal("the metadata is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
+            raise Refusal("the metadata is nested deeper than the limit of {limit} levels.", limit=limits.NESTING)
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             check_storable(item, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
@@ -215,26 +213,18 @@ def check_storable(value: Any, depth: int = 0) -> None:
 
 
 def check_text(text: str) -> None:
-    if len(text) > limits.TURN_CHARACTERS:
-        raise Refusal(
-            "a turn has {count:,} characters; the limit is {turn_characters:,}.",
-            count=len(text),
-            turn_characters=limits.TURN_CHARACTERS,
-        )
+    if len(text) > (limit := limits.TURN_CHARACTERS):
+        raise Refusal("a turn has {count:,} characters; the limit is {limit:,}.", count=len(text), limit=limit)
     check_storable(text)
 
 
 def check_dialogue(dialogue: Dialogue) -> None:
-    """The one gate that every dialogue passes, whatever its format."""
-    count = len(dialogue.turns)
+    """Refuses a dialogue that cannot be stored. Every dialogue passes here, whatever its format."""
+    count, limit = len(dialogue.turns), limits.DIALOGUE_TURNS
     if not count:
         raise Refusal("the dialogue has no turns.")
-    if count > limits.DIALOGUE_TURNS:
-        raise Refusal(
-            "the dialogue has {count:,} turns; the limit is {dialogue_turns:,}.",
-            count=count,
-            dialogue_turns=limits.DIALOGUE_TURNS,
-        )
+    if count > limit:
+        raise Refusal("the dialogue has {count:,} turns; the limit is {limit:,}.", count=count, limit=limit)
     check_storable(dialogue.id)
     if dialogue.meta:
         check_storable(dialogue.meta)

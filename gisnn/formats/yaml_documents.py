@@ -1,4 +1,4 @@
-"""YAML in and out. On the way in every scalar is a string, so `no` and `001` stay what they are."""
+"""Reads and writes YAML. Every scalar is read as a string, so `no` and `001` stay what they are."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,14 +12,14 @@ from gisnn.messages import Message
 
 
 class Mapping(dict[str, Any]):
-    """A YAML mapping that knows the line on which it, and each of its values, starts."""
+    """A Mapping knows the line on which it, and each of its values, starts."""
 
     line: int
     lines: dict[str, int]
 
 
 class Block(str):
-    """A string to be written in the literal style, after a `|`."""
+    """A Block is a string to be written in the literal style, after a `|`."""
 
 
 class _Loader(yaml.CBaseLoader):
@@ -49,14 +49,14 @@ def load_documents(source: Source) -> list[Any]:
         _check_size(source, yaml.parse(source.text, _Loader))
         return list(yaml.load_all(source.text, _Loader))
     except yaml.MarkedYAMLError as error:
-        place = Message("line {line}", line=error.problem_mark.line + 1) if error.problem_mark else None
-        raise source.error(Message("not valid YAML ({problem}). Correct it.", problem=error.problem), place) from None
+        place = error.problem_mark.line + 1 if error.problem_mark else None
+        raise source.error("not valid YAML ({problem}). Correct it.", problem=error.problem, at=place) from None
     except (yaml.YAMLError, UnicodeError):
-        raise source.error(Message("it holds a control character, which YAML does not allow. Remove it.")) from None
+        raise source.error("it holds a control character, which YAML does not allow. Remove it.") from None
 
 
 def _check_size(source: Source, events: Iterable[Any]) -> None:
-    """Refuse deep nesting and aliases that multiply the data, before anything is built."""
+    """Refuses deep nesting and aliases that multiply the data, before anything is built."""
     size = growth = 0
     anchored: dict[str, int] = {}
     opened: list[tuple[str, int]] = []
@@ -73,16 +73,11 @@ def _check_size(source: Source, events: Iterable[Any]) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, size_before = opened.pop()
             anchored[anchor] = size - size_before
-        if len(opened) > limits.NESTING:
-            cause = Message("the YAML is nested deeper than the limit of {nesting} levels.", nesting=limits.NESTING)
-        elif growth > limits.YAML_ALIAS_GROWTH:
-            cause = Message(
-                "its aliases add more than the limit of {yaml_alias_growth:,} characters.",
-                yaml_alias_growth=limits.YAML_ALIAS_GROWTH,
-            )
-        else:
-            continue
-        raise source.error(cause, Message("line {line}", line=event.start_mark.line + 1))
+        line = event.start_mark.line + 1
+        if len(opened) > (limit := limits.NESTING):
+            raise source.error("the YAML is nested deeper than the limit of {limit} levels.", limit=limit, at=line)
+        if growth > (limit := limits.YAML_ALIAS_GROWTH):
+            raise source.error("its aliases add more than the limit of {limit:,} characters.", limit=limit, at=line)
 
 
 def dump_document(document: Any) -> bytes:

@@ -21,7 +21,9 @@ def marks():
     code, errors = "".join(path.read_text("utf-8") for path in SOURCES), {"InputError"}
     while more := {name for name, base in re.findall(r"^class (\w+)\((\w+)\)", code, re.M) if base in errors} - errors:
         errors |= more
-    return dict.fromkeys(["_", "Message", *errors]) | {"ngettext": (1, 2), "pgettext": ((1, "c"), 2)}
+    readers = dict.fromkeys(["worded", "error", "note", "note_count", "unpacking"])  # these are in gisnn.formats
+    readers |= dict.fromkeys(["as_object", "as_list", "as_name", "count_turns"], (2,))
+    return dict.fromkeys(["_", "Message", *errors]) | readers | {"ngettext": (1, 2), "pgettext": ((1, "c"), 2)}
 
 
 def extracted():

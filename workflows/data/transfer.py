@@ -20,7 +20,8 @@ from gisnn.data.downloads import SAMPLE_FILE, PublicCorpus, download
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions, Written
-from gisnn.messages import Message
+from gisnn.formats.reading import worded
+from gisnn.messages import Message, lines
 from workflows import jobs
 from workflows.data.intents import describe_sample
 
@@ -39,7 +40,7 @@ def import_readings(
     agreed: Undone | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """Nothing is written if any record is bad, unless `skip_bad`. `split` overrides the files' own."""
+    """Imports the files. Nothing is written if any record is bad, unless `skip_bad`. `split` overrides theirs."""
     if dataset_name == SAMPLE:
         raise sample_is_apart()
     for reading in readings:
@@ -49,9 +50,8 @@ def import_readings(
             if not reading.dialogues:
                 raise
             if not skip_bad:
-                raise InputError(
-                    "{error}\nNothing was imported. --skip-bad takes the good records.", error=error.message
-                ) from None
+                advice = worded("Nothing was imported. {--skip-bad} takes the good records.")
+                raise InputError(lines([error.message, advice])) from None
     files = [
         (
             reading.name,
@@ -92,7 +92,7 @@ def add_sample_if_empty(store: Store) -> None:
 
 
 def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tuple[str, list[str]]:
-    """The title and the names of a list that has a name a line."""
+    """Gives the title and the names of a list that has a name a line."""
     reading = formats.read(data, file_name, ReadOptions(format="text", encoding=encoding))
     reading.require_clean()
     names = dict.fromkeys(turn.text.strip() for dialogue in reading.dialogues for turn in dialogue.turns)

@@ -1,1 +1,1 @@
-"""Files with a turn in each row or flat record."""
+"""Reads and writes files that have a turn in each row or flat record."""

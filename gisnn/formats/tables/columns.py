@@ -1,16 +1,17 @@
-"""Which column of a table, or key of a flat record, holds what."""
+"""Decides which column of a table, or key of a flat record, holds what."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from gisnn.formats.reading import NO_COLUMN, ReadOptions
+from gisnn.formats.reading import NO_COLUMN, Option, ReadOptions
 from gisnn.formats.source import Source
 from gisnn.formats.values import listed, shown, split_commas
 from gisnn.messages import Message
 
-# By role, the usual names as `plain_name` gives them. The first is ours, and wins over the others.
+Chosen = dict[str, str | None]  # the column for each purpose
+# By purpose, the usual names as `plain_name` gives them. The first is ours, and wins over the others.
 _NAMES = {
     "text": "text utterance utterances utt uttr query sentence transcript content message question data "
     "文本 话语 内容 句子 语句 问题 问句 语料 文本内容 对话内容 消息 消息内容 用户输入",
@@ -29,7 +30,10 @@ _NAMES = {
 _RARER_NAMES = {
     "dialogue": "callid callsid threadid ticketid interactionid sessionkey 通话id 通话编号 呼叫id 工单id 工单号"
 }
-_ROLES = {name: role for known in (_RARER_NAMES, _NAMES) for role, names in known.items() for name in names.split()}
+_PURPOSES = {
+    name: purpose for known in (_RARER_NAMES, _NAMES) for purpose, names in known.items() for name in names.split()
+}
+_NOUNS = {"text": Message("text"), "dialogue": Message("dialogue"), "turn": Message("turn")}  # as_name has the rest
 _LIKE_AN_ID = re.compile(r".*(id|key|no|number|session|call|号|码|会话|对话)")
 _NO_DIALOGUE = re.compile(r"intent|label|class|category|意图|标签|类别|分类")
 _WIDE = re.compile(r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]")
@@ -38,22 +42,22 @@ _CHINESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
 @lru_cache(maxsize=4096)
 def plain_name(column: str) -> str:
-    """A column's name without case, width, separators, or the " (2)" that marks a repeated name."""
+    """Gives a column's name without case, width, separators, or the " (2)" that marks a repeated name."""
     return re.sub(r"[\s_\-*:\ufeff\u200b]| \(\d+\)$", "", unicodedata.normalize("NFKC", column).casefold())
 
 
-def role_of(column: str) -> str | None:
-    return "wide" if _wide_number(column) is not None else _ROLES.get(plain_name(column))
+def purpose_of(column: str) -> str | None:
+    return "wide" if _wide_number(column) is not None else _PURPOSES.get(plain_name(column))
 
 
 def may_join_rows(column: str) -> bool:
     """Says whether a column's name could be that of a dialogue's id."""
     name = plain_name(column)
-    return role_of(column) == "dialogue" or bool(_LIKE_AN_ID.fullmatch(name) and not _NO_DIALOGUE.search(name))
+    return purpose_of(column) == "dialogue" or bool(_LIKE_AN_ID.fullmatch(name) and not _NO_DIALOGUE.search(name))
 
 
 def has_text_column(columns: Iterable[str]) -> bool:
-    return any(role_of(column) == "text" for column in columns)
+    return any(purpose_of(column) == "text" for column in columns)
 
 
 def _wide_number(column: str) -> int | None:
@@ -62,68 +66,60 @@ def _wide_number(column: str) -> int | None:
 
 
 def count_known(cells: Iterable[str], options: ReadOptions) -> int:
-    """How many cells read as column names: usual ones, or ones that the options give."""
-    given = [getattr(options, f"{role}_column") or "" for role in _NAMES]
+    """Counts the cells that read as column names: usual ones, or ones that the options give."""
+    given = [getattr(options, f"{purpose}_column") or "" for purpose in _NAMES]
     names = {plain_name(name) for name in [*given, *split_commas(options.wide_columns or "")]}
     names = {name for name in names - {"", NO_COLUMN} if not name.isdecimal()}
-    return sum(1 for cell in cells if len(cell) < 100 and (role_of(cell) or plain_name(cell) in names))
+    return sum(1 for cell in cells if len(cell) < 100 and (purpose_of(cell) or plain_name(cell) in names))
 
 
 def find_column(source: Source, columns: list[str], wanted: str, option: str) -> str:
-    """The column that an option names, by its name or its position from 1."""
+    """Gives the column that an option names, by its name or its position from 1."""
     if wanted in columns:
         return wanted
     for number, column in enumerate(columns, 1):
         if plain_name(wanted) in (plain_name(column), str(number)):
             return column
-    raise source.error(
-        Message(
-            "{option} {wanted} is not among the columns: {columns}.",
-            option=option,
-            wanted=shown(wanted),
-            columns=listed(columns),
-        )
-    )
+    given = Message("{option} {value}", option=Option(option), value=shown(wanted))
+    raise source.error("{given} is not among the columns: {columns}.", given=given, columns=listed(columns))
 
 
-def guess_column(source: Source, columns: list[str], role: str) -> str | None:
-    """The column with a usual name for this role. Between two equally good ones the user must choose."""
-    usual = _NAMES[role].split()
+def guess_column(source: Source, columns: list[str], purpose: str) -> str | None:
+    """Gives the column with a usual name for this purpose. Between two equally good ones the user must choose."""
+    usual = _NAMES[purpose].split()
     found = [column for column in columns if plain_name(column) in usual]
-    found = found or [column for column in columns if plain_name(column) in _RARER_NAMES.get(role, "").split()][:1]
-    if role == "time":  # a wrong choice cannot go unnoticed: see the check for equal times in ordering
+    found = found or [column for column in columns if plain_name(column) in _RARER_NAMES.get(purpose, "").split()][:1]
+    if purpose == "time":  # a wrong choice cannot go unnoticed: see the check for equal times in ordering
         return min(found, key=lambda column: usual.index(plain_name(column)), default=None)
     found = [column for column in found if plain_name(column) == usual[0]] or found
     if len(found) > 1:
-        raise source.error(
-            Message(
-                "the {role} could be in any of {found}. Choose with --{role}-column.", role=role, found=listed(found)
-            )
-        )
+        noun, option = _NOUNS.get(purpose, Message(purpose)), Option(f"--{purpose}-column")
+        choice = Message("the {noun} could be in any of {columns}.", noun=noun, columns=listed(found))
+        raise source.error("{cause} Choose with {option}.", cause=choice, option=option)
     return found[0] if found else None
 
 
-def choose_columns(source: Source, columns: list[str], known: dict[str, str]) -> dict[str, str | None]:
-    """The column of each role: the user's choice, else what the format has `known`, else a guess."""
+def choose_columns(source: Source, columns: list[str], known: dict[str, str]) -> Chosen:
+    """Gives the column of each purpose: the user's choice, else what the format has `known`, else a guess."""
     source.reading.columns = columns
-    chosen: dict[str, str | None] = dict(known)
-    for role in _NAMES:
-        wanted = getattr(source.options, f"{role}_column")
+    chosen: Chosen = dict(known)
+    for purpose in _NAMES:
+        wanted = getattr(source.options, f"{purpose}_column")
         if wanted is not None:
             is_none = wanted.casefold() in ("", NO_COLUMN) and wanted not in columns
-            chosen[role] = None if is_none else find_column(source, columns, wanted, f"--{role}-column")
+            chosen[purpose] = None if is_none else find_column(source, columns, wanted, f"--{purpose}-column")
     free = [column for column in columns if column not in chosen.values()]
     if source.options.wide_columns not in (None, "", NO_COLUMN):
         chosen["text"] = None
-    for role in _NAMES:
-        if role not in chosen:
-            chosen[role] = guess_column(source, free, role)
-        source.reading.mapping[f"{role}_column"] = chosen[role]
+    for purpose in _NAMES:
+        if purpose not in chosen:
+            chosen[purpose] = guess_column(source, free, purpose)
+        source.reading.mapping[f"{purpose}_column"] = chosen[purpose]
     return chosen
 
 
 def choose_wide_columns(source: Source, columns: list[str], text: str | None) -> list[str]:
-    """The columns that hold a dialogue's turns side by side, oldest first; empty for a long table."""
+    """Gives the columns that hold a dialogue's turns side by side, oldest first. A long table has none."""
     wanted = source.options.wide_columns
     if wanted is not None:
         names = [] if wanted.casefold() == NO_COLUMN else split_commas(wanted)
@@ -134,10 +130,8 @@ def choose_wide_columns(source: Source, columns: list[str], text: str | None) ->
         return []
     if text or len({number for number, _ in numbered}) < len(wide):
         raise source.error(
-            Message(
-                "the turns could be in any of {value}. List them in order with --wide-columns, or choose one with "
-                "--text-column.",
-                value=listed([*wide, text] if text else wide),
-            )
+            "the turns could be in any of {columns}. List them in order with {--wide-columns}, or choose one with "
+            "{--text-column}.",
+            columns=listed([*wide, text] if text else wide),
         )
     return wide

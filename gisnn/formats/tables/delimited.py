@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reads CSV and TSV, and writes CSV."""
 
 import csv
 import io
@@ -9,21 +9,11 @@ from itertools import islice
 from typing import Any
 
 from gisnn.formats import limits
-from gisnn.formats.json_records import Record
-from gisnn.formats.source import Source
+from gisnn.formats.reading import worded
+from gisnn.formats.source import Record, Source
 from gisnn.formats.tables.columns import choose_columns, has_text_column, plain_name
-from gisnn.formats.tables.header import (
-    HEAD_ROWS,
-    SURPLUS,
-    Header,
-    Row,
-    filled_cells,
-    find_header,
-    is_filled,
-    to_records,
-)
+from gisnn.formats.tables.header import HEAD_ROWS, SURPLUS, Header, Row, find_header, is_filled, texts_in, to_records
 from gisnn.formats.values import Refusal
-from gisnn.messages import Message
 
 _DELIMITERS = (",", "\t", ";", "|", "，")
 _NO_DELIMITER = "\x1f"
@@ -34,70 +24,68 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def _head(source: Source, delimiter: str) -> list[Row]:
-    """The first rows, a line each, so that a stray quote in a title cannot hide the header."""
-    lines = enumerate(re.split(r"\r\n?|\n", source.text[:_HEAD_CHARACTERS]), 1)
-    rows: Iterator[Row] = (
-        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])) for number, line in lines
-    )
+    """Gives the first rows, a line each, so that a stray quote in a title cannot hide the header."""
+    split = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in _first_lines(source))
+    rows: Iterator[Row] = enumerate(split, 1)
     return list(islice(filter(is_filled, rows), HEAD_ROWS + (source.options.header_row or 0)))
 
 
 def _sniff(source: Source) -> tuple[str, list[Row], Header | None]:
-    """The delimiter that shows the most column names, else the one that splits the most rows alike."""
+    """Finds the delimiter that shows the most column names, else the one that splits the most rows alike."""
     given = source.options.delimiter
     candidates = []
     for delimiter in [{"tab": "\t", "\\t": "\t"}.get(given, given)] if given else _DELIMITERS:
         head = _head(source, delimiter)
         header = find_header(head, source.options)
-        widths = Counter(width for row in head if (width := len(filled_cells(row))) > 1)
+        widths = Counter(width for row in head if (width := len(texts_in(row))) > 1)
         alike = max(widths.values(), default=0) if delimiter != "，" else 0
-        splits_header = header is not None and len(filled_cells(head[header.position])) > 1
+        splits_header = header is not None and len(texts_in(head[header.position])) > 1
         rank = (header.known if header else 0, splits_header, alike, delimiter == "\t")
         candidates.append((rank, delimiter, head, header))
     _, delimiter, head, header = max(candidates, key=lambda candidate: candidate[0])
-    if header and not given and delimiter not in _line(source, head[header.position][0]):
+    if header and not given and delimiter not in _first_lines(source)[head[header.position][0] - 1]:
         delimiter = _NO_DELIMITER  # one column, whose texts may hold any punctuation
     return delimiter, head, header
 
 
-def _line(source: Source, number: int) -> str:
-    return re.split(r"\r\n?|\n", source.text[:_HEAD_CHARACTERS])[number - 1]
+def _first_lines(source: Source) -> list[str]:
+    return re.split(r"\r\n?|\n", source.text[:_HEAD_CHARACTERS])
 
 
 def has_header(source: Source) -> bool:
     _, head, header = _sniff(source)
     if header is None or header.known > 1:
         return header is not None
-    names = filled_cells(head[0])
+    names = texts_in(head[0])
     return header.position == 0 and (len(names) > 1 or has_text_column(names))
 
 
 def has_columns(source: Source) -> bool:
-    """Whether headerless lines look like a table and not like sentences that happen to hold commas."""
-    if sum(len(filled_cells(row)) > 1 for row in _head(source, "\t")) > 1:
+    """Says whether headerless lines look like a table and not like sentences that happen to hold commas."""
+    if sum(len(texts_in(row)) > 1 for row in _head(source, "\t")) > 1:
         return True
     delimiter, head, _ = _sniff(source)
-    rows = [cells for row in head if len(cells := filled_cells(row)) > 1]
+    rows = [cells for row in head if len(cells := texts_in(row)) > 1]
     labelled = delimiter == "\t" or any(len({cells[end] for cells in rows}) < len(rows) for end in (0, -1))
     return delimiter != "，" and len(rows) == len(head) and labelled
 
 
 def load(source: Source) -> tuple[list[Record], list[str]]:
-    """The file's rows as flat records, and its columns."""
+    """Gives the file's rows as flat records, and its columns."""
     delimiter, head, header = _sniff(source)
     header_line = head[header.position][0] if header else 1
     # Spaces round the names in the header show that the writer pads cells; otherwise spaces are text.
-    names = _line(source, header_line).split(delimiter) if header else []
+    names = _first_lines(source)[header_line - 1].split(delimiter) if header else []
     padded = any(name != name.strip() for name in names)
     rows = [row for row in head if row[0] < header_line]
     rows += filter(is_filled, _rows(source, delimiter, header_line, padded=padded))
-    records, columns = to_records(source, rows, "line")
+    records, columns = to_records(source, rows)
     _rejoin_texts(source, records, columns, delimiter)
     return records, columns
 
 
 def _rejoin_texts(source: Source, records: list[Record], columns: list[str], delimiter: str) -> None:
-    """Mend rows whose text holds the delimiter without quotes, where no other reading fits.
+    """Repairs rows whose text holds the delimiter without quotes, where no other reading fits.
 
     The text must be the only column of free text, and the intent after it must prove the alignment.
     """
@@ -122,9 +110,7 @@ def _rejoin_texts(source: Source, records: list[Record], columns: list[str], del
         if whole[intent].strip() in intents and intents.isdisjoint(map(str.strip, cells[start + 1 : end])):
             del record[SURPLUS]
             record.update(whole)
-            source.count(
-                Message("Texts that hold {delimiter!r} without quotes, read as one cell", delimiter=delimiter), place
-            )
+            source.note_count("Texts that hold {mark!r} without quotes, read as one cell", place, mark=delimiter)
 
 
 def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> Iterator[Row]:
@@ -143,11 +129,11 @@ def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> I
         except StopIteration:
             return
         except csv.Error:
-            cause = Message(
-                "a quoted cell is not closed properly. If quotes are part of the text, give --literal-quotes."
+            cause = worded(
+                "a quoted cell is not closed properly. If quotes are part of the text, give {--literal-quotes}."
             )
             if first_line + reader.line_num > number + 1:  # it swallowed the rows below it
-                raise source.error(cause, Message("line {number}", number=number)) from None
+                raise source.error(cause, at=number) from None
             yield number, Refusal(cause)
             continue
         if padded:
@@ -156,7 +142,7 @@ def _rows(source: Source, delimiter: str, first_line: int, *, padded: bool) -> I
 
 
 def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Cells are strings or numbers. The byte-order mark is what makes Excel read the file as UTF-8."""
+    """Writes strings and numbers. The byte-order mark is what makes Excel read the file as UTF-8."""
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     for row in rows:

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads and writes Excel workbooks."""
 
 import io
 import re
@@ -11,15 +11,13 @@ from typing import Any
 
 from gisnn.errors import InputError
 from gisnn.formats import limits
-from gisnn.formats.json_records import Record
-from gisnn.formats.source import Source
+from gisnn.formats.source import Record, Source
 from gisnn.formats.tables.header import HEAD_ROWS, Row, find_header, is_filled, to_records
 from gisnn.formats.values import Refusal, listed, shown
-from gisnn.messages import Message
 
 _ROWS = 1_048_576
 _COLUMNS = 16_384
-_CELL_CHARACTERS = 32_767
+_CELL_LENGTH = 32_767
 # A workbook writes what XML cannot hold as _xHHHH_, and escapes the underscore of a literal one.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
@@ -29,12 +27,12 @@ def is_workbook(source: Source) -> bool:
 
 
 def load(source: Source) -> tuple[list[Record], list[str]]:
-    """The chosen sheet's rows as flat records, and its columns."""
+    """Gives the chosen sheet's rows as flat records, and its columns."""
     if not is_workbook(source):
-        raise source.error(Message("it is not an Excel workbook. Save it as .xlsx or CSV."))
-    with source.unpacking(Message("Excel workbook")), warnings.catch_warnings(action="ignore"):
+        raise source.error("it is not an Excel workbook. Save it as .xlsx or CSV.")
+    with source.unpacking("Excel workbook"), warnings.catch_warnings(action="ignore"):
         rows = list(_rows(source, _choose_sheet(source)))
-    return to_records(source, rows, "row")
+    return to_records(source, rows)
 
 
 def _open(source: Source, *, results: bool) -> Any:
@@ -49,9 +47,7 @@ def _choose_sheet(source: Source) -> Any:
     if (wanted := source.options.sheet) is not None:
         if wanted not in sheets:
             raise source.error(
-                Message(
-                    "--sheet {wanted} is not among the sheets: {sheets}.", wanted=shown(wanted), sheets=listed(sheets)
-                )
+                "{--sheet} {name} is not among the sheets: {all}.", name=shown(wanted), all=listed(sheets)
             )
         return sheets[wanted]
     if len(sheets) == 1:
@@ -60,18 +56,16 @@ def _choose_sheet(source: Source) -> Any:
     filled = [title for title, head in heads.items() if head]
     tables = [title for title in filled if find_header(heads[title], source.options)] or filled
     if len(tables) > 1:
-        raise source.error(
-            Message("several sheets hold data: {tables}. Choose one with --sheet.", tables=listed(tables))
-        )
+        raise source.error("several sheets hold data: {sheets}. Choose one with {--sheet}.", sheets=listed(tables))
     if len(filled) > 1:
-        source.note(Message("Only the sheet {tables!r} is read. To read another, give --sheet.", tables=tables[0]))
+        source.note("Only the sheet {sheet!r} is read. To read another, give {--sheet}.", sheet=tables[0])
     return sheets[(tables or list(sheets))[0]]
 
 
 def _rows(source: Source, sheet: Any) -> Iterator[Row]:
     @cache
     def results() -> Iterator[tuple[int, Any]]:
-        """The same rows with the saved results of formulas, which openpyxl gives only in a second pass."""
+        """Gives the same rows with the saved results of formulas, which openpyxl gives only in a second pass."""
         computed = _open(source, results=True)[sheet.title]
         computed.reset_dimensions()
         return enumerate(computed.iter_rows(), 1)
@@ -79,34 +73,26 @@ def _rows(source: Source, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some writers declare a wrong size, which would cut rows off
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > _ROWS or len(cells) > _COLUMNS:
-            raise source.error(Message("it has more rows or columns than a worksheet holds."))
+            raise source.error("it has more rows or columns than a worksheet holds.")
         if any(cell.data_type == "f" for cell in cells):
-            saved = next(row for at, row in results() if at == number)
-            cells = [
-                old if new.value is None and new.data_type == "n" else new
-                for old, new in zip(cells, saved, strict=True)
-            ]
+            pairs = zip(cells, next(saved for at, saved in results() if at == number), strict=True)
+            cells = [old if new.value is None and new.data_type == "n" else new for old, new in pairs]
         texts = [_text_of(cell) for cell in cells]
         while texts and texts[-1] == "":
             texts.pop()
         if len(texts) > limits.COLUMNS:
-            raise source.error(
-                Message("it has more columns than the limit of {columns:,}.", columns=limits.COLUMNS),
-                Message("row {number}", number=number),
-            )
+            raise source.error("it has more columns than the limit of {limit:,}.", limit=limits.COLUMNS, at=number)
         if is_filled((number, texts)):
             yield number, texts
 
 
 def _text_of(cell: Any) -> str | Refusal:
-    """A cell as the text that its author sees."""
+    """Gives a cell as the text that its author sees."""
     value = cell.value
     if value is None:
         return ""
     if cell.data_type == "e":
-        return Refusal(
-            "the cell {coordinate} holds the error {value}. Correct it.", coordinate=cell.coordinate, value=shown(value)
-        )
+        return Refusal("the cell {cell} holds the error {value}. Correct it.", cell=cell.coordinate, value=shown(value))
     if isinstance(value, str):
         from openpyxl.utils.escape import unescape
 
@@ -122,15 +108,13 @@ def _text_of(cell: Any) -> str | Refusal:
 
 
 def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Cells are strings or numbers. A string is stored as text, whatever it looks like."""
+    """Writes strings and numbers. A string is stored as text, whatever it looks like."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
     table = [[_escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    if len(table) > _ROWS:
-        raise InputError(
-            "A worksheet holds {rows:,} rows, and this needs {count:,}. Export as CSV.", rows=_ROWS, count=len(table)
-        )
+    if (n := len(table)) > _ROWS:
+        raise InputError("A worksheet holds {rows:,} rows, and this needs {n:,}. Export as CSV.", rows=_ROWS, n=n)
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("data")
     sheet.freeze_panes = "A2"
@@ -152,10 +136,10 @@ def write_rows(rows: Iterable[Sequence[Any]]) -> bytes:
 
 def _escaped(text: str) -> str:
     escaped = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    if len(escaped) > _CELL_CHARACTERS:
+    if len(escaped) > _CELL_LENGTH:
         raise InputError(
-            "{text} is longer than the {cell_characters:,} characters of a cell. Export as CSV.",
+            "{text} is longer than the {limit:,} characters of a cell. Export as CSV.",
             text=shown(text),
-            cell_characters=_CELL_CHARACTERS,
+            limit=_CELL_LENGTH,
         )
     return escaped

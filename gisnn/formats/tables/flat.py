@@ -1,4 +1,4 @@
-"""Dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
+"""Builds dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue, Label, Split, Turn
 from gisnn.formats import limits, native, values
-from gisnn.formats.json_records import Record, parse_json
-from gisnn.formats.source import Source
+from gisnn.formats.json_records import parse_json
+from gisnn.formats.source import Place, Record, Source
 from gisnn.formats.tables import ordering
-from gisnn.formats.tables.columns import choose_columns, choose_wide_columns, may_join_rows, plain_name
+from gisnn.formats.tables.columns import Chosen, choose_columns, choose_wide_columns, may_join_rows, plain_name
 from gisnn.formats.times import standard_time
 from gisnn.formats.tools.annotators import ANNOTATIONS, gather_labels
 from gisnn.formats.values import Refusal, listed, shown
@@ -31,7 +31,7 @@ class _Row(NamedTuple):
 
 @dataclass(slots=True)
 class _Group:
-    place: str
+    place: Place
     id: str | None
     rows: list[_Row] = field(default_factory=list)
     refused: bool = False
@@ -40,18 +40,18 @@ class _Group:
 def keys_of(source: Source, records: list[Record]) -> list[str]:
     keys = list({key: None for _, record in records if isinstance(record, dict) for key in record})
     if len(keys) > limits.COLUMNS:
-        raise source.error(Message("its records have more keys than the limit of {columns:,}.", columns=limits.COLUMNS))
+        raise source.error("its records have more keys than the limit of {limit:,}.", limit=limits.COLUMNS)
     return [key for key in keys if key.isprintable()]
 
 
 def read(source: Source, records: list[Record], columns: list[str] | None = None, **known: str) -> None:
-    """Add the dialogues in `records`. `known` gives the column of a role where the format fixes it."""
+    """Adds the dialogues in `records`. `known` gives the column of a purpose where the format fixes it."""
     if columns is None:
         columns = keys_of(source, records)
     if not columns:
         for place, record in records:
             with source.record(place):
-                values.as_text(values.as_object(record, Message("a record")).get("text"))
+                values.as_text(values.as_object(record, "a record").get("text"))
         return
     chosen = choose_columns(source, columns, known)
     if (intent := chosen["intent"]) and (annotator := chosen["annotator"]):
@@ -61,38 +61,28 @@ def read(source: Source, records: list[Record], columns: list[str] | None = None
 
 
 class _Table:
-    def __init__(
-        self, source: Source, records: list[Record], columns: list[str], chosen: dict[str, str | None]
-    ) -> None:
+    def __init__(self, source: Source, records: list[Record], columns: list[str], chosen: Chosen) -> None:
         self.source, self.records, self.columns, self.chosen = source, records, columns, chosen
         self.wide = choose_wide_columns(source, columns, chosen["text"])
         if not self.wide and not chosen["text"]:
+            names = listed(columns)
             raise source.error(
-                Message(
-                    "no column has a usual name for the text. Choose with --text-column: {columns}.",
-                    columns=listed(columns),
-                )
+                "no column has a usual name for the text. Choose with {--text-column}: {all}.", all=names
             )
         if not chosen["intent"] and source.options.intent_column is None:
             if chosen["target"] and not chosen["turn"] and source.options.target_column is None:
                 raise source.error(
-                    Message(
-                        "the column {chosen!r} may hold the intent, or say which turns are samples. Give it as "
-                        "--intent-column "
-                        "or as --target-column.",
-                        chosen=chosen["target"],
-                    )
+                    "the column {column!r} may hold the intent, or say which turns are samples. Give it as "
+                    "{--intent-column} or as {--target-column}.",
+                    column=chosen["target"],
                 )
-            source.note(Message("No column has a usual name for the intent. If there is one, give --intent-column."))
+            source.note("No column has a usual name for the intent. If there is one, give {--intent-column}.")
         self._find_history()
         self.grouped = bool(chosen["dialogue"]) and not self.wide
         if not chosen["dialogue"] and source.options.dialogue_column is None:
             chosen["dialogue"] = self._id_column()
             self.grouped = not self.wide and self._repeats(chosen["dialogue"])
-        source.reading.mapping |= {
-            "dialogue_column": chosen["dialogue"],
-            "wide_columns": ",".join(self.wide) or None,
-        }
+        source.reading.mapping |= {"dialogue_column": chosen["dialogue"], "wide_columns": ",".join(self.wide) or None}
         if not self.grouped:
             chosen["turn"] = None
         if not chosen["intent"]:
@@ -104,7 +94,7 @@ class _Table:
         sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
         self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
 
-    def _cells(self, column: str | None) -> list[tuple[str, Any]]:
+    def _cells(self, column: str | None) -> list[Record]:
         if column is None:
             return []
         cells = ((place, record.get(column)) for place, record in self.records if isinstance(record, dict))
@@ -122,16 +112,13 @@ class _Table:
                 joined = sum(one == other for one, other in pairwise(cells))
                 if joined and 10 * joined >= len(cells) and len(set(cells)) * limits.DIALOGUE_TURNS / 20 >= len(cells):
                     self.source.note(
-                        Message(
-                            "Each row is read as a dialogue of its own, but {column!r} may join them. If it does, "
-                            "choose it with "
-                            "--dialogue-column.",
-                            column=column,
-                        )
+                        "Each row is read as a dialogue of its own, but {column!r} may join them. If it does, choose "
+                        "it with {--dialogue-column}.",
+                        column=column,
                     )
 
     def _find_history(self) -> None:
-        """A list of earlier turns beside the text makes each record a dialogue."""
+        """Looks for a list of earlier turns beside the text, which makes each record a dialogue."""
         history = next((column for column in self.columns if plain_name(column) in HISTORY_NAMES), None)
         text = self.chosen["text"]
         if not history or not text or self.chosen["dialogue"] or self.source.options.wide_columns is not None:
@@ -139,35 +126,25 @@ class _Table:
         if all(isinstance(cell, list) for _, cell in self._cells(history)):
             self.wide = [history, text]
         else:
-            self.source.note(
-                Message(
-                    "{history!r} is kept as metadata. To read it: --wide-columns {history},{text}.",
-                    history=history,
-                    text=text,
-                )
-            )
+            both = {"key": history, "columns": f"{history},{text}"}
+            self.source.note("{key!r} is kept as metadata. To read it: {--wide-columns} {columns}.", **both)
 
     def _id_column(self) -> str | None:
-        """A bare `id` may number the rows or the dialogues."""
+        """Gives the column named `id`, after checking whether it numbers the rows or the dialogues."""
         column = next((column for column in self.columns if plain_name(column) == "id"), None)
         column = None if column in self.chosen.values() else column
         of_turns = self.chosen["turn"] or self.chosen["speaker"]
         repeats = self._repeats(column)
         if self.wide or repeats == bool(of_turns) or len(self.records) == 1:
             return column
-        sign = (
-            Message("values repeat in {column!r}", column=column)
-            if repeats
-            else Message("there is a column {of_turns}", of_turns=shown(of_turns))
-        )
+        sign = Message("there is a column {column}", column=shown(of_turns))
+        if repeats:
+            sign = Message("values repeat in {column!r}", column=column)
         raise self.source.error(
-            Message(
-                "{sign}, so rows may be turns of one dialogue. Choose the column that joins them with "
-                "--dialogue-column "
-                "({columns}), or give --dialogue-column none.",
-                sign=sign,
-                columns=listed(self.columns),
-            )
+            "{sign}, so rows may be turns of one dialogue. Choose the column that joins them with {--dialogue-column} "
+            "({columns}), or give {--dialogue-column none}.",
+            sign=sign,
+            columns=listed(self.columns),
         )
 
     def read(self) -> None:
@@ -177,18 +154,18 @@ class _Table:
             try:
                 self.source.add(self._dialogue(group))
             except Refusal as refusal:
-                which = Message("dialogue {id}: ", id=shown(group.id)) if len(group.rows) > 1 else ""
-                self.source.refuse(group.place, f"{which}{refusal}")
+                named = Message("dialogue {id}: {cause}", id=shown(group.id), cause=refusal.message)
+                self.source.refuse(group.place, named if len(group.rows) > 1 else refusal.message)
 
     def _groups(self) -> list[_Group]:
         groups: dict[str | int | None, _Group] = {}
         name = lost = None
         for position, (place, value) in enumerate(self.records):
             try:
-                record = values.as_object(value, Message("a record"))
+                record = values.as_object(value, "a record")
                 name = self._dialogue_id(record, above=name)
             except Refusal as refusal:
-                self.source.refuse(place, str(refusal))
+                self.source.refuse(place, refusal.message)
                 lost = place if self.grouped else None
                 continue
             key = name if self.grouped and name else position
@@ -197,33 +174,30 @@ class _Table:
                 group.rows.append(self._row(record, position))
                 # An unreadable row may be the history of the next, unless that is surely a first turn.
                 if lost and not (self.chosen["turn"] and group.rows[-1].turns[-1].number == 0):
-                    raise Refusal(
-                        "dialogue {name} is left out, since {lost} may be part of it.", name=shown(name), lost=lost
-                    )
+                    row = self.source.where(lost)
+                    raise Refusal("dialogue {id} is left out, since {row} may be part of it.", id=shown(name), row=row)
             except Refusal as refusal:
-                self.source.refuse(place, str(refusal))
+                self.source.refuse(place, refusal.message)
                 group.refused = True
             lost = None
         return list(groups.values())
 
     def _by_day(self, groups: list[_Group]) -> list[_Group]:
-        """Where the ids start again each day, an id's rows of each day are a dialogue of their own."""
+        """Makes an id's rows of each day a dialogue of their own, where the ids start again each day."""
         if not self.grouped or not self.chosen["time"]:
             return groups
         parted = []
         for group in groups:
             said = [row.turns[0] for row in group.rows]
             days = ordering.days_of([turn.meta.get("time") for turn in said], [turn.number for turn in said])
-            parted.append(
-                [replace(group, rows=[group.rows[at] for at in day]) for day in days] if days[1:] else [group]
-            )
+            own = [replace(group, rows=[group.rows[at] for at in day]) for day in days] if days[1:] else [group]
+            parted.append(own)
         if sum(len(day.rows) for own in parted if own[1:] for day in own) <= 2:  # two rows are no pattern
             return groups
-        if not ordering.ids_restart(
-            [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]
-        ):
+        starts = [[day.rows[0].turns[0].meta.get("time") for day in own if day.rows] for own in parted]
+        if not ordering.ids_restart(starts):
             return groups
-        self.source.note(Message("The ids start again each day, so each day's rows are a dialogue of their own."))
+        self.source.note("The ids start again each day, so each day's rows are a dialogue of their own.")
         days_in_order = [day for own in parted for day in own]
         return sorted(days_in_order, key=lambda day: day.rows[0].position if day.rows else 0)
 
@@ -231,24 +205,24 @@ class _Table:
         column = self.chosen["dialogue"]
         cell = record.get(column) if column else None
         if values.is_null(cell):
-            self.source.count(Message("Rows with NULL or the like for an id, each a dialogue of its own"))
+            self.source.note_count("Rows with NULL or the like for an id, each a dialogue of its own")
             return None
         if not self.grouped:
             return values.as_name(cell, "id")
         # Where turns are numbered, strangers under one id show as repeated numbers.
-        name = values.as_name(cell, Message("dialogue id")) if self.chosen["turn"] else values.as_joining_id(cell)
+        name = values.as_name(cell, "dialogue id") if self.chosen["turn"] else values.as_joining_id(cell)
         if name is None and self.source.options.fill_down:
             name = above
         # A JSON record without the key stands alone. An empty cell may mean "as above".
         if name is None and isinstance(cell, str):
-            raise Refusal("the dialogue id is empty. If the row continues the one above, give --fill-down.")
+            raise Refusal("the dialogue id is empty. If the row continues the one above, give {--fill-down}.")
         return name
 
     def _row(self, record: dict[str, Any], position: int) -> _Row:
         for value in record.values():
             if isinstance(value, Refusal):
                 raise value
-        cell = {role: record.get(column) for role, column in self.chosen.items() if column}.get
+        cell = {purpose: record.get(column) for purpose, column in self.chosen.items() if column}.get
         turns = self._wide_turns(record) if self.wide else [Turn(values.as_text(cell("text")))]
         turn = turns[-1]
         values.check_text(turn.text)
@@ -281,7 +255,7 @@ class _Table:
         if not turns:
             raise Refusal("the text is missing or empty.")
         if values.is_blank(record.get(self.wide[-1])):
-            self.source.count(Message("Rows whose last column of turns is empty, where the turn before is the sample"))
+            self.source.note_count("Rows whose last column of turns is empty, where the turn before is the sample")
         for turn in turns[:-1]:
             turn.target = False
         return turns
@@ -307,7 +281,7 @@ class _Table:
 
 
 def _labels_in(value: Any) -> tuple[Label, ...] | None:
-    """The labels in an `annotations` cell, or None if it holds something else, which is then metadata."""
+    """Gives the labels in an `annotations` cell, or None if it holds something else, which is then metadata."""
     try:
         return values.as_labels(parse_json(value) if isinstance(value, str) else value)
     except Refusal:

@@ -1,4 +1,4 @@
-"""Dialogues as flat records, a turn each, which `flat` reads back."""
+"""Writes dialogues as flat records, a turn each, which `flat` reads back."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from gisnn.dialogue import Dialogue
 from gisnn.formats.json_records import to_json
-from gisnn.formats.tables.columns import plain_name, role_of
+from gisnn.formats.tables.columns import plain_name, purpose_of
 from gisnn.formats.tables.flat import DIALOGUE_PREFIX, TURN_PREFIX
 from gisnn.formats.tools.annotators import ANNOTATED_AT, ANNOTATIONS
 from gisnn.formats.values import label_records, listed
@@ -18,17 +18,7 @@ RowWriter = Callable[[Iterable[Sequence[Any]]], bytes]
 
 _FIRST_COLUMNS = ("dialogue_id", "turn", "speaker", "text", "intent", "split", "target")
 # Keys by which readers tell formats apart or find structure.
-_STRUCTURAL = {
-    ANNOTATIONS,
-    ANNOTATED_AT,
-    "id",
-    "turns",
-    "meta",
-    "metadata",
-    Message("Comments"),
-    "annotation_id",
-    "answer",
-}
+_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, "id", "turns", "meta", "metadata", "Comments", "annotation_id", "answer"}
 
 
 def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
@@ -44,24 +34,18 @@ def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
 
 
 def _column_of(key: str) -> str:
-    misleads = key in _STRUCTURAL or role_of(key) or key.startswith((DIALOGUE_PREFIX, TURN_PREFIX, "_"))
+    misleads = key in _STRUCTURAL or purpose_of(key) or key.startswith((DIALOGUE_PREFIX, TURN_PREFIX, "_"))
     return TURN_PREFIX + key if (misleads and key != "time") or not plain_name(key) else key
 
 
 def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
     records = list(turn_records(dialogues))
     columns = list(dict.fromkeys(_FIRST_COLUMNS) | {key: None for record in records for key in record})
-    typed = {
-        key
-        for record in records
-        for key, value in record.items()
-        if not isinstance(value, str) and key not in (*_FIRST_COLUMNS, ANNOTATIONS)
-    }
-    left_out = (
-        [Message("The types of {typed}: an import reads them as text.", typed=listed(sorted(typed)))] if typed else []
-    )
+    typed = {key for record in records for key, value in record.items() if not isinstance(value, str)}
+    typed -= {*_FIRST_COLUMNS, ANNOTATIONS}
+    remark = Message("The types of {keys}: an import reads them as text.", keys=listed(sorted(typed)))
     rows = ([record.get(column) for column in columns] for record in records)
-    return Written(write_cells(columns, rows, write_rows), left_out)
+    return Written(write_cells(columns, rows, write_rows), [remark] if typed else [])
 
 
 def write_cells(header: Sequence[str], rows: Iterable[Sequence[Any]], write_rows: RowWriter) -> bytes:

@@ -1,4 +1,4 @@
-"""Put the rows of a dialogue in the order in which they were said."""
+"""Puts the rows of a dialogue in the order in which they were said."""
 
 import re
 from collections import Counter
@@ -7,10 +7,10 @@ from datetime import UTC
 from itertools import pairwise
 from typing import Any
 
-from gisnn.formats.source import Source
+from gisnn.formats.reading import worded
+from gisnn.formats.source import Place, Source
 from gisnn.formats.times import DAY, LONG_PAUSE, date_orders, parse_time, seconds_of
 from gisnn.formats.values import Refusal, as_name, shown
-from gisnn.messages import Message
 
 _TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
@@ -18,35 +18,34 @@ _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
 def turn_number(value: Any) -> int:
-    text = as_name(value, Message("turn number")) or ""
+    text = as_name(value, "turn number") or ""
     number = _TURN_NUMBER.fullmatch(text)
     if not number:
         raise Refusal(
-            "the turn number {text} is not a whole number. Correct it, or keep the file's order with --turn-column "
-            "none.",
+            "the turn number {text} is not a whole number. Correct it, or keep the file's order with "
+            "{--turn-column none}.",
             text=shown(text),
         )
     return int(number[1].replace(",", ""))
 
 
-def settle_date_order(source: Source, times: list[tuple[str, str]], *, needed: bool) -> str | None:
-    """Whether day or month comes first, from the option or from all the (place, time) pairs of a file."""
+def settle_date_order(source: Source, times: list[tuple[Place, str]], *, needed: bool) -> str | None:
+    """Says whether day or month comes first, from the option or from all the (place, time) pairs of a file."""
     if source.options.date_order:
         return source.options.date_order
     orders, example = date_orders(time for _, time in times)
     if example is None or len(orders) == 1:
         return orders[0] if example else None
-    doubt = Message(
-        "the date {example} may have the day or the month first. Give --date-order dmy or mdy.", example=shown(example)
-    )
+    date = shown(example)
+    doubt = worded("the date {date} may have the day or the month first. Give {--date-order dmy} or mdy.", date=date)
     if needed:
         raise source.error(doubt, next(place for place, time in times if time == example))
-    source.note(Message("Times are kept as written, because {doubt}", doubt=doubt))
+    source.note("Times are kept as written, because {doubt}", doubt=doubt)
     return None
 
 
 def by_number(source: Source, numbers: list[int], speakers: list[str]) -> list[int]:
-    """The positions of a dialogue's rows, in the order of their turn numbers.
+    """Gives the positions of a dialogue's rows, in the order of their turn numbers.
 
     A user's turn and the system's may share a number, but then only the file says which came first.
     """
@@ -54,20 +53,20 @@ def by_number(source: Source, numbers: list[int], speakers: list[str]) -> list[i
     if distinct < len(numbers):
         in_pairs = len(set(zip(numbers, speakers, strict=True))) == len(numbers)
         if not in_pairs or numbers != sorted(numbers):
-            raise Refusal("two rows have the same turn number. Correct it, or give --turn-column none.")
+            raise Refusal("two rows have the same turn number. Correct it, or give {--turn-column none}.")
     if max(numbers) - min(numbers) >= distinct:
-        source.count(Message("Dialogues with gaps in their turn numbers, whose history may be incomplete"))
+        source.note_count("Dialogues with gaps in their turn numbers, whose history may be incomplete")
     return sorted(range(len(numbers)), key=numbers.__getitem__)
 
 
 def by_time(source: Source, times: list[Any], date_order: str | None) -> list[int]:
-    """The positions of a dialogue's rows, in the order of their times."""
+    """Gives the positions of a dialogue's rows, in the order of their times."""
     positions = list(range(len(times)))
     texts = [as_name(time, "time") or "" for time in times]
     moments = [_seconds(text, date_order) for text in texts]
     known = [moment for moment in moments if moment is not None]
     if len(known) < len(times) and len(times) > 1:
-        source.count(Message("Dialogues kept in the file's order because a time is missing or unreadable"))
+        source.note_count("Dialogues kept in the file's order because a time is missing or unreadable")
     if known == sorted(known):
         return positions
     # Without dates, a dialogue that crosses midnight looks out of order.
@@ -75,9 +74,9 @@ def by_time(source: Source, times: list[Any], date_order: str | None) -> list[in
     if len(set(known)) < len(times) or crosses_midnight:
         raise Refusal(
             "its rows are not in the order of their times, and the times do not settle the order. Give "
-            "--turn-column, or keep the file's order with --time-column none."
+            "{--turn-column}, or keep the file's order with {--time-column none}."
         )
-    source.count(Message("Dialogues whose rows were put in the order of their times"))
+    source.note_count("Dialogues whose rows were put in the order of their times")
     return sorted(positions, key=known.__getitem__)
 
 

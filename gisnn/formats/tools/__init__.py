@@ -1,1 +1,1 @@
-"""The files of annotation tools, dialogue platforms and public corpora."""
+"""Reads and writes the files of annotation tools, dialogue platforms and public corpora."""

@@ -1,4 +1,4 @@
-"""Flat JSON records, as doccano, Prodigy, Label Studio's JSON-MIN and people's own scripts write them."""
+"""Reads flat JSON records, as doccano, Prodigy, Label Studio's JSON-MIN and people's own scripts write them."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -7,28 +7,18 @@ from typing import Any
 
 from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.formats import limits
-from gisnn.formats.json_records import Record, load_records, to_json_lines
-from gisnn.formats.source import Source
+from gisnn.formats.json_records import load_records, to_json_lines
+from gisnn.formats.source import Record, Source
 from gisnn.formats.tables import delimited, flat
 from gisnn.formats.tables.flat_export import turn_records
 from gisnn.formats.tools.annotators import ANNOTATED_AT
 from gisnn.formats.values import listed
 from gisnn.formats.writing import Written
-from gisnn.messages import Message
 
 _PRODIGY_KEYS = frozenset({"_input_hash", "_task_hash", "_view_id"})
 _PRODIGY_ANSWERS = ("accept", "reject", "ignore")
-_PRODIGY_OWN = {
-    *_PRODIGY_KEYS,
-    "_session_id",
-    "_annotator_id",
-    "_timestamp",
-    "answer",
-    "accept",
-    "options",
-    "config",
-    "label",
-}
+_PRODIGY_ANSWER_KEYS = {"_session_id", "_annotator_id", "_timestamp", "answer", "accept", "label"}
+_PRODIGY_OWN = {*_PRODIGY_KEYS, *_PRODIGY_ANSWER_KEYS, "options", "config"}
 _JSON_MIN_OWN = {"annotation_id", "created_at", "updated_at", "lead_time"}
 
 
@@ -37,7 +27,7 @@ def _adapted(records: list[Record], adapt: Callable[[dict[str, Any]], dict[str, 
 
 
 def _lifted(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with the keys inside its `meta` beside its own, where a dialogue id can be found."""
+    """Gives the record with the keys inside its `meta` beside its own, where a dialogue id can be found."""
     for holder in ("meta", "metadata"):
         if isinstance(inner := record.get(holder), dict):
             record = {key: value for key, value in record.items() if key != holder}
@@ -60,15 +50,15 @@ def read_json_min(source: Source, records: list[Record]) -> None:
 
 def read_doccano(source: Source, records: list[Record]) -> None:
     def adapt(record: dict[str, Any]) -> dict[str, Any]:
-        if record.get(Message("Comments")) not in (None, [], "", "[]"):
-            source.count(Message("Records whose comments are left out"))
-        return {key: value for key, value in record.items() if key != Message("Comments")}
+        if record.get("Comments") not in (None, [], "", "[]"):
+            source.note_count("Records whose comments are left out")
+        return {key: value for key, value in record.items() if key != "Comments"}
 
     flat.read(source, _adapted(records, adapt))
 
 
 def load_doccano_csv(source: Source) -> list[Record]:
-    """doccano joins the labels of a row with `#`."""
+    """Loads doccano's CSV, in which the labels of a row are joined with `#`."""
     records, _ = delimited.load(source)
     for _, record in records:
         if isinstance(record, dict) and isinstance(label := record.get("label"), str):
@@ -77,18 +67,16 @@ def load_doccano_csv(source: Source) -> list[Record]:
 
 
 def load_doccano_zip(source: Source) -> list[Record]:
-    """The download holds `all.jsonl`, or a file for each annotator with the same examples in each."""
+    """Loads doccano's download: `all.jsonl`, or a file for each annotator with the same examples in each."""
     names = [name for name in source.archive.namelist() if not name.endswith("/")]
     names = [name for name in names if "__MACOSX" not in name and not PurePath(name).name.startswith(".")]
-    unpack = source.error(
-        Message("it holds {names}, which is not a doccano export. Unpack it first.", names=listed(names))
-    )
+    unpack = source.error("it holds {names}, which is not a doccano export. Unpack it first.", names=listed(names))
     records: list[Record] = []
     for name in sorted(names):
         path = PurePath(name)
         if path.suffix.lower() not in (".jsonl", ".json", ".csv") or path.stem.lower() in (*SPLITS, "dev"):
             raise unpack
-        with source.unpacking(Message("zip archive")):
+        with source.unpacking("zip archive"):
             data = source.archive.read(name)
         member = Source(data, f"{source.reading.name}, {name}", source.options)
         found = load_doccano_csv(member) if member.suffix == ".csv" else load_records(member)
@@ -96,18 +84,16 @@ def load_doccano_zip(source: Source) -> list[Record]:
         if keys and not {"text", "data"} & set(keys):
             raise unpack
         by = {"annotator": path.stem} if path.stem != "all" and "id" in keys else {}
-        records += [(f"{name}, {place}", by | row if isinstance(row, dict) else row) for place, row in found]
+        records += [((name, place), by | row if isinstance(row, dict) else row) for place, row in found]
         if len(records) > limits.LINES:
-            raise source.error(
-                Message("it has more records than the limit of {lines:,}. Split it.", lines=limits.LINES)
-            )
+            raise source.error("it has more records than the limit of {limit:,}. Split it.", limit=limits.LINES)
         for note in member.reading.notes:
             source.note(note)
     return records
 
 
 def write_doccano(dialogues: list[Dialogue]) -> Written:
-    """doccano has no dialogues, so the keys that rebuild them travel as its metadata."""
+    """Writes a record for each turn. doccano has no dialogues, so the keys that rebuild them are its metadata."""
     records = (
         {"text": record.pop("text"), "label": [intent] if (intent := record.pop("intent")) else []}
         | {key: value for key, value in record.items() if value is not None or key != "split"}
@@ -124,7 +110,7 @@ def read_prodigy(source: Source, records: list[Record]) -> None:
     def adapt(task: dict[str, Any]) -> dict[str, Any]:
         accepted = task.get("answer", "accept") == "accept"
         if not accepted:
-            source.count(Message("Rejected or ignored answers, which are not labels"))
+            source.note_count("Rejected or ignored answers, which are not labels")
         record = {key: value for key, value in task.items() if key not in _PRODIGY_OWN}
         record["_input_hash"] = task.get("_input_hash")
         record["label"] = _prodigy_label(task) if accepted else None
@@ -140,11 +126,8 @@ def _prodigy_label(task: dict[str, Any]) -> Any:
     if not isinstance(chosen, list):
         return task.get("label")
     # A numeric id names nothing outside its task, so the option's text stands for it.
-    texts = (
-        {o["id"]: o.get("text") for o in options if isinstance(o, dict) and type(o.get("id")) is int}
-        if isinstance(options, list)
-        else {}
-    )
+    options = options if isinstance(options, list) else []
+    texts = {one["id"]: one.get("text") for one in options if isinstance(one, dict) and type(one.get("id")) is int}
     return [(texts.get(choice) or choice) if type(choice) is int else choice for choice in chosen]
 
 
@@ -154,7 +137,7 @@ def _from_unix(seconds: Any) -> str | None:
 
 
 def _without_spare_questions(records: list[Record]) -> list[Record]:
-    """Prodigy asks about one text once for each label. Its rejections are not further turns."""
+    """Drops the rejections that would look like further turns, as Prodigy asks about a text once for each label."""
 
     def question(record: dict[str, Any]) -> str:
         return repr([item for item in record.items() if item[0] not in ("label", "annotator", ANNOTATED_AT)])

@@ -1,14 +1,12 @@
-"""Several people's labels on one turn."""
+"""Gathers several people's labels on one turn."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from gisnn.dialogue import Label
-from gisnn.formats.json_records import Record
-from gisnn.formats.source import Source
+from gisnn.formats.source import Record, Source
 from gisnn.formats.values import Refusal, as_intent, as_name, as_utc, label_records
-from gisnn.messages import Message
 
 # Keys of a flat record: who gave which label, and when its own annotator labelled it.
 ANNOTATIONS = "annotations"
@@ -16,7 +14,7 @@ ANNOTATED_AT = "annotated_at"
 
 
 def oldest_first(labels: Sequence[Label]) -> list[Label]:
-    """By time where every label has one, else as the file lists them."""
+    """Sorts by time where every label has one, else as the file lists them."""
     if all(label.time for label in labels):
         return sorted(labels, key=lambda label: label.time or 0)
     return list(labels)
@@ -24,19 +22,19 @@ def oldest_first(labels: Sequence[Label]) -> list[Label]:
 
 def current_intent(source: Source, labels: Sequence[Label]) -> str | None:
     if len({label.intent for label in labels}) > 1:
-        source.count(Message("Turns with labels that disagree, where the latest counts and all are kept"))
+        source.note_count("Turns with labels that disagree, where the latest counts and all are kept")
     return labels[-1].intent if labels else None
 
 
 def gather_labels(source: Source, records: list[Record], *, intent: str, annotator: str, merge: bool) -> list[Record]:
-    """Move each record's annotator into its `ANNOTATIONS`.
+    """Moves each record's annotator into its `ANNOTATIONS`.
 
     With `merge`, records that differ only in who gave which label become one. A record that the same
     annotator has twice is a real repeat, and stays two.
     """
     gathered: list[Record] = []
     turns: dict[Any, tuple[dict[str, Any], list[Label]]] = {}
-    repeats: Counter[tuple[str, str | None]] = Counter()
+    repeats: Counter[tuple] = Counter()
     for place, record in records:
         try:
             who = as_name(record.get(annotator), "annotator") if isinstance(record, dict) else None

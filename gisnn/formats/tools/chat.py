@@ -1,15 +1,13 @@
-"""Chat logs: a record holds `messages`, each with a `role` and a `content`."""
+"""Reads chat logs, in which a record holds `messages`, each with a `role` and a `content`."""
 
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import native, values
-from gisnn.formats.json_records import Record
-from gisnn.formats.source import Source
-from gisnn.formats.tables.columns import choose_columns, role_of
+from gisnn.formats.source import Record, Source
+from gisnn.formats.tables.columns import Chosen, choose_columns, purpose_of
 from gisnn.formats.tables.flat import keys_of
 from gisnn.formats.values import Refusal
-from gisnn.messages import Message
 
 MESSAGE_LISTS = ("messages", "conversations", "dialogue", "dialog", "utterances")
 # As an intent column: the closing message of the assistant, as in data for fine-tuning a classifier.
@@ -19,12 +17,12 @@ _TEXT_KEYS = ("text", "content", "value", "utterance")
 
 
 def message_list(record: dict[str, Any]) -> str | None:
-    """The key under which a record lists its messages."""
+    """Gives the key under which a record lists its messages."""
     return next((key for key in MESSAGE_LISTS if isinstance(record.get(key), list)), None)
 
 
 def turn_record(message: Any) -> Any:
-    """A message under the keys of a native turn."""
+    """Gives a message under the keys of a native turn."""
     if not isinstance(message, dict):
         return message
     renamed = {}
@@ -34,42 +32,40 @@ def turn_record(message: Any) -> Any:
 
 
 def read(source: Source, records: list[Record]) -> None:
-    keys = [key for key in keys_of(source, records) if role_of(key) != "text" and key not in MESSAGE_LISTS]
+    keys = [key for key in keys_of(source, records) if purpose_of(key) != "text" and key not in MESSAGE_LISTS]
     chosen = choose_columns(source, [*keys, _LAST_ANSWER], {})
     for place, value in records:
         with source.record(place):
-            source.add(_dialogue(source, dict(values.as_object(value, Message("a record"))), chosen))
+            source.add(_dialogue(source, dict(values.as_object(value, "a record")), chosen))
 
 
-def _dialogue(source: Source, record: dict[str, Any], chosen: dict[str, str | None]) -> Dialogue:
+def _dialogue(source: Source, record: dict[str, Any], chosen: Chosen) -> Dialogue:
     key = message_list(record)
     if key is None:
-        raise Refusal("the list 'messages' is missing. The keys are {record}.", record=values.listed(record))
+        raise Refusal("the list 'messages' is missing. The keys are {keys}.", keys=values.listed(record))
     messages = record.pop(key)
     if any(isinstance(value, list) and "paragraphlabels" in str(value[:1]) for value in record.values()):
         raise Refusal("this is a dialogue in Label Studio's JSON-MIN. Export the project as JSON.")
     turns = native.parse_turns(_spoken(source, messages, record), source)
+    intent = None
     if chosen["intent"] == _LAST_ANSWER:
         if not turns or turns[-1].speaker != "system":
             raise Refusal("the last message is not the assistant's, so it gives no intent.")
-        label_last_sample(turns, values.as_intent(turns.pop().text))
+        intent = values.as_intent(turns.pop().text)
     elif chosen["intent"]:
-        label_last_sample(turns, values.as_intent(record.pop(chosen["intent"], None)))
+        intent = values.as_intent(record.pop(chosen["intent"], None))
     elif not any(turn.intent for turn in turns):
-        source.note(
-            Message(
-                "If the assistant's last message is the intent, give --intent-column {last_answer}.",
-                last_answer=_LAST_ANSWER,
-            )
-        )
-    for role, own_key in (("dialogue", "id"), ("split", "split")):
-        if (column := chosen[role]) and column in record:
+        source.note("If the assistant's last message is the intent, give {--intent-column} assistant.")
+    if intent:
+        turns[last_user_turn(turns)].intent = intent
+    for purpose, own_key in (("dialogue", "id"), ("split", "split")):
+        if (column := chosen[purpose]) and column in record:
             record[own_key] = record.pop(column)
     return native.dialogue_of(record, turns)
 
 
 def _spoken(source: Source, messages: list[Any], record: dict[str, Any]) -> list[Any]:
-    """What the user and the assistant said. Instructions to the model go into `record`."""
+    """Gives what the user and the assistant said. Instructions to the model go into `record`."""
     spoken = []
     for message in messages:
         if not isinstance(message, dict):
@@ -80,27 +76,22 @@ def _spoken(source: Source, messages: list[Any], record: dict[str, Any]) -> list
         if isinstance(parts := turn.get("text"), list):
             texts = [part["text"] for part in parts if isinstance(part, dict) and "text" in part]
             if len(texts) < len(parts):
-                source.count(Message("Messages with parts that are not text, which are left out"))
+                source.note_count("Messages with parts that are not text, which are left out")
             turn["text"] = "\n".join(map(values.as_text, texts))
         # Before the user speaks, `system` is an instruction. Later it can only be the other party.
         if role == "developer" or (role == "system" and not spoken):
             prompts = (record.get("system_prompt"), turn.get("text"))
             record["system_prompt"] = "\n".join(str(prompt) for prompt in prompts if prompt)
         elif role in ("tool", "function") or (role == "assistant" and values.is_blank(turn.get("text"))):
-            source.count(Message("Tool calls and their results left out"))
+            source.note_count("Tool calls and their results left out")
         else:
             spoken.append(turn)
     return spoken
 
 
-def label_last_sample(turns: list[Turn], intent: str | None) -> None:
-    if intent:
-        turns[last_user_turn(turns)].intent = intent
-
-
 def last_user_turn(turns: list[Turn]) -> int:
-    """The position of the turn that a label on the whole dialogue belongs to."""
+    """Gives the position of the turn that a label on the whole dialogue belongs to."""
     for index in reversed(range(len(turns))):
         if turns[index].speaker == "user":
             return index
-    raise Refusal("the dialogue has a label but no turn by the user. Check --user-speakers.")
+    raise Refusal("the dialogue has a label but no turn by the user. Check {--user-speakers}.")

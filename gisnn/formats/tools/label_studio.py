@@ -1,4 +1,4 @@
-"""Label Studio tasks: a text with Choices, or a Paragraphs dialogue with Choices or ParagraphLabels."""
+"""Reads and writes Label Studio tasks: a text with Choices, or Paragraphs with Choices or ParagraphLabels."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,24 +7,23 @@ from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.formats import native, values
-from gisnn.formats.json_records import Record, to_json
-from gisnn.formats.source import Source
+from gisnn.formats.json_records import to_json
+from gisnn.formats.source import Record, Source
 from gisnn.formats.tables import flat
-from gisnn.formats.tables.columns import guess_column, plain_name, role_of
+from gisnn.formats.tables.columns import guess_column, plain_name, purpose_of
 from gisnn.formats.tables.flat_export import turn_records
 from gisnn.formats.tables.ordering import turn_number
 from gisnn.formats.tools import chat
 from gisnn.formats.tools.annotators import ANNOTATIONS, current_intent, oldest_first
 from gisnn.formats.values import Refusal, as_list, as_object, listed
 from gisnn.formats.writing import Written, count_turns
-from gisnn.messages import Message
 
 _KINDS = ("choices", "paragraphlabels")
 _NOBODY = ""  # the annotator of a label whose author is unknown
 
 
 class _Mark(NamedTuple):
-    """One result of one annotation."""
+    """A _Mark is one result of one annotation."""
 
     tag: str
     value: dict[str, Any]
@@ -39,7 +38,7 @@ class _Task(NamedTuple):
 
 
 def read(source: Source, records: list[Record]) -> None:
-    tasks: list[tuple[str, _Task | Refusal]] = []
+    tasks: list[Record] = []
     for place, record in records:
         try:
             tasks.append((place, _task_of(source, record)))
@@ -58,24 +57,24 @@ def read(source: Source, records: list[Record]) -> None:
 
 
 def _task_of(source: Source, record: Any) -> _Task:
-    task = as_object(record, Message("a task"))
+    task = as_object(record, "a task")
     marks = []
-    for item in as_list(task.get("annotations") or task.get("completions"), Message("the annotations")):
-        annotation = as_object(item, Message("an annotation"))
+    for item in as_list(task.get("annotations") or task.get("completions"), "the annotations"):
+        annotation = as_object(item, "an annotation")
         if annotation.get("was_cancelled") or annotation.get("skipped"):
-            source.count(Message("Cancelled annotations left out"))
+            source.note_count("Cancelled annotations left out")
             continue
-        for entry in as_list(annotation.get("result"), Message("the result")):
-            result = as_object(entry, Message("a result"))
+        for entry in as_list(annotation.get("result"), "the result"):
+            result = as_object(entry, "a result")
             value = result.get("value")
             if isinstance(value, dict) and any(kind in value for kind in _KINDS):
                 who = _author_of(annotation, result)
                 marks.append(_Mark(str(result.get("from_name")), value, who, bool(annotation.get("ground_truth"))))
             else:
-                source.count(Message("Results left out that are neither Choices nor ParagraphLabels"))
+                source.note_count("Results left out that are neither Choices nor ParagraphLabels")
     if task.get("predictions"):
-        source.count(Message("Tasks with predictions, which are not labels"))
-    return _Task(task.get("id"), as_object(task.get("data"), Message("the task's data")), marks)
+        source.note_count("Tasks with predictions, which are not labels")
+    return _Task(task.get("id"), as_object(task.get("data"), "the task's data"), marks)
 
 
 def _author_of(annotation: dict[str, Any], result: dict[str, Any]) -> Label:
@@ -83,10 +82,7 @@ def _author_of(annotation: dict[str, Any], result: dict[str, Any]) -> Label:
     if isinstance(meta, dict) and "annotator" in meta:
         who, time = meta["annotator"], meta.get("time")
     else:
-        who, time = (
-            annotation.get("completed_by"),
-            annotation.get("updated_at") or annotation.get("created_at"),
-        )
+        who, time = annotation.get("completed_by"), annotation.get("updated_at") or annotation.get("created_at")
     if isinstance(who, dict):
         who = who.get("email") or who.get("id")
     known_time = values.as_utc(time) if isinstance(time, str) else None
@@ -94,29 +90,22 @@ def _author_of(annotation: dict[str, Any], result: dict[str, Any]) -> Label:
 
 
 def _choose_tag(source: Source, tasks: list[_Task]) -> str | None:
-    """The Choices tag that holds the intent, where the project has several."""
+    """Gives the Choices tag that holds the intent, where the project has several."""
     tags = list({mark.tag: None for task in tasks for mark in task.marks if "choices" in mark.value})
     source.reading.columns = tags
     if (wanted := source.options.intent_column) is not None:
         return next((tag for tag in tags if plain_name(tag) == plain_name(wanted)), None)
     if len(tags) < 2:
         return tags[0] if tags else None
-    if tag := guess_column(source, tags, "intent"):
-        source.note(
-            Message(
-                "Of the Choices {tags}, only {tag!r} is read. Give --intent-column for another.",
-                tags=listed(tags),
-                tag=tag,
-            )
-        )
-        return tag
-    raise source.error(
-        Message("the intent could be any of the Choices {tags}. Choose with --intent-column.", tags=listed(tags))
-    )
+    names = listed(tags)
+    if not (tag := guess_column(source, tags, "intent")):
+        raise source.error("the intent could be any of the Choices {tags}. Choose with {--intent-column}.", tags=names)
+    source.note("Of the Choices {tags}, only {tag!r} is read. Give {--intent-column} for another.", tags=names, tag=tag)
+    return tag
 
 
 def _settle(source: Source, marks: list[_Mark]) -> tuple[str | None, tuple[Label, ...]]:
-    """A turn's intent (the ground truth, else the latest label), and who gave which."""
+    """Gives a turn's intent (the ground truth, else the latest label), and who gave which."""
     labels, truth = [], None
     for mark in marks:
         if intent := values.as_intent(mark.value.get("choices") or mark.value.get("paragraphlabels")):
@@ -127,7 +116,7 @@ def _settle(source: Source, marks: list[_Mark]) -> tuple[str | None, tuple[Label
     return truth or current_intent(source, labels), tuple(label for label in labels if label.annotator)
 
 
-def _read_texts(source: Source, tasks: list[tuple[str, _Task | Refusal]], tag: str | None) -> None:
+def _read_texts(source: Source, tasks: list[Record], tag: str | None) -> None:
     records: list[Record] = []
     for place, task in tasks:
         if isinstance(task, Refusal):
@@ -150,7 +139,7 @@ def _read_texts(source: Source, tasks: list[tuple[str, _Task | Refusal]], tag: s
 
 def _dialogue_key(data: dict[str, Any]) -> str | None:
     lists = (key for key, value in data.items() if value and isinstance(value, list))
-    is_text = any(role_of(key) == "text" and isinstance(value, str) for key, value in data.items())
+    is_text = any(purpose_of(key) == "text" and isinstance(value, str) for key, value in data.items())
     return None if is_text else next((key for key in lists if isinstance(data[key][0], dict)), None)
 
 
@@ -158,14 +147,14 @@ def _dialogue_of(source: Source, task: _Task, tag: str | None) -> Dialogue:
     data = dict(task.data)
     key = _dialogue_key(data)
     if key is None:
-        raise Refusal("the task's data has no list of turns. Its keys are {data}.", data=listed(data))
+        raise Refusal("the task's data has no list of turns. Its keys are {keys}.", keys=listed(data))
     turns = native.parse_turns([chat.turn_record(message) for message in data.pop(key)], source)
     marks: dict[int, list[_Mark]] = {}
     for mark in task.marks:
         for index in _turns_marked(mark, len(turns)):
             marks.setdefault(index, []).append(mark)
     if whole := [mark for mark in task.marks if mark.tag == tag and "choices" in mark.value]:
-        source.note(Message("A choice for a whole dialogue labels its last user turn, unless that has its own label."))
+        source.note("A choice for a whole dialogue labels its last user turn, unless that has its own label.")
         marks.setdefault(chat.last_user_turn(turns), whole)
     for index, on_turn in marks.items():
         turns[index].intent, turns[index].labels = _settle(source, on_turn)
@@ -180,28 +169,20 @@ def _turns_marked(mark: _Mark, count: int) -> range:
         return range(0)
     first, last = (turn_number(mark.value.get(end)) for end in ("start", "end"))
     if not first <= last < count:
-        raise Refusal(
-            "a label is on turns {first} to {last}, but the turns are 0 to {count}.",
-            first=first,
-            last=last,
-            count=count - 1,
-        )
+        ends = {"first": first, "last": last, "end": count - 1}
+        raise Refusal("a label is on turns {first} to {last}, but the turns are 0 to {end}.", **ends)
     # A selection made by a triple click ends at the very start of the next paragraph.
     return range(first, last if last > first and mark.value.get("endOffset") == 0 else last + 1)
 
 
 def write(dialogues: list[Dialogue]) -> Written:
-    """Text tasks if every dialogue is one turn, else a Paragraphs task for each dialogue."""
+    """Writes text tasks if every dialogue is one turn, else a Paragraphs task for each dialogue."""
     single = all(len(dialogue.turns) == 1 for dialogue in dialogues)
-    tasks = [
-        {"data": data} | _judgements(dialogue.turns, single=single)
-        for dialogue, data in zip(
-            dialogues, _text_data(dialogues) if single else map(_dialogue_data, dialogues), strict=True
-        )
-    ]
+    contents = zip(dialogues, _text_data(dialogues) if single else map(_dialogue_data, dialogues), strict=True)
+    tasks = [{"data": data} | _judgements(dialogue.turns, single=single) for dialogue, data in contents]
     text = "[\n" + ",\n".join(map(to_json, tasks)) + "\n]\n"
-    withdrawn = Message("Annotators of turns that now have no label")
-    return Written(text.encode(), count_turns(dialogues, withdrawn, lambda turn: turn.labels and not turn.intent))
+    left_out = count_turns(dialogues, "Annotators of turns that now have no label", lambda t: t.labels and not t.intent)
+    return Written(text.encode(), left_out)
 
 
 def _text_data(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
@@ -224,16 +205,11 @@ def _dialogue_data(dialogue: Dialogue) -> dict[str, Any]:
 
 
 def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
-    """The annotations and predictions of a task. An annotation holds at most one label of each turn."""
+    """Gives the annotations and predictions of a task. An annotation holds at most one label of each turn."""
 
     def result(index: int, intent: str) -> dict[str, Any]:
         if single:
-            return {
-                "from_name": "intent",
-                "to_name": "text",
-                "type": "choices",
-                "value": {"choices": [intent]},
-            }
+            return {"from_name": "intent", "to_name": "text", "type": "choices", "value": {"choices": [intent]}}
         text = turns[index].text
         length = len(text.encode("utf-16-le")) // 2  # offsets count as JavaScript does
         span = {"start": str(index), "end": str(index), "startOffset": 0, "endOffset": length, "text": text}
@@ -257,7 +233,7 @@ def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
 
 
 def _label_history(turn: Turn) -> list[dict[str, str]]:
-    """The turn's labels, such that reading them back makes the current intent the latest."""
+    """Gives the turn's labels, such that reading them back makes the current intent the latest."""
     if not turn.intent:
         return []
     labels = oldest_first(turn.labels)

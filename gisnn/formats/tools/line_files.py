@@ -1,4 +1,4 @@
-"""Formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, and plain text."""
+"""Reads the formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, and plain text."""
 
 import re
 from typing import Any
@@ -27,9 +27,9 @@ def read_ccks(source: Source) -> None:
                 raise Refusal(
                     '{line} is not a CCKS2018 row: an id, three "text<TAB>time" turns and a label.', line=shown(line)
                 )
+            said = (row.group(2, 3), row.group(4, 5), row.group(6, 7))
             turns = [
-                Turn(as_text(text), target=False, meta={"time": standard_time(time)} if time else {})
-                for text, time in (row.group(2, 3), row.group(4, 5), row.group(6, 7))
+                Turn(as_text(one), target=False, meta={"time": standard_time(at)} if at else {}) for one, at in said
             ]
             turns[-1].target = True
             if row[8]:
@@ -50,7 +50,7 @@ def _label_ccks(turn: Turn, label: str) -> None:
 
 
 def _slot_meta(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    """`{"slots": {name: [value, ...]}}`, since a turn may fill one slot twice."""
+    """Gives `{"slots": {name: [value, ...]}}`, since a turn may fill one slot twice."""
     slots: dict[str, list[str]] = {}
     for name, value in pairs:
         slots.setdefault(name, []).append(value)
@@ -58,13 +58,13 @@ def _slot_meta(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 
 
 def looks_like_nlpcc(head: str) -> bool:
-    """The last field repeats the utterance with slot tags, which no other table does."""
+    """Says whether the last field repeats the utterance with slot tags, which no other table does."""
     rows = _NLPCC_ROW.findall(head)
     return any(text.strip() == tagged.strip() or _NLPCC_SLOT.search(tagged) for text, tagged in rows)
 
 
 def read_nlpcc(source: Source) -> None:
-    groups: dict[str | None, list[tuple[str, list[str]]]] = {}
+    groups: dict[str | None, list[tuple[int, list[str]]]] = {}
     for place, line in source.lines():
         with source.record(place):
             groups.setdefault(as_joining_id(line.split()[0]), []).append((place, line.strip().split("\t")))

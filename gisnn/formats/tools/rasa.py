@@ -1,15 +1,16 @@
-"""Rasa: NLU examples in YAML or JSON, and test stories."""
+"""Reads and writes Rasa's NLU examples and test stories. Examples are also read from JSON."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import native, values
-from gisnn.formats.json_records import Record, numbered
-from gisnn.formats.source import Source
+from gisnn.formats.json_records import numbered
+from gisnn.formats.source import Record, Source
 from gisnn.formats.values import Refusal, as_list, as_object, shown
-from gisnn.formats.writing import Written, count_turns, metadata_left_out, with_ids
+from gisnn.formats.writing import Written, count_turns, with_ids
 from gisnn.messages import Message
 
 JSON_KEY = "rasa_nlu_data"
@@ -25,7 +26,8 @@ def read_json(source: Source, records: list[Record]) -> None:
     examples: list[Any] = []
     for place, record in records:
         with source.record(place):
-            data = as_object(as_object(record, Message("the file")).get(JSON_KEY), repr(JSON_KEY))
+            whole = as_object(record, "the file")
+            data = as_object(whole.get(JSON_KEY), repr(JSON_KEY))
             examples += as_list(data.get("common_examples"), "'common_examples'")
     for place, example in numbered(examples):
         with source.record(place):
@@ -37,13 +39,14 @@ def read_yaml(source: Source) -> None:
 
     documents = [document for document in load_documents(source) if isinstance(document, dict)]
     if not any("nlu" in document or "stories" in document for document in documents):
-        raise source.error(Message("it has neither 'nlu' nor 'stories', which hold Rasa's utterances."))
+        raise source.error("it has neither 'nlu' nor 'stories', which hold Rasa's utterances.")
     for document in documents:
         for key, read_item in (("nlu", _read_block), ("stories", _read_story)):
+            noun = Message("an item of {key!r}", key=key)
             with source.record(_place(document, key)):
                 for item in as_list(document.get(key) or None, repr(key)):
                     with source.record(_place(item, None) or _place(document, key)):
-                        read_item(source, as_object(item, Message("an item of {key!r}", key=key)))
+                        read_item(source, as_object(item, noun))
     source.reading.dialogues = _joined(source.reading.dialogues)
 
 
@@ -63,10 +66,9 @@ def _joined(examples: list[Dialogue]) -> list[Dialogue]:
     return kept
 
 
-def _place(mapping: Any, key: str | None, below: int = 0) -> str:
-    if not isinstance(mapping, dict):
-        return ""
-    return Message("line {key}", key=mapping.lines.get(key, mapping.line) + below)  # type: ignore[attr-defined]
+def _place(mapping: Any, key: str | None, below: int = 0) -> int:
+    """Gives the line of a YAML mapping or of one of its values, or 0 for anything else."""
+    return mapping.lines.get(key, mapping.line) + below if hasattr(mapping, "lines") else 0
 
 
 def _text_of(value: Any, metadata: dict[str, Any]) -> str:
@@ -86,14 +88,14 @@ def _metadata_of(holder: dict[str, Any]) -> dict[str, Any]:
 
 def _read_block(source: Source, block: dict[str, Any]) -> None:
     if block.keys() & {"synonym", "regex", "lookup"}:
-        source.count(Message("Synonyms, regexes and lookup tables left out"))
+        source.note_count("Synonyms, regexes and lookup tables left out")
         return
     intent = values.as_intent(block.get("intent"))
     if intent is None or "examples" not in block:
-        raise Refusal("a block needs 'intent' and 'examples'. Its keys are {block}.", block=values.listed(block))
+        raise Refusal("a block needs 'intent' and 'examples'. Its keys are {keys}.", keys=values.listed(block))
     for place, example in _examples(block):
         with source.record(place):
-            example = as_object(example, Message("an example"))
+            example = as_object(example, "an example")
             metadata = _metadata_of(block) | _metadata_of(example)
             turn = Turn(_text_of(example.get("text"), metadata), intent=intent)
             history = native.parse_turns(metadata.pop("history", None) or None, source)
@@ -112,20 +114,18 @@ def _examples(block: dict[str, Any]) -> Iterator[Record]:
             yield place, {"text": example} if isinstance(example, str) else example
         return
     for below, line in enumerate(map(str.strip, examples.split("\n")), 1):
+        place = _place(block, "examples", below)
         if line.startswith("-"):
-            yield _place(block, "examples", below), {"text": line[1:]}
+            yield place, {"text": line[1:]}
         elif line and not line.startswith("#"):
-            yield (
-                _place(block, "examples", below),
-                Refusal("the example {line} must start with '- '.", line=shown(line)),
-            )
+            yield place, Refusal("the example {line} must start with '- '.", line=shown(line))
 
 
 def _read_story(source: Source, story: dict[str, Any]) -> None:
     metadata = _metadata_of(story)
-    steps = [as_object(step, Message("a step")) for step in as_list(story.get("steps") or None, "'steps'")]
+    steps = [as_object(step, "a step") for step in as_list(story.get("steps") or None, "'steps'")]
     if not any("user" in step or "bot" in step for step in steps):
-        source.count(Message("Stories left out that have no utterances"))
+        source.note_count("Stories left out that have no utterances")
         return
     turns = []
     for step in steps:
@@ -134,9 +134,10 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
         elif "bot" in step:
             turns.append(Turn(_text_of(step["bot"], metadata), "system"))
         elif "intent" in step or "or" in step:
-            raise Refusal("the step at {step} has no 'user' text, so the history has a gap.", step=_place(step, None))
+            line = source.where(_place(step, None))
+            raise Refusal("the step at {line} has no 'user' text, so the history has a gap.", line=line)
         else:
-            source.count(Message("Steps left out that have no text, such as actions"))
+            source.note_count("Steps left out that have no text, such as actions")
     history_only = as_list(metadata.pop("history_only", None) or None, "'history_only'")
     for index, turn in enumerate(turns):
         turn.target = str(index) not in history_only
@@ -145,7 +146,7 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
 
 
 def write_nlu(dialogues: list[Dialogue]) -> Written:
-    """An example for each labelled sample, with its dialogue's id and its history in `metadata`, which Rasa ignores."""
+    """Writes an example for each labelled sample, with its id and history in `metadata`, which Rasa ignores."""
     from gisnn.formats.yaml_documents import Block, dump_document
 
     by_intent: dict[str, list[dict[str, Any]]] = {}
@@ -154,24 +155,17 @@ def write_nlu(dialogues: list[Dialogue]) -> Written:
         for index, turn in enumerate(dialogue.turns):
             if turn.is_sample and turn.intent:
                 own = {_DIALOGUE: dialogue.id, "history": said[:index], "split": dialogue.split}
-                metadata = _filled(**own, literal=_needs_literal(turn))
+                metadata = _filled(**own, literal=_plain(turn.text) != turn.text)
                 by_intent.setdefault(turn.intent, []).append(_filled(text=turn.text, metadata=metadata))
     blocks = []
     for intent, examples in by_intent.items():
         fit_lines = all("metadata" not in example and example["text"].isprintable() for example in examples)
         lines = Block("".join(f"- {example['text']}\n" for example in examples))
         blocks.append({"intent": intent, "examples": lines if fit_lines else examples})
-    left_out = count_turns(
-        dialogues, Message("Samples without a label"), lambda turn: turn.is_sample and not turn.intent
-    )
-    left_out += count_turns(
-        dialogues, Message("Labels of turns that are not samples"), lambda t: t.intent and not t.is_sample
-    )
-    left_out += count_turns(
-        [Dialogue(one.turns[_labelled_length(one) :]) for one in dialogues],
-        Message("Other turns after a dialogue's last label"),
-        lambda turn: not turn.is_sample,
-    )
+    left_out = count_turns(dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent)
+    left_out += count_turns(dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample)
+    ends = [Dialogue(list(takewhile(lambda t: not (t.is_sample and t.intent), one.turns[::-1]))) for one in dialogues]
+    left_out += count_turns(ends, "Other turns after a dialogue's last label", lambda turn: not turn.is_sample)
     return Written(dump_document({"version": "3.1", "nlu": blocks}), left_out + _never_held(dialogues))
 
 
@@ -181,33 +175,23 @@ def write_stories(dialogues: list[Dialogue]) -> Written:
     stories = []
     for name, dialogue in with_ids(dialogues):
         turns = dialogue.turns
-        metadata = _filled(
-            split=dialogue.split,
-            history_only=[index for index, turn in enumerate(turns) if not turn.target],
-            literal=any(map(_needs_literal, turns)),
-        )
+        history_only = [index for index, turn in enumerate(turns) if not turn.target]
+        literal = any(_plain(turn.text) != turn.text for turn in turns)
+        metadata = _filled(split=dialogue.split, history_only=history_only, literal=literal)
         steps = [_filled(user=t.text, intent=t.intent) if t.speaker == "user" else {"bot": t.text} for t in turns]
         stories.append(_filled(story=name, metadata=metadata, steps=steps))
-    left_out = count_turns(dialogues, Message("Labels of system turns"), lambda t: t.intent and t.speaker == "system")
+    left_out = count_turns(dialogues, "Labels of system turns", lambda t: t.intent and t.speaker == "system")
     return Written(dump_document({"version": "3.1", "stories": stories}), left_out + _never_held(dialogues))
-
-
-def _labelled_length(dialogue: Dialogue) -> int:
-    return max((at for at, turn in enumerate(dialogue.turns, 1) if turn.is_sample and turn.intent), default=0)
 
 
 def _filled(**items: Any) -> dict[str, Any]:
     return {key: value for key, value in items.items() if value}
 
 
-def _needs_literal(turn: Turn) -> bool:
-    return _plain(turn.text) != turn.text
-
-
 def _never_held(dialogues: list[Dialogue]) -> list[str]:
-    brackets = Message("The brackets in texts that Rasa itself will read as entities")
-    return [
-        *count_turns(dialogues, Message("The annotators of turns"), lambda turn: turn.labels),
-        *count_turns(dialogues, brackets, lambda turn: _ENTITY.search(turn.text)),
-        *metadata_left_out(dialogues),
-    ]
+    left_out = count_turns(dialogues, "The annotators of turns", lambda turn: turn.labels)
+    left_out += count_turns(
+        dialogues, "The brackets in texts that Rasa itself will read as entities", lambda t: _ENTITY.search(t.text)
+    )
+    keys = {key for one in dialogues for meta in (one.meta, *(turn.meta for turn in one.turns)) for key in meta}
+    return left_out + ([Message("Metadata: {keys}.", keys=values.listed(sorted(keys)))] if keys else [])

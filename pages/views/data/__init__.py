@@ -1,1 +1,1 @@
-"""The parts of the Data page that import files."""
+"""Holds the parts of the Data page that import files."""

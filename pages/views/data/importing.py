@@ -1,4 +1,4 @@
-"""Importing on the Data page: what the files would change, the questions that they leave open, and past imports."""
+"""Imports files on the Data page, after showing what they would change and asking what they leave open."""
 
 from functools import partial
 from pathlib import PurePath
@@ -75,7 +75,7 @@ def _plan(store: Store, name: str, readings: list[Reading], options: dict[str, A
             options |= answer
             plan = _dry_run(store, name, readings, options)
     except InputError as error:
-        notice(upload.with_controls(str(error)), "error")
+        notice(upload.with_controls(error.message), "error")
         return None
     if plan.doubt:
         return plan
@@ -85,24 +85,26 @@ def _plan(store: Store, name: str, readings: list[Reading], options: dict[str, A
         )
     notice("\n".join([translated(plan.summary()), *map(upload.with_controls, plan.remarks())]))
     for sentence in plan.warnings():
-        notice(sentence, "warning")
+        notice(translated(sentence), "warning")
     return plan
 
 
 def _dry_run(store: Store, name: str, readings: list[Reading], options: dict[str, Any]) -> Imported:
-    """The plan that was on screen is kept, so that the click on Import agrees to that and to no other."""
-    plans = st.session_state.setdefault("import-plans", {})
-    key = repr((name, options, [id(reading) for reading in readings]))
-    revision, plan, _readings = plans.get(key, (None, None, None))
+    """Gives the plan, and keeps it so that the click on Import agrees to what was on screen and to nothing else."""
+    held, plans = st.session_state.get("import-plans", ([], {}))
+    if list(map(id, held)) != list(map(id, readings)):  # while one is held, no other reading can have its id
+        st.session_state["import-plans"] = (readings, plans := {})
+    key = repr((name, options))
+    revision, plan = plans.get(key, (None, None))
     if plan is None or (revision != store.revision() and not st.session_state.get("import")):
         revision = store.revision()
         plan = transfer.import_readings(store, name, readings, dry_run=True, **options)
-        plans[key] = (revision, plan, readings)  # while it is held, no other reading can have the same id
+        plans[key] = (revision, plan)
     return plan
 
 
 def _answer(doubt: Doubt, given: dict[str, Any]) -> dict[str, Any] | None:
-    notice(doubt.question, "warning")
+    notice(translated(doubt.question), "warning")
     titles = {"replace": _("Replace the earlier import with this file")} if doubt.replaceable else {}
     if not given.get("treat_as"):
         meanings = {

@@ -1,6 +1,5 @@
-"""An uploaded file before it is imported: how it was read, the choices that change that, and a preview."""
+"""Shows an uploaded file before it is imported: how it was read, the choices that change that, and a preview."""
 
-import re
 from dataclasses import fields
 from itertools import islice
 from typing import Any
@@ -12,15 +11,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from drawing.language import _, translated
 from gisnn import formats
 from gisnn.errors import InputError
-from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Reading, ReadOptions
+from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Option, Reading, ReadOptions
 from pages.views.markup import notice
 
 _PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
-_FLAG = re.compile(r"(?<!\w)'[^']*'|--([a-z-]+)(?: (none|dmy|mdy|text|new)\b)?", re.ASCII)  # quoted text is the user's
 
 
 def preview(file: UploadedFile) -> Reading | None:
-    """None while the file cannot be read at all."""
+    """Shows how the file was read, and gives the reading, or None while the file cannot be read at all."""
     prefix = f"read-{file.file_id}-"
     chosen = {field.name: st.session_state.get(prefix + field.name) for field in fields(ReadOptions)}
     reading, fault = _read(file, file.file_id, {name: one for name, one in chosen.items() if one not in (None, "")})
@@ -45,7 +43,9 @@ def preview(file: UploadedFile) -> Reading | None:
         notice(with_controls(note), "warning")
     if reading.problems:
         heading = _("Bad records: {count:,}", count=len(reading.problems))
-        notice("\n".join([heading, *(with_controls(str(one)) for one in reading.problems[:_PROBLEMS_SHOWN])]), "error")
+        notice(
+            "\n".join([heading, *(with_controls(one.message) for one in reading.problems[:_PROBLEMS_SHOWN])]), "error"
+        )
     if fault:
         return None
     rows = (
@@ -61,16 +61,17 @@ def preview(file: UploadedFile) -> Reading | None:
 
 def with_controls(message: str) -> str:
     """Translates a message from the readers or the importer, and names this page's controls in place of its flags."""
-    titles = _control_titles() | {"treat_as": _("What should be done?")}
-    values = {NO_COLUMN: _("(no such column)"), "dmy": _("Day first"), "mdy": _("Month first")}
-    values |= {"text": translated(READ_FORMATS["text"].title), "new": _("They are other dialogues: add them")}
+    return translated(message, _as_control)
 
-    def control(flag: re.Match[str]) -> str:
-        if not (title := flag[1] and titles.get(flag[1].replace("-", "_"))):
-            return flag[0]
-        return f"“{title}: {values[flag[2]]}”" if flag[2] else f"“{title}”"
 
-    return _FLAG.sub(control, translated(message))
+def _as_control(value: Any) -> Any:
+    if not isinstance(value, Option):
+        return value
+    name, _space, choice = value.removeprefix("--").replace("-", "_").partition(" ")
+    titles = _control_titles() | {"treat_as": _("What should be done?"), "skip_bad": _("Take the good records only")}
+    choices = {NO_COLUMN: _("(no such column)"), "dmy": _("Day first"), "mdy": _("Month first")}
+    choices |= {"text": translated(READ_FORMATS["text"].title), "new": _("They are other dialogues: add them")}
+    return f"“{titles[name]}: {choices[choice]}”" if choice else f"“{titles[name]}”"
 
 
 def _control_titles() -> dict[str, str]:
@@ -103,9 +104,9 @@ def _read(_file: UploadedFile, file_id: str, options: dict[str, Any]) -> tuple[R
     try:
         return formats.read(_file.getvalue(), _file.name, ReadOptions(**options)), None
     except FileError as error:
-        return error.reading, str(error)
+        return error.reading, error.message
     except InputError as error:
-        return Reading(_file.name), str(error)
+        return Reading(_file.name), error.message
 
 
 def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -> None:
@@ -114,11 +115,11 @@ def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) 
 
 
 def _column_choices(reading: Reading, prefix: str) -> None:
-    roles = {option: title for option, title in _control_titles().items() if option.endswith("_column")}
+    purposes = {option: title for option, title in _control_titles().items() if option.endswith("_column")}
     titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
-    for column, (role, label) in zip([*st.columns(5), *st.columns(5)], roles.items(), strict=False):
+    for column, (purpose, label) in zip([*st.columns(5), *st.columns(5)], purposes.items(), strict=False):
         with column:
-            _guessable(label, prefix + role, titles, reading.mapping.get(role))
+            _guessable(label, prefix + purpose, titles, reading.mapping.get(purpose))
 
 
 def _other_choices(reading: Reading, prefix: str) -> None:

@@ -1,20 +1,22 @@
-"""Tell a file's format from its name and content, and hand it to that format's reader."""
+"""Lists the formats, tells which one a file has, and passes the work to its reader or writer."""
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path, PurePath
 from typing import Any
 
 from gisnn.bulk import without_gc
+from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
 from gisnn.formats import limits, native
-from gisnn.formats.json_records import Record, load_records
-from gisnn.formats.reading import Format, Reading, ReadOptions, format_named
-from gisnn.formats.source import Source
-from gisnn.formats.tables import delimited, excel, flat
+from gisnn.formats.json_records import load_records
+from gisnn.formats.reading import Format, Problem, Reading, ReadOptions, format_named
+from gisnn.formats.source import Record, Source
+from gisnn.formats.tables import delimited, excel, flat, flat_export
 from gisnn.formats.tools import annotation_tools, chat, label_studio, line_files, rasa
 from gisnn.formats.values import shown
+from gisnn.formats.writing import Written
 from gisnn.messages import Message
 
 READ_FORMATS = {
@@ -31,6 +33,24 @@ READ_FORMATS = {
     "nlpcc2018": Format(Message("NLPCC 2018 task 4"), ".txt"),
     "text": Format(Message("Plain text, an utterance a line"), ".txt"),
 }
+# Of the formats that share an extension, the first is the one that the extension means.
+WRITE_FORMATS = {
+    "native": Format(Message("Native JSON Lines"), ".jsonl"),
+    "csv": Format("CSV", ".csv"),
+    "excel": Format("Excel", ".xlsx"),
+    "label-studio": Format(Message("Label Studio JSON"), ".json"),
+    "doccano": Format(Message("doccano JSONL"), ".jsonl"),
+    "rasa": Format(Message("Rasa NLU data"), ".yml"),
+    "rasa-stories": Format(Message("Rasa test stories"), ".yml"),
+}
+_ROW_WRITERS = {"csv": delimited.write_rows, "excel": excel.write_rows}
+_WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {
+    "native": native.write,
+    "label-studio": label_studio.write,
+    "doccano": annotation_tools.write_doccano,
+    "rasa": rasa.write_nlu,
+    "rasa-stories": rasa.write_stories,
+}
 
 _READ_AS = {"tsv": "csv", "rasa-stories": "rasa"}
 _GUESS = ReadOptions()
@@ -46,23 +66,20 @@ def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
         with Path(path).open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise InputError("{path}: {strerror}. Check the path.", path=path, strerror=error.strerror) from None
+        raise InputError("{path}: {cause}. Check the path.", path=path, cause=error.strerror) from None
     return read(data, str(path), options)
 
 
 @without_gc()
 def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
-    """The dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
+    """Reads the dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
     source = Source(data, name, options)
     _check(source)
     given = _READ_AS.get(options.format or "", options.format)
     format = format_named(given, READ_FORMATS) if given else _detect(source)
-    if format and format in _PLAIN_READERS:
+    if format and format in _PLAIN_READERS and not (format == "rasa" and _JSON_START.match(source.text)):
         source.reading.format = format
         _PLAIN_READERS[format](source)
-    elif format == "rasa" and not _JSON_START.match(source.text):
-        source.reading.format = format
-        rasa.read_yaml(source)
     else:
         records = _load(source, format)
         source.reading.format = format or _detect_records(records)
@@ -70,33 +87,48 @@ def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
     return source.finish()
 
 
+def format_of(path: str | PurePath) -> str:
+    """Gives the format in which to write a file of this name."""
+    suffix = PurePath(path).suffix.lower().replace(".yaml", ".yml")
+    for name, format in WRITE_FORMATS.items():
+        if format.extension == suffix:
+            return name
+    known = ", ".join(dict.fromkeys(format.extension for format in WRITE_FORMATS.values()))
+    cause = Message("the name shows no format. End it in one of {extensions}, or give --format.", extensions=known)
+    raise InputError(Problem(str(path), cause).message)
+
+
+def write(dialogues: Iterable[Dialogue], format: str) -> Written:
+    format = format_named(format, WRITE_FORMATS)
+    if format in _ROW_WRITERS:
+        return flat_export.write(list(dialogues), _ROW_WRITERS[format])
+    return _WRITERS[format](list(dialogues))
+
+
+def write_table(header: Sequence[str], rows: Iterable[Sequence[Any]], format: str) -> bytes:
+    """Writes any table as CSV or Excel, in which no text can run as a formula."""
+    return flat_export.write_cells(header, rows, _ROW_WRITERS[format_named(format, _ROW_WRITERS)])
+
+
 def _check(source: Source) -> None:
     options = source.options
     if len(source.data) > limits.FILE_BYTES:
-        raise source.error(
-            Message(
-                "it is larger than the limit of {file_bytes} MB. Split it.",
-                file_bytes=limits.FILE_BYTES // limits.MEGABYTE,
-            )
-        )
+        most = limits.FILE_BYTES // limits.MEGABYTE
+        raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
     if not source.data:
-        raise source.error(Message("it is empty."))
+        raise source.error("it is empty.")
     if source.data.startswith(_OLD_EXCEL):
-        raise source.error(Message("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV."))
+        raise source.error("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV.")
     if options.date_order not in (None, "dmy", "mdy"):
-        raise source.error(
-            Message("--date-order {date_order} must be dmy or mdy.", date_order=shown(options.date_order))
-        )
+        raise source.error("{--date-order} {order} must be dmy or mdy.", order=shown(options.date_order))
     if options.header_row is not None and options.header_row < 0:
-        raise source.error(Message("--header-row counts from 1, and 0 means that there is no header."))
+        raise source.error("{--header-row} counts from 1, and 0 means that there is no header.")
     if options.delimiter and not re.fullmatch(r'tab|\\t|[^"\r\n ]', options.delimiter):
-        raise source.error(
-            Message("--delimiter {delimiter} must be one character, or tab.", delimiter=shown(options.delimiter))
-        )
+        raise source.error("{--delimiter} {given} must be one character, or tab.", given=shown(options.delimiter))
 
 
 def _detect(source: Source) -> str | None:
-    """The format, or None for JSON, which its records tell apart."""
+    """Gives the format, or None for JSON, which its records tell apart."""
     if source.data.startswith(_ZIP):
         return "excel" if excel.is_workbook(source) else "doccano"
     head = source.text[:_HEAD_CHARACTERS]
@@ -117,9 +149,7 @@ def _detect(source: Source) -> str | None:
     if _RASA_KEY.search(head):
         return "rasa"
     if source.suffix not in (".txt", ".text", ""):
-        raise source.error(
-            Message("its format is not known. Give --format: {read_formats}.", read_formats=", ".join(READ_FORMATS))
-        )
+        raise source.error("its format is not known. Give {--format}: {formats}.", formats=", ".join(READ_FORMATS))
     return "text"
 
 
@@ -132,14 +162,14 @@ def _load(source: Source, format: str | None) -> list[Record]:
 
 
 def _detect_records(records: list[Record]) -> str:
-    """The format that most of the first records have, so that one bad record cannot decide."""
-    votes = Counter(_format_of(record) for _, record in records[:_RECORDS_POLLED] if isinstance(record, dict))
+    """Gives the format that most of the first records have, so that one bad record cannot decide."""
+    votes = Counter(_record_format(record) for _, record in records[:_RECORDS_POLLED] if isinstance(record, dict))
     if len(votes) > 1 and "prodigy" in votes:  # a rejected label must never be read as a plain one
         return "prodigy"
     return max(votes, key=lambda format: (votes[format], format != "records"), default="records")
 
 
-def _format_of(record: dict[str, Any]) -> str:
+def _record_format(record: dict[str, Any]) -> str:
     if "turns" in record:
         return "native"
     if rasa.JSON_KEY in record:
@@ -152,7 +182,7 @@ def _format_of(record: dict[str, Any]) -> str:
         return "label-studio"
     if annotation_tools.is_prodigy(record):
         return "prodigy"
-    is_doccano = Message("Comments") in record or "cats" in record or isinstance(record.get("label"), list)
+    is_doccano = "Comments" in record or "cats" in record or isinstance(record.get("label"), list)
     return "doccano" if is_doccano else "records"
 
 
@@ -164,6 +194,7 @@ def _read_label_studio(source: Source, records: list[Record]) -> None:
 _PLAIN_READERS: dict[str, Callable[[Source], None]] = {
     "csv": lambda source: flat.read(source, *delimited.load(source)),
     "excel": lambda source: flat.read(source, *excel.load(source)),
+    "rasa": rasa.read_yaml,
     "ccks2018": line_files.read_ccks,
     "nlpcc2018": line_files.read_nlpcc,
     "text": line_files.read_text,

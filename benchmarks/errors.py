@@ -22,8 +22,6 @@ from db.workspace.jobs import open_jobs, recent_jobs
 from db.workspace.store import Store
 from workflows import jobs
 
-_MILESTONES = {"behaviour": "behavioural tests", "evidence_from": "all kinds, first round", "analysed": "all evidence"}
-
 
 def time_analysis(name: str, workspace: Path) -> None:
     """As the page starts it: in the background, from a trained run and nothing else."""
@@ -36,7 +34,9 @@ def time_analysis(name: str, workspace: Path) -> None:
     while open_jobs(dataset):
         time.sleep(0.5)
         *others, run = runs.all_runs(dataset)
-        for title in [*(title for key, title in _MILESTONES.items() if key in run.about), *(o.title for o in others)]:
+        stored: dict[str, object] = {"behavioural tests": run.about.behaviour, "all kinds, first round": run.evidence.cross_validated}
+        stored |= {"all evidence": run.about.analysed} | {other.title: True for other in others}
+        for title in filter(stored.get, stored):
             reached.setdefault(title, round(time.perf_counter() - began))
     reached[recent_jobs(dataset)[0].status] = round(time.perf_counter() - began)
     print_table(["stored", "after seconds"], reached.items())

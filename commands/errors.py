@@ -16,7 +16,7 @@ from db.queries.filtering import Filter
 from db.queries.freshness import lag_of
 from gisnn.errors import InputError
 from workflows import jobs
-from workflows.diagnosis.analysis import analyse, has_evidence, is_analysed, outdate, with_models
+from workflows.diagnosis.analysis import analyse, is_complete, outdate, with_models
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
 
@@ -104,7 +104,7 @@ def _analysed(dataset: Dataset, run_id: int | None, device: str | None, *, again
             train_run(dataset, device=device, progress=progress)
     run = score_missing(dataset, runs.chosen_run(dataset, run_id), device=device)
     run = outdate(dataset, run) if again else run
-    if is_analysed(dataset, run) if table_4 else has_evidence(run):
+    if is_complete(dataset, run) if table_4 else run.is_analysed:
         return run
     with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
         run = runs.chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile

@@ -7,8 +7,9 @@ from typer import Option, Typer
 
 from commands.options import DatasetName, Db, Device, Json, Overwrite, RunId, open_dataset, open_run
 from commands.printing import print_json, print_table, remark, require_free, showing_progress, write_file
-from db.data.datasets import Dataset, dataset_named, lexicon_sizes, save_lexicons
-from db.models import runs
+from db.data.datasets import Dataset, dataset_named
+from db.data.lexicons import lexicon_sizes, save_lexicons
+from db.models import predictions, runs
 from db.models.runs import Run
 from db.queries.freshness import needs_scoring
 from db.workspace.jobs import recent_jobs
@@ -64,15 +65,15 @@ def train(
             device=device,
             progress=progress,
         )
-    if earlier := run.about.get("continued_from"):
+    if earlier := run.about.continued_from:
         remark(f"Continued from run {earlier}, since few labels had changed. --from-scratch starts afresh.")
-    if run.about["lexicons"]:
-        remark(f"Used the dataset's name lists: {', '.join(run.about['lexicons'])}.")
+    if run.about.lexicons:
+        remark(f"Used the dataset's name lists: {', '.join(run.about.lexicons)}.")
     scores = scores_of(opened, run)
     result = "no test labels"
     if scores:
         result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} {'sample' if scores.n == 1 else 'samples'}"
-    print(f"Run {run.id}: {run.title}, {run.about['seconds']} s on {run.about['device']}, {result}.")
+    print(f"Run {run.id}: {run.title}, {run.about.seconds} s on {run.about.device}, {result}.")
     _remark_repeats(opened, run)
 
 
@@ -96,7 +97,7 @@ def evaluate(
     print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
     if split == "test":
         _remark_repeats(opened, chosen)
-    elif split == "train" and not chosen.about.get("imported"):
+    elif split == "train" and not chosen.about.imported:
         remark("The run learned these labels, so this flatters it. `gisnn errors` judges them out of fold.")
 
 
@@ -151,7 +152,7 @@ def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "defa
             one.scores and one.scores.accuracy,
             one.repeats and one.repeats.dialogues,
             one.repeats and one.repeats.accuracy,
-            one.run.about.get("gate_auroc"),
+            one.run.about.gate_auroc,
             "today's labels" if one.measured else "earlier labels",
             one.changed,
         )
@@ -164,13 +165,13 @@ def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "defa
 @model_app.command()
 def activate(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
     """Make a run the active one."""
-    runs.activate(open_dataset(db, dataset), run)
+    predictions.activate(open_dataset(db, dataset), run)
 
 
 @model_app.command()
 def delete(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
     """Delete a run that is not the active one."""
-    runs.delete_run(open_dataset(db, dataset), run)
+    predictions.delete_run(open_dataset(db, dataset), run)
 
 
 @model_app.command("export")

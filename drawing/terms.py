@@ -1,8 +1,5 @@
 """The names that people see for the workbench's concepts, and what each means."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from drawing.intents import IntentStyles
 from drawing.language import _
 from gisnn.history import MARGIN
@@ -79,8 +76,8 @@ def split_titles() -> dict[str, str]:
     return {"train": _("Training"), "val": _("Validation"), "test": _("Test")}
 
 
-def gate_meaning(colours: IntentStyles, about: Mapping[str, Any]) -> str:
-    """Explains the `gate_auroc` in a run's `about`."""
-    if colours.has_topics and "measured_on" in about:  # a run of 0.2.0 was measured on shifts of intent
+def gate_meaning(colours: IntentStyles, *, by_topic: bool) -> str:
+    """Explains a run's gate AUROC. A run of release 0.2.0 was measured on shifts of intent, and not `by_topic`."""
+    if colours.has_topics and by_topic:
         return _("How well a shut gate tells a topic shift from a follow-up: 0.5 is chance, and 1 is perfect.")
     return _("How well a shut gate tells that the intent has shifted: 0.5 is chance, and 1 is perfect.")

@@ -1,11 +1,15 @@
 """What the workbench needs of a model, whoever made it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from gisnn.bulk import without_gc
 from gisnn.data.corpus import Corpus
-from gisnn.dialogue import DialogueLike
-from gisnn.results import Explanation, Scores
+from gisnn.dialogue import DialogueLike, as_dialogue
+from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Ints
 
 
@@ -40,3 +44,11 @@ class Explainer(Predictor, Protocol):
     def explain(
         self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
     ) -> Explanation: ...
+
+
+@without_gc()
+def predict_many(model: Predictor, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
+    """Predicts the intent of each dialogue's last turn."""
+    whole = [as_dialogue(turns) for turns in dialogues]
+    last = np.cumsum([len(dialogue.turns) for dialogue in whole], dtype=np.int64) - 1
+    return model.score(Corpus.from_dialogues(whole), last).predictions()

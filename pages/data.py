@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from db.data.deleting import delete_dataset
 from db.queries import samples
 from db.queries.counts import dataset_size
 from db.queries.filtering import Filter
@@ -16,6 +15,7 @@ from pages.views.explore import filters
 from pages.views.markup import notice, notice_next, reported
 from pages.views.session import Context
 from workflows.data import transfer
+from workflows.data.editing import delete_dataset
 from workflows.processes import apart
 
 

@@ -10,7 +10,6 @@ from analysis.diagnosis.slices import FIELDS as WEAK_FIELDS
 from db.models.runs import Run
 from db.queries import samples
 from db.queries.filtering import Filter
-from db.workspace.jobs import open_jobs
 from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from gisnn.dialogue import Split
@@ -24,7 +23,8 @@ from pages.views.markup import notice, once_button
 from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context
 from workflows import jobs
-from workflows.diagnosis.analysis import begin_first_analysis, is_analysed, outdate
+from workflows.diagnosis.analysis import begin_first_analysis, is_complete, outdate
+from workflows.jobs import open_jobs
 
 
 def views() -> dict[str, View]:
@@ -53,7 +53,7 @@ def analysis_state(context: Context, run: Run) -> None:
 
     if any(job.task == "analyse" for job in open_jobs(dataset)):
         notice(_("The analysis is running. Results appear here as they come."), "quiet")
-    elif not is_analysed(dataset, run):
+    elif not is_complete(dataset, run):
         last_failure(dataset)
         meaning = _("A full analysis trains the four models of Table 4, and judges the training split out of fold.")
         if context.may("admin"):

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from db.data.slices import save_slice, saved_slices
 from db.queries import samples
 from db.queries.filtering import Filter
 from drawing.language import _
@@ -11,6 +10,7 @@ from pages.views.explore import filters, listing
 from pages.views.markup import notice_next, reporting
 from pages.views.remarks import freshness
 from pages.views.session import Context
+from workflows.data.editing import save_slice, saved_slices
 
 
 def order_choice() -> str:

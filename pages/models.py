@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from db.data.datasets import all_datasets, lexicon_sizes, save_lexicons
+from db.data.datasets import all_datasets
 from db.models import runs
 from db.models.runs import Run
 from drawing.language import _, ngettext, translated
@@ -18,6 +18,7 @@ from pages.views.jobs import last_failure, progress
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported, reporting
 from pages.views.session import Context, browser_zone
 from workflows import jobs
+from workflows.data.editing import lexicon_sizes, save_lexicons
 from workflows.data.transfer import read_lexicon
 from workflows.models import runs as models
 from workflows.models.scoring import is_measured
@@ -51,7 +52,7 @@ def training_card(context: Context) -> None:
 
 def training_state(context: Context) -> None:
     dataset, run = context.dataset, context.run
-    if run and not run.about.get("imported"):
+    if run and not run.about.imported:
         changed = len(runs.changed_since(dataset, run))
         notice(
             _("Labels changed since run {run}: {count:,}.", run=run.id, count=changed),
@@ -77,7 +78,7 @@ def runs_table(context: Context, known: list[Run]) -> None:
 
 def run_buttons(context: Context, run: Run) -> None:
     dataset = context.dataset
-    activate = partial(runs.activate, dataset, run.id)
+    activate = partial(models.activate, dataset, run.id)
     once_button(_("Make run {run} active", run=run.id), activate, key=f"activate-{run.id}", disabled=run.active)
     st.download_button(
         _("Download the model"),
@@ -89,7 +90,7 @@ def run_buttons(context: Context, run: Run) -> None:
     confirm_button(
         _("Delete"),
         _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title),
-        partial(runs.delete_run, dataset, run.id),
+        partial(models.delete_run, dataset, run.id),
         key=f"delete-{run.id}",
         confirm=_("Delete run {run} for good", run=run.id),
         disabled=run.active,

@@ -11,7 +11,6 @@ from db.queries import counts, samples
 from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
 from db.queries.kinds import FROM_SCORING, UNEXPLAINED
-from db.workspace.jobs import open_jobs
 from drawing.language import _, ngettext
 from drawing.terms import cause_titles, gate_meaning, kind_meanings
 from pages.views import charts, jobs, session
@@ -20,6 +19,7 @@ from pages.views.explore.panel import sample_turns, view_of
 from pages.views.markup import notice
 from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context, link
+from workflows.jobs import open_jobs
 from workflows.models.scoring import is_measured, scores_of
 
 _INTENTS_CHARTED = 12
@@ -45,7 +45,7 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
         page, reason, action = "label", _("A model needs labels for two intents or more."), _("Label samples")
     elif not context.run:
         page, reason, action = "models", _("There are labels, and no model yet."), _("Train a model")
-    elif changed and not context.run.about.get("imported"):
+    elif changed and not context.run.about.imported:
         page, reason, action = (
             "models",
             _("Labels changed since this run: {count:,}.", count=changed),
@@ -102,8 +102,12 @@ def scores_card(context: Context, run: Run) -> None:
             f"{scores.ece:.3f}",
             help=_("Calibration error: the mean gap between confidence and accuracy."),
         )
-        if (tracking := run.about.get("gate_auroc")) is not None:
-            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=gate_meaning(context.colours, run.about))
+        if (tracking := run.about.gate_auroc) is not None:
+            st.metric(
+                _("Gate AUROC"),
+                f"{tracking:.2f}",
+                help=gate_meaning(context.colours, by_topic=run.about.measured_on is not None),
+            )
     tested = ngettext("On {count:,} test sample", "On {count:,} test samples", scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []
@@ -111,7 +115,7 @@ def scores_card(context: Context, run: Run) -> None:
         remarks.append(_("Against the imported labels, accuracy is {accuracy:.3f}.", accuracy=imported.accuracy))
     if tracking is not None and not is_measured(context.dataset, run):
         remarks.append(_("The gate's AUROC was measured on earlier labels or topics. Models measures it again."))
-    if run.about.get("shifts_inferred"):
+    if run.about.shifts_inferred:
         remarks.append(_("History turns have no labels here, so shifts are inferred."))
     if remarks:
         notice(" ".join(remarks), "quiet")
@@ -126,7 +130,7 @@ def waiting_cards(context: Context, run: Run, whole: ErrorCount, causes: dict[st
     freshness(context)
     ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
     for column, name in zip(st.container(key="causes").columns(len(ranked), border=True), ranked, strict=True):
-        counted, known = causes[name], "evidence_from" in run.about or name in FROM_SCORING
+        counted, known = causes[name], run.evidence.cross_validated or name in FROM_SCORING
         with column.container(gap="xxsmall"):
             st.metric(cause_titles()[name], f"{counted.wrong:,}" if known else "…", help=kind_meanings()[name])
             if not known and context.may("admin"):

@@ -7,9 +7,10 @@ import pytest
 from sqlalchemy import update
 
 from db.data import intents
-from db.data.datasets import dataset_named, display_names, intent_topics, save_lexicons
+from db.data.datasets import dataset_named, display_names, intent_topics
 from db.data.deleting import delete_dataset
 from db.data.intents import ChangedMeanwhile, all_intents
+from db.data.lexicons import save_lexicons
 from db.labelling import labels
 from db.schema.runs import runs
 from drawing.intents import IntentStyles

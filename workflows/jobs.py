@@ -18,7 +18,7 @@ import psutil
 
 from db.data.datasets import Dataset
 from db.workspace.access import Role
-from db.workspace.jobs import DIED, Job, add_job, open_jobs, update_job
+from db.workspace.jobs import DIED, Job, add_job, open_jobs, recent_jobs, update_job
 from gisnn.errors import InputError
 from gisnn.messages import Message
 from gisnn.progress import Progress, silent
@@ -46,6 +46,7 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         process_group=0,  # out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
     )
     with suppress(psutil.Error):  # so that pages stay quick meanwhile

@@ -4,8 +4,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Executor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
@@ -47,9 +46,7 @@ def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Ite
     if workers == 1:
         yield (task.work(progress=step) for task, step in zip(tasks, steps, strict=True))
         return
-    context = multiprocessing.get_context("spawn")
-    watched, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(workers, context, _begin, (watched,)) as pool, held, watched:
+    with _pool(workers) as pool:
         futures = [pool.submit(task.work, progress=silent) for task in tasks]
 
         def results() -> Iterator[Any]:
@@ -58,21 +55,7 @@ def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Ite
                     step(0, Message("Training"))
                 yield future.result()
 
-        try:
-            yield results()
-        except BrokenProcessPool:
-            raise InputError("A training process died, perhaps out of memory. Set GISNN_WORKERS=1.") from None
-
-
-def _begin(watched: Connection) -> None:
-    def end_with_parent() -> None:
-        watched.poll(None)  # returns when the other end closes
-        os._exit(0)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    import torch
-
-    torch.set_num_threads(1)
+        yield results()
 
 
 def apart(dataset: Dataset, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
@@ -80,7 +63,29 @@ def apart(dataset: Dataset, work: Callable[..., T], *arguments: Any, **options: 
     first, last = span(dataset)
     if last - first < MANY_TURNS:
         return work(dataset, *arguments, **options)
-    from loky import ProcessPoolExecutor  # Python's own would run the page's script again in that process
-
-    with ProcessPoolExecutor(1) as pool:
+    with _pool(1) as pool:
         return pool.submit(work, dataset, *arguments, **options).result()
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Executor]:
+    """Starts processes of one thread each, which end with the block or with this process."""
+    import loky  # Python's own pool would run a page's script again in each process
+
+    watched, held = multiprocessing.Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(watched,), env={"OMP_NUM_THREADS": "1"})
+    with held, watched:
+        try:
+            yield pool
+        except loky.BrokenProcessPool:
+            raise InputError("A worker process died, perhaps out of memory. Set GISNN_WORKERS=1.") from None
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _end_with(watched: Connection) -> None:
+    def wait_for_parent() -> None:
+        watched.poll(None)  # returns when the other end closes
+        os._exit(0)
+
+    threading.Thread(target=wait_for_parent, daemon=True).start()

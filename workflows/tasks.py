@@ -37,10 +37,10 @@ def _score(dataset: Dataset, *, runs: list[int], measuring: bool = False, progre
                 measure(dataset, run)
 
 
-def _compare(dataset: Dataset, *, run: int, progress: Progress) -> None:
+def _compare(dataset: Dataset, *, progress: Progress) -> None:
     from workflows.diagnosis.evidence import refresh_likeness
 
-    refresh_likeness(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress))
+    refresh_likeness(dataset)
 
 
 def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) -> None:
@@ -69,7 +69,7 @@ def keep_scored(dataset: Dataset, run: Run, *others: Run) -> None:
     if behind := [one.id for one in (run, *others) if needs_scoring(dataset, one)]:
         _start_unasked(dataset, "score", runs=behind)
     elif needs_likeness(run):
-        _start_unasked(dataset, "compare", run=run.id)
+        _start_unasked(dataset, "compare")
 
 
 def keep_measured(dataset: Dataset, runs: list[Run]) -> None:

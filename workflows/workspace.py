@@ -8,6 +8,7 @@ from threading import Condition
 from cachetools import cached
 from platformdirs import user_data_path
 
+from db.workspace.accounts import plain_name, sign_out
 from db.workspace.store import Store
 from workflows.data.transfer import add_sample_if_empty
 

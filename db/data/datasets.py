@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
-from db.schema.data import datasets, intents, lexicons, topics, turns
+from db.schema.data import datasets, intents, topics, turns
 from db.workspace.store import Store
 from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
@@ -117,8 +117,13 @@ def display_names(dataset: Dataset) -> tuple[dict[str, dict[str, str]], dict[str
         return dict(named), dict(connection.execute(of_topics).all())
 
 
+def intent_ids(dataset: Dataset) -> dict[str, int]:
+    """Gives the intents' ids by name. A former name gives the intent that it became."""
+    with dataset.store.read() as connection:
+        return intent_ids_in(connection, dataset.id)
+
+
 def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:
-    """By name. A former name gives the intent that it became."""
     query = select(intents.c.name, func.coalesce(intents.c.merged_intent_id, intents.c.id))
     return dict(connection.execute(query.where(intents.c.dataset_id == dataset_id, ~is_withdrawn)).all())
 
@@ -146,33 +151,6 @@ def ensure_intents(connection: Connection, dataset_id: int, names: Iterable[str]
 def free_digits(connection: Connection, dataset_id: int) -> Iterator[int]:
     taken = set(connection.scalars(select(intents.c.digit).filter_by(dataset_id=dataset_id)))
     return (digit for digit in DIGITS if digit not in taken)
-
-
-def lexicon_sizes(dataset: Dataset) -> dict[str, int]:
-    query = select(lexicons.c.title, lexicons.c.size).where(lexicons.c.dataset_id == dataset.id)
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query.order_by(lexicons.c.title)).all())
-
-
-def read_lexicons(dataset: Dataset) -> dict[str, list[str]]:
-    query = select(lexicons.c.title, lexicons.c.names).where(lexicons.c.dataset_id == dataset.id)
-    with dataset.store.read() as connection:
-        return {title: names.split("\n") for title, names in connection.execute(query.order_by(lexicons.c.title))}
-
-
-def save_lexicons(dataset: Dataset, lists: dict[str, list[str]]) -> None:
-    """Each replaces the list with its title. An empty one removes it."""
-    with dataset.store.write() as connection:
-        for title, names in lists.items():
-            connection.execute(delete(lexicons).filter_by(dataset_id=dataset.id, title=title))
-            if names:
-                row = {
-                    "dataset_id": dataset.id,
-                    "title": title,
-                    "size": len(names),
-                    "names": "\n".join(names),
-                }
-                connection.execute(insert(lexicons).values(row))
 
 
 def listed_choices(names: Iterable[str], most: int = 30) -> str:

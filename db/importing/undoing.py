@@ -12,7 +12,7 @@ from db.data.intents import withdraw_unused
 from db.importing.outcomes import Undone
 from db.importing.stored import parts, refresh_keys
 from db.labelling.labels import refresh_current, stands, stated_intent_id
-from db.models.predictions import forget, note_removal
+from db.models.edits import forget, note_removal
 from db.queries.expressions import inlined
 from db.schema.base import now
 from db.schema.data import dialogues, imports, labels, turns

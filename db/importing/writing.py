@@ -18,7 +18,7 @@ from db.importing.recognising import Recognition
 from db.importing.stored import Keys, Stored, parts, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
 from db.labelling.labels import annotator_name, refresh_current, stated_intent_id
-from db.models.predictions import make_sample
+from db.models.edits import make_sample
 from db.queries.expressions import inlined
 from db.schema.base import now
 from db.schema.data import datasets, dialogues, imports, labels, turns

@@ -12,7 +12,7 @@ from db.labelling import labels
 from db.labelling.browsers import is_by
 from db.labelling.labels import Basis
 from db.labelling.reservations import discard, put_back
-from db.models.predictions import forget
+from db.models.edits import forget
 from db.queries.expressions import unindexed
 from db.schema import data
 from db.schema.data import turns

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func
 
 from db.data.datasets import Dataset, checked_name, ensure_intents, intent_ids_in, names_in
 from db.labelling.browsers import is_by, named
-from db.models.predictions import make_sample
+from db.models.edits import make_sample
 from db.queries.expressions import unindexed
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError

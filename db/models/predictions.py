@@ -1,30 +1,36 @@
-"""Stores runs with their predictions, and finds the samples that a run has yet to score.
+"""Adds, activates and deletes runs, and stores their predictions.
 
-Every sample up to a run's `turn_mark` has a prediction. db.queries.freshness states the rule that these functions keep.
+Every sample up to a run's `turn_mark` has a prediction. `db.queries.freshness` states the rule that is kept here.
 """
 
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, Update, bindparam, delete, func, insert, select, update
 
-from db.data.datasets import Dataset, ensure_dataset, ensure_intents, intent_ids_in, is_sample
-from db.models.runs import Run, make_active, run_row, runs_in
+from db.data.datasets import Dataset, ensure_dataset, ensure_intents, intent_ids_in
+from db.data.intent_uses import withdraw
+from db.models.about import About
+from db.models.edits import unchanged
+from db.models.runs import Run, chosen_run, run_row, runs_in
+from db.queries.scans import unscored
 from db.schema.data import turns
-from db.schema.runs import edits, failures, predictions, runs, twins, weights
+from db.schema.runs import failures, predictions, runs, weights
 from db.workspace.store import Store
+from gisnn.errors import InputError
+from gisnn.predictor import Capabilities
 
 Columns = dict[str, NDArray]
-"""Columns of `predictions`. In those that name an intent, a value is a place among the run's intents, or -1;
-`seen_intent_id` alone holds ids, or 0. NaN is null."""
+"""These are columns of `predictions` or `evidence`, in which NaN is null.
 
-ANSWER = ("intent_id", "confidence", "gate", "shift")
-CONTEXT = ("fair_intent_id", "alone_intent_id", "gain", "loss")
-"""The columns that a run fills by itself outside the training split, until an analysis knows better."""
-
-_INHERITED = predictions.c.keys()[predictions.c.keys().index("before_intent_id") :]
-_INHERITED_ABOUT = ("evidence_from", "mapped", "weak_slices", "slices_tested")
+In one that names an intent, a value is a place in a list of intents, or -1. `seen_intent_id` alone holds ids, or 0.
+"""
+_ANSWER = ("turn_id", "intent_id", "confidence", "gate", "shift")
+_CONTEXT = ("turn_id", "fair_intent_id", "alone_intent_id", "gain", "loss")
 
 
 def save_run(
@@ -33,14 +39,15 @@ def save_run(
     *,
     model: str,
     intents: list[str] | list[int],
-    about: dict[str, Any],
-    file: bytes,
+    capabilities: Capabilities,
+    about: About,
+    file: bytes | None,
     scored: Columns,
     label_mark: int,
     edit_mark: int,
     activate: bool,
 ) -> int:
-    """A run appears whole, with its predictions, or not at all. A dataset's first run is always active.
+    """Adds a run whole, with its predictions, or not at all. A dataset's first run is always active.
 
     `intents` are ids, or the names of an imported model's intents, which are added where they are new.
     """
@@ -50,21 +57,34 @@ def save_run(
         own = set(intent_ids_in(connection, dataset.id).values())
         ids = ensure_intents(connection, dataset.id, [name for name in intents if isinstance(name, str)])
         intent_ids = [ids[intent] if isinstance(intent, str) else intent for intent in intents]
-        if about.get("imported"):
+        if about.imported:
             own -= {id for run in earlier for id in run.brought_intents}
             merges = len(intent_ids) - len(set(intent_ids))
-            about = about | {"brought_intents": sorted(set(intent_ids) - own), "scored_merges": merges}
-        row = {"dataset_id": dataset.id, "model": model, "intent_ids": intent_ids, "about": about}
-        adding = insert(runs).values(active=False, label_mark=label_mark, turn_mark=0, **row).returning(runs.c.id)
-        run_id: int = connection.execute(adding).scalar_one()
-        connection.execute(insert(weights).values(run_id=run_id, file=file))
+            about = replace(about, brought_intents=sorted(set(intent_ids) - own), scored_merges=merges)
+        row = {"model": model, "intent_ids": intent_ids, "about": asdict(about), "capabilities": asdict(capabilities)}
+        adding = insert(runs).values(dataset_id=dataset.id, active=False, label_mark=label_mark, turn_mark=0, **row)
+        run_id: int = connection.execute(adding.returning(runs.c.id)).scalar_one()
+        if file:
+            connection.execute(insert(weights).values(run_id=run_id, file=file))
         _add(dataset, connection, run_id, intent_ids, scored, edit_mark)
-        active = next((run for run in earlier if run.active), None)
-        if activate and active and "evidence_from" in active.about and not about.get("imported"):
-            _inherit_evidence(connection, active, run_id)
         if activate or not earlier:
-            make_active(connection, dataset.id, run_id)
+            _make_active(connection, dataset.id, run_id)
     return run_id
+
+
+def activate(dataset: Dataset, run_id: int) -> None:
+    run = chosen_run(dataset, run_id)
+    with dataset.store.write() as connection:
+        _make_active(connection, dataset.id, run_row(connection, run.id).id)
+
+
+def delete_run(dataset: Dataset, run_id: int) -> None:
+    """Deletes a run. The intents that an imported model brought go with it, unless something else now uses them."""
+    run = chosen_run(dataset, run_id)
+    with dataset.store.write() as connection:
+        if not connection.execute(delete(runs).filter_by(id=run.id, active=False)).rowcount:
+            raise InputError("Run {run} is the active one. Make another active before you delete it.", run=run.id)
+        withdraw(connection, dataset.id, run.brought_intents)
 
 
 def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, whole: bool = False) -> None:
@@ -80,100 +100,62 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int,
             return
         known = np.isin(ids, connection.scalars(there).all())
         if whole:
-            again = _only(scored, known & unchanged(connection, dataset.id, ids, edit_mark))
-            unanalysed = predictions.c.suggested_intent_id.is_(None)
-            _update(connection, run.id, {name: again[name] for name in ("turn_id", *ANSWER)}, run.intent_ids)
-            _update(connection, run.id, {one: again[one] for one in ("turn_id", *CONTEXT)}, run.intent_ids, unanalysed)
-            _note(connection, run.id, {"scored_merges": run.merges})
-        _add(dataset, connection, run.id, run.intent_ids, _only(scored, ~known), edit_mark)
+            again = only(scored, known & unchanged(connection, dataset.id, ids, edit_mark))
+            held_out = only(again, ~np.isnan(again["gain"]))  # the others keep their out-of-fold answers
+            for names, part in ((_ANSWER, again), (_CONTEXT, held_out)):
+                update_rows(connection, _of_run(run), {name: part[name] for name in names}, run.intent_ids)
+            _note(connection, run.id, scored_merges=run.merges)
+        _add(dataset, connection, run.id, run.intent_ids, only(scored, ~known), edit_mark)
 
 
 def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any) -> None:
-    """Sets these columns for these turns, and adds `about` to what is known of the run.
+    """Sets these columns for these turns, and these fields of the run's `About`.
 
     Dialogues that have been edited since `run` was read are left out, so read it before their texts.
     """
     with dataset.store.write() as connection:
         kept = unchanged(connection, dataset.id, scored["turn_id"], run.edit_mark)
-        _update(connection, run.id, _only(scored, kept), intent_ids)
-        _note(connection, run.id, about)
+        update_rows(connection, _of_run(run), only(scored, kept), intent_ids)
+        _note(connection, run.id, **about)
+
+
+def save_failures(dataset: Dataset, run: Run, rows: Sequence[tuple[str, int, str, int]]) -> None:
+    """Replaces the run's failures with rows of (test, turn id, changed text, id of the intent then predicted)."""
+    with dataset.store.write() as connection:
+        connection.execute(delete(failures).filter_by(run_id=run.id))
+        kept = compress(rows, unchanged(connection, dataset.id, [row[1] for row in rows], run.edit_mark))
+        dataset.store.backend.insert_rows(connection, failures, failures.c.keys(), [(run.id, *row) for row in kept])
 
 
 def note(dataset: Dataset, run: Run, **about: Any) -> None:
-    """Adds to what is known of the run."""
+    """Sets these fields of the run's `About`."""
     with dataset.store.write() as connection:
-        _note(connection, run.id, about)
+        _note(connection, run.id, **about)
 
 
-def unscored_after(dataset: Dataset, run: Run) -> int | None:
-    """The turn id after which lie all samples that the run has not scored; None if there are none."""
-    last = select(func.max(turns.c.id)).where(turns.c.dataset_id == dataset.id).scalar_subquery()
-    with dataset.store.read() as connection:
-        return connection.scalar(select(runs.c.turn_mark).where(runs.c.id == run.id, runs.c.turn_mark < last))
+def update_rows(connection: Connection, change: Update, columns: Columns, intent_ids: list[int]) -> None:
+    """Runs an update once for each turn in `columns`."""
+    values = _values(columns, intent_ids)
+    values["turn"] = values.pop("turn_id")
+    if rows := [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]:
+        connection.execute(change.where(change.table.c.turn_id == bindparam("turn")), rows)
 
 
-def unscored(dataset_id: int, run_id: int, after: int) -> ColumnElement[bool]:
-    """True of each sample, after that turn id, that has no prediction."""
-    scored = exists().where(predictions.c.run_id == run_id, predictions.c.turn_id == turns.c.id)
-    return (turns.c.dataset_id == dataset_id) & (turns.c.id > after) & is_sample & ~scored
+def only(columns: Columns, kept: NDArray) -> Columns:
+    return {name: column[kept] for name, column in columns.items()}
 
 
-def unscored_dialogues(dataset: Dataset, run: Run, after: int) -> ColumnElement[bool]:
-    """True of the turns of each dialogue, after that turn id, that has a sample without a prediction."""
-    lacking = select(turns.c.dialogue_id).where(unscored(dataset.id, run.id, after))
-    return turns.c.dialogue_id.in_(lacking.correlate(None))
+def _of_run(run: Run) -> Update:
+    return update(predictions).filter_by(run_id=run.id)
 
 
-def forget(connection: Connection, dataset_id: int, turn: Any) -> None:
-    """Drops what the runs made of a turn that has changed, and of those after it, to be scored again."""
-    stale = select(turns.c.id).where(turns.c.dialogue_id == turn.dialogue_id, turns.c.position >= turn.position)
-    _drop(connection, dataset_id, turn.id, stale)
+def _make_active(connection: Connection, dataset_id: int, run_id: int) -> None:
+    connection.execute(update(runs).filter_by(dataset_id=dataset_id).values(active=runs.c.id == run_id))
 
 
-def make_sample(connection: Connection, dataset_id: int, turn: Any) -> None:
-    """Makes a sample of a turn that was history only. Any answer from an earlier time as a sample is dropped."""
-    connection.execute(update(turns).filter_by(id=turn.id).values(target=True))
-    _drop(connection, dataset_id, turn.id, [turn.id])
-
-
-def note_removal(connection: Connection, dataset_id: int) -> None:
-    """Records that turns have been deleted, which puts every analysis of the dataset out of date."""
-    connection.execute(insert(edits).values(dataset_id=dataset_id))
-
-
-def edited_since(dataset_id: int, mark: int) -> Select:
-    """Selects the ids of all the turns of each dialogue that has been edited since that mark."""
-    edited, beside = turns.alias("edited"), turns.alias("beside")
-    dialogue_ids = select(edited.c.dialogue_id).join_from(edits, edited, edits.c.turn_id == edited.c.id)
-    dialogue_ids = dialogue_ids.where(edits.c.dataset_id == dataset_id, edits.c.id > mark)
-    return select(beside.c.id).where(beside.c.dialogue_id.in_(dialogue_ids))
-
-
-def unchanged(connection: Connection, dataset_id: int, turn_ids: Any, mark: int) -> NDArray[np.bool_]:
-    """Says of each turn whether it is still there, with its dialogue as it was at that mark."""
-    kept = ~np.isin(turn_ids, connection.scalars(edited_since(dataset_id, mark)).all())
-    removal = exists().where(edits.c.dataset_id == dataset_id, edits.c.id > mark, edits.c.turn_id.is_(None))
-    if connection.scalar(select(removal)):
-        kept &= np.isin(turn_ids, connection.scalars(select(turns.c.id).filter_by(dataset_id=dataset_id)).all())
-    return kept
-
-
-def _drop(connection: Connection, dataset_id: int, turn_id: int, stale: Select | list[int]) -> None:
-    """Records an edit of the turn, deletes what was derived for the `stale` ones, and has every run look again."""
-    connection.execute(insert(edits).values(dataset_id=dataset_id, turn_id=turn_id))
-    own = select(runs.c.id).filter_by(dataset_id=dataset_id)
-    for table in (predictions, failures):
-        connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
-    connection.execute(delete(twins).where(twins.c.turn_id.in_(stale)))
-    ahead = update(runs).filter_by(dataset_id=dataset_id).where(runs.c.turn_mark >= turn_id)
-    connection.execute(ahead.values(turn_mark=turn_id - 1))
-
-
-def _add(
-    dataset: Dataset, connection: Connection, run_id: int, intent_ids: list[int], scored: Columns, mark: int
-) -> None:
-    """Leaves out the dialogues that have been edited since their texts were read, at `mark`."""
-    values = _values(_only(scored, unchanged(connection, dataset.id, scored["turn_id"], mark)), intent_ids)
+def _add(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], scored: Columns, mark: int) -> None:
+    """Inserts predictions, except for the dialogues that have been edited since their texts were read, at `mark`."""
+    values = _values(only(scored, unchanged(connection, dataset.id, scored["turn_id"], mark)), ids)
     values["run_id"] = [run_id] * len(values["turn_id"])
     dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
     dataset.store.backend.survey(connection, predictions)
@@ -183,40 +165,14 @@ def _add(
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))
 
 
-def _update(
-    connection: Connection, run_id: int, scored: Columns, intent_ids: list[int], *where: ColumnElement[bool]
-) -> None:
-    values = _values(scored, intent_ids)
-    values["turn"] = values.pop("turn_id")
-    change = update(predictions).where(predictions.c.run_id == run_id, predictions.c.turn_id == bindparam("turn"))
-    if rows := [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]:
-        connection.execute(change.where(*where), rows)
+def _note(connection: Connection, run_id: int, **about: Any) -> None:
+    changes = {name: value for name, value in asdict(About(**about)).items() if name in about}
+    connection.execute(update(runs).filter_by(id=run_id).values(about=run_row(connection, run_id).about | changes))
 
 
-def _note(connection: Connection, run_id: int, about: dict[str, Any]) -> None:
-    connection.execute(update(runs).filter_by(id=run_id).values(about=run_row(connection, run_id).about | about))
-
-
-def _only(scored: Columns, kept: NDArray) -> Columns:
-    return {name: column[kept] for name, column in scored.items()}
-
-
-def _inherit_evidence(connection: Connection, earlier: Run, run_id: int) -> None:
-    """Gives a retrained run what the last analysis found about the samples, and nothing that was about that run."""
-    old = predictions.alias("old")
-    analysed = old.c.suggested_intent_id.is_not(None)
-    values: dict[str, Any] = {name: old.c[name] for name in _INHERITED}
-    values |= {name: case((analysed, old.c[name]), else_=predictions.c[name]) for name in CONTEXT}
-    same = (old.c.run_id == earlier.id) & (old.c.turn_id == predictions.c.turn_id)
-    copying = update(predictions).where(predictions.c.run_id == run_id, same, analysed | old.c.familiarity.is_not(None))
-    connection.execute(copying.values(values))
-    about = {name: earlier.about[name] for name in _INHERITED_ABOUT if name in earlier.about}
-    _note(connection, run_id, about | {"likeness": earlier.likeness_marks})
-
-
-def _values(scored: Columns, intent_ids: list[int]) -> dict[str, list]:
+def _values(columns: Columns, intent_ids: list[int]) -> dict[str, list]:
     ids, values = np.array([*dict.fromkeys(intent_ids), 0]), {}
-    for name, column in scored.items():
+    for name, column in columns.items():
         if name.endswith("intent_id") and name != "seen_intent_id":
             column = ids[column]
         missing = np.isnan(column) if column.dtype.kind == "f" else column == 0

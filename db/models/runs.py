@@ -1,47 +1,47 @@
-"""Runs: trained models and their weights."""
+"""Reads runs. A run is a model that has been added to a dataset, with its predictions."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import starmap
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, func, select
 
 from db.data.datasets import Dataset, names_in
-from db.data.intent_uses import withdraw
+from db.models.about import About, EvidenceState, Marks, record_from
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
-from db.schema.runs import edits, predictions, runs, weights
+from db.schema.runs import analyses, edits, predictions, runs, weights
 from db.workspace.store import Store
 from gisnn.errors import InputError
-from gisnn.recipes import RECIPES
+from gisnn.predictor import Capabilities
+from gisnn.recipes import RECIPES, TABLE_4
 
 
 @dataclass(frozen=True)
 class Run:
+    """A Run is as it was when it was read. Its last two fields say what its dataset had at that moment."""
+
     id: int
     model: str
     active: bool
     intent_ids: list[int]
-    about: dict[str, Any]
     label_mark: int
     turn_mark: int
     created_at: datetime
-    edit_mark: int = 0  # the dataset's last edit, when the run was read
+    capabilities: Capabilities
+    about: About
+    evidence: EvidenceState
+    edit_mark: int
 
     @property
     def title(self) -> str:
-        return RECIPES[self.model].title
+        return RECIPES[self.model].title if self.model in RECIPES else self.model
 
     @property
     def brought_intents(self) -> list[int]:
         """Gives the ids of the intents that came with an imported model. With no record, any may have."""
-        return self.about.get("brought_intents", self.intent_ids if self.about.get("imported") else [])
-
-    @property
-    def marks(self) -> dict[str, int]:
-        """Says how far the data had come when the run was read. Evidence is stored with these."""
-        return {"turn_mark": self.turn_mark, "edit_mark": self.edit_mark, "merges": self.merges}
+        recorded = self.about.brought_intents
+        return self.intent_ids if recorded is None and self.about.imported else recorded or []
 
     @property
     def merges(self) -> int:
@@ -51,29 +51,37 @@ class Run:
     @property
     def merged_since_scoring(self) -> bool:
         """Merged outputs add their probabilities up, so the stored answers may no longer be the model's."""
-        return self.about.get("scored_merges", 0) != self.merges
+        return self.about.scored_merges != self.merges
 
     @property
-    def likeness_marks(self) -> dict[str, int]:
-        """Gives the marks of the nearest samples, if any were found. Version 0.2.0 kept only the analysis's."""
-        return self.about.get("likeness") or self.about.get("analysed") or {}
+    def marks(self) -> Marks:
+        return Marks(self.turn_mark, self.edit_mark, self.merges)
 
-    def has_marks(self, stored: dict[str, int] | None) -> bool:
-        """Says whether the marks that something was stored with are still the run's."""
-        return bool(stored) and all((stored or {}).get(name, 0) == mark for name, mark in self.marks.items())
+    @property
+    def is_analysed(self) -> bool:
+        """Says whether the run has an analysis of its own, with no sample scored, edited or merged since."""
+        return self.about.analysed == self.marks
+
+    @property
+    def slices(self) -> About | EvidenceState:
+        """Gives the record that has its weak slices: its own or, until it is analysed, the dataset's."""
+        return self.evidence if self.about.weak_slices is None else self.about
 
 
 def all_runs(dataset: Dataset) -> list[Run]:
-    """The newest first."""
+    """Gives the dataset's runs, the newest first."""
     with dataset.store.read() as connection:
         return runs_in(connection, dataset.id)
 
 
 def runs_in(connection: Connection, dataset_id: int) -> list[Run]:
-    *stored, _edit_mark = Run.__annotations__
     last_edit = select(func.coalesce(func.max(edits.c.id), 0)).filter_by(dataset_id=dataset_id).scalar_subquery()
-    query = select(*runs.c[*stored], last_edit).where(runs.c.dataset_id == dataset_id)
-    return list(starmap(Run, connection.execute(query.order_by(runs.c.id.desc()))))
+    state = select(analyses.c.state).filter_by(dataset_id=dataset_id).scalar_subquery()
+    query = select(*runs.c[*list(Run.__annotations__)[:-2]], state, last_edit).filter_by(dataset_id=dataset_id)
+    return [
+        Run(*own, record_from(Capabilities, can), record_from(About, about), record_from(EvidenceState, state), edit)  # type: ignore[call-arg]
+        for *own, can, about, state, edit in connection.execute(query.order_by(runs.c.id.desc()))
+    ]
 
 
 def active_run(dataset: Dataset) -> Run | None:
@@ -81,42 +89,30 @@ def active_run(dataset: Dataset) -> Run | None:
 
 
 def chosen_run(dataset: Dataset, run_id: int | None = None) -> Run:
-    """That run, or by default the active one."""
-    known = all_runs(dataset)
-    for run in known:
-        if run.id == run_id or (run_id is None and run.active):
-            return run
+    """Gives that run, or by default the active one."""
+    known, name = all_runs(dataset), dataset.name
+    if run := next((run for run in known if run.id == run_id or (run_id is None and run.active)), None):
+        return run
     if not known:
-        raise InputError(
-            "The dataset {dataset!r} has no model yet. Train one with `gisnn train`.", dataset=dataset.name
-        )
-    choices = ", ".join(str(run.id) for run in known)
-    raise InputError(
-        "The dataset {dataset!r} has no run {run_id}. Choose from: {choices}.",
-        dataset=dataset.name,
-        run_id=run_id,
-        choices=choices,
-    )
+        raise InputError("The dataset {dataset!r} has no model yet. Train one with `gisnn train`.", dataset=name)
+    ids = ", ".join(str(run.id) for run in known)
+    raise InputError("The dataset {name!r} has no run {run}. Choose from: {ids}.", name=name, run=run_id, ids=ids)
 
 
-def activate(dataset: Dataset, run_id: int) -> None:
-    run = chosen_run(dataset, run_id)
-    with dataset.store.write() as connection:
-        make_active(connection, dataset.id, run_row(connection, run.id).id)
+def previous_run(dataset: Dataset, run: Run) -> Run | None:
+    """Gives the run that this one is compared with by default.
 
+    That is the run that it continued, or the last of its model, or the last that was not trained only for Table 4.
+    """
 
-def delete_run(dataset: Dataset, run_id: int) -> None:
-    """The intents that an imported model brought go with it, unless something else has come to use them."""
-    run = chosen_run(dataset, run_id)
-    with dataset.store.write() as connection:
-        if not connection.execute(delete(runs).filter_by(id=run.id, active=False)).rowcount:
-            raise InputError("Run {id} is the active one. Make another active before you delete it.", id=run.id)
-        withdraw(connection, dataset.id, run.brought_intents)
+    def distance(other: Run) -> tuple[bool, ...]:
+        return other.id != run.about.continued_from, other.model != run.model, other.model in TABLE_4
+
+    return min((other for other in all_runs(dataset) if other.id < run.id), key=distance, default=None)
 
 
 def model_file(store: Store, run_id: int) -> bytes:
-    with store.read() as connection:
-        return _found(connection.scalar(select(weights.c.file).filter_by(run_id=run_id)), run_id)
+    return _found(store.scalar(select(weights.c.file).filter_by(run_id=run_id)), run_id)
 
 
 def run_row(connection: Connection, run_id: int) -> Any:
@@ -126,19 +122,19 @@ def run_row(connection: Connection, run_id: int) -> Any:
 
 def _found(stored: Any, run_id: int) -> Any:
     if stored is None:
-        raise InputError("Run {run_id} has been deleted meanwhile.", run_id=run_id)
+        raise InputError("Run {run} has been deleted meanwhile.", run=run_id)
     return stored
 
 
 def run_intents(dataset: Dataset, run: Run) -> list[str]:
-    """Today's names for the model's outputs."""
+    """Gives today's names for the model's outputs."""
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
         return [names[id] for id in run_row(connection, run.id).intent_ids]
 
 
 def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
-    """The turns whose label is not the one that the run saw, each with its split."""
+    """Gives the split of each turn whose label is not the one that the run saw, by turn id."""
     own = (predictions.c.run_id == run.id) & (predictions.c.turn_id == turns.c.id)
     query = (
         select(turns.c.id, turns.c.split)
@@ -147,9 +143,4 @@ def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
         .where(unindexed(turns.c.dataset_id) == dataset.id)
         .where(turns.c.intent_id.is_distinct_from(predictions.c.seen_intent_id))
     )
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query).all())
-
-
-def make_active(connection: Connection, dataset_id: int, run_id: int) -> None:
-    connection.execute(update(runs).filter_by(dataset_id=dataset_id).values(active=runs.c.id == run_id))
+    return dict(dataset.store.rows(query))

@@ -16,10 +16,10 @@ from db.queries.filtering import Filter, answer_of, conditions, corrected, topic
 from db.queries.kinds import CAUSES, UNEXPLAINED
 from db.queries.scans import columns, grouped, joined, remembered, scan
 from db.schema.data import dialogues, turns
-from db.schema.runs import predictions
+from db.schema.runs import evidence, predictions
 from gisnn.dialogue import SPLITS, Split
 
-_label, _p = turns.c.intent_id, predictions.c
+_label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 _UNIT = 2**30  # a confidence is summed as this many parts
 
 
@@ -160,9 +160,9 @@ def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filte
 @remembered
 def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequence[Any]:
     """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
-    placed = (_p.map_x.is_not(None), *_scope(dataset, filter))
+    placed = (_e.map_x.is_not(None), *_scope(dataset, filter))
     ids, chance = columns(dataset, run, [turns.c.id, scrambled(turns.c.id)], *placed)
-    places = (truncated(place * 1000) for place in (_p.map_x, _p.map_y))
+    places = (truncated(place * 1000) for place in (_e.map_x, _e.map_y))
     query = joined(dataset, run, turns.c.id, *places, _label, kinds.wrong, func.substr(turns.c.text, 1, 40))
     with dataset.store.read() as connection:
         return connection.execute(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed)).all()
@@ -191,7 +191,7 @@ def changes(
 def by_split(dataset: Dataset, run: Run | None) -> list[tuple]:
     """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
     keys = [case({name: at for at, name in enumerate(SPLITS)}, value=turns.c.split), _label]
-    keys += [case((_p.familiarity.is_not(None), kinds.unlike))]
+    keys += [case((_e.familiarity.is_not(None), kinds.unlike))]
     rows, names = (
         grouped(dataset, run, keys, _label.is_not(None), sums=[func.length(turns.c.text)]),
         intent_names(dataset),

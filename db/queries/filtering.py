@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, false, func, literal, select, true
 
-from db.data.datasets import Dataset, intent_ids_in, intent_names, intent_topics, listed_choices
+from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, listed_choices
 from db.data.imports import brought_by
 from db.queries import kinds
 from db.queries.expressions import holds_text, inlined, mentions, unindexed
 from db.queries.patterns import matching_turns
 from db.queries.scans import FIRST, LAST
 from db.schema.data import dialogues, intents, turns
-from db.schema.runs import failures, predictions, slices
+from db.schema.runs import evidence, failures, predictions, slices
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
@@ -23,7 +23,7 @@ from gisnn.formats.limits import DIALOGUE_TURNS
 OF_INTENTS = ("labels", "predicted", "before")
 """The fields of a filter that hold ids of intents."""
 
-_label, _p = turns.c.intent_id, predictions.c
+_label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 _other = predictions.alias("other_run")
 _became = func.coalesce(intents.c.merged_intent_id, intents.c.id)
 
@@ -89,9 +89,7 @@ def filter_from(fields: Mapping[str, Any], intent_ids: Sequence[int] = ()) -> Fi
 
 def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
     """Gives the ids of the intents with these names or former names. An unknown name is refused."""
-    with dataset.store.read() as connection:
-        ids = intent_ids_in(connection, dataset.id)
-    found = []
+    ids, found = intent_ids(dataset), []
     for name in names:
         if name not in ids:
             choices = listed_choices(intent_names(dataset).values())
@@ -161,7 +159,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "phrase": lambda phrase: holds_text(turns.c.text, phrase),
         "length": lambda span: func.length(turns.c.text).between(*span),
         "depth": lambda span: turns.c.position.between(*span),
-        "rare": lambda _: _p.rare.is_(True),
+        "rare": lambda _: _e.rare.is_(True),
         "unlike": lambda _: kinds.unlike,
         "area": _inside,
         "before": lambda ids: kinds.before.in_(named(ids)),
@@ -222,6 +220,6 @@ def _inside(area: tuple[float, ...]) -> ColumnElement[bool]:
     crossings: ColumnElement[int] = literal(0)
     for (x1, y1), (x2, y2) in pairwise([*corners, corners[0]]):
         if y1 != y2:
-            level = (_p.map_y >= min(y1, y2)) & (_p.map_y < max(y1, y2))
-            crossings += case((level & (_p.map_x < x1 + (_p.map_y - y1) * ((x2 - x1) / (y2 - y1))), 1), else_=0)
-    return _p.map_x.between(min(area[::2]), max(area[::2])) & (crossings % 2 == 1)
+            level = (_e.map_y >= min(y1, y2)) & (_e.map_y < max(y1, y2))
+            crossings += case((level & (_e.map_x < x1 + (_e.map_y - y1) * ((x2 - x1) / (y2 - y1))), 1), else_=0)
+    return _e.map_x.between(min(area[::2]), max(area[::2])) & (crossings % 2 == 1)

@@ -7,26 +7,27 @@
 - Nearest samples and duplicates are found for new and edited samples by `refresh_likeness`.
 - The rest of an analysis takes minutes, so it waits to be asked for. An edit deletes the evidence that it touches.
 
-Each stored part keeps the `Run.marks` of the data that it was made from. Work that was under way during an edit stores
+Each stored part keeps the marks of the data that it was made from. Work that was under way during an edit stores
 nothing about that dialogue. `lag_of` says what is behind, for the pages and the commands to show.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from db.data.datasets import Dataset
 from db.labelling.labels import stated_intent_id
-from db.models.predictions import edited_since, unscored, unscored_after
+from db.models.about import EvidenceState, record_from
+from db.models.edits import edited_since
 from db.models.runs import Run
 from db.queries import kinds
 from db.queries.expressions import truncated
-from db.queries.scans import grouped, joined, outlasting_labels, remembered, scan
+from db.queries.scans import grouped, joined, outlasting_labels, remembered, scan, unscored, unscored_after
 from db.schema.data import labels, turns
-from db.schema.runs import predictions
+from db.schema.runs import analyses, edits, evidence, predictions
 
-_p = predictions.c
+_p, _e = predictions.c, evidence.c
 
 AnalysisState = Literal["none", "inherited", "outdated", "current"]
 
@@ -45,34 +46,38 @@ def needs_scoring(dataset: Dataset, run: Run) -> bool:
     return run.merged_since_scoring or unscored_after(dataset, run) is not None
 
 
+def evidence_state(connection: Connection, dataset_id: int) -> EvidenceState:
+    return record_from(EvidenceState, connection.scalar(select(analyses.c.state).filter_by(dataset_id=dataset_id)))
+
+
 def needs_likeness(run: Run) -> bool:
-    """Says whether samples may have been added or edited since the run's nearest samples were found."""
-    return bool(run.likeness_marks) and not run.has_marks(run.likeness_marks)
-
-
-def analysis_state(run: Run) -> AnalysisState:
-    if "evidence_from" not in run.about:
-        return "none"
-    if run.about["evidence_from"] != run.id:
-        return "inherited"
-    return "current" if run.has_marks(run.about.get("analysed")) else "outdated"
+    """Says whether samples may have been added or edited since their nearest samples were found."""
+    found = run.evidence
+    return found.turn_mark is not None and (run.turn_mark > found.turn_mark or run.edit_mark != found.edit_mark)
 
 
 def lag_of(dataset: Dataset, run: Run) -> Lag:
-    state, waiting = analysis_state(run), _unscored_count(dataset, run)
-    if state == "current" and waiting:
-        state = "outdated"
-    whole = state == "current" and run.about["analysed"]["share"] == 1
+    waiting, own = _unscored_count(dataset, run), run.about.analysed
+    state: AnalysisState = "none"
+    if own or run.evidence.run == run.id:
+        state = "current" if run.is_analysed and not waiting else "outdated"
+    elif run.evidence.cross_validated:
+        state = "inherited"
+    whole = state == "current" and own and own.share == 1
     return Lag(waiting, run.merged_since_scoring, 0 if whole else _unjudged(dataset, run), state)
 
 
-def without_likeness(dataset: Dataset, run: Run) -> list[int]:
-    """Gives the ids of the scored samples that were added or edited since the nearest samples were last found."""
-    marks = run.likeness_marks
-    query = joined(dataset, run, turns.c.id).where(_p.intent_id.is_not(None), _p.familiarity.is_(None))
-    changes = (turns.c.id > marks["turn_mark"], turns.c.id.in_(edited_since(dataset.id, marks.get("edit_mark", 0))))
+def without_likeness(dataset: Dataset) -> tuple[list[int], dict[str, int]]:
+    """Gives the samples that were added or edited since the nearest samples were last found, and today's marks."""
+    query = joined(dataset, None, turns.c.id).where(_e.familiarity.is_(None))
     with dataset.store.read() as connection:
-        return sorted({id for change in changes for id in connection.scalars(query.where(change))})
+        state = evidence_state(connection, dataset.id)
+        changes = (turns.c.id > (state.turn_mark or 0), turns.c.id.in_(edited_since(dataset.id, state.edit_mark)))
+        marks = {
+            name: connection.scalar(select(func.max(table.c.id)).filter_by(dataset_id=dataset.id)) or 0
+            for name, table in (("turn_mark", turns), ("edit_mark", edits))
+        }
+        return sorted({id for change in changes for id in connection.scalars(query.where(change))}), marks
 
 
 def labels_seen(dataset: Dataset, run: Run, *where: ColumnElement[bool]) -> dict[int, int]:
@@ -115,8 +120,7 @@ def _unjudged(dataset: Dataset, run: Run) -> int:
 @remembered
 def relabelled(dataset: Dataset, run: Run) -> int:
     """Counts the labels that have changed since the doubts were worked out, which weigh each sample's neighbours."""
-    mark = (run.about.get("analysed") or {}).get("label_mark", run.label_mark)
-    touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > mark))
-    changed = _p.suggested_intent_id.is_not(None) & turns.c.intent_id.is_distinct_from(_p.judged_intent_id)
+    touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > (run.evidence.label_mark or 0)))
+    changed = _e.suggested_intent_id.is_not(None) & turns.c.intent_id.is_distinct_from(_e.judged_intent_id)
     with dataset.store.read() as connection:
         return connection.execute(joined(dataset, run, func.count()).where(touched, changed)).scalar_one()

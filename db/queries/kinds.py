@@ -1,4 +1,4 @@
-"""The rules for a sample's outcome and kinds, as SQL over `turns` and one run's `predictions`.
+"""The rules for a sample's outcome and kinds, as SQL over `turns`, `evidence` and one run's `predictions`.
 
 The stored evidence does not depend on the label, and the rules read the current one. So all follows a correction.
 """
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, case, exists, func, or_, select
 from db.labelling.labels import stands
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
-from db.schema.runs import predictions, twins
+from db.schema.runs import evidence, predictions, twins
 from gisnn.history import helped, misled
 
 DOUBTFUL = 0.5
@@ -22,7 +22,12 @@ FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
 
 UNEXPLAINED = "unexplained"
 
-_label, _p = turns.c.intent_id, predictions.c
+_label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
+
+fair, alone, gain, loss = (
+    func.coalesce(_e[name], _p[name]) for name in ("fair_intent_id", "alone_intent_id", "gain", "loss")
+)
+"""These say what the history does to the answer: by cross-validation where there has been one, or else by the run."""
 
 learned = (turns.c.split == "train") & _p.seen_intent_id.is_not(None)
 """The run was trained on this sample's label, so its own answer proves nothing."""
@@ -37,10 +42,10 @@ is neither right nor wrong.
 confidence = case((learned, _p.fair_confidence), else_=_p.confidence)
 wrong = _label != judged
 
-suggested = func.coalesce(_p.suggested_intent_id, judged, _p.intent_id)
-_belief = func.coalesce(_p.suggested_belief, confidence, _p.confidence)
+suggested = func.coalesce(_e.suggested_intent_id, judged, _p.intent_id)
+_belief = func.coalesce(_e.suggested_belief, confidence, _p.confidence)
 _later = case((_label == suggested, _belief), (_label.is_not(None), (1 - _belief) / 2))
-doubt = case((_label == _p.judged_intent_id, _p.doubt), else_=(1 - _later) / (1 + 18 * _later))
+doubt = case((_label == _e.judged_intent_id, _e.doubt), else_=(1 - _later) / (1 + 18 * _later))
 """The chance that the current label is wrong.
 
 A label given since the analysis is taken to have half of the belief that the suggestion leaves, and odds of 19 to 1
@@ -85,16 +90,16 @@ TWINS = {
     "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
 }
 
-unlike = _p.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)
+unlike = _e.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)
 
-_suspect = (_label != _p.suggested_intent_id) & (_label != _p.fair_intent_id) & (doubt >= DOUBTFUL)
+_suspect = (_label != _e.suggested_intent_id) & (_label != fair) & (doubt >= DOUBTFUL)
 _suspect &= ~unlike  # models that have seen nothing like it are no witnesses
 RULES: dict[str, ColumnElement[bool]] = {
-    "needs_context": helped(_label, _p.fair_intent_id, _p.alone_intent_id, _p.gain),
-    "misled_by_context": misled(_label, _p.fair_intent_id, _p.alone_intent_id, _p.loss),
-    "sound_alike": _label == _p.mended_intent_id,
+    "needs_context": helped(_label, fair, alone, gain),
+    "misled_by_context": misled(_label, fair, alone, loss),
+    "sound_alike": _label == _e.mended_intent_id,
     "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
-    "unfamiliar": (wrong | (_label != _p.fair_intent_id)) & unlike,
+    "unfamiliar": (wrong | (_label != fair)) & unlike,
 }
 KINDS = tuple(RULES)
 CAUSES = (*KINDS, UNEXPLAINED)
@@ -102,7 +107,7 @@ FROM_SCORING = KINDS[:2]
 """The kinds that a run can tell by itself, outside the training split, before any analysis."""
 
 # No rule holds of a sample that every model gets right, and most are such.
-_missed = or_(wrong, _label != _p.fair_intent_id, _label != _p.alone_intent_id, _p.mended_intent_id.is_not(None))
+_missed = or_(wrong, _label != fair, _label != alone, _e.mended_intent_id.is_not(None))
 
 kind = case((_missed, case(*((rule, name) for name, rule in RULES.items()))))
 """The first kind that applies."""

@@ -51,7 +51,7 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
     with dataset.store.read() as connection:
         ids, first_turns, keys, tested = map(numbers, connection.execute(query).one())
         replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
-    if run.about.get("imported"):
+    if run.about.imported:
         return ids[is_among(keys, [] if learned is None else learned) & (tested == 1)]
     repeats = is_among(keys, keys[tested == 0] if learned is None else learned) | is_among(
         first_turns, ids_in(replaced)

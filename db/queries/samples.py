@@ -16,20 +16,20 @@ from db.queries.filtering import Filter, conditions
 from db.queries.kinds import UNEXPLAINED, judged, kind
 from db.queries.scans import NULL, columns, joined, remembered, scan, span
 from db.schema.data import dialogues, turns
-from db.schema.runs import predictions
+from db.schema.runs import evidence, predictions
 from gisnn.dialogue import Split
 from gisnn.text.keys import Ints
 
-_label, _p = turns.c.intent_id, predictions.c
+_label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 
 _KEYS: dict[str, ColumnElement[float]] = {  # each from 0 to 8, the lowest first
     "most_sure": 1 - kinds.confidence,
     "least_sure": kinds.confidence,
     "gate_low": _p.gate,
     "gate_high": 1 - _p.gate,
-    "history_effect": case((turns.c.split == "train", 4), else_=0) + func.coalesce(2 - _p.gain - _p.loss, 3),
+    "history_effect": case((turns.c.split == "train", 4), else_=0) + func.coalesce(2 - kinds.gain - kinds.loss, 3),
     "doubt": 1 - kinds.doubt,
-    "unfamiliar": _p.familiarity,
+    "unfamiliar": _e.familiarity,
 }
 _RANKS = {name: truncated(key * 2**28) for name, key in _KEYS.items()}
 ORDERS: dict[str, tuple[ColumnElement, ...]] = {
@@ -143,8 +143,8 @@ def find(
     query = (
         joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
         .add_columns(previous_text, turns.c.split, last_entry, kinds.learned, kinds.confidence, _p.confidence)
-        .add_columns(_p.gate, _p.shift, kinds.doubt, _p.mended_text, kinds.kind_bits)
-        .add_columns(_label, judged, _p.intent_id, _p.alone_intent_id, _p.fair_intent_id, kinds.suggested)
+        .add_columns(_p.gate, _p.shift, kinds.doubt, _e.mended_text, kinds.kind_bits)
+        .add_columns(_label, judged, _p.intent_id, kinds.alone, kinds.fair, kinds.suggested)
         .where(*where)
         .order_by(*ordering)
         .offset(offset)

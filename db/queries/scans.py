@@ -13,15 +13,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from cachetools import LRUCache, cached
-from sqlalchemy import ColumnElement, Integer, Row, Select, Text, bindparam, cast, func, select
+from sqlalchemy import ColumnElement, FromClause, Integer, Row, Select, Text, bindparam, cast, exists, func, select
 from sqlalchemy.sql.util import find_tables
 
 from db.data.datasets import Dataset, is_sample
-from db.models.predictions import unscored_after
 from db.models.runs import Run
 from db.queries.expressions import unindexed
 from db.schema.data import turns
-from db.schema.runs import predictions
+from db.schema.runs import evidence, predictions, runs
 from gisnn.text.keys import Ints
 
 P = ParamSpec("P")
@@ -35,26 +34,47 @@ FIRST, LAST = bindparam("first_turn", 0, Integer), bindparam("last_turn", 2**31 
 
 THREADS, _LEAST = min(os.cpu_count() or 1, 8), 20_000
 _KEPT_BYTES, _ANSWER_BYTES = 64 * 2**20, 2**17
-_p = predictions.c
+_p, _own_evidence = predictions.c, evidence.c.turn_id == turns.c.id
+_with_evidence = turns.outerjoin(evidence, _own_evidence)
 
 
 def joined(dataset: Dataset, run: Run | None, *columns: Any) -> Select:
-    """A query over the dataset's samples, each beside the run's prediction if it has one. For a few samples."""
-    return _beside(select(*columns), run).where(unindexed(turns.c.dataset_id) == dataset.id, is_sample)
+    """Selects from the dataset's samples, each beside its prediction and its evidence. It suits a few samples."""
+    return select(*columns).select_from(_beside(_with_evidence, run)).where(_in(dataset))
 
 
 def scan(dataset: Dataset, run: Run | None, query: Select) -> list[Row]:
-    """The rows of a query without a FROM, over what `joined` has, for one range after another."""
-    query, within = query.where(unindexed(turns.c.dataset_id) == dataset.id, is_sample), turns.c.id.between(FIRST, LAST)
-    first, last = span(dataset)
-    if predictions not in find_tables(query, check_columns=True):
-        return in_ranges(dataset, [(query.select_from(turns).where(within), first, last)])
+    """Runs a query that has no FROM over what `joined` has, for one range of turns after another."""
+    used, (first, last) = find_tables(query, check_columns=True), span(dataset)
+    query = query.where(_in(dataset), turns.c.id.between(FIRST, LAST))
+    samples = _with_evidence if evidence in used else turns
+    if predictions not in used:
+        return in_ranges(dataset, [(query.select_from(samples), first, last)])
     # Where every sample has a prediction, reading from those is three times as fast as looking each one up.
-    unscored = unscored_after(dataset, run) if run else 0
-    mark = last if unscored is None else max(unscored, first - 1)
-    scored = query.select_from(predictions.join(turns, turns.c.id == unindexed(_p.turn_id)))
-    scored = scored.where(_p.run_id == (run.id if run else 0), _p.turn_id.between(FIRST, LAST), within)
-    return in_ranges(dataset, [(scored, first, mark), (_beside(query, run).where(within), mark + 1, last)])
+    after = unscored_after(dataset, run) if run else 0
+    mark = last if after is None else max(after, first - 1)
+    both = predictions.join(turns, turns.c.id == unindexed(_p.turn_id))
+    scored = query.select_from(both.outerjoin(evidence, _own_evidence) if evidence in used else both)
+    scored = scored.where(_p.run_id == (run.id if run else 0), _p.turn_id.between(FIRST, LAST))
+    return in_ranges(dataset, [(scored, first, mark), (query.select_from(_beside(samples, run)), mark + 1, last)])
+
+
+def unscored_after(dataset: Dataset, run: Run) -> int | None:
+    """Gives the turn id after which lie all samples that the run has not scored, or None if there are none."""
+    last = select(func.max(turns.c.id)).where(turns.c.dataset_id == dataset.id).scalar_subquery()
+    return dataset.store.scalar(select(runs.c.turn_mark).where(runs.c.id == run.id, runs.c.turn_mark < last))
+
+
+def unscored(dataset_id: int, run_id: int, after: int) -> ColumnElement[bool]:
+    """Is true of each sample, after that turn id, that has no prediction."""
+    scored = exists().where(_p.run_id == run_id, _p.turn_id == turns.c.id)
+    return (turns.c.dataset_id == dataset_id) & (turns.c.id > after) & is_sample & ~scored
+
+
+def unscored_dialogues(dataset: Dataset, run: Run, after: int) -> ColumnElement[bool]:
+    """Is true of the turns of each dialogue, after that turn id, that has a sample without a prediction."""
+    lacking = select(turns.c.dialogue_id).where(unscored(dataset.id, run.id, after))
+    return turns.c.dialogue_id.in_(lacking.correlate(None))
 
 
 def columns(dataset: Dataset, run: Run | None, values: Sequence[Any], *where: ColumnElement[bool]) -> list[Ints]:
@@ -150,6 +170,9 @@ def _answer(key: tuple, work: Callable[[], T]) -> T:
     return work()
 
 
-def _beside(query: Select, run: Run | None) -> Select:
-    own = (_p.run_id == (run.id if run else 0)) & (_p.turn_id == turns.c.id)
-    return query.select_from(turns.outerjoin(predictions, own))
+def _in(dataset: Dataset) -> ColumnElement[bool]:
+    return (unindexed(turns.c.dataset_id) == dataset.id) & is_sample
+
+
+def _beside(samples: FromClause, run: Run | None) -> FromClause:
+    return samples.outerjoin(predictions, (_p.run_id == (run.id if run else 0)) & (_p.turn_id == turns.c.id))

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, distinct, func, select
 from db.data.datasets import Dataset
 from db.data.dialogues import snapshot, stored_dialogues
 from db.models.runs import Run
+from db.queries import kinds
 from db.queries.expressions import scrambled
 from db.queries.scans import joined
 from db.schema.data import dialogues, turns
@@ -31,13 +32,13 @@ def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
 
 def rescues(dataset: Dataset, run: Run, limit: int) -> list[Place]:
     """Gives right answers to which the history adds most. The evidence may be of other models, so it only ranks."""
-    return _places(dataset, run, _right & (_p.gain > 0), (_long, _p.gain.desc()), limit)
+    return _places(dataset, run, _right & (kinds.gain > 0), (_long, kinds.gain.desc()), limit)
 
 
 def misreadings(dataset: Dataset, run: Run, limit: int) -> list[Place]:
     """Gives wrong answers where the history takes most from the label."""
-    wanted = ~_right & (_p.alone_intent_id == turns.c.intent_id)
-    return _places(dataset, run, wanted, (_long, _p.loss.desc().nulls_last()), limit)
+    wanted = ~_right & (kinds.alone == turns.c.intent_id)
+    return _places(dataset, run, wanted, (_long, kinds.loss.desc().nulls_last()), limit)
 
 
 def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
@@ -46,15 +47,15 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
     texts = joined(dataset, run, turns.c.text).where(unseen, _right).group_by(turns.c.text)
     texts = (
         texts.having(func.count(distinct(turns.c.intent_id)) > 1)
-        .order_by(func.sum(_p.gain).desc().nulls_last())
+        .order_by(func.sum(kinds.gain).desc().nulls_last())
         .limit(limit)
     )
     rank = func.row_number().over(
-        partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, _p.gain.desc().nulls_last())
+        partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, kinds.gain.desc().nulls_last())
     )
     with dataset.store.read() as connection:
         found: dict[str, list[Place]] = {text: [] for text in connection.scalars(texts)}
-        best = joined(dataset, run, *turns.c["text", "position", "dialogue_id"], _p.gain, rank.label("rank"))
+        best = joined(dataset, run, *turns.c["text", "position", "dialogue_id"], kinds.gain, rank.label("rank"))
         ranked = best.where(unseen, _right, turns.c.text.in_(found)).subquery()
         query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank <= _OF_A_MEANING)
         query = query.join_from(ranked, dialogues, ranked.c.dialogue_id == dialogues.c.id)

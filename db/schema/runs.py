@@ -1,17 +1,6 @@
-"""Runs and what they predict."""
+"""Runs, what they predict, and the evidence about samples."""
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Float,
-    Index,
-    Integer,
-    LargeBinary,
-    Table,
-    Text,
-    UniqueConstraint,
-)
+from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
 from db.schema.base import Moment, metadata, now, part_of
 
@@ -23,7 +12,8 @@ runs = Table(
     Column("model", Text, nullable=False),
     Column("active", Boolean, nullable=False),
     Column("intent_ids", JSON, nullable=False),  # of the model's outputs; merged intents repeat
-    Column("about", JSON, nullable=False),
+    Column("about", JSON, nullable=False),  # see db.models.about
+    Column("capabilities", JSON),  # see gisnn.predictor
     Column("label_mark", Integer, nullable=False),  # the last log entry that it saw
     Column("turn_mark", Integer, nullable=False),  # it has scored every sample up to this turn
     Column("created_at", Moment, nullable=False, default=now),
@@ -48,26 +38,45 @@ predictions = Table(
     Column("gate", Float),
     Column("shift", Float),
     Column("seen_intent_id", Integer),  # the turn's label when the run was trained
-    # From a model that never saw the sample, asked with and without the history; see analysis.diagnosis.kinds.
+    # From a model that never saw the sample: the run itself or, in the training split, the cross-validation of its
+    # own analysis. See analysis.diagnosis.kinds.
     Column("fair_intent_id", Integer),
     Column("alone_intent_id", Integer),
     Column("gain", Float),
     Column("loss", Float),
-    # The rest comes from the analysis.
-    Column("fair_confidence", Float),  # never inherited, so it marks the out-of-fold answers as this run's
+    Column("fair_confidence", Float),
     Column("before_intent_id", Integer),  # how the run reads the previous user turn
+    sqlite_with_rowid=False,
+)
+
+# What is known of a sample apart from any run. A part is null until it has been worked out.
+evidence = Table(
+    "evidence",
+    metadata,
+    part_of("turn", primary_key=True),
+    # As in `predictions`, from cross-validation. Where they are set, they stand in for a run's own.
+    Column("fair_intent_id", Integer),
+    Column("alone_intent_id", Integer),
+    Column("gain", Float),
+    Column("loss", Float),
     Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.diagnosis.suspects
     Column("suggested_belief", Float),
     Column("judged_intent_id", Integer),  # the label when it was analysed
-    Column("doubt", Float),  # that this label is right
+    Column("doubt", Float),  # the chance that this label is wrong
     Column("mended_text", Text),  # with a likelier word of near-equal sound, which changes the answer
     Column("mended_intent_id", Integer),
     Column("familiarity", Float),  # likeness to the nearest training text, from 0 to 1
     Column("rare", Boolean),  # true if it has a character that training hardly had
-    Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
     Column("map_x", Float),
     Column("map_y", Float),
-    sqlite_with_rowid=False,
+    Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    part_of("dataset", primary_key=True),
+    Column("state", JSON, nullable=False),  # see db.models.about.EvidenceState
 )
 
 # What a behavioural test did to a sample, where that changed the run's answer.

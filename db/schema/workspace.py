@@ -52,7 +52,7 @@ jobs = Table(
     part_of("dataset"),
     Column("task", Text, nullable=False),
     Column("options", JSON, nullable=False),
-    Column("status", Text, nullable=False),  # waiting, running, done, failed, cancelled or superseded
+    Column("status", Text, nullable=False),  # see db.workspace.jobs.Status
     Column("share", Float, nullable=False),
     Column("step", Wording, nullable=False),  # what it is doing, or why it failed
     Column("process", JSON, nullable=False),

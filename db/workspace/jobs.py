@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
@@ -14,7 +14,8 @@ from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.messages import Message
 
-OPEN = ("waiting", "running")
+Status = Literal["waiting", "running", "done", "failed", "cancelled", "superseded"]
+OPEN: tuple[Status, ...] = ("waiting", "running")
 REFRESHES = ("score", "measure", "compare")
 """The tasks that start by themselves, to keep derived data up to date."""
 
@@ -27,9 +28,9 @@ class Job:
     id: int
     task: str
     options: dict[str, Any]
-    status: str
+    status: Status
     share: float
-    step: str
+    step: str  # what it is doing, or why it failed, only ever to be shown
     process: list[float]  # see `Backend.presence`; empty until a process has taken the job
     created_at: datetime
 

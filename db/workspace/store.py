@@ -2,13 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Executable, select, update
 
 from db.backends import backend_at
 from db.schema.workspace import workspace
@@ -75,6 +76,16 @@ class Store:
             if self.visitor and time.monotonic() - self._checked > _TRUSTED_SECONDS:
                 self._check(connection, "viewer")
             yield connection
+
+    def rows(self, query: Executable) -> Sequence[Any]:
+        """Runs one query in a transaction of its own."""
+        with self.read() as connection:
+            return connection.execute(query).all()
+
+    def scalar(self, query: Executable) -> Any:
+        """Gives the first value of a query's first row, or None if it has no row."""
+        with self.read() as connection:
+            return connection.scalar(query)
 
     @contextmanager
     def write(self, role: Role = "admin", *, revises: bool = True) -> Iterator[Connection]:

@@ -6,13 +6,13 @@ from urllib.parse import unquote
 import streamlit as st
 
 from db.data.datasets import MAX_NAME
-from db.labelling.annotators import name_browsers
 from db.labelling.browsers import KEY, keys_named, name_of, new_key
-from db.workspace.accounts import plain_name
 from db.workspace.store import Store
 from drawing.language import _
 from gisnn.errors import InputError
 from pages.views.markup import component, notice, reported
+from workflows.labelling.annotation import name_browsers
+from workflows.workspace import plain_name
 
 KEYS_COOKIE, NAME_COOKIE = "gisnn-browser", "gisnn-annotator"
 

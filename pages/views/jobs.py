@@ -4,11 +4,11 @@ import streamlit as st
 
 from db.data.datasets import Dataset
 from db.models.runs import all_runs
-from db.workspace.jobs import Job, open_jobs, recent_jobs
 from drawing.language import _
 from gisnn.recipes import RECIPES
 from pages.views.markup import notice, reported
 from workflows import jobs
+from workflows.jobs import Job, open_jobs, recent_jobs
 
 
 def title(job: Job) -> str:

@@ -1,7 +1,6 @@
 """Each visitor's language: the browser's, until they use the switch. A cookie remembers that."""
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from drawing import language
 from drawing.language import COOKIE, LANGUAGES, TAGS, _
@@ -10,7 +9,7 @@ from pages.views.markup import component
 
 def begin() -> None:
     """Fragments and callbacks run without app.py, so `_` looks in the session each time."""
-    language.follow(lambda: st.session_state.get("language", "en") if get_script_run_ctx(True) else "en")
+    language.follow(lambda: st.session_state.get("language", "en"))
     if "language" not in st.session_state:
         remembered = st.context.cookies.get(COOKIE)
         st.session_state["language"] = language.for_locale(remembered or st.context.locale)

@@ -44,13 +44,13 @@ def _about_answers(lag: Lag) -> list[str]:
 
 
 def _about_analysis(run: Run, lag: Lag) -> list[str]:
-    if lag.analysis == "inherited":
-        source = run.about["evidence_from"]
-        return [_("Kinds, doubts and weak slices come from the analysis of run {run}.", run=source)]
-    if lag.analysis == "outdated" and run.about.get("analysed"):
+    own = run.about.analysed
+    if lag.analysis == "inherited" and run.evidence.run:
+        return [_("Kinds, doubts and weak slices come from the analysis of run {run}.", run=run.evidence.run)]
+    if lag.analysis == "outdated" and own:
         return [_("The analysis is out of date: samples or intents have changed since.")]
-    if lag.analysis == "current" and (share := run.about["analysed"]["share"]) < 1:
-        return [_("The dataset is large, so {share:.0%} of it was analysed.", share=share)]
+    if lag.analysis == "current" and own and own.share < 1:
+        return [_("The dataset is large, so {share:.0%} of it was analysed.", share=own.share)]
     return []
 
 

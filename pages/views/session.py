@@ -10,7 +10,6 @@ import streamlit as st
 
 from db.data.datasets import SAMPLE, Dataset, all_datasets, intent_names
 from db.data.imports import all_imports
-from db.data.slices import Slice, saved_slices
 from db.models.runs import Run, active_run, all_runs
 from db.queries.filtering import names_today
 from db.workspace.access import Role
@@ -22,6 +21,7 @@ from pages.views import address
 from pages.views.annotator import annotator_of
 from pages.views.markup import notice
 from web.admission import PASS, visited_store
+from workflows.data.editing import Slice, saved_slices
 from workflows.data.intents import WithIntents
 from workflows.data.transfer import add_sample_if_empty
 from workflows.models.runs import model_of

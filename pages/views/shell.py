@@ -3,16 +3,13 @@
 import logging
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from typing import Literal
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
-from streamlit.navigation.page import StreamlitPage
 
 from db.data.datasets import SAMPLE, all_datasets
 from db.workspace.access import Role
-from db.workspace.accounts import sign_out
 from db.workspace.store import Store
 from drawing.language import _, pgettext
 from drawing.templating import stylesheet
@@ -21,6 +18,7 @@ from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
 from workflows.models.runs import device_in_use, warm_up
 from workflows.tasks import keep_scored
+from workflows.workspace import sign_out
 
 _LAYOUT = """
 [data-testid="stMainBlockContainer"] { max-width: 105rem; padding: 3rem 2.2rem 3rem; }
@@ -48,7 +46,7 @@ def offered_to(role: Role) -> Literal["visible", "hidden"]:
     return "hidden"
 
 
-def show(page: StreamlitPage) -> None:
+def show(page: st.Page) -> None:
     st.set_page_config(page_title=f"{page.title} · Gated-ISNN")
     if st.session_state.pop("signed-out", False):
         component("reload")()
@@ -80,7 +78,7 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], InputError))
 
 
-def _sidebar(context: session.Context) -> DeltaGenerator:
+def _sidebar(context: session.Context) -> AbstractContextManager:
     """Gives the place that is kept for `_facts`."""
     st.session_state["dataset-choice"] = context.dataset.name
     st.selectbox(

@@ -2,8 +2,9 @@ import json
 
 from playwright.sync_api import expect
 
-from db.data.datasets import all_datasets, dataset_named, lexicon_sizes
+from db.data.datasets import all_datasets, dataset_named
 from db.data.dialogues import stored_dialogues
+from db.data.lexicons import lexicon_sizes
 from db.models.runs import all_runs
 from gisnn.formats import read_file
 from tests.browser.driving import choose, settle

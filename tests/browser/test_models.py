@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
-from db.data.datasets import all_datasets, lexicon_sizes
+from db.data.datasets import all_datasets
 from db.data.deleting import delete_dataset
+from db.data.lexicons import lexicon_sizes
 from db.importing import import_dialogues
 from db.models import runs
 from tests.browser.driving import settle

@@ -12,8 +12,8 @@ from db.data.datasets import dataset_named, intent_names
 from db.data.imports import all_imports
 from db.importing import import_dialogues, undo_imports
 from db.labelling import actions
-from db.models import evidence, runs
-from db.queries import counts, samples
+from db.models import predictions, runs
+from db.queries import counts, evidence, samples
 from db.queries.counts import ErrorCount
 from db.queries.filtering import Filter, intents_named, names_today
 from db.queries.kinds import CAUSES
@@ -147,10 +147,10 @@ def test_a_comparison_counts_held_out_changes(analysed):
 
 def test_behavioural_failures_are_listed_by_test(analysed):
     run = runs.active_run(analysed)
-    assert all(run.about["behaviour"][test] for test in ("sound_alike", "fillers", "punctuation"))
+    assert all(run.about.behaviour[test] for test in ("sound_alike", "fillers", "punctuation"))
     first = samples.find(analysed, run, Filter(depth=(0, 0), outcome="right"), limit=1)[0]
     wrong_id, wrong = next(intent for intent in intent_names(analysed).items() if intent[1] != first.label)
-    evidence.save_failures(analysed, run, [("fillers", first.turn_id, "嗯", wrong_id)])
+    predictions.save_failures(analysed, run, [("fillers", first.turn_id, "嗯", wrong_id)])
     assert samples.find(analysed, run, Filter(failed="fillers")) == [first]
     assert evidence.failures_at(analysed, run, "fillers", [first.turn_id]) == {first.turn_id: ("嗯", wrong)}
     assert samples.count(analysed, run, Filter(failed="punctuation")) == 0

@@ -14,8 +14,8 @@ from db.importing import import_dialogues
 from db.importing.undoing import undo_imports
 from db.labelling import actions, labels
 from db.labelling.actions import Action
-from db.models import evidence, runs
-from db.queries import counts, samples
+from db.models import runs
+from db.queries import counts, evidence, samples
 from db.queries.filtering import Filter
 from db.queries.freshness import lag_of, needs_likeness
 from db.workspace.jobs import recent_jobs
@@ -25,8 +25,7 @@ from gisnn.progress import silent
 from tests.planted import said, sample_of
 from tests.toy import ELLIPTICAL, OPENERS
 from workflows import jobs, tasks
-from workflows.diagnosis import analysis
-from workflows.diagnosis import evidence as inquiries
+from workflows.diagnosis import evidence as analysing
 from workflows.models import scoring
 from workflows.models.runs import model_of
 from workflows.models.scoring import is_measured, score_missing
@@ -193,7 +192,7 @@ def test_a_mend_puts_the_analysis_out_of_date_and_the_run_does_not_judge_what_it
         actions.mend(analysed, turn_id, "会下雨吗？", annotator="ann")
     run = score_missing(analysed, runs.active_run(analysed))
     after = sample_of(analysed, "mislabelled-train")
-    assert (analysis.has_evidence(run), lag_of(analysed, run).analysis) == (False, "outdated")
+    assert (run.is_analysed, lag_of(analysed, run).analysis) == (False, "outdated")
     assert (before.wrong, after.learned, after.judged, after.wrong) == (True, True, None, False)
     assert runs.changed_since(analysed, run) == {}
     assert neighbour.turn_id not in [one.turn_id for one, _ in evidence.evidence_for(analysed, run, near).neighbours]
@@ -215,7 +214,7 @@ def test_a_scoring_under_way_stores_nothing_about_a_text_that_changes(trained, m
 
 def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed):
     run = runs.active_run(analysed)
-    analysis = inquiries.Analysis.open(analysed, run)
+    analysis = analysing.Analysis.open(analysed)
     actions.mend(analysed, sample_of(analysed, "mislabelled-test").turn_id, "订一张机票", annotator="ann")
     score_missing(analysed, run)
     analysis.store_likeness()
@@ -226,9 +225,10 @@ def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed
 
 def test_a_refresh_gives_way_to_an_undo_and_stores_nothing_about_its_turns(analysed, jobs_at_once):
     import_dialogues(analysed.store, "default", [("more", [said("late", "test", "今天天气:call", "嗯:call")])])
-    before, run = dialogue_named(analysed, "late").turn_ids, score_missing(analysed, runs.active_run(analysed))
-    with jobs.in_this_process(analysed, "compare", silent, run=run.id):
-        analysis = inquiries.Analysis.open(analysed, run, before)
+    score_missing(analysed, runs.active_run(analysed))
+    before = dialogue_named(analysed, "late").turn_ids
+    with jobs.in_this_process(analysed, "compare", silent):
+        analysis = analysing.Analysis.open(analysed, before)
         undo_imports(analysed, [max(one.id for one in all_imports(analysed))])
         analysis.store_likeness(before)  # the first has twins, whose table refers to its turns
     tasks.keep_scored(analysed, runs.active_run(analysed))
@@ -255,8 +255,8 @@ def test_a_retrained_run_has_its_own_behaviour_and_no_training_answers_of_anothe
     assert counts.by_cause(analysed, run, training)[0].samples == 0
     lag = lag_of(analysed, run)
     assert (lag.analysis, lag.unjudged) == ("inherited", samples.count(analysed, run, training))
-    assert run.about["behaviour"]["fillers"] > 0
-    assert (run.about["weak_slices"], run.about["slices_tested"] > 0) == (earlier.about["weak_slices"], True)
+    assert run.about.behaviour["fillers"] > 0
+    assert (run.slices.weak_slices, run.slices.slices_tested > 0) == (earlier.about.weak_slices, True)
 
 
 def test_runs_are_shown_on_the_same_test_samples_or_not_at_all(trained, jobs_at_once):
@@ -268,7 +268,7 @@ def test_runs_are_shown_on_the_same_test_samples_or_not_at_all(trained, jobs_at_
     assert (active.scores.n, active.measured, other.outdated, other.scores) == (70, False, True, None)
     tasks.keep_measured(trained, runs.all_runs(trained))
     found = [standing_of(trained, run) for run in runs.all_runs(trained)]
-    assert [(one.scores.n, one.measured, one.run.about["trust"]["samples"]) for one in found] == [(70, True, 70)] * 2
+    assert [(one.scores.n, one.measured, one.run.about.trust["samples"]) for one in found] == [(70, True, 70)] * 2
     labels.record(trained, dialogue_named(trained, "more-0").turn_ids[0], "music", annotator="ann")
     assert not is_measured(trained, runs.active_run(trained))
 

@@ -6,8 +6,9 @@ from datetime import timedelta
 import pytest
 
 from db.data import intents, pins, slices
-from db.data.datasets import dataset_named, save_lexicons
+from db.data.datasets import dataset_named
 from db.data.deleting import delete_dataset
+from db.data.lexicons import save_lexicons
 from db.importing import import_dialogues
 from db.labelling import actions, labels, reservations
 from db.labelling.actions import Action

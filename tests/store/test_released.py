@@ -14,21 +14,28 @@ from db.data.datasets import dataset_named
 from db.data.pins import all_pins
 from db.data.slices import saved_slices
 from db.labelling import labels
-from db.models.predictions import unscored_after
-from db.models.runs import chosen_run
+from db.models.runs import all_runs, chosen_run
+from db.queries.freshness import lag_of
+from db.queries.scans import unscored_after
 from db.workspace.migrating import HEAD
 from db.workspace.store import Store
 from gisnn import load
 from gisnn.inference.storage import FORMAT
 from tests.contents import FIXTURES
+from workflows.models.runs import model_of
 
 WORKSPACES = sorted(FIXTURES.glob("workspace-*.sqlite"))
 DERIVED = ("fingerprint", "named_fingerprint")  # hashes of the turns, which other keys have replaced
+MOVED = {
+    "labels": "(SELECT *, basis AS role FROM labels)",
+    "holds": "(SELECT *, reservation AS hand FROM reservations)",
+    "predictions": "(SELECT * FROM predictions p LEFT JOIN evidence e ON e.turn_id = p.turn_id AND p.run_id = 2)",
+}
 OLDEST = WORKSPACES[0]
 
 
 def rows(path, like=None):
-    """By table, in the columns that the file `like` has."""
+    """By table, in the columns that the file `like` has. What has since been renamed or moved is found where it is."""
     with closing(sqlite3.connect(f"file:{like or path}?mode=ro&immutable=1", uri=True)) as old:
         tables = [name for (name,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         columns = {
@@ -36,8 +43,9 @@ def rows(path, like=None):
             for name in tables
         }
     with closing(sqlite3.connect(path if like else f"file:{path}?mode=ro&immutable=1", uri=True)) as connection:
+        places = MOVED if like and "holds" in tables else {}
         return {
-            table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {table}"), key=repr)
+            table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {places.get(table, table)}"), key=repr)
             for table, names in columns.items()
             if table not in ("gisnn_version", "sqlite_sequence")
         }
@@ -107,6 +115,18 @@ def test_a_sample_that_an_old_run_had_missed_is_scored_after_the_upgrade(tmp_pat
     with closing(Store(tmp_path / "workspace.db")) as store:
         dataset = dataset_named(store, "default")
         assert unscored_after(dataset, chosen_run(dataset)) == 16
+
+
+def test_old_runs_get_their_capabilities_and_their_analysis_stays_current(store, gisnn):
+    gisnn("restore", FIXTURES / "workspace-0005.sqlite")
+    dataset = dataset_named(store, "default")
+    default, linear = all_runs(dataset)
+    assert [run.capabilities for run in (default, linear)] == [
+        model_of(dataset, run).capabilities for run in (default, linear)
+    ]
+    assert (default.capabilities.gate, default.capabilities.gate_follows_topics) == (True, False)
+    assert (default.evidence.run, default.evidence.mapped, default.about.analysed.share) == (2, True, 1)
+    assert [lag_of(dataset, run).analysis for run in (default, linear)] == ["current", "inherited"]
 
 
 def test_loading_a_model_does_not_import_torchs_compiler():

@@ -10,10 +10,10 @@ from db.data import intents
 from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.labelling import actions, labels
-from db.models.predictions import unscored_after
 from db.models.runs import chosen_run
 from db.queries import counts, samples, scans
 from db.queries.filtering import Filter
+from db.queries.scans import unscored_after
 from gisnn.dialogue import Dialogue, Turn
 from tests.toy import toy_dialogues
 from workflows import processes

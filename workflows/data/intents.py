@@ -4,8 +4,18 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from db.data import intents
 from db.data.datasets import Dataset, display_names, intent_names, intent_topics
+from db.data.intents import (
+    MAX_DESCRIPTION,
+    ChangedMeanwhile,
+    Intent,
+    add,
+    all_intents,
+    archive,
+    edit,
+    merge,
+    name_topic,
+)
 from drawing.intents import IntentStyles
 
 _SAMPLE_IN_CHINESE = {
@@ -44,8 +54,8 @@ def describe_sample(dataset: Dataset) -> None:
     """Gives the built-in dataset's intents their Chinese display names, and puts calls and messages into one topic."""
     for name, title in _SAMPLE_IN_CHINESE.items():
         topic = "contacts" if name in ("call", "message") else None
-        intents.edit(dataset, name, {"topic": topic, "display_names": {"zh": title}})
-    intents.name_topic(dataset, "contacts", {"zh": "通讯"})
+        edit(dataset, name, {"topic": topic, "display_names": {"zh": title}})
+    name_topic(dataset, "contacts", {"zh": "通讯"})
 
 
 @lru_cache(maxsize=10_000)

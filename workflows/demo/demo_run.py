@@ -45,7 +45,8 @@ class DemoRun(WithIntents):
         return what_if.answers(self.model, turns, changes, self.colours.topic)
 
     def draw(self, template: str, **values: Any) -> Markup:
-        return render(template, colours=self.colours, recipe=self.model.recipe, margin=MARGIN, **values)
+        shared = {"run": self.run, "capabilities": self.run.capabilities, "colours": self.colours, "margin": MARGIN}
+        return render(template, **shared, **values)
 
     def timeline(self, turns: Sequence[Turn], last: int = TIMELINE_STEPS, held: Sequence[Step] = ()) -> Markup:
         """Draws the user's `last` turns under a sentence on the last of them.

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from analysis.scores.confusion import intent_scores, share
 from analysis.scores.intervals import Difference, paired_test
 from db.data.datasets import SAMPLE, Dataset
-from db.models.runs import Run, all_runs, changed_since
+from db.models.runs import Run, changed_since, previous_run
 from db.queries import counts
 from db.queries.counts import Changes, dataset_size
 from db.queries.filtering import Filter
@@ -19,12 +19,10 @@ from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
 from drawing.terms import cause_titles, gate_meaning, kind_meanings
 from gisnn.dialogue import Turn
-from gisnn.recipes import TABLE_4
 from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.examples import on_offer
 from workflows.demo.flow_summary import summarise_flows
-from workflows.diagnosis.analysis import has_evidence
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import is_measured, score_missing, scores_of
 
@@ -43,24 +41,14 @@ class Since:
     difference: Difference
 
 
-def previous_run(dataset: Dataset, run: Run) -> Run | None:
-    """The run that it continued, or the last of its model, or the last that was not trained only for Table 4."""
-    earlier = [other for other in all_runs(dataset) if other.id < run.id]
-
-    def distance(other: Run) -> tuple[bool, ...]:
-        return other.id != run.about.get("continued_from"), other.model != run.model, other.model in TABLE_4
-
-    return min(earlier, key=distance, default=None)
-
-
 def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> bytes:
     """Gives a page in that language, which needs no network and holds no script."""
     dataset = demo_run.dataset
     demo_run = DemoRun(dataset, run := score_missing(dataset, demo_run.run))
     told = stories.pinned(dataset) or on_offer(demo_run)
     tested, causes = counts.by_cause(dataset, run, _TEST)
-    analysed = has_evidence(run)
-    counted = causes if analysed else FROM_SCORING if demo_run.model.recipe.history else ()
+    analysed = run.is_analysed
+    counted = causes if analysed else FROM_SCORING if run.capabilities.history else ()
     summary = summarise_flows(demo_run)
     with speaking(language):
         page = demo_run.draw(
@@ -69,15 +57,14 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
             styles=Markup(stylesheet()),
             dataset=dataset,
             is_sample=dataset.name == SAMPLE,
-            run=run,
             made=datetime.now().astimezone(),
             size=dataset_size(dataset),
             scores=scores_of(dataset, run),
             imported=scores_of(dataset, run, imported=True),
             accuracy=share(tested.samples - tested.wrong, tested.samples),
             by_intent=intent_scores(counts.pairs(dataset, run, _TEST), demo_run.intents),
-            gate_meaning=gate_meaning(demo_run.colours, run.about),
-            gate_outdated="measured_on" in run.about and not is_measured(dataset, run),
+            gate_meaning=gate_meaning(demo_run.colours, by_topic=run.about.measured_on is not None),
+            gate_outdated=run.about.measured_on is not None and not is_measured(dataset, run),
             repeats=repeats_of(dataset, run),
             tested=tested,
             analysed=analysed,
@@ -115,6 +102,6 @@ def _view(demo_run: DemoRun, turns: list[Turn]) -> Markup:
         turns,
         demo_run.model.explain(turns),
         colours=demo_run.colours,
-        gate_spread=demo_run.run.about.get("gate_spread", ()),
-        shifts_inferred=demo_run.run.about.get("shifts_inferred", False),
+        gate_spread=demo_run.run.about.gate_spread,
+        shifts_inferred=bool(demo_run.run.about.shifts_inferred),
     )

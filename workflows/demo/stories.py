@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from db.data import pins
 from db.data.datasets import Dataset, dataset_named
 from db.data.dialogues import dialogue_named
+from db.data.pins import MAX_CAPTION, Pin, add_pin, all_pins, move_pin, remove_pin, restore_pin, set_caption
 from db.labelling import labels
 from db.queries import stories
 from db.queries.stories import Place
@@ -55,10 +55,10 @@ class Story:
 
 
 def pinned(dataset: Dataset) -> list[Story]:
-    return of_pins(dataset, pins.all_pins(dataset))
+    return of_pins(dataset, all_pins(dataset))
 
 
-def of_pins(dataset: Dataset, kept: Sequence[pins.Pin]) -> list[Story]:
+def of_pins(dataset: Dataset, kept: Sequence[Pin]) -> list[Story]:
     """Gives each pin's story. A pin holds its own words, so it outlives the stored dialogue that it came from.
 
     That dialogue gives its current labels for as long as it is there and says what was pinned.
@@ -79,7 +79,7 @@ def of_pins(dataset: Dataset, kept: Sequence[pins.Pin]) -> list[Story]:
 def pin(dataset: Dataset, story: Story, caption: str) -> int:
     """Pins the story, with the address of the stored turns that each of its dialogues begins with."""
     places = [_stored_start(turns) for turns in story.dialogues]
-    return pins.add_pin(dataset, story.dialogues, caption, address_of(places) if any(places) else None)
+    return add_pin(dataset, story.dialogues, caption, address_of(places) if any(places) else None)
 
 
 def at_address(dataset: Dataset, key: str, offered: Sequence[Story]) -> Story | None:

@@ -6,7 +6,8 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from db.data.datasets import Dataset, intent_topics, read_lexicons
+from db.data.datasets import Dataset, intent_topics
+from db.data.lexicons import read_lexicons
 from db.models import predictions, runs
 from db.models.runs import Run
 from db.queries import samples
@@ -44,15 +45,10 @@ def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
     return {name: latest[name] for name in TABLE_4 if name in latest}
 
 
-def has_evidence(run: Run) -> bool:
-    """Says whether the run has an analysis of its own, with no sample scored, edited or merged since."""
-    return run.has_marks(run.about.get("analysed"))
-
-
-def is_analysed(dataset: Dataset, run: Run) -> bool:
+def is_complete(dataset: Dataset, run: Run) -> bool:
     compared = table_4_runs(dataset, run).values()
     complete = len(compared) == len(TABLE_4) and not any(needs_scoring(dataset, one) for one in (run, *compared))
-    return complete and has_evidence(run)
+    return complete and run.is_analysed
 
 
 def outdate(dataset: Dataset, run: Run) -> Run:
@@ -64,7 +60,7 @@ def outdate(dataset: Dataset, run: Run) -> Run:
 def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
     """Starts one in the background, unless the run has some evidence, or an analysis of it was tried before."""
     tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in recent_jobs(dataset))
-    if due := "evidence_from" not in run.about and not tried and dataset.store.may("admin"):
+    if due := not run.evidence.cross_validated and not tried and dataset.store.may("admin"):
         jobs.start(dataset, "analyse", run=run.id)
     return due
 
@@ -79,9 +75,9 @@ def analyse(
 
     run, device = score_missing(dataset, run, device=device), device_setting(device)
     labelled, compared = dataset_size(dataset).labelled, table_4_runs(dataset, run)
-    analysis = None if has_evidence(run) else Analysis.open(dataset, run)
+    analysis = None if run.is_analysed else Analysis.open(dataset)
     options = {"lexicons": read_lexicons(dataset), "topics": intent_topics(dataset), "device": device}
-    tasks = fold_tasks(analysis.asked, ROUNDS, run.about.get("seed", 0), **options) if analysis else []
+    tasks = fold_tasks(analysis.asked, ROUNDS, run.about.seed, **options) if analysis else []
     for name in reversed(TABLE_4 if table_4 else ()):  # the slowest first, so that the workers end together
         if name in compared:
             score_missing(dataset, compared[name], device=device)
@@ -93,17 +89,18 @@ def analyse(
     alone = labelled < _FEW_SAMPLES or choose_device(device).type == "cuda"
     with side_by_side(tasks, 1 if alone else worker_count(), progress) as results:
         if analysis:
-            _hear(analysis, results, device)
+            store_parts(analysis, run, results, device)
         list(results)
     return runs.chosen_run(dataset, run.id)
 
 
 def retest(dataset: Dataset, run: Run, device: str | None = None) -> None:
     """Gives a retrained run its own behavioural tests, beside the evidence about the samples that it has inherited."""
-    if "evidence_from" in run.about and "behaviour" not in run.about:
+    if run.evidence.cross_validated and run.about.behaviour is None:
+        from workflows.diagnosis.behaviour import store_behaviour
         from workflows.diagnosis.evidence import Analysis
 
-        Analysis.open(dataset, run).store_behaviour(device)
+        store_behaviour(Analysis.open(dataset), run, device)
 
 
 def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:
@@ -115,15 +112,20 @@ def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:
     ]
 
 
-def _hear(analysis: "Analysis", results: Iterator[Any], device: str | None) -> None:
+def store_parts(analysis: "Analysis", run: Run | None, folds: Iterator[Any], device: str | None = None) -> None:
+    """Stores each part of an analysis as soon as it can be had. `folds` gives the answers of `fold_tasks`."""
+    from workflows.diagnosis.behaviour import store_behaviour
     from workflows.diagnosis.cross_validation import FOLDS
+    from workflows.diagnosis.weak_slices import store_weak_slices
 
     analysis.store_likeness()
-    analysis.store_behaviour(device)
-    summed = next(results)
+    if run:
+        store_behaviour(analysis, run, device)
+    summed = next(folds)
     for at in range(ROUNDS):
-        summed = sum(islice(results, FOLDS - (at == 0)), summed)
-        analysis.store_verdicts(summed)
+        summed = sum(islice(folds, FOLDS - (at == 0)), summed)
+        analysis.store_answers(summed, run)
         if at == 0:
             analysis.store_map(summed)
-    analysis.store_weak_slices()
+    if run:
+        store_weak_slices(analysis, run)

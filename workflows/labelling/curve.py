@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from db.data.datasets import Dataset, read_lexicons
+from db.data.datasets import Dataset
 from db.data.dialogues import snapshot
+from db.data.lexicons import read_lexicons
 from db.labelling.settings import Curve, save_curve
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, VAL, Corpus
 from gisnn.dialogue import SPLITS

@@ -6,7 +6,7 @@ from analysis.scores.metrics import Metrics
 from db.data.datasets import Dataset
 from db.labelling import annotators
 from db.labelling.settings import Settings
-from db.models.runs import Run, all_runs
+from db.models.runs import Run, previous_run
 from db.workspace.jobs import OPEN, recent_jobs
 from workflows import jobs
 from workflows.models.scoring import scores_of
@@ -25,7 +25,7 @@ class Gain:
 
 def replaceable(run: Run | None) -> bool:
     """Whether a new default model may take over unasked. It may not from a model that somebody chose."""
-    return run is None or (run.model == "default" and not run.about.get("imported") and not run.about.get("teacher"))
+    return run is None or (run.model == "default" and not run.about.imported and not run.about.teacher)
 
 
 def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> bool:
@@ -48,9 +48,9 @@ def gain_of(dataset: Dataset, run: Run) -> Gain | None:
     """Both runs are judged by today's labels. None where the test split has none."""
     if not (scores := scores_of(dataset, run)):
         return None
-    older = (one for one in all_runs(dataset) if one.id < run.id and one.model == run.model and "samples" in one.about)
-    earlier = next(older, None) if "samples" in run.about else None
-    if earlier and (before := scores_of(dataset, earlier)) and before.n == scores.n:
-        more = run.about["samples"] - earlier.about["samples"]
-        return Gain(scores, earlier, more, scores.accuracy - before.accuracy)
+    earlier = previous_run(dataset, run)
+    if earlier and earlier.model == run.model and run.about.samples and earlier.about.samples:
+        before = scores_of(dataset, earlier)
+        if before and before.n == scores.n:
+            return Gain(scores, earlier, run.about.samples - earlier.about.samples, scores.accuracy - before.accuracy)
     return Gain(scores, None, 0, 0)

@@ -12,6 +12,8 @@ from cachetools import LRUCache, cached
 from db.data.datasets import Dataset, all_datasets, checked_name, intent_topics
 from db.data.intents import all_intents
 from db.models import predictions, runs
+from db.models.about import About
+from db.models.predictions import activate, delete_run
 from db.models.runs import Run
 from db.queries.counts import label_counts
 from db.workspace.store import Store
@@ -83,7 +85,8 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         dataset_name,
         model=recipe_named(model.recipe.name).name,
         intents=intents,
-        about={"imported": True, "lexicons": list(model.vocabulary.lexicons)},
+        capabilities=model.capabilities,
+        about=About(imported=True, lexicons=list(model.vocabulary.lexicons)),
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,

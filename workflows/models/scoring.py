@@ -1,8 +1,9 @@
 """Stores a run's predictions, and reports how good they are."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -13,14 +14,17 @@ from analysis.scores.metrics import BINS, Metrics, auroc, metrics
 from db.data.datasets import Dataset, intent_names, intent_topics
 from db.data.dialogues import Snapshot, snapshot
 from db.models import predictions, runs
+from db.models.about import About
 from db.models.predictions import Columns
 from db.models.runs import Run
 from db.queries import counts, freshness
+from db.queries.scans import unscored_after, unscored_dialogues
 from db.schema.data import turns
 from gisnn.data.corpus import TEST, TRAIN, Corpus
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.messages import Message
+from gisnn.predictor import Predictor
 from gisnn.progress import Progress, silent
 from workflows.models.repeats import repeats_of
 from workflows.models.runs import model_of
@@ -32,7 +36,7 @@ GATE_BINS = 40
 _TOGETHER = 65_536
 
 
-def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Columns:
+def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> Columns:
     """Predictions for every sample. Outside the training split they are also fair evidence for the kinds."""
     corpus = taken.corpus
     targets = np.flatnonzero(corpus.target)
@@ -42,7 +46,7 @@ def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Colum
         rows = targets[start : start + _TOGETHER]
         scores = model.score(corpus, rows, alone=True)
         assert scores.alone is not None
-        unfair = (corpus.split[rows] == TRAIN) | (model.recipe.history == 0)
+        unfair = (corpus.split[rows] == TRAIN) | (model.capabilities.history == 0)
         evidence = context_evidence(scores.probabilities, scores.alone)
         parts.append(
             {
@@ -57,11 +61,40 @@ def score_snapshot(model: "Model", taken: Snapshot, progress: Progress) -> Colum
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def gate_summary(model: "Model", taken: Snapshot, scored: Columns) -> dict[str, Any]:
-    """Gives the spread of gate values, and how well they tell topic shifts on the test split."""
-    gates = scored["gate"][~np.isnan(scored["gate"])]
-    spread = {"gate_spread": np.histogram(gates, GATE_BINS, (0, 1))[0].tolist()} if len(gates) else {}
-    return spread | _gate_tracking(model, taken.corpus)
+def store_run(
+    dataset: Dataset,
+    model: Predictor,
+    taken: Snapshot,
+    *,
+    name: str,
+    about: About,
+    file: bytes | None = None,
+    activate: bool = True,
+    progress: Progress = silent,
+) -> Run:
+    """Scores the snapshot with any predictor of the dataset's intents, and stores the answers as a new run."""
+    began = time.monotonic()
+    scored, corpus = score_snapshot(model, taken, progress), taken.corpus
+    if not about.imported:
+        scored["seen_intent_id"] = taken.intent_ids[corpus.target]
+    if len(gates := scored["gate"][~np.isnan(scored["gate"])]):
+        about = replace(about, gate_spread=np.histogram(gates, GATE_BINS, (0, 1))[0].tolist())
+    ids = dict(zip(corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
+    progress(1, Message("Saving"))
+    run_id = predictions.save_run(
+        dataset.store,
+        dataset.name,
+        model=name,
+        intents=[ids[corpus.intents.index(intent)] for intent in model.intents],
+        capabilities=model.capabilities,
+        about=replace(about, seconds=round((about.seconds or 0) + time.monotonic() - began, 1)),
+        file=file,
+        scored=scored,
+        label_mark=taken.label_mark,
+        edit_mark=taken.edit_mark,
+        activate=activate,
+    )
+    return runs.chosen_run(dataset, run_id)
 
 
 def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
@@ -70,10 +103,10 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     It costs nothing when there are none. For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
     """
     run = runs.chosen_run(dataset, run.id)
-    after = predictions.unscored_after(dataset, run)
+    after = unscored_after(dataset, run)
     if (after is None and not run.merged_since_scoring) or not dataset.store.may("admin"):
         return run
-    scope = [] if run.merged_since_scoring else [predictions.unscored_dialogues(dataset, run, after or 0)]
+    scope = [] if run.merged_since_scoring else [unscored_dialogues(dataset, run, after or 0)]
     score_dialogues(dataset, run, *scope, device=device, progress=progress)
     if any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
         predictions.note(dataset, run, gate_spread=spread)
@@ -99,25 +132,24 @@ def is_measured(dataset: Dataset, run: Run) -> bool:
     sizes: Counter[str] = Counter()
     for label, _guess, _sure, size in counts.answers(dataset, run, "test", BINS):
         sizes[names[label]] += size
-    return "trust" in run.about and run.about.get("measured_on") == _test_digest(sizes, topics.__getitem__)
+    return run.about.trust is not None and run.about.measured_on == _test_digest(sizes, topics.__getitem__)
 
 
 def measure(dataset: Dataset, run: Run, device: str | None = None) -> None:
     """Measures again how well the run's gate tells topic shifts, and how often its attention points rightly."""
-    from gisnn.inference.trust import measure_trust
-
     model, corpus = model_of(dataset, run, device), snapshot(dataset, turns.c.split != "train").corpus
-    predictions.note(dataset, run, **_gate_tracking(model, corpus), trust=measure_trust(model, corpus))
+    predictions.note(dataset, run, **measurements(model, corpus))
 
 
-def _gate_tracking(model: "Model", corpus: Corpus) -> dict[str, Any]:
-    """Gives the AUROC of a shut gate for a topic shift on the test split, and a digest of what it was measured on."""
+def measurements(model: "Model", corpus: Corpus) -> dict[str, Any]:
+    """Gives the fields of `About` that say how far the gate and the attention hold on the test split."""
     from gisnn.inference.shifts import topic_shifts_at
+    from gisnn.inference.trust import measure_trust
 
     rows = corpus.labelled(TEST)
     sizes = dict(zip(corpus.intents, np.bincount(corpus.label[rows], minlength=len(corpus.intents)), strict=True))
-    found: dict[str, Any] = {"measured_on": _test_digest(sizes, model.topic_of)}
-    if model.recipe.gated:
+    found = {"measured_on": _test_digest(sizes, model.topic_of), "trust": measure_trust(model, corpus)}
+    if model.capabilities.gate:
         rows = rows[corpus.previous[rows] >= 0][:_TOGETHER]
         shifted, inferred = topic_shifts_at(model, corpus, rows)
         found["gate_auroc"] = auroc(shifted, -model.score(corpus, rows).gate)
@@ -147,8 +179,8 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
     return asdict(current) | {
         "against_imported": asdict(imported) if imported else None,
         "without_repeats": asdict(repeats) if repeats else None,
-        "gate_auroc": run.about.get("gate_auroc"),
-        "shifts_inferred": run.about.get("shifts_inferred"),
+        "gate_auroc": run.about.gate_auroc,
+        "shifts_inferred": run.about.shifts_inferred,
         "gate_auroc_current": is_measured(dataset, run),
         "run": run.id,
         "model": run.model,

@@ -29,7 +29,7 @@ def labelled_test_samples(dataset: Dataset) -> int:
 
 def standing_of(dataset: Dataset, run: Run) -> Standing:
     scores = scores_of(dataset, run)
-    changed = None if run.about.get("imported") else len(changed_since(dataset, run))
+    changed = None if run.about.imported else len(changed_since(dataset, run))
     if run.merged_since_scoring or (scores.n if scores else 0) != labelled_test_samples(dataset):
         return Standing(run, True, None, None, None, False, changed)
     imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from db.data.datasets import Dataset, intent_topics, read_lexicons, save_lexicons
+from db.data.datasets import Dataset, intent_topics
 from db.data.dialogues import snapshot
-from db.models import predictions, runs
+from db.data.lexicons import read_lexicons, save_lexicons
+from db.models import runs
+from db.models.about import About, record_from
 from db.models.runs import Run
 from gisnn.messages import Message
 from gisnn.progress import Progress, portion, silent
 from gisnn.recipes import recipe_named
 from workflows.models.runs import device_setting, model_of
-from workflows.models.scoring import gate_summary, score_snapshot
+from workflows.models.scoring import measurements, store_run
 
 _MAX_DRIFT = 0.1  # of the training samples, changed since the last training from scratch
 _MAX_CONTINUATIONS = 5
@@ -44,7 +46,6 @@ def train_run(
     recipe = replace(recipe, epochs=epochs or recipe.epochs)
     progress(0, Message("Starting"))
     from gisnn.inference.storage import to_bytes
-    from gisnn.inference.trust import measure_trust
     from gisnn.training import WarmStart, train
 
     taken, device = snapshot(dataset), device_setting(device)
@@ -66,28 +67,13 @@ def train_run(
         start=start,
         progress=portion(progress, 0, 0.92),
     )
-    scored = score_snapshot(trained, taken, portion(progress, 0.92, 1))
-    scored["seen_intent_id"] = taken.intent_ids[taken.corpus.target]
-    ids = dict(zip(taken.corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))
-    about = trained.about | gate_summary(trained, taken, scored) | {"lexicons": sorted(lists)}
-    about["trust"] = measure_trust(trained, taken.corpus)
-    about |= lineage if trained.about.get("continued") else {}
-    progress(1, Message("Saving"))
-    run_id = predictions.save_run(
-        dataset.store,
-        dataset.name,
-        model=model,
-        intents=[ids[taken.corpus.intents.index(intent)] for intent in trained.intents],
-        about=about | {"seconds": round(time.monotonic() - began, 1)},
-        file=to_bytes(trained),
-        scored=scored,
-        label_mark=taken.label_mark,
-        edit_mark=taken.edit_mark,
-        activate=activate,
-    )
+    found = trained.about | measurements(trained, taken.corpus) | (lineage if trained.about.get("continued") else {})
+    about = record_from(About, found | {"lexicons": sorted(lists), "seconds": time.monotonic() - began})
+    file, step = to_bytes(trained), portion(progress, 0.92, 1)
+    run = store_run(dataset, trained, taken, name=model, about=about, file=file, activate=activate, progress=step)
     if lexicons:
         save_lexicons(dataset, lexicons)
-    return runs.chosen_run(dataset, run_id)
+    return run
 
 
 def _continuation(dataset: Dataset) -> tuple[Run | None, list[int], dict[str, Any]]:
@@ -96,9 +82,9 @@ def _continuation(dataset: Dataset) -> tuple[Run | None, list[int], dict[str, An
     An imported run never qualifies: it may have been trained on this dataset's test split.
     """
     run = runs.active_run(dataset)
-    if run and run.model == "default" and not run.about.get("imported"):
+    if run and run.model == "default" and not run.about.imported:
         changed = list(runs.changed_since(dataset, run))
-        drift, continuations = run.about.get("drift", 0) + len(changed), run.about.get("continuations", 0) + 1
-        if changed and drift <= _MAX_DRIFT * run.about["samples"] and continuations <= _MAX_CONTINUATIONS:
+        drift, continuations = run.about.drift + len(changed), run.about.continuations + 1
+        if changed and drift <= _MAX_DRIFT * (run.about.samples or 0) and continuations <= _MAX_CONTINUATIONS:
             return run, changed, {"continued_from": run.id, "drift": drift, "continuations": continuations}
     return None, [], {}

@@ -5,16 +5,14 @@ The demo, its experiments and a sample's panel all ask through here, so one chan
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from analysis.demo.steps import Step, steps
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
-
-if TYPE_CHECKING:
-    from gisnn.inference.model import Model
+from gisnn.predictor import Predictor
 
 ChangeName = Literal["none", "no_history", "no_turn", "gate_shut", "gate_open", "mended"]
 
@@ -37,12 +35,12 @@ class WhatIf:
     prediction: Step
 
 
-def history_read(model: "Model", turns: Sequence[Turn]) -> range:
+def history_read(model: Predictor, turns: Sequence[Turn]) -> range:
     """Gives the places of the earlier turns that the model reads for the last one."""
-    return range(max(len(turns) - 1 - model.recipe.history, 0), len(turns) - 1)
+    return range(max(len(turns) - 1 - model.capabilities.history, 0), len(turns) - 1)
 
 
-def changed(model: "Model", turns: Sequence[Turn], change: Change) -> list[Turn]:
+def changed(model: Predictor, turns: Sequence[Turn], change: Change) -> list[Turn]:
     """Gives the dialogue after the change.
 
     Leaving a turn out brings no earlier one into the model's view. A label is of a turn after its own history, so
@@ -67,7 +65,7 @@ def words(turns: Sequence[Turn]) -> list[tuple[str, str]]:
 
 
 def steps_of(
-    model: "Model", dialogues: Sequence[Sequence[Turn]], last: int, topic_of: Callable[[str], str] = str
+    model: Predictor, dialogues: Sequence[Sequence[Turn]], last: int, topic_of: Callable[[str], str] = str
 ) -> list[list[Step]]:
     """Gives the steps of each dialogue's `last` user turns. All are scored together."""
     if not dialogues:
@@ -84,7 +82,7 @@ def steps_of(
 
 
 def answers(
-    model: "Model", turns: Sequence[Turn], changes: Sequence[Change], topic_of: Callable[[str], str] = str
+    model: Predictor, turns: Sequence[Turn], changes: Sequence[Change], topic_of: Callable[[str], str] = str
 ) -> list[Step]:
     """Gives the last turn's step after each of the changes."""
     dialogues = [changed(model, turns, change) for change in changes]
@@ -94,7 +92,7 @@ def answers(
     ]
 
 
-def what_ifs(model: "Model", turns: Sequence[Turn], mended: str | None = None) -> list[WhatIf]:
+def what_ifs(model: Predictor, turns: Sequence[Turn], mended: str | None = None) -> list[WhatIf]:
     """Tries the usual changes on a sample, the first of which is no change."""
     history = history_read(model, turns)
     cases: list[tuple[ChangeName, str, Change]] = [("none", "", Change())]
@@ -104,13 +102,13 @@ def what_ifs(model: "Model", turns: Sequence[Turn], mended: str | None = None) -
         cases += [("no_turn", turns[at].text, Change(left_out=[at])) for at in history]
     if mended:
         cases.append(("mended", mended, Change(reworded={len(turns) - 1: Turn(mended)})))
-    if history and model.recipe.gated:
+    if history and model.capabilities.gate:
         cases += [("gate_shut", "", Change(gate=0)), ("gate_open", "", Change(gate=1))]
     found = answers(model, turns, [change for _name, _text, change in cases])
     return [WhatIf(name, text, step) for (name, text, _change), step in zip(cases, found, strict=True)]
 
 
-def _held(model: "Model", turns: list[Turn], step: Step, gate: float) -> Step:
+def _held(model: Predictor, turns: list[Turn], step: Step, gate: float) -> Step:
     """Only the last turn's gate is held, so the step keeps the answer that the turn before it had."""
     corpus, row = Corpus.from_dialogues([Dialogue(turns)]), np.array([len(turns) - 1])
     (said,) = model.score(corpus, row, forced_gate=gate).predictions()

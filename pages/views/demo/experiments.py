@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from db.workspace.jobs import open_jobs
 from drawing.language import _
 from gisnn.dialogue import Turn
 from gisnn.recipes import RECIPES, TABLE_4
@@ -20,6 +19,7 @@ from workflows.demo import experiments
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.stories import Story
 from workflows.diagnosis.analysis import table_4_runs
+from workflows.jobs import open_jobs
 from workflows.models.what_if import Change, changed, history_read, relabelled
 
 _INTENTS_SHOWN = 3

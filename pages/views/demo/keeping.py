@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from db.data.pins import MAX_CAPTION
 from drawing.language import _
 from gisnn.dialogue import Label, Turn
 from gisnn.errors import InputError
@@ -13,7 +12,7 @@ from pages.views.demo.showing import Demo, identity
 from pages.views.markup import notice
 from pages.views.session import own_datasets
 from workflows.demo import stories
-from workflows.demo.stories import Story
+from workflows.demo.stories import MAX_CAPTION, Story
 
 
 def pin_button(demo: Demo, story: Story) -> None:

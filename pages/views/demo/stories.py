@@ -4,21 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from db.data import pins
-from db.data.pins import Pin
 from drawing.language import _
 from pages.views.demo.showing import Demo
 from pages.views.markup import component, notice, once_button, reported
 from pages.views.session import link
 from workflows.demo import stories
-from workflows.demo.stories import Story
+from workflows.demo.stories import Pin, Story
 
 _SLIDE_STEPS = 4
 
 
 def stories_section(demo: Demo) -> None:
     dataset, admin = demo.demo_run.dataset, demo.context.may("admin")
-    kept = pins.all_pins(dataset)
+    kept = stories.all_pins(dataset)
     pinned = stories.of_pins(dataset, kept)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
@@ -91,7 +89,7 @@ def _pin_list(demo: Demo, kept: list[Pin], pinned: list[Story]) -> None:
         with st.container(border=True, gap="xsmall", key=f"demo-{story.key}"):
             if pin not in kept:
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    restore = partial(pins.restore_pin, dataset, pin)
+                    restore = partial(stories.restore_pin, dataset, pin)
                     once_button(_("Undo"), restore, key=f"demo-repin-{pin.id}", icon=":material/undo:")
                     notice(_("“{caption}” is unpinned.", caption=demo.title(story)), "quiet")
                 _card(demo, story, "")
@@ -107,7 +105,7 @@ def _pin_controls(demo: Demo, kept: list[Pin], pin: Pin, story: Story, removed: 
     dataset, place, key = demo.demo_run.dataset, kept.index(pin), f"demo-pin-caption-{pin.id}"
 
     def unpin() -> None:
-        if last := pins.remove_pin(dataset, pin.id):
+        if last := stories.remove_pin(dataset, pin.id):
             removed[pin.id] = last
 
     st.session_state[key] = pin.caption
@@ -116,13 +114,13 @@ def _pin_controls(demo: Demo, kept: list[Pin], pin: Pin, story: Story, removed: 
         st.text_input(
             _("Caption"),
             key=key,
-            max_chars=pins.MAX_CAPTION,
+            max_chars=stories.MAX_CAPTION,
             placeholder=_("Caption"),
             label_visibility="collapsed",
-            on_change=reported(lambda: pins.set_caption(dataset, pin.id, st.session_state[key])),
+            on_change=reported(lambda: stories.set_caption(dataset, pin.id, st.session_state[key])),
         )
         for label, icon, to in [(_("Up"), "arrow_upward", place - 1), (_("Down"), "arrow_downward", place + 1)]:
-            move, within = partial(pins.move_pin, dataset, pin.id, to), 0 <= to < len(kept)
+            move, within = partial(stories.move_pin, dataset, pin.id, to), 0 <= to < len(kept)
             once_button(label, move, key=f"demo-{icon}-{pin.id}", icon=f":material/{icon}:", disabled=not within)
         once_button(_("Unpin"), unpin, key=f"demo-unpin-{pin.id}", icon=":material/keep_off:")
         _open_link(story)

@@ -40,7 +40,7 @@ def causes(selection: Selection) -> Filter | None:
 
 def _leads(selection: Selection) -> list[tuple[Filter, str, int]]:
     """Where the unexplained errors gather: among the close calls, and in the weak slices."""
-    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, selection.run.about.get("weak_slices", ()))]
+    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, selection.run.slices.weak_slices or ())]
     own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
     sizes = of_slices(selection.dataset, selection.run, selection.within(**own), places)
     found = [

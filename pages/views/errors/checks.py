@@ -8,8 +8,7 @@ import streamlit as st
 from analysis.diagnosis.warnings import RARE_BELOW, concerns
 from analysis.scores.confusion import share
 from analysis.scores.intervals import paired_test
-from db.data.slices import Slice, delete_slice
-from db.models.runs import all_runs
+from db.models.runs import all_runs, previous_run
 from db.queries import counts, samples
 from db.queries.counts import ErrorCount
 from db.queries.filtering import Filter, conditions, filter_from
@@ -20,6 +19,7 @@ from pages.views import address, session
 from pages.views.errors.selection import Selection, awaiting_analysis
 from pages.views.explore import filters
 from pages.views.markup import confirm_button, notice, notice_next
+from workflows.data.editing import Slice, delete_slice
 from workflows.tasks import keep_scored
 
 
@@ -34,9 +34,9 @@ class Row:
 
 
 def slices(selection: Selection) -> Filter:
-    context, about = selection.context, selection.run.about
+    context, about = selection.context, selection.run.slices
     rows = [_saved_row(selection, one) for one in context.slices]
-    rows += [Row("", filters.in_words(context, one), one) for one in map(filter_from, about.get("weak_slices", ()))]
+    rows += [Row("", filters.in_words(context, one), one) for one in map(filter_from, about.weak_slices or ())]
     counted = [Filter(), *(row.filter for row in rows if not row.fault)]
     sizes = dict(
         zip(counted, counts.of_slices(selection.dataset, selection.run, selection.scope, counted), strict=True)
@@ -44,7 +44,7 @@ def slices(selection: Selection) -> Filter:
     whole, table = sizes[Filter()], [(row, sizes.get(row.filter, ErrorCount())) for row in rows]
     table.sort(key=lambda one: (not one[0].name, one[1].samples * whole.error_rate - one[1].wrong))
     listed = selection.listed(outcome="wrong")
-    selection.draw("slices", listed, rows=table, whole=whole, tested=about.get("slices_tested"), share=share)
+    selection.draw("slices", listed, rows=table, whole=whole, tested=about.slices_tested, share=share)
     if chosen := next((one for one in context.slices if one.id == listed.slice), None):
         _slice_actions(selection, chosen)
     return listed
@@ -75,7 +75,7 @@ def _slice_actions(selection: Selection, saved: Slice) -> None:
 
 
 def behaviour(selection: Selection) -> Filter | None:
-    if not (tried := selection.run.about.get("behaviour")):
+    if not (tried := selection.run.about.behaviour):
         awaiting_analysis()
         return None
     sizes = counts.of_slices(selection.dataset, selection.run, selection.scope, [Filter(failed=test) for test in tried])
@@ -92,7 +92,7 @@ def comparison(selection: Selection) -> Filter | None:
     if not others:
         notice(_("There is only one run. Train another, and see here what it fixed and what it broke."))
         return None
-    likeliest = max(others, key=lambda id: (others[id].model == run.model, others[id].id < run.id))
+    likeliest = str((previous_run(selection.dataset, run) or next(iter(others.values()))).id)
     since = selection.picked.fixed_since or selection.picked.broken_since
     if since and str(since) not in others:  # that run has been deleted, or is now the one on show
         selection.go_to("")

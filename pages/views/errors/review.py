@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from db.models.evidence import evidence_for, is_standing
 from db.queries import samples
+from db.queries.evidence import evidence_for, is_standing
 from db.queries.filtering import Filter
 from db.queries.freshness import relabelled
 from db.queries.samples import Sample

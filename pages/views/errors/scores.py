@@ -70,9 +70,7 @@ def gate(selection: Selection) -> Filter | None:
     field, titles = (
         ("topic_shift", topic_shift_titles()) if selection.context.colours.has_topics else ("shift", shift_titles())
     )
-    selection.draw(
-        "gate", listed, bins=bins, field=field, titles=titles, inferred=selection.run.about.get("shifts_inferred")
-    )
+    selection.draw("gate", listed, bins=bins, field=field, titles=titles, inferred=selection.run.about.shifts_inferred)
     return listed
 
 
@@ -94,7 +92,7 @@ def transitions(selection: Selection) -> Filter | None:
         names=sorted(every[:_MATRIX], key=lambda name: (selection.context.colours.topic(name), name)),
         of=len(every),
         top=[pair for pair in costliest[:_PAIRS] if found[pair].wrong],
-        inferred=selection.run.about.get("shifts_inferred"),
+        inferred=selection.run.about.shifts_inferred,
     )
     return listed
 

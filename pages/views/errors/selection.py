@@ -45,7 +45,7 @@ class Selection:
 
     @property
     def analysed(self) -> bool:
-        return "evidence_from" in self.run.about
+        return self.run.evidence.cross_validated
 
     def within(self, **fields: Any) -> Filter:
         """Gives the samples of the scope that have these fields. The view counts and lists only such filters."""

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
-from db.data.datasets import intent_ids_in
+from db.data.datasets import intent_ids
 from db.queries.filtering import Filter
 from db.queries.kinds import TWINS
 from drawing.filters import describe, shift_titles, topic_shift_titles
@@ -75,8 +75,7 @@ def _names_to_ids(context: Context) -> None:
     """Rewrites an address that gives intents by name, as in `label=music`, to give their ids."""
     for by_name, by_id in _BY_NAME.items():
         if names := [name for name in st.query_params.get_all(by_name) if name]:
-            with context.dataset.store.read() as connection:
-                ids = intent_ids_in(connection, context.dataset.id)
+            ids = intent_ids(context.dataset)
             named = [str(ids.get(name, _NO_INTENT)) for name in names]
             _replace([by_name], {by_id: [*st.query_params.get_all(by_id), *named]})
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from db.models.evidence import failures_at
 from db.queries import samples
+from db.queries.evidence import failures_at
 from db.queries.filtering import Filter
 from db.queries.samples import Sample
 from drawing.language import _

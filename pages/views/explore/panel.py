@@ -9,11 +9,10 @@ from markupsafe import Markup
 
 from db.data.datasets import MAX_NAME
 from db.data.dialogues import dialogue_named
-from db.data.intents import all_intents
-from db.labelling import labels
 from db.labelling.browsers import name_of
-from db.models.evidence import evidence_for
+from db.models.about import About
 from db.queries import samples
+from db.queries.evidence import evidence_for
 from db.queries.samples import Sample
 from drawing.dialogue import dialogue_html
 from drawing.language import _, pgettext, translated
@@ -24,6 +23,8 @@ from gisnn.errors import InputError
 from pages.views import address
 from pages.views.markup import notice, once_button, picker
 from pages.views.session import Context, link
+from workflows.data.intents import all_intents
+from workflows.labelling import annotation
 from workflows.models.what_if import what_ifs
 
 _NAMED = 40
@@ -44,13 +45,13 @@ def view_of(
         explanation = model.explain(turns, attribution=attribution)
         if not attribution and explanation.turns[-1].attention is None:
             explanation = model.explain(turns)
-    about = context.run.about if context.run else {}
+    about = context.run.about if context.run else About()
     return dialogue_html(
         turns,
         explanation,
         colours=context.colours,
-        gate_spread=about.get("gate_spread", ()),
-        shifts_inferred=about.get("shifts_inferred", False),
+        gate_spread=about.gate_spread,
+        shifts_inferred=bool(about.shifts_inferred),
         verdict=verdict,
     )
 
@@ -122,7 +123,7 @@ def give_label(context: Context, sample: Sample, intent: str, *, new_intent: boo
     A refusal, as when a colleague has decided otherwise, is shown in the panel: the page's top may be out of sight.
     """
     try:
-        labels.record(
+        annotation.record(
             context.dataset,
             sample.turn_id,
             intent,
@@ -175,12 +176,12 @@ def _new_intent(context: Context, sample: Sample) -> None:
 
 def label_history(context: Context, sample: Sample, *, named: bool = False) -> None:
     """Shows the labels so far, if a person gave any, with an Undo of the annotator's last. `named` adds the text."""
-    entries = [entry for entry in labels.log(context.dataset, sample.turn_id) if entry.stands and entry.intent]
+    entries = [entry for entry in annotation.log(context.dataset, sample.turn_id) if entry.stands and entry.intent]
     if not any(entry.source == "person" for entry in entries):
         return
 
     def undo(label_id: int) -> None:
-        labels.undo(context.dataset, label_id, annotator=context.annotator)
+        annotation.undo(context.dataset, label_id, annotator=context.annotator)
         open_sample(f"{sample.turn}:{sample.dialogue}")
 
     steps = " → ".join(

@@ -7,13 +7,13 @@ import streamlit as st
 
 from analysis.labelling.agreement import agreement
 from db.data.datasets import Dataset
-from db.labelling import annotators
-from db.labelling.settings import MAX_OPINIONS, save_settings, settings_of
 from drawing.language import _
 from drawing.templating import render
 from pages.views import session
 from pages.views.markup import notice, reported
 from pages.views.session import Context
+from workflows.labelling import annotation
+from workflows.labelling.annotation import MAX_OPINIONS, save_settings, settings_of
 
 _MAX_PAIRS = 200
 
@@ -46,11 +46,11 @@ def team_tab(context: Context) -> None:
             "annotators gave, the latest breaking a tie. Failing that, it is the imported one."
         )
         notice(f"{sharing}\n\n{rule}", "quiet")
-        if work := annotators.work(dataset):
+        if work := annotation.work(dataset):
             st.html(render("labelling/annotators", work=work))
     with right:
         st.subheader(_("Agreement"), anchor=False)
-        found = agreement(annotators.shared_opinions(dataset))
+        found = agreement(annotation.shared_opinions(dataset))
         if not found.samples:
             notice(_("No sample has blind labels from two annotators yet. Set an overlap to measure agreement."))
             return
@@ -58,7 +58,7 @@ def team_tab(context: Context) -> None:
             alpha = "–" if found.alpha is None else f"{found.alpha:.2f}"
             st.metric(_("Krippendorff's alpha"), alpha, help=_("1 is perfect agreement and 0 is chance."))
             st.metric(_("Samples with several labels"), f"{found.samples:,}")
-            st.metric(_("Unsettled"), f"{(unsettled := annotators.unsettled(dataset)):,}")
+            st.metric(_("Unsettled"), f"{(unsettled := annotation.unsettled(dataset)):,}")
         if unsettled:
             session.link("label", _("Settle the disagreements"), queue="disagreements")
         st.html(render("labelling/agreement", pairs=sorted(found.pairs, key=lambda pair: -pair.samples)[:_MAX_PAIRS]))

@@ -6,9 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from db.data import intents
 from db.data.datasets import DIGITS, MAX_NAME, Dataset, display_names
-from db.data.intents import MAX_DESCRIPTION, ChangedMeanwhile, Intent
 from db.queries.counts import label_counts
 from drawing.intents import IntentStyles
 from drawing.language import LANGUAGES, _, ngettext, pgettext
@@ -18,6 +16,8 @@ from gisnn.errors import InputError
 from pages.views import address
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported
 from pages.views.session import Context
+from workflows.data import intents
+from workflows.data.intents import MAX_DESCRIPTION, ChangedMeanwhile, Intent
 
 
 def intents_tab(context: Context) -> None:

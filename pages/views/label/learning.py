@@ -5,7 +5,6 @@ from statistics import mean
 import plotly.graph_objects as go
 import streamlit as st
 
-from db.labelling.settings import MAX_RETRAIN_EVERY, Curve, curve_of, settings_of
 from drawing.language import _, ngettext
 from drawing.terms import split_titles
 from pages.views import charts
@@ -14,6 +13,7 @@ from pages.views.label.annotators import setting
 from pages.views.markup import notice, reported
 from pages.views.session import Context
 from workflows import jobs
+from workflows.labelling.annotation import MAX_RETRAIN_EVERY, Curve, curve_of, settings_of
 from workflows.labelling.curve import DRAWS, last_doubling
 from workflows.labelling.retraining import FIRST_MODEL, gain_of, replaceable
 from workflows.models.repeats import repeats_of

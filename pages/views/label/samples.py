@@ -9,9 +9,7 @@ from typing import Any
 import streamlit as st
 
 from db.data.datasets import MAX_NAME
-from db.data.intents import all_intents
-from db.labelling import items, reservations
-from db.labelling.actions import MAX_NOTE
+from db.labelling import items
 from db.labelling.queues import Queue, Serving
 from drawing.intents import IntentStyles
 from drawing.language import _, translated
@@ -22,8 +20,9 @@ from gisnn.formats.limits import TURN_CHARACTERS
 from pages.views import session
 from pages.views.markup import component
 from pages.views.session import browser_zone
-from workflows.data.intents import spellings
-from workflows.labelling import exchange
+from workflows.data.intents import all_intents, spellings
+from workflows.labelling import annotation, exchange
+from workflows.labelling.annotation import MAX_NOTE
 from workflows.labelling.retraining import retrain_if_due
 
 _KEY = "labelling"
@@ -101,7 +100,7 @@ def _following_on(serving: Serving, identity: str) -> Serving:
     if earlier_identity == identity:
         serving = replace(serving, run=exchange.run_to_serve(serving, earlier.run))
     else:
-        reservations.release(replace(earlier, dataset=replace(earlier.dataset, store=serving.dataset.store)))
+        annotation.release(replace(earlier, dataset=replace(earlier.dataset, store=serving.dataset.store)))
     st.session_state["labelling-serving"] = (identity, serving)
     return serving
 

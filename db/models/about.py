@@ -1,0 +1,75 @@
+"""The typed records of what is known about a run, and about the evidence on its dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Marks say how far the data had come when a run was analysed; see `db.queries.freshness`."""
+
+    turn_mark: int = 0  # the last turn that the run had scored
+    edit_mark: int = 0  # the dataset's last edit
+    merges: int = 0  # how many of the model's outputs had been merged into another
+    share: float = field(default=1, compare=False)  # of the dialogues, that the analysis covered
+
+
+@dataclass(frozen=True)
+class About:
+    """An About holds what is known of a run. A field keeps its default until the work that finds it has been done."""
+
+    # How it was made
+    imported: bool = False
+    brought_intents: list[int] | None = None  # the intents that came with an imported model
+    samples: int | None = None  # that it was trained on
+    seed: int = 0
+    device: str | None = None
+    seconds: float | None = None
+    lexicons: list[str] = field(default_factory=list)
+    teacher: str | None = None
+    continued_from: int | None = None  # the run whose weights it started with
+    continuations: int = 0  # since the last training from scratch
+    drift: int = 0  # labels changed since then
+
+    # What was measured on it
+    scored_merges: int = 0  # `Run.merges` when it scored the dataset
+    gate_spread: list[int] = field(default_factory=list)  # its gate values, counted in equal bins
+    gate_auroc: float | None = None
+    shifts_inferred: bool | None = None  # whether most shifts behind `gate_auroc` are predicted, and not labelled
+    trust: dict[str, Any] | None = None  # see `gisnn.inference.trust`
+    measured_on: int | None = None  # a digest of the test labels behind `gate_auroc` and `trust`
+    behaviour: dict[str, int] | None = None  # how many samples each behavioural test tried
+
+    # Its own analysis
+    analysed: Marks | None = None  # set when that is complete
+    weak_slices: list[dict[str, Any]] | None = None  # filters' fields
+    slices_tested: int | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceState:
+    """An EvidenceState says which parts of a dataset's evidence are stored, and from what state of the data."""
+
+    turn_mark: int | None = None  # the last turn when nearest samples were last found; None if they never were
+    edit_mark: int = 0  # the last edit at that time
+    first_edit_mark: int = 0  # the last edit when they were found for every sample
+    label_mark: int | None = None  # the last log entry that cross-validation saw; None if there has been none
+    mapped: bool = False
+    run: int | None = None  # the run whose analysis made the evidence, if it was one's
+    weak_slices: list[dict[str, Any]] | None = None  # of that run, for later ones that have none of their own
+    slices_tested: int | None = None
+
+    @property
+    def cross_validated(self) -> bool:
+        return self.label_mark is not None
+
+
+def record_from(kind: type[T], stored: Mapping[str, Any] | None) -> T:
+    """Builds a record from stored JSON, which may also have keys that nothing reads."""
+    values = {one.name: stored[one.name] for one in fields(kind) if stored and one.name in stored}  # type: ignore[arg-type]
+    if values.get("analysed"):
+        values["analysed"] = record_from(Marks, values["analysed"])
+    return kind(**values)

@@ -34,7 +34,10 @@ def time_analysis(name: str, workspace: Path) -> None:
     while open_jobs(dataset):
         time.sleep(0.5)
         *others, run = runs.all_runs(dataset)
-        stored: dict[str, object] = {"behavioural tests": run.about.behaviour, "all kinds, first round": run.evidence.cross_validated}
+        stored: dict[str, object] = {
+            "behavioural tests": run.about.behaviour,
+            "all kinds, first round": run.evidence.cross_validated,
+        }
         stored |= {"all evidence": run.about.analysed} | {other.title: True for other in others}
         for title in filter(stored.get, stored):
             reached.setdefault(title, round(time.perf_counter() - began))

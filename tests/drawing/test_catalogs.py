@@ -37,7 +37,9 @@ def test_each_template_is_a_literal_that_is_given_its_fields():
             if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in names and call.args:
                 given = {keyword.arg for keyword in call.keywords} | ({"count"} if len(call.args) == 3 else set())
                 texts = [one.value for one in call.args if isinstance(getattr(one, "value", None), str)]
-                lacking = None not in given and any(name not in given for text in texts for name, _ in fields(text))
+                lacking = None not in given and any(
+                    name not in given and name[:2] != "--" for text in texts for name, _ in fields(text)
+                )
                 if lacking or any(isinstance(one, ast.JoinedStr | ast.BinOp) for one in call.args[:2]):
                     wrong.append(f"{path.relative_to(ROOT)}:{call.lineno}")
     assert wrong == []

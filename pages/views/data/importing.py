@@ -8,7 +8,6 @@ import streamlit as st
 
 from db.data.datasets import Dataset
 from db.data.imports import Import, all_imports
-from db.importing import Doubt, Imported, Undone, undo_imports
 from db.workspace.store import Store
 from drawing.language import _, pgettext, translated
 from drawing.templating import render
@@ -21,6 +20,7 @@ from pages.views.explore import filters
 from pages.views.markup import notice, notice_next, once_button, picker
 from pages.views.session import Context, browser_zone
 from workflows.data import transfer
+from workflows.data.editing import Doubt, Imported, Undone, undo_imports
 
 _PAGE = 15
 

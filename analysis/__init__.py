@@ -1,1 +1,1 @@
-"""Plain functions over arrays: no models and no database."""
+"""Holds plain functions over arrays: no models and no database."""

@@ -1,4 +1,4 @@
-"""The accuracy baseline: TF-IDF over character n-grams and logistic regression, in plain scikit-learn.
+"""Trains the accuracy baseline: TF-IDF over character n-grams and logistic regression, in plain scikit-learn.
 
 The weight of the history and the regularisation are chosen on the validation split. English also gets words.
 """
@@ -46,7 +46,7 @@ def linear_accuracy(corpus: Corpus, lists: Mapping[str, list[str]] | None = None
 
 
 def _longest(texts: np.ndarray, names: set[str]) -> sparse.csr_matrix:
-    """The length of the longest listed name in each text, one-hot, and the share of the text that it covers."""
+    """Gives the length of the longest listed name in each text, one-hot, and the share of the text that it covers."""
     table = np.zeros((len(texts), 9))
     for row, text in enumerate(texts):
         found = (n for n in range(12, 1, -1) if any(text[at : at + n] in names for at in range(len(text) - n + 1)))

@@ -1,4 +1,4 @@
-"""The figures of docs/models.md: `python -m benchmarks.model [speed accuracy truthfulness ablation teacher]`."""
+"""Measures the models: `python -m benchmarks.model [speed accuracy truthfulness ablation teacher]`."""
 
 import os
 from argparse import ArgumentParser

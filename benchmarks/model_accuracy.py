@@ -1,4 +1,4 @@
-"""The default model's accuracy and calibration, and whether its attention and gate show what decided."""
+"""Measures the default model's accuracy and calibration, and whether its attention and gate show what decided."""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
@@ -176,7 +176,7 @@ def _figures(model: Model, corpus: Corpus) -> dict[str, Any]:
 
 
 def _thinned(corpus: Corpus, labels: int, seed: int) -> Corpus:
-    """Only the dialogues that hold the first `labels` training labels, and a seventh as many for validation."""
+    """Keeps only the dialogues that hold the first `labels` training labels, and a seventh as many for validation."""
     rank = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)[corpus.dialogue]
     keep = corpus.split == TEST
     for split, count in ((TRAIN, labels), (VAL, labels // 7)):

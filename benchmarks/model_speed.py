@@ -1,4 +1,4 @@
-"""Training, retraining and scoring on CCKS2018, beside the plain port."""
+"""Times training, retraining and scoring on CCKS2018, beside the plain port."""
 
 import json
 import shutil
@@ -95,7 +95,7 @@ def speed(port_epochs: int, device: str | None) -> None:
 
 
 def _train_port(corpus: Corpus, epochs: int, device: torch.device) -> tuple[Port, float, float]:
-    """The port, its seconds for 20 epochs (training alone), and its test accuracy at its best validation epoch."""
+    """Gives the port, its seconds of training for 20 epochs, and its test accuracy at its best validation epoch."""
     torch.manual_seed(0)
     rows = [corpus.labelled(split) for split in (TRAIN, VAL, TEST)]
     texts = [[[corpus.texts[text] for text in corpus.text[row - 2 : row + 1]] for row in some] for some in rows]
@@ -109,7 +109,7 @@ def _train_port(corpus: Corpus, epochs: int, device: torch.device) -> tuple[Port
 
 
 def _noisy_workspace(folder: Path, corpus: Corpus) -> tuple[Path, dict[int, str]]:
-    """Split 0 with some training labels made wrong, and the right intent of each of those rows."""
+    """Imports split 0 with some training labels made wrong, and gives the right intent of each of those rows."""
     dialogues, wrong = formats.read_file(corpus_file("CCKS2018")).dialogues, {}
     for dialogue, split in zip(dialogues, corpus.split[corpus.target], strict=True):
         dialogue.split = SPLITS[split]
@@ -130,7 +130,7 @@ def _correct(workspace: Path, right: dict[int, str]) -> None:
 
 
 def _recombined(dialogues: list[list[str]], count: int) -> list[list[str]]:
-    """Turns of the usual length that seldom repeat: half of one real turn, and half of another."""
+    """Makes turns of the usual length that seldom repeat: half of one real turn, and half of another."""
     turns = [turn for dialogue in dialogues for turn in dialogue]
     picks = np.random.default_rng(0).integers(len(turns), size=(count, 3, 2)).tolist()
     return [[turns[a][: len(turns[a]) // 2] + turns[b][len(turns[b]) // 2 :] for a, b in pairs] for pairs in picks]
@@ -148,5 +148,5 @@ def _timed(work: Callable[[], object], repeats: int) -> float:
 
 
 def _each(work: Callable[[list[str]], object], dialogues: list[list[str]]) -> float:
-    """The median in milliseconds."""
+    """Gives the median in milliseconds."""
     return 1000 * median(_timed(partial(work, turns), 1) for turns in dialogues[:100])

@@ -1,4 +1,4 @@
-"""The speed baseline: Gated-ISNN(+py) written the obvious way, sharing no code with the product's networks.
+"""Holds the speed baseline: Gated-ISNN(+py) written the obvious way, sharing no code with the product's networks.
 
 Table 2's sizes, bidirectional LSTMs on packed sequences, fp32, batches of 64 in random order, turns cut at 48
 characters, one pypinyin call a turn. Every dialogue has three turns, as in CCKS2018. It skips word2vec.

@@ -1,4 +1,4 @@
-"""The sound-alike generator and mender, against real recognition errors from CATSLU.
+"""Checks the imitation and the correction of recognition errors against real ones from CATSLU.
 
 python -m benchmarks.recognition_errors
 """
@@ -14,7 +14,7 @@ from commands.printing import print_table
 from gisnn.data.corpus import Corpus
 from gisnn.formats import read_file
 from gisnn.recipes import RECIPES
-from gisnn.text.corrections import Mender
+from gisnn.text.corrections import Corrector
 from gisnn.text.pinyin import readings, spelling
 from gisnn.text.recognition_errors import HEARINGS, SoundAlikes, hearing
 from gisnn.training import train
@@ -28,7 +28,7 @@ def transcripts(name: str) -> list[str]:
 
 
 def ways(said: str, heard: str) -> list[str | None]:
-    """How each changed Chinese character is like the one that was said."""
+    """Says how each changed Chinese character is like the one that was said."""
     return [
         hearing(spelling(old)[0], spelling(new)[0])
         for one, other, old, new in zip(said, heard, readings(said), readings(heard), strict=True)
@@ -50,12 +50,12 @@ def main() -> None:
         before, after = ([one.intent for one in model.predict_many(texts)] for texts in zip(*own, strict=True))
         shares = [counts[way] / counts.total() for way in (*HEARINGS, None)]
         table.append([title, len(own), *shares, float(np.not_equal(before, after).mean())])
-    print_table(["slips", "turns", *(f"same {way}" for way in HEARINGS), "none of these", "intent changes"], table)
+    print_table(["errors", "turns", *(f"same {way}" for way in HEARINGS), "none of these", "intent changes"], table)
 
-    mender, clean = Mender(corpus.texts), [said for said, heard in aligned if said == heard]
-    restored = sum(said in mender.mends(heard) for said, heard in real)
-    print(f"The mender restores {restored} of {len(real)} misheard turns,", end=" ")
-    print(f"and proposes a change to {sum(bool(mender.mends(said)) for said in clean)} of {len(clean)} correct ones.")
+    corrector, clean = Corrector(corpus.texts), [said for said, heard in aligned if said == heard]
+    restored = sum(said in corrector.corrections(heard) for said, heard in real)
+    print(f"The corrector restores {restored} of {len(real)} misheard turns,", end=" ")
+    print(f"and would change {sum(bool(corrector.corrections(said)) for said in clean)} of {len(clean)} correct ones.")
 
 
 if __name__ == "__main__":

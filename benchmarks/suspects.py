@@ -1,4 +1,4 @@
-"""Finding wrong labels: `gisnn suspects` against cleanlab, with 5% of labels changed at random.
+"""Compares `gisnn suspects` with cleanlab at finding wrong labels, with 5% of labels changed at random.
 
 python -m benchmarks.suspects CORPUS [--draws 0 1 2] [--correct]
 """
@@ -43,7 +43,7 @@ def with_noise(corpus: Corpus, rows: Ints, seed: int) -> Corpus:
 
 
 def cleanlab_precision(corpus: Corpus, rows: Ints, changed: Bools) -> float:
-    """Five folds over all splits, on n-grams of the turn and two before it. It gets the best of its settings."""
+    """Scores cleanlab at its best settings, with five folds over all splits on n-grams of the turn and two before."""
     from cleanlab.rank import get_label_quality_scores
 
     grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True).fit_transform(corpus.texts)
@@ -63,7 +63,7 @@ def cleanlab_precision(corpus: Corpus, rows: Ints, changed: Bools) -> float:
 
 
 def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, float]:
-    """With the seconds that the command takes, from a workspace that has no model."""
+    """Gives our scores, and the seconds that the command takes from a workspace that has no model."""
     dialogues = read_file(corpus_file(name)).dialogues
     places = [(dialogue, at) for dialogue in dialogues for at in range(len(dialogue.turns))]
     for row in rows:

@@ -1,4 +1,4 @@
-"""Multi-turn intent classification with Gated-ISNN.
+"""Classifies the intents of multi-turn dialogues with Gated-ISNN.
 
 >>> model = gisnn.load("model.safetensors")
 >>> model.predict(["点一首筷子兄弟的歌", "父亲"]).intent
@@ -19,12 +19,10 @@ __all__ = ["Dialogue", "InputError", "Turn", "load"]
 
 def load(path: str | Path, *, device: str | None = None) -> "Model":
     """Reads a model file onto `device`: by default the GPU, or the CPU where there is none."""
-    from gisnn.inference.storage import from_bytes  # torch is imported only by those who need a model
+    from gisnn.inference.model import from_bytes  # torch is imported only by those who need a model
 
     try:
         data = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(
-            "The model file {path} cannot be read: {strerror}.", path=path, strerror=error.strerror
-        ) from error
+        raise InputError("The model file {path} cannot be read: {cause}.", path=path, cause=error.strerror) from error
     return from_bytes(data, str(path), device=device)

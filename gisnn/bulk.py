@@ -1,4 +1,4 @@
-"""For code that builds many small objects at once."""
+"""Speeds up code that builds many small objects at once."""
 
 import gc
 from collections.abc import Iterator

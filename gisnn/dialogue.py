@@ -1,4 +1,4 @@
-"""Dialogues, their turns and the labels on them."""
+"""Defines dialogues, their turns and the labels on them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,12 +11,12 @@ Speaker = Literal["user", "system"]
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 ORIGINAL = "original_text"
-"""The key in a mended turn's metadata that keeps its text as it was imported."""
+"""This key of a mended turn's metadata keeps its text as it was imported."""
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """One annotator's statement of a turn's intent. `time` is in UTC."""
+    """A Label is one annotator's statement of a turn's intent. `time` is in UTC."""
 
     intent: str
     annotator: str
@@ -25,7 +25,7 @@ class Label:
 
 @dataclass(slots=True)
 class Turn:
-    """One utterance.
+    """A Turn is one utterance.
 
     `intent` is the current label. `labels` says who gave which, oldest first, where that is known.
     A turn whose `target` is false is history only. `meta` holds every other key, such as `time`.
@@ -41,7 +41,7 @@ class Turn:
 
     @property
     def heard(self) -> str:
-        """The text before anybody mended it."""
+        """Gives the text before anybody mended it."""
         return str(self.meta[ORIGINAL]) if ORIGINAL in self.meta else self.text
 
     @property
@@ -51,7 +51,7 @@ class Turn:
 
 @dataclass(slots=True)
 class Dialogue:
-    """A conversation. `id` and `split` are None where its file gives none."""
+    """A Dialogue is a conversation. `id` and `split` are None where its file gives none."""
 
     turns: list[Turn]
     id: str | None = None
@@ -64,7 +64,7 @@ DialogueLike = Dialogue | Sequence[Turn | str] | str
 
 
 def as_dialogue(turns: DialogueLike) -> Dialogue:
-    """The dialogue whose last turn is to be classified. A string is a user's turn."""
+    """Gives the dialogue whose last turn is to be classified. A string is a user's turn."""
     if not isinstance(turns, Dialogue):
         listed = turns if isinstance(turns, Iterable) and not isinstance(turns, str) else [turns]
         turns = Dialogue([Turn(turn) if isinstance(turn, str) else turn for turn in listed])

@@ -1,4 +1,4 @@
-"""What the paper reports, and the protocol by which it is checked."""
+"""Holds what the paper reports, and the protocol by which it is checked."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ TABLE_4_DIALOGUES = {  # both ask for music; with each, whether the models of `r
 
 
 def random_split(corpus: Corpus, seed: int) -> Corpus:
-    """7:1:2 by dialogue, in the order of `default_rng(seed).permutation` over the file's order."""
+    """Splits 7:1:2 by dialogue, in the order of `default_rng(seed).permutation` over the file's order."""
     count = corpus.dialogue[-1] + 1
     order = np.random.default_rng(seed).permutation(count)
     split = np.full(count, TRAIN)

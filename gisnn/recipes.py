@@ -1,4 +1,4 @@
-"""Every model by name, and the settings that define it."""
+"""Lists every model by name, and the settings that define it."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from gisnn.messages import Message
 
 @dataclass(frozen=True)
 class Recipe:
-    """Settings of a network and its training. The defaults are the paper's Table 2."""
+    """A Recipe holds the settings of a network and its training. The defaults are the paper's Table 2."""
 
     name: str
     title: str
@@ -103,12 +103,10 @@ RECIPES = {
 }
 
 TABLE_4 = ("attention-rnn", "cnn-lstm", "isnn", "gated-isnn-py")
-"""The models that the paper's Table 4 puts beside one dialogue."""
+"""These are the models that the paper's Table 4 puts beside one dialogue."""
 
 
 def recipe_named(name: str) -> Recipe:
     if name not in RECIPES:
-        raise InputError(
-            "There is no model named {name!r}. Choose from: {recipes}.", name=name, recipes=", ".join(RECIPES)
-        )
+        raise InputError("There is no model named {name!r}. Choose from: {known}.", name=name, known=", ".join(RECIPES))
     return RECIPES[name]

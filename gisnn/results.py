@@ -1,4 +1,4 @@
-"""What models return."""
+"""Defines what models return."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,7 +21,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions for many samples. NaN stands where a `Prediction` has None."""
+    """Scores are predictions for many samples. NaN stands where a `Prediction` has None."""
 
     intents: list[str]
     probabilities: Floats  # [samples, intents]
@@ -52,7 +52,7 @@ def or_none(values: Floats) -> list[float | None]:
 
 @dataclass(frozen=True)
 class TurnExplanation:
-    """Lists have an item a token. Weights are None where the model has none or did not read the turn."""
+    """Each list has an item for each token. Weights are None where the model has none or did not read the turn."""
 
     speaker: Speaker
     tokens: list[str]  # joined, they are the turn's exact text
@@ -69,7 +69,7 @@ class TurnExplanation:
 
 @dataclass(frozen=True)
 class Attribution:
-    """How attribution was computed. Integrated gradients sum to `gap`, up to `delta`."""
+    """An Attribution says how the weights were computed. Integrated gradients sum to `gap`, up to `delta`."""
 
     method: Literal["integrated_gradients", "occlusion"]
     gap: float  # the predicted intent's log-odds, less its log-odds with every token blanked

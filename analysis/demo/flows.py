@@ -1,4 +1,4 @@
-"""How intents follow one another, and what the history is worth at a follow-up and at a topic shift."""
+"""Counts how intents follow one another, and what the history is worth at a follow-up and at a topic shift."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +16,7 @@ Pairs = dict[tuple[str, str], int]
 
 @dataclass(frozen=True)
 class Answers:
-    """A run's intents for some turns with and without their history, and the `gain` and `loss` of `gisnn.history`."""
+    """Answers are a run's intents with and without the history, and the `gain` and `loss` of `gisnn.history`."""
 
     predicted: NDArray
     alone: NDArray
@@ -26,7 +26,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class Worth:
-    """Accuracy on `count` test samples, and the numbers of them in which the history helped and misled."""
+    """Worth is the accuracy on `count` test samples, and how many of them the history helped and misled."""
 
     count: int
     with_history: float
@@ -37,7 +37,7 @@ class Worth:
 
 @dataclass(frozen=True)
 class Flows:
-    """Where each intent is its own topic, every shift is a topic shift."""
+    """Flows count the moves between intents. Where each intent is its own topic, every shift is a topic shift."""
 
     pairs: Pairs
     topic_shifts: Pairs

@@ -1,6 +1,6 @@
-"""A dialogue turn by turn, and what the evidence says happened at each.
+"""Goes through a dialogue turn by turn, and says what happened at each.
 
-The demo's picture and its sentence are both drawn from a `Step`, so they cannot disagree.
+The demo's diagram and its sentence are both drawn from a `Step`, so they cannot disagree.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ Move = Literal["follow_up", "shift"]
 """A follow-up has the topic of the previous user turn, and a shift has another."""
 
 Happening = Literal["misled", "wrong", "settled", "unsure", "tipped", "confirmed", "set_aside", "unaided"]
-"""How the answer came about. `settled` and `misled` are the two outcomes of the rule in `gisnn.history`."""
+"""This is how the answer came about. `settled` and `misled` are the two outcomes of the rule in `gisnn.history`."""
 
 SHUT = 0.5
 """Below this gate value, the gate counts as shut."""
@@ -24,7 +24,7 @@ _SURE = 0.4
 
 @dataclass(frozen=True)
 class Step:
-    """A user's turn, with one model's answer to it."""
+    """A Step is a user's turn, with one model's answer to it."""
 
     turn: Turn
     replies: list[Turn]  # what the system said since the user last spoke
@@ -74,7 +74,7 @@ class Step:
 
     @property
     def happening(self) -> Happening:
-        """A wrong answer is never told as a success, nor a history as set aside when it moved the answer.
+        """A wrong answer is never reported as a success, nor a history as set aside when it moved the answer.
 
         For a turn without a label, the answer stands in for the label.
         """

@@ -1,1 +1,1 @@
-"""Evidence about errors, labels and splits."""
+"""Gathers evidence about errors, labels and splits."""

@@ -1,4 +1,4 @@
-"""Changes to a dialogue that should not change its intent."""
+"""Makes changes to a dialogue that should not change its intent."""
 
 from collections.abc import Callable, Sequence
 from random import Random
@@ -15,7 +15,7 @@ _SHORTEST_MISHEARD = 4  # in a shorter turn one character may carry the whole me
 
 
 def rewordings(alikes: SoundAlikes) -> dict[str, Callable[[str, Random], str]]:
-    """By test. One that does not apply to a text gives it back as it is."""
+    """Gives a rewording for each test. One that does not apply to a text gives it back as it is."""
 
     def misheard(text: str, random: Random) -> str:
         return alikes.mishear(text, random) if len(text.strip(_MARKS)) >= _SHORTEST_MISHEARD else text
@@ -36,7 +36,7 @@ def repunctuated(text: str, random: Random) -> str:
 
 
 def after_unrelated(turn: Turn, others: Sequence[Sequence[Turn]], random: Random) -> list[Turn] | None:
-    """The turn after one of `others` that ends on a different intent, if a few draws find one."""
+    """Puts the turn after one of `others` that ends on a different intent, if a few draws find one."""
     for history in random.choices(others, k=20):
         if history[-1].intent != turn.intent:
             return [*history, turn]

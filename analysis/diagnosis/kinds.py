@@ -1,16 +1,16 @@
-"""Evidence for the kinds of error: how the same models' answers move when one thing about a sample changes."""
+"""Measures how the same models' answers move when one thing about a sample changes, to tell the kinds of error."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gisnn.text.keys import Floats, Ints
 
-_MEND_MARGIN = 0.3
-_MENDED_SURE = 0.7
+_CORRECTION_MARGIN = 0.3
+_CORRECTED_SURE = 0.7
 
 
 def context_evidence(with_history: Floats, alone: Floats) -> dict[str, NDArray]:
-    """From probabilities [samples, intents] of a model that never saw these samples.
+    """Gives the stored columns, from probabilities [samples, intents] of a model that never saw these samples.
 
     `gain` is what the history adds to the intent chosen with it, and `loss` what it takes from the intent
     chosen without it. Neither depends on the label, so both outlive a correction.
@@ -26,12 +26,16 @@ def context_evidence(with_history: Floats, alone: Floats) -> dict[str, NDArray]:
     }
 
 
-def decisive_corrections(fair: Floats, owner: Ints, mended: Floats) -> tuple[Ints, Ints]:
-    """The samples whose answer a mend changes by a margin, and for each the first such mend.
+def decisive_corrections(held_out: Floats, owner: Ints, corrected: Floats) -> tuple[Ints, Ints]:
+    """Gives the samples whose answer a correction changes by a margin, and for each the first such correction.
 
-    `mended` has the probabilities for each mended text, and `owner` the sample that each belongs to.
+    `corrected` has the probabilities for each corrected text, and `owner` the sample that each belongs to.
     """
-    chosen, sure = mended.argmax(1), mended.max(1)
-    changed = (chosen != fair.argmax(1)[owner]) & (sure - fair[owner, chosen] >= _MEND_MARGIN) & (sure >= _MENDED_SURE)
+    chosen, sure = corrected.argmax(1), corrected.max(1)
+    changed = (
+        (chosen != held_out.argmax(1)[owner])
+        & (sure - held_out[owner, chosen] >= _CORRECTION_MARGIN)
+        & (sure >= _CORRECTED_SURE)
+    )
     samples, first = np.unique(owner[changed], return_index=True)
     return samples, np.flatnonzero(changed)[first]

@@ -1,4 +1,4 @@
-"""A map on which samples that read alike, and get like answers, lie close."""
+"""Draws a map on which samples that read alike, and get like answers, lie close."""
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ _LANDMARKS = 2000
 
 
 def map_places(vectors: sparse.csr_matrix, probabilities: Floats) -> Floats:
-    """[samples, 2], from 0 to 1. t-SNE places some samples, and the rest go beside the nearest of those."""
+    """Gives places [samples, 2] from 0 to 1. t-SNE places some samples, and the rest go beside the nearest of those."""
     rng = np.random.default_rng(0)
     shared = vectors[:, vectors.getnnz(0) > 1]
     if min(shared.shape) < 10:

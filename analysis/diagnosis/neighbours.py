@@ -1,4 +1,4 @@
-"""Which samples are alike: near neighbours, exact duplicates, and characters that training hardly had."""
+"""Finds near neighbours, exact duplicates, and characters that training hardly had."""
 
 import re
 import unicodedata
@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import safe_sparse_dot
 
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
 from gisnn.text.keys import Bools, Floats, Ints
-from gisnn.text.tokens import MAX_CHARACTERS
+from gisnn.text.vocabulary import tfidf
 
 MAX_COMPARED = 30_000
 """Neighbours are sought among this many labelled samples, drawn at random where there are more."""
@@ -26,7 +25,7 @@ _MARKS = re.compile(r"[\W_]+")
 
 @dataclass(frozen=True)
 class Nearest:
-    """For each sample, corpus rows and their likeness from 0 to 1, the nearest first. Likeness 0 means none."""
+    """Holds each sample's nearest corpus rows, in order, and their likeness from 0 to 1. Likeness 0 means none."""
 
     rows: Ints
     likeness: Floats
@@ -40,14 +39,14 @@ class Neighbours:
 
 
 def plain(text: str) -> str:
-    """Without case, width, spaces or punctuation, unless that leaves nothing."""
+    """Drops case, width, spaces and punctuation, unless that leaves nothing."""
     return _MARKS.sub("", unicodedata.normalize("NFKC", text).lower()) or text
 
 
 def text_vectors(corpus: Corpus) -> sparse.csr_matrix:
-    """Unit TF-IDF vectors of character n-grams: one for each of `corpus.texts`, then one for the lack of a text."""
-    vectorizer = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True, dtype=np.float32)
-    return vectorizer.fit_transform([*(plain(text[:MAX_CHARACTERS]) for text in corpus.texts), "\0"])
+    """Gives a unit TF-IDF vector for each of `corpus.texts` without its punctuation, then one for no text at all."""
+    words = [_MARKS.sub(" ", text).strip() or text for text in corpus.texts]
+    return tfidf([*words, "\0"], ("tokens", "triples", "letters"))
 
 
 def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighbours:
@@ -79,7 +78,7 @@ def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
 
 
 def twin_groups(corpus: Corpus, rows: Ints) -> Ints:
-    """For each of `rows`, the place among them of the first with the same words after the same history."""
+    """Gives each of `rows` the place among them of the first with the same words after the same history."""
     words = [plain(text) for text in corpus.texts]
     contexts: dict[tuple[int, bool, str], int] = {}
     context, reached = -1, []
@@ -93,7 +92,7 @@ def twin_groups(corpus: Corpus, rows: Ints) -> Ints:
 
 
 def has_rare_character(corpus: Corpus, rows: Ints) -> Bools:
-    """Whether a sample has a character that at most one other training text has."""
+    """Says whether a sample has a character that at most one other training text has."""
     trained = set(corpus.text[corpus.split == TRAIN].tolist())
     uses = Counter(character for text in trained for character in set(plain(corpus.texts[text])))
     least = np.array([min(map(uses.__getitem__, plain(text)), default=0) for text in corpus.texts])

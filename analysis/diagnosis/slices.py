@@ -18,16 +18,16 @@ _LENGTHS = ((1, 2), (3, 4), (5, 8), (9, 16), (17, 32), (33, 64), (65, 99_999))
 _DEPTHS = ((0, 0), (1, 1), (2, 3), (4, 7), (8, 99_999))
 
 FIELDS = ("phrase", "length", "depth", "shift", "rare", "meta")
-"""The fields of the sample filter that a slice can be of."""
+"""These are the fields of the sample filter that a slice can be of."""
 
 Slice = tuple[str, Any]
-"""A field of the sample filter, and its value."""
+"""A Slice is a field of the sample filter, and its value."""
 
 
 def candidates(
     texts: Sequence[str], depth: Ints, shift: Sequence[bool | None], rare: Bools, meta: Sequence[Mapping[str, Any]]
 ) -> dict[Slice, Ints]:
-    """The members of every slice worth a test. Each argument has an item a sample."""
+    """Gives the members of every slice worth a test. Each argument has an item for each sample."""
     length = np.array([len(text) for text in texts])
     found: dict[Slice, Any] = {("rare", True): np.flatnonzero(rare)}
     for name, values, spans in (("length", length, _LENGTHS), ("depth", depth, _DEPTHS)):
@@ -47,7 +47,7 @@ def candidates(
 
 
 def weak_slices(slices: Mapping[Slice, Ints], wrong: Bools, dialogue: Ints) -> list[Slice]:
-    """The surest first. With errors spread at random, the chance of finding any at all is under 5%.
+    """Gives the weak slices, the surest first. With errors spread at random, the chance of finding any is under 5%.
 
     That rests on Fisher's exact test with Bonferroni's correction, half of the 5% going to the many phrases. Errors
     cluster in dialogues, so a slice counts only as many trials as it has dialogues.
@@ -72,7 +72,7 @@ def weak_slices(slices: Mapping[Slice, Ints], wrong: Bools, dialogue: Ints) -> l
 
 
 def _phrases(text: str) -> Iterator[str]:
-    """Runs of one to three characters, or in a spaced script its words."""
+    """Yields runs of one to three characters, or in a spaced script its words."""
     if text.isascii():
         yield from (word for word in text.split() if word.isalpha() and len(word) > 2)
     else:

@@ -1,6 +1,6 @@
-"""How likely each label is to be wrong.
+"""Estimates how likely each label is to be wrong.
 
-Several witnesses, none of which has seen the sample's own label, speak for each intent. A small model learns how
+Several signals, none of which has seen the sample's own label, score each intent. A small model learns how
 far to trust each, allowing that some labels are noise. Nothing from the test split bears on another split.
 """
 
@@ -16,20 +16,19 @@ from gisnn.data.corpus import NO_LABEL, TEST, Corpus
 from gisnn.text.keys import Floats, Ints
 
 NOISE = 0.05
-"""The share of labels taken to be wrong before any evidence is heard."""
+"""This share of labels is taken to be wrong before any evidence."""
 
 _FITTED_CELLS = 400_000
 _STIFFNESS = 5
-_RIDGE_FITS = 60  # folds times intents; with too many intents for three folds, that witness is silent
+_RIDGE_FITS = 60  # folds times intents; with too many intents for three folds, that signal is zero
 
 
-def witnesses(corpus: Corpus, rows: Ints, fair: Floats, alone: Floats, voters: Nearest, twins: Ints) -> list[Floats]:
-    """Scores [samples, intents]. `fair` and `alone` are from models that never saw the sample, with and without
-    its history; `twins` is from `twin_groups`."""
+def signals(corpus: Corpus, rows: Ints, held_out: Floats, alone: Floats, voters: Nearest, twins: Ints) -> list[Floats]:
+    """Gives scores [samples, intents]. `held_out` and `alone` are out-of-fold, with and without the history."""
     size, label = len(corpus.intents), corpus.label[rows]
-    found = [np.log(fair + 1e-4), np.log(alone + 1e-4)]
+    found = [np.log(held_out + 1e-4), np.log(alone + 1e-4)]
     for sharpness in (2, 8):
-        votes = np.zeros_like(fair)
+        votes = np.zeros_like(held_out)
         np.add.at(votes, (np.arange(len(rows))[:, None], corpus.label[voters.rows]), voters.likeness**sharpness)
         found.append(np.log(votes + 0.3))
 
@@ -38,7 +37,7 @@ def witnesses(corpus: Corpus, rows: Ints, fair: Floats, alone: Floats, voters: N
     own = np.eye(size + 1, size, dtype=np.float32)[label]
     tested = (corpus.split[rows] == TEST)[:, None]
     for group in (twins, repeats):
-        outside, everywhere = np.zeros((2, *fair.shape), np.float32)
+        outside, everywhere = np.zeros((2, *held_out.shape), np.float32)
         np.add.at(outside, group, own * ~tested)
         np.add.at(everywhere, group, own)
         found.append(np.log1p(np.where(tested, everywhere[group], outside[group]) - own))
@@ -58,8 +57,8 @@ def witnesses(corpus: Corpus, rows: Ints, fair: Floats, alone: Floats, voters: N
     return found
 
 
-def ridge_witness(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> Floats:
-    """Out-of-fold scores of a least-squares model. `grams` has a vector for each of `corpus.texts`.
+def ridge_scores(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> Floats:
+    """Gives out-of-fold scores of a least-squares model. `grams` has a vector for each of `corpus.texts`.
 
     It is so cheap that it can have many folds, and so see nearly all the labels; and noise moves it little.
     """
@@ -85,9 +84,9 @@ def ridge_witness(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> Float
 
 
 def beliefs(scores: list[Floats], label: Ints, fitted: Ints, lengths: Ints, familiarity: Floats) -> Floats:
-    """[samples, intents]: how likely each intent is the true one, with the sample's own label set aside.
+    """Gives [samples, intents]: how likely each intent is the true one, with the sample's own label set aside.
 
-    The witnesses are weighed on the labels at `fitted`. Their verdict is then calibrated, since it is worth less on
+    The signals are weighed on the labels at `fitted`. The result is then calibrated, since it is worth less on
     some samples than on others: by its own strength, the turn's length, and how familiar the turn is.
     """
     joint = _weighed(scores, np.zeros((len(label), 0)), label, fitted, least=0).clip(1e-9, 1 - 1e-9)
@@ -99,18 +98,18 @@ def beliefs(scores: list[Floats], label: Ints, fitted: Ints, lengths: Ints, fami
 
 
 def _weighed(scores: list[Floats], facts: Floats, label: Ints, fitted: Ints, least: float | None) -> Floats:
-    """A softmax over weighted `scores`, plus a weight for each fact and intent. It starts as the first score."""
+    """Fits a softmax over weighted `scores`, plus a weight for each fact and intent. It starts as the first score."""
     size, count = scores[0].shape[1], len(scores)
     fitted = np.random.default_rng(0).permutation(fitted)[: _FITTED_CELLS // size]
-    heard, given = np.stack([score[fitted] for score in scores], -1).astype(float), label[fitted]
+    stacked, given = np.stack([score[fitted] for score in scores], -1).astype(float), label[fitted]
     own, chance = np.eye(size)[given], NOISE * (np.bincount(given, minlength=size) / max(len(given), 1))[given]
     start = np.eye(1, count + facts.shape[1] * size)[0]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        believed = softmax(heard @ weights[:count] + facts[fitted] @ weights[count:].reshape(-1, size), 1)
+        believed = softmax(stacked @ weights[:count] + facts[fitted] @ weights[count:].reshape(-1, size), 1)
         clean = (1 - NOISE) * (believed * own).sum(1)
         pull, drift = (own - believed) * (clean / (clean + chance))[:, None], weights - start
-        slope = np.append(np.tensordot(pull, heard), facts[fitted].T @ pull)
+        slope = np.append(np.tensordot(pull, stacked), facts[fitted].T @ pull)
         return _STIFFNESS * drift @ drift - np.log(clean + chance).sum(), 2 * _STIFFNESS * drift - slope
 
     weights = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(least, None)] * len(start)).x
@@ -119,12 +118,15 @@ def _weighed(scores: list[Floats], facts: Floats, label: Ints, fitted: Ints, lea
 
 
 def doubts(believed: Floats, label: Ints, taught: Ints) -> Floats:
-    """The chance that each label is wrong, NaN where there is none. `taught` counts training labels by intent.
+    """Gives the chance that each label is wrong, NaN where there is none. `taught` counts training labels by intent.
 
     A wrong label is taken to fall on an intent as often as that is used. So an intent too rare to be learned is
     not doubted merely because no model predicts it.
     """
     usual, at = (taught + 0.01) / (taught + 0.01).sum(), np.arange(len(label))
-    strays = believed / (1 - usual)
-    wrong = NOISE * usual[label] * (strays.sum(1) - strays[at, label])
+    elsewhere = believed / (1 - usual)
+    wrong = NOISE * usual[label] * (elsewhere.sum(1) - elsewhere[at, label])
     return np.where(label == NO_LABEL, np.nan, wrong / (wrong + (1 - NOISE) * believed[at, label] + 1e-300))
+
+
+witnesses, ridge_witness = signals, ridge_scores

@@ -1,4 +1,4 @@
-"""What about a dataset's labels and splits would mislead a model or its scores."""
+"""Finds what about a dataset's labels and splits would mislead a model or its scores."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from math import erfc, sqrt
 from scipy.special import chdtrc
 
 RARE_BELOW = 20
-"""Training samples."""
+"""An intent with fewer training samples than this is rare."""
 
 IMBALANCE = 10
 _LEVEL = 0.001  # strict, for the turns of one dialogue are not independent
@@ -31,7 +31,7 @@ class Concerns:
 
 
 def concerns(rows: Iterable[tuple[str, str, int, int, int, int]], intents: list[str]) -> Concerns:
-    """`rows` are from `db.queries.counts.by_split`."""
+    """Checks the counts in `rows`, which are from `db.queries.counts.by_split`."""
     sizes = {split: Counter[str]() for split in ("train", "val", "test")}
     characters, analysed, unlike = Counter[str](), Counter[str](), Counter[str]()
     for split, label, size, *sums in rows:
@@ -55,7 +55,7 @@ def concerns(rows: Iterable[tuple[str, str, int, int, int, int]], intents: list[
 
 
 def _moved(train: Counter[str], test: Counter[str]) -> list[tuple[str, float, float]]:
-    """By a chi-squared test, and only if enough of the test split would have to change intent to match."""
+    """Gives the shares if they differ by a chi-squared test, and enough of the test split would have to change."""
     one, other, names = train.total(), test.total(), sorted(train | test)
     shares = [(name, train[name] / one, test[name] / other) for name in names]
     statistic = sum(one * other * (a - b) ** 2 / (train[name] + test[name]) for name, a, b in shares)

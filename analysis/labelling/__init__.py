@@ -1,1 +1,1 @@
-"""Which samples to label next, and how far annotators agree."""
+"""Chooses which samples to label next, and measures how far annotators agree."""

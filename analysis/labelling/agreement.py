@@ -1,4 +1,4 @@
-"""How far annotators agree, beyond chance. 1 is perfect, 0 is chance, and None is undefined."""
+"""Measures how far annotators agree, beyond chance. 1 is perfect, 0 is chance, and None is undefined."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
@@ -23,7 +23,7 @@ class Agreement:
 
 
 def agreement(opinions: Iterable[tuple[Hashable, str, Hashable]]) -> Agreement:
-    """From (sample, annotator, intent), at most one for each sample and annotator. Any may be missing."""
+    """Takes (sample, annotator, intent), at most one for each sample and annotator. Any may be missing."""
     by_sample: dict[Hashable, dict[str, Hashable]] = defaultdict(dict)
     for sample, annotator, intent in opinions:
         by_sample[sample][annotator] = intent
@@ -45,7 +45,7 @@ def _pair(first: str, second: str, both: list[tuple[Hashable, Hashable]]) -> Pai
 
 def _alpha(samples: list[Counter]) -> float | None:
     def differing(counts: Counter) -> float:
-        """Pairs of labels that differ, over one less than the number of labels."""
+        """Counts the pairs of labels that differ, over one less than the number of labels."""
         return (counts.total() ** 2 - sum(count**2 for count in counts.values())) / (counts.total() - 1)
 
     pooled: Counter = Counter()

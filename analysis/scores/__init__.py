@@ -1,1 +1,1 @@
-"""Scores of predictions, and their intervals."""
+"""Computes scores of predictions, and their intervals."""

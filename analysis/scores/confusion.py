@@ -1,4 +1,4 @@
-"""What follows from the counts of (label, prediction) pairs."""
+"""Works out what follows from the counts of (label, prediction) pairs."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -38,7 +38,7 @@ def share(hits: int, trials: int) -> Estimate | None:
 
 
 def intent_scores(pairs: Pairs, intents: list[str]) -> list[IntentScores]:
-    """The lowest F1 first, and last the intents that are neither a label nor a prediction."""
+    """Scores each intent, the lowest F1 first, and last those that are neither a label nor a prediction."""
     labelled, predicted = Counter[str](), Counter[str]()
     for (label, guess), count in pairs.items():
         labelled[label] += count
@@ -53,7 +53,7 @@ def intent_scores(pairs: Pairs, intents: list[str]) -> list[IntentScores]:
 
 
 def most_confused(pairs: Pairs, most: int) -> list[str]:
-    """At most so many intents, those of the commonest errors first, ordered so that confused ones sit together."""
+    """Gives the `most` intents of the commonest errors, ordered so that confused ones sit together."""
     ranked = sorted(pairs, key=lambda pair: (pair[0] == pair[1], -pairs[pair], pair))
     names = list(dict.fromkeys(name for pair in ranked for name in pair))[:most]
     if len(names) < 3:

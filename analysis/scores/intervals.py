@@ -1,4 +1,4 @@
-"""How far a score, or a difference between two, can be trusted."""
+"""Says how far a score, or a difference between two, can be trusted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _EXACT_UP_TO = 3000
 
 
 def paired_interval(first: ArrayLike, second: ArrayLike) -> tuple[float, float | None]:
-    """The mean of `first - second` over splits, and the half-width of its 95% t interval (None for one split).
+    """Gives the mean of `first - second` over splits, and the half-width of its 95% t interval (None for one).
 
     Random splits share samples, so the true interval is somewhat wider than this.
     """
@@ -25,7 +25,7 @@ def paired_interval(first: ArrayLike, second: ArrayLike) -> tuple[float, float |
 
 
 def wilson(hits: float, trials: float) -> tuple[float, float]:
-    """The 95% Wilson interval of a share. With no trials it is all of 0 to 1."""
+    """Gives the 95% Wilson interval of a share. With no trials it is all of 0 to 1."""
     centre, total = hits + _Z**2 / 2, trials + _Z**2
     half = _Z * sqrt(hits * (trials - hits) / max(trials, 1) + _Z**2 / 4)
     return max((centre - half) / total, 0.0), min((centre + half) / total, 1.0)
@@ -55,7 +55,7 @@ class Difference:
 
 
 def paired_test(gains: Mapping[int, int], samples: int) -> Difference:
-    """Whether two models differ. `gains` counts dialogues by their samples fixed less their samples broken.
+    """Tests whether two models differ. `gains` counts dialogues by their samples fixed less their samples broken.
 
     The turns of a dialogue succeed and fail together, so the test flips the signs of whole dialogues. It is exact
     up to a few thousand changed samples, and with one sample a dialogue it is McNemar's.

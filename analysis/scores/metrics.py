@@ -1,4 +1,4 @@
-"""Scores of predictions against labels."""
+"""Scores predictions against labels."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 BINS = 15
-"""Equal-width bins of confidence for the expected calibration error."""
+"""The expected calibration error has this many bins of confidence, of equal width."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def metrics(labels: ArrayLike, predicted: ArrayLike, confidence: ArrayLike, coun
 
 
 def auroc(truth: ArrayLike, score: ArrayLike) -> float | None:
-    """The chance that a true item outscores a false one, ties counting half. None unless there are both."""
+    """Gives the chance that a true item outscores a false one, ties counting half, or None without both kinds."""
     true, scores = np.asarray(truth, bool), np.asarray(score)
     if true.all() or not true.any():
         return None

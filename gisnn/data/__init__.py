@@ -1,1 +1,1 @@
-"""Collections of dialogues: their arrays, splits, copies and topics, and the public ones."""
+"""Handles collections of dialogues: their arrays, splits, copies and topics, and the public ones."""

@@ -1,4 +1,4 @@
-"""Many dialogues as flat arrays: the form in which models read them."""
+"""Holds many dialogues as flat arrays, which is the form in which models read them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ NO_LABEL = -1
 
 @dataclass(frozen=True)
 class Corpus:
-    """A row a turn, dialogue after dialogue. A sample is named by its row."""
+    """A Corpus has a row for each turn, dialogue after dialogue. A sample is named by its row."""
 
     texts: list[str]  # each distinct text once
     intents: list[str]
@@ -32,7 +32,7 @@ class Corpus:
     @classmethod
     @without_gc()
     def from_rows(cls, rows: Iterable[Sequence]) -> Self:
-        """From (text, position, speaker, target, intent or None, split), one a turn."""
+        """Builds a corpus from (text, position, speaker, target, intent or None, split) for each turn."""
         text, position, speaker, target, intent, split = list(zip(*rows, strict=True)) or [()] * 6
         texts = {value: place for place, value in enumerate(dict.fromkeys(text))}
         intents = sorted(set(intent) - {None})
@@ -62,7 +62,7 @@ class Corpus:
         )
 
     def select(self, keep: Bools) -> Self:
-        """Only the kept rows, which must be whole dialogues, and only their texts and intents."""
+        """Gives only the kept rows, which must be whole dialogues, and only their texts and intents."""
         used, text = np.unique(self.text[keep], return_inverse=True)
         label = self.label[keep]
         named = np.unique(label[label != NO_LABEL])
@@ -78,14 +78,17 @@ class Corpus:
         )
 
     def drawn(self, share: float) -> Bools:
-        """For `select`: about that share of the dialogues, at random, and the same ones each time."""
+        """Marks about that share of the dialogues for `select`, at random, and the same ones each time."""
         return np.random.default_rng(0).random(len(self.text))[self.dialogue] < share
+
+    def texts_at(self, rows: Ints) -> list[str]:
+        return [self.texts[text] for text in self.text[rows].tolist()]
 
     def labelled(self, split: int) -> Ints:
         return np.flatnonzero(self.target & (self.label != NO_LABEL) & (self.split == split))
 
     def history(self, rows: Ints, window: int) -> tuple[Ints, Ints]:
-        """The rows of each sample's last `window` earlier turns, oldest first, and how many there are.
+        """Gives the rows of each sample's last `window` earlier turns, oldest first, and how many there are.
 
         Past that many, a line is filled with the sample's own row.
         """
@@ -95,12 +98,12 @@ class Corpus:
 
     @cached_property
     def dialogue(self) -> Ints:
-        """Each row's dialogue, counted from 0."""
+        """Gives each row's dialogue, counted from 0."""
         return np.cumsum(self.position == 0) - 1
 
     @cached_property
     def previous(self) -> Ints:
-        """The row of the previous user turn in the same dialogue, or -1."""
+        """Gives the row of the previous user turn in the same dialogue, or -1."""
         rows = np.arange(len(self.text))
         latest = np.maximum.accumulate(np.where(self.system, -1, rows))
         before = np.append(-1, latest)[:-1]

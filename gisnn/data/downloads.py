@@ -1,4 +1,4 @@
-"""Public corpora that can be downloaded, and the sample that comes with the package."""
+"""Lists the public corpora and downloads them. The sample dataset comes with the package."""
 
 import os
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ CORPORA = {
 
 
 def download(corpus: PublicCorpus, file: Download) -> Path:
-    """Into the user's cache folder, once, checked against its sum. GISNN_MIRROR replaces GitHub's address."""
+    """Fetches a file once into the user's cache, and checks its sum. GISNN_MIRROR replaces GitHub's address."""
     import pooch
 
     url = f"{os.environ.get('GISNN_MIRROR', _HOST).rstrip('/')}/{corpus.origin}/{file.path}"
@@ -69,10 +69,10 @@ def download(corpus: PublicCorpus, file: Download) -> Path:
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", Path(file.path).name, folder))
     except OSError as error:
         raise InputError(
-            "{url} could not be downloaded ({name}). If this machine is offline, save that file on another and "
+            "{url} could not be downloaded ({cause}). If this machine is offline, save that file on another and "
             "import it here. If GitHub is blocked, set GISNN_MIRROR to a mirror of {host}.",
             url=url,
-            name=type(error).__name__,
+            cause=type(error).__name__,
             host=_HOST,
         ) from error
     except ValueError as error:

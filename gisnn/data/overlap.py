@@ -29,7 +29,7 @@ class Stretch(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """The rows of the file and the stored rows that lie beside a stretch, or between two."""
+    """A Gap holds the rows of the file and the stored rows that lie beside a stretch, or between two."""
 
     new: range
     stored: range
@@ -132,7 +132,7 @@ def gaps_beside(stretches: list[Stretch], size: int, edges: Ints) -> Iterator[Ga
 
 
 class Counted(NamedTuple):
-    """The distinct keys of some rows, sorted, and how many rows have each."""
+    """Holds the distinct keys of some rows, sorted, and how many rows have each."""
 
     keys: Ints
     counts: Ints

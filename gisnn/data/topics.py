@@ -1,4 +1,4 @@
-"""Topics, which group intents. An intent without one is its own topic."""
+"""Groups intents into topics. An intent without one is its own topic."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,1 +1,1 @@
-"""A trained model: loading it, running it and explaining its answers."""
+"""Loads and runs a trained model, and explains its answers."""

@@ -1,4 +1,4 @@
-"""Where models run."""
+"""Chooses where models run, and shares the work out there."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,16 +11,25 @@ from gisnn.errors import InputError
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The named device or, by default, CUDA when there is one and the CPU otherwise."""
+    """Gives the named device or, by default, CUDA when there is a card that torch supports, and else the CPU."""
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
     choices = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
     if name is None or name == "auto":
-        name = "cuda" if gpus else "cpu"
+        name = "cuda" if gpus and _runs_kernels("cuda") else "cpu"
     if name not in choices:
         raise InputError(
             "This machine has no device {name!r}. Choose from: {choices}.", name=name, choices=", ".join(choices)
         )
+    if name != "cpu" and not _runs_kernels(name):
+        raise InputError("This build of PyTorch does not support the GPU. Install one that does, or use --device cpu.")
     return torch.device(name)
+
+
+def _runs_kernels(gpu: str) -> bool:
+    """Says whether the card is no older than the oldest that this build of torch has code for."""
+    built = [int(found[1]) for name in torch.cuda.get_arch_list() if (found := re.match(r"[a-z]+_(\d+)", name))]
+    major, minor = torch.cuda.get_device_capability(gpu)
+    return 10 * major + minor >= min(built, default=0)
 
 
 def device_title(device: torch.device) -> str:
@@ -29,7 +38,7 @@ def device_title(device: torch.device) -> str:
 
 @contextmanager
 def enough_memory() -> Iterator[None]:
-    """Torch's allocator, CUDA, cuBLAS and the CPU each say it in their own way."""
+    """Reports a lack of memory as an InputError. Torch, CUDA, cuBLAS and the CPU each word it differently."""
     try:
         yield
     except (RuntimeError, MemoryError) as error:
@@ -41,7 +50,7 @@ def enough_memory() -> Iterator[None]:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 for training, where the hardware has it. Stored probabilities never use it."""
+    """Trains in bfloat16 where the hardware has it. Stored probabilities never use it."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

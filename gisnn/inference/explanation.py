@@ -1,47 +1,74 @@
-"""Why a model decided as it did for one dialogue.
+"""Explains why a model decided as it did for one dialogue.
 
 Attribution varies each token's presence from 0 to 1. That scales the token's embedding and every n-gram that
 covers it, so it accounts for all paths of every network, and it puts no hooks on the shared model.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gisnn.data.corpus import Corpus
-from gisnn.dialogue import Dialogue, Turn
-from gisnn.inference.batching import decide, pack_turns, tensors
-from gisnn.inference.model import Model
-from gisnn.networks.base import History, Output
-from gisnn.results import Attribution, Explanation, TurnExplanation
-from gisnn.text.keys import Floats, Ints, spans
+from gisnn.dialogue import Turn
+from gisnn.inference.batching import tensors
+from gisnn.inference.encoder import TurnEncoder
+from gisnn.networks.base import History, Network, Output
+from gisnn.results import Attribution, Explanation, Scores, TurnExplanation
+from gisnn.text.keys import Floats, spans
 from gisnn.text.pinyin import readings
-from gisnn.text.tokens import tokenize, unread_characters
 
 _STEPS = (16, 48, 144, 432)
 _TOLERANCE = 0.02  # of the gap, or in log-odds where the gap is under 1
 _TOKENS_TOGETHER = 16_384
 
 
-def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate: float | None) -> Explanation:
-    turns = dialogue.turns
-    corpus, last = Corpus.from_dialogues([dialogue]), np.array([len(turns) - 1])
-    scores = model.score(corpus, last, alone=True, forced_gate=forced_gate)
-    prediction = scores.predictions()[0]
-    window = _Window(model, turns[-1 - model.recipe.history :], forced_gate)
+class Window:
+    """A Window runs the turns that the model reads, as a function of their tokens' presence."""
+
+    def __init__(self, network: Network, encoder: TurnEncoder, turns: list[Turn], forced_gate: float | None) -> None:
+        self.network, self.encoder, self.turns, self.forced_gate = network, encoder, turns, forced_gate
+        self.encoded = encoder.encode([turn.text for turn in turns])
+        self.everything = torch.ones(1, self.encoded.tokens.offsets[-1], device=self.network.device)
+
+    def forward(self, presence: Tensor) -> tuple[Output, Tensor | None]:
+        """Gives the output and each token's attention for each row of `presence` [copies, tokens]."""
+        copies, count, device = len(presence), len(self.turns), presence.device
+        batch = self.encoder.pack(self.network, self.encoded, np.tile(np.arange(count), copies))
+        mask = batch.layout.filled
+        batch = replace(batch, presence=presence.new_zeros(mask.shape).masked_scatter(mask, presence))
+        if batch.bags and (grams := self.encoded.bags):
+            # An n-gram is as present as the product of its tokens. The column of ones pads short n-grams.
+            covered = grams.first[:, None] + np.arange((grams.last - grams.first).max(initial=0) + 1)
+            (covered_at,) = tensors(device, np.where(covered <= grams.last[:, None], covered, -1))
+            shares = torch.cat([presence, presence.new_ones(copies, 1)], 1)[:, covered_at].prod(-1)
+            batch = replace(batch, bags=replace(batch.bags, values=batch.bags.values * shares.flatten()))
+        vectors, attention = self.network.encode(batch)
+        vectors = vectors.view(copies, count, -1)
+        width = max(count - 1, 1)
+        system = torch.tensor([turn.speaker == "system" for turn in self.turns[:width]], device=device)
+        depth = torch.full((copies,), count - 1, device=device)
+        history = History(vectors[:, :width], depth, system.expand(copies, -1), self.forced_gate)
+        return self.network.decide(vectors[:, -1], history), None if attention is None else attention[mask]
+
+
+def explain(
+    window: Window, turns: list[Turn], outputs: list[str], scores: Scores, without: Floats, *, attribution: bool
+) -> Explanation:
+    """Explains the `scores` of the last turn. `without` has a row of probabilities for each history turn left out."""
+    prediction, intents, encoder = scores.predictions()[0], scores.intents, window.encoder
     with torch.no_grad():
         output, attention = window.forward(window.everything)
-        without = _without_each_turn(model, corpus, last, forced_gate)
-    changes = (without - scores.probabilities)[:, model.intents.index(prediction.intent)].tolist()
+    changes = (without - scores.probabilities)[:, intents.index(prediction.intent)].tolist()
     weights, check = None, None
-    if attribution and len(model.intents) > 1:
-        weights, check = _attribute(window, torch.tensor([name == prediction.intent for name in model.outputs]))
+    if attribution and len(intents) > 1:
+        weights, check = _attribute(window, torch.tensor([name == prediction.intent for name in outputs]))
 
-    tokens, offsets = tokenize([turn.text for turn in turns]), window.encoded.parsed.tokens.offsets
-    names = _names(model, window)
+    tokens, offsets = encoder.encode([turn.text for turn in turns]).tokens, window.encoded.tokens.offsets
+    names: list[list[str]] = [[] for _ in range(offsets[-1])]
+    for title, matches in zip(encoder.name_lists, window.encoded.names, strict=True):
+        for token in set(spans(matches.first, matches.length).tolist()):
+            names[token].append(title)
     explained = []
     for index, turn in enumerate(turns):
         pieces = tokens.pieces(index)
@@ -60,12 +87,12 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate:
                 attribution=weights[own].tolist() if own and weights is not None else None,
                 turn_attention=output.turn_attention[0, at].item() if weighed else None,  # type: ignore[index]
                 removal=changes[at] if in_history else None,
-                intent_without=model.intents[without[at].argmax()] if in_history else None,
-                unread=unread_characters(turn.text),
+                intent_without=intents[without[at].argmax()] if in_history else None,
+                unread=encoder.unread(turn.text),
             )
         )
     assert scores.alone is not None
-    alone = dict(zip(model.intents, scores.alone[0].tolist(), strict=True))
+    alone = dict(zip(intents, scores.alone[0].tolist(), strict=True))
     return Explanation(
         intent=prediction.intent,
         probabilities=prediction.probabilities,
@@ -79,45 +106,9 @@ def explain(model: Model, dialogue: Dialogue, *, attribution: bool, forced_gate:
     )
 
 
-def _without_each_turn(model: Model, corpus: Corpus, last: Ints, forced_gate: float | None) -> Floats:
-    """Gives a row of probabilities for each history turn that is read, from the other turns that are read."""
-    if not min(last[0], model.recipe.history):
-        return np.zeros((0, len(model.intents)), np.float32)
-    vectors, samples = model.read(corpus, last)
-    return model.probabilities(decide(model.network, vectors, samples.each_turn_removed()[0], forced_gate))
-
-
-class _Window:
-    """The turns that the model reads, as a function of their tokens' presence."""
-
-    def __init__(self, model: Model, turns: list[Turn], forced_gate: float | None) -> None:
-        self.network, self.turns, self.forced_gate = model.network, turns, forced_gate
-        self.encoded = model.encode([turn.text for turn in turns])
-        self.everything = torch.ones(1, len(self.encoded.ids), device=self.network.device)
-
-    def forward(self, presence: Tensor) -> tuple[Output, Tensor | None]:
-        """`presence` is [copies, tokens]. Gives each copy's output, and each token's attention."""
-        copies, count, device = len(presence), len(self.turns), presence.device
-        batch = pack_turns(self.network, self.encoded, np.tile(np.arange(count), copies))
-        mask = batch.layout.filled
-        batch = replace(batch, presence=presence.new_zeros(mask.shape).masked_scatter(mask, presence))
-        if batch.bags and (grams := self.encoded.bags):
-            # An n-gram is as present as the product of its tokens. The column of ones pads short n-grams.
-            covered = grams.first[:, None] + np.arange((grams.last - grams.first).max(initial=0) + 1)
-            (covered_at,) = tensors(device, np.where(covered <= grams.last[:, None], covered, -1))
-            shares = torch.cat([presence, presence.new_ones(copies, 1)], 1)[:, covered_at].prod(-1)
-            batch = replace(batch, bags=replace(batch.bags, values=batch.bags.values * shares.flatten()))
-        vectors, attention = self.network.encode(batch)
-        vectors = vectors.view(copies, count, -1)
-        width = max(count - 1, 1)
-        system = torch.tensor([turn.speaker == "system" for turn in self.turns[:width]], device=device)
-        depth = torch.full((copies,), count - 1, device=device)
-        history = History(vectors[:, :width], depth, system.expand(copies, -1), self.forced_gate)
-        return self.network.decide(vectors[:, -1], history), None if attention is None else attention[mask]
-
-
-def _attribute(window: _Window, intent: Tensor) -> tuple[Floats, Attribution]:
-    """`intent` marks the network's outputs that are the predicted intent."""
+def _attribute(window: Window, intent: Tensor) -> tuple[Floats, Attribution]:
+    """Gives each token's share of the log-odds. `intent` marks the network's outputs that are the predicted intent."""
+    from captum.attr import FeatureAblation, IntegratedGradients  # slow to import, and scoring does without it
 
     def log_odds(presence: Tensor) -> Tensor:
         logits = window.forward(presence)[0].logits
@@ -126,15 +117,10 @@ def _attribute(window: _Window, intent: Tensor) -> tuple[Floats, Attribution]:
     full = window.everything
     with torch.no_grad():
         gap = -log_odds(torch.cat([full, torch.zeros_like(full)])).diff().item()
-    method = _integrated_gradients if window.network.differentiable else _occlusion
-    return method(log_odds, full, gap, max(_TOKENS_TOGETHER // full.shape[1], 1))
-
-
-def _integrated_gradients(
-    log_odds: Callable[[Tensor], Tensor], full: Tensor, gap: float, together: int
-) -> tuple[Floats, Attribution]:
-    from captum.attr import IntegratedGradients
-
+    together = max(_TOKENS_TOGETHER // full.shape[1], 1)
+    if not window.network.differentiable:
+        weights = FeatureAblation(log_odds).attribute(full, perturbations_per_eval=together)
+        return weights[0].cpu().numpy(), Attribution("occlusion", gap)
     for steps in _STEPS:
         weights = IntegratedGradients(log_odds).attribute(full, n_steps=steps, internal_batch_size=together)
         delta = weights.sum().item() - gap
@@ -143,23 +129,6 @@ def _integrated_gradients(
     return weights[0].detach().cpu().numpy(), Attribution("integrated_gradients", gap, delta, steps, converged)
 
 
-def _occlusion(
-    log_odds: Callable[[Tensor], Tensor], full: Tensor, gap: float, together: int
-) -> tuple[Floats, Attribution]:
-    from captum.attr import FeatureAblation
-
-    weights = FeatureAblation(log_odds).attribute(full, perturbations_per_eval=together)
-    return weights[0].cpu().numpy(), Attribution("occlusion", gap)
-
-
 def _pinyin(pieces: list[str]) -> list[str]:
     said = iter(readings("".join(pieces)))
     return [" ".join(filter(None, [next(said) for _ in piece])) for piece in pieces]
-
-
-def _names(model: Model, window: _Window) -> list[list[str]]:
-    names: list[list[str]] = [[] for _ in window.encoded.ids]
-    for title, matches in zip(model.vocabulary.lexicons, window.encoded.parsed.names, strict=True):
-        for token in set(spans(matches.first, matches.length).tolist()):
-            names[token].append(title)
-    return names

@@ -1,38 +1,47 @@
-"""A trained model: predictions for one dialogue or a whole corpus."""
+"""Holds a trained model, which predicts, explains, and is written to and read from one file."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from gisnn.bulk import without_gc
 from gisnn.data.corpus import Corpus
 from gisnn.data.topics import default_topic, topic_groups
-from gisnn.dialogue import DialogueLike, as_dialogue
+from gisnn.dialogue import Dialogue, DialogueLike, Turn, as_dialogue
+from gisnn.errors import InputError
 from gisnn.files import replacing
-from gisnn.inference.batching import Samples, decide, encode_all, samples_at
-from gisnn.inference.devices import enough_memory, in_parts
+from gisnn.inference.batching import Samples, decide, samples_at
+from gisnn.inference.devices import choose_device, enough_memory, in_parts
+from gisnn.inference.encoder import TurnEncoder
+from gisnn.inference.explanation import Window, explain
+from gisnn.inference.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, with_checksum
+from gisnn.networks import build
 from gisnn.networks.base import Network, Output, Sizes
-from gisnn.predictor import Capabilities
+from gisnn.predictor import Capabilities, Predictor
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
-from gisnn.text.tokens import unread_characters
-from gisnn.text.vocabulary import Encoded, Vocabulary, parse
+from gisnn.text.vocabulary import Encoded, Vocabulary
 
 
 @dataclass
 class Model:
-    """Predicting and explaining change nothing in a model, so threads can share one."""
+    """A Model is a trained network. Predicting and explaining change nothing in it, so threads can share one."""
 
     recipe: Recipe
     outputs: list[str]  # the intent of each of the network's outputs; merged intents share a name
-    vocabulary: Vocabulary
+    encoder: TurnEncoder
     sizes: Sizes
     network: Network
     shift_weights: list[float] = field(default_factory=lambda: [-0.6, -0.3, 0.0])  # see `shift_evidence`
@@ -51,40 +60,46 @@ class Model:
         pinyin, by_topic = bool(recipe.final_size) or "syllables" in recipe.grams, recipe.network == "default"
         return Capabilities(recipe.history, pinyin, recipe.gated, gate_follows_topics=by_topic, explains=True)
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.encoder.vocabulary
+
     def topic_of(self, intent: str) -> str:
         return self.topics.get(intent) or default_topic(intent)
 
     def predict(self, turns: DialogueLike) -> Prediction:
-        """The intent of the last turn. A plain string among `turns` is a user's turn."""
+        """Predicts the intent of the last turn. A plain string among `turns` is a user's turn."""
         return self.predict_many([turns])[0]
 
-    @without_gc()
     def predict_many(self, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
-        """The same for each dialogue's last turn, and much faster than one by one."""
-        whole = [as_dialogue(turns) for turns in dialogues]
-        last = np.cumsum([len(dialogue.turns) for dialogue in whole], dtype=np.int64) - 1
-        return self.score(Corpus.from_dialogues(whole), last).predictions()
+        """Predicts each dialogue's last turn, much faster than one by one."""
+        return predict_many(self, dialogues)
 
     @enough_memory()
     def explain(
         self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
     ) -> Explanation:
-        """The prediction for the last turn, with attention, the gate and, unless declined, attribution.
+        """Gives the prediction for the last turn, with attention, the gate and, unless declined, attribution.
 
         `forced_gate` holds every value of f_M at that number, from 0 (shut) to 1 (open).
         """
-        from gisnn.inference.explanation import explain
-
-        return explain(self, as_dialogue(turns), attribution=attribution, forced_gate=forced_gate)
+        dialogue = as_dialogue(turns)
+        corpus, last = Corpus.from_dialogues([dialogue]), np.array([len(dialogue.turns) - 1])
+        scores = self.score(corpus, last, alone=True, forced_gate=forced_gate)
+        without = np.zeros((0, len(self.intents)), np.float32)
+        if min(last[0], self.recipe.history):
+            with torch.no_grad():
+                vectors, samples = self.read(corpus, last)
+                without = self.probabilities(decide(self.network, vectors, samples.each_turn_removed()[0], forced_gate))
+        window = Window(self.network, self.encoder, dialogue.turns[-1 - self.recipe.history :], forced_gate)
+        return explain(window, dialogue.turns, self.outputs, scores, without, attribution=attribution)
 
     def save(self, path: str | Path) -> None:
-        from gisnn.inference.storage import to_bytes
-
         with replacing(Path(path)) as partial:
             partial.write_bytes(to_bytes(self))
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
+        return self.encoder.encode(texts)
 
     @enough_memory()
     def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
@@ -108,13 +123,13 @@ class Model:
         in_parts(fill, len(rows), self.network.device)
         gate[corpus.position[rows] == 0] = np.nan
         shift[corpus.previous[rows] < 0] = topic_shift[corpus.previous[rows] < 0] = np.nan
-        unread = np.array([unread_characters(corpus.texts[text]) for text in corpus.text[rows].tolist()], np.int64)
+        unread = np.array([self.encoder.unread(text) for text in corpus.texts_at(rows)], np.int64)
         return Scores(self.intents, probabilities, gate, shift, without, topic_shift=topic_shift, unread=unread)
 
     def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
-        """The samples at `rows` and their turns' vectors, as `decide` takes them."""
+        """Gives the samples at `rows` and their turns' vectors, as `decide` takes them."""
         samples = samples_at(corpus, rows, self.recipe.history)
-        return encode_all(self.network, self.encode([corpus.texts[text] for text in samples.texts.tolist()])), samples
+        return self.encoder.vectors(self.network, [corpus.texts[text] for text in samples.texts.tolist()]), samples
 
     def probabilities(self, output: Output) -> Floats:
         """Turns the network's output into a probability for each of `intents`."""
@@ -139,7 +154,7 @@ class Model:
 
 
 def shift_evidence(output: Output) -> Tensor:
-    """[B, 3]: log-odds of the gate value, log-odds that the two heads name the same intent, and 1.
+    """Gives [B, 3]: the log-odds of the gate value, those that the two heads name the same intent, and 1.
 
     The probability of a shift is a logistic function of these.
     """
@@ -147,3 +162,78 @@ def shift_evidence(output: Output) -> Tensor:
     agreement = (output.logits.softmax(-1) * output.aux_logits.softmax(-1)).sum(-1)
     odds = torch.stack([output.gate.mean(-1), agreement], -1).logit(1e-4)
     return torch.cat([odds, torch.ones_like(odds[:, :1])], -1)
+
+
+@without_gc()
+def predict_many(predictor: Predictor, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
+    """Gives any predictor's answer for the last turn of each dialogue."""
+    whole = [as_dialogue(turns) for turns in dialogues]
+    last = np.cumsum([len(dialogue.turns) for dialogue in whole], dtype=np.int64) - 1
+    return predictor.score(Corpus.from_dialogues(whole), last).predictions()
+
+
+def to_bytes(model: Model) -> bytes:
+    """Gives the model as one safetensors file, with its settings as JSON in the header. Nothing is pickled."""
+    arrays = model.encoder.to_arrays() | ({} if model.learned is None else {"learned": model.learned})
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    tensors |= {f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()}
+    settings = BLANK_CHECKSUM | {
+        "format": FORMAT,
+        "recipe": asdict(model.recipe),
+        "sizes": asdict(model.sizes),
+        "intents": model.outputs,
+        "lexicons": model.encoder.name_lists,
+        "shift_weights": model.shift_weights,
+        "about": model.about,
+        "topics": {intent: model.topic_of(intent) for intent in model.intents},
+        "trained_groups": model.trained_groups,
+        "pypinyin": version("pypinyin"),
+    }
+    return with_checksum(safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)}))
+
+
+@enough_memory()
+def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
+    """Reads what `to_bytes` wrote, in any released format. `name` is the file's, for messages."""
+    place = choose_device(device)
+    try:
+        tensors = safetensors.torch.load(data)
+    except (SafetensorError, KeyError) as error:  # the second for a type of array that torch lacks
+        raise InputError(
+            "{name} is not a model file, or is cut short ({error}). Export it again.", name=name, error=error
+        ) from error
+    settings = checked_settings(data, name)
+    try:
+        model = _assemble(settings, tensors)
+    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
+        last_line = (str(error).strip() or type(error).__name__).splitlines()[-1].strip()
+        cause = error.message if isinstance(error, InputError) else last_line
+        raise InputError("{name} cannot be used: {cause}", name=name, cause=cause) from error
+    model.network.to(place)
+    return model
+
+
+def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
+    in_order = (tensors[name].numpy().tobytes() for name in sorted(tensors))  # format 1 sums these and not the header
+    if settings["format"] == 1 and settings["sha256"] != sha256(b"".join(in_order)).hexdigest():
+        raise InputError("its weights do not match their checksum, so it is damaged. Export it again.")
+
+    weights = {key.removeprefix("network."): value for key, value in tensors.items() if key.startswith("network.")}
+    arrays = {key: value.numpy() for key, value in tensors.items() if not key.startswith("network.")}
+    recipe = Recipe(**settings["recipe"] | {"grams": tuple(settings["recipe"]["grams"])})
+    sizes = Sizes(**settings["sizes"])
+    with torch.device("meta"):  # nothing is allocated on the settings' word alone
+        network = build(recipe, sizes)
+    network.load_state_dict(weights, assign=True)
+    encoder = TurnEncoder.from_arrays(recipe, settings["lexicons"], arrays)
+    intents = [str(intent) for intent in settings["intents"]]
+    if len(intents) != sizes.intents:
+        raise InputError("its intents do not match its weights.")
+    network.eval().requires_grad_(False)
+    model = Model(recipe, intents, encoder, sizes, network, settings["shift_weights"], dict(settings["about"]))
+    model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
+    model.learned = arrays.get("learned")
+    trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
+    if not np.isfinite(trial.probabilities).all():
+        raise InputError("its weights are not numbers.")
+    return model

@@ -39,10 +39,10 @@ def checked_settings(data: bytes, name: str) -> dict[str, Any]:
         raise damaged
     if number not in range(1, FORMAT + 1):
         raise InputError(
-            "{name} has model format {number}, and this version reads up to {format}. Upgrade gisnn.",
+            "{name} has model format {number}, and this version reads up to {newest}. Upgrade gisnn.",
             name=name,
             number=number,
-            format=FORMAT,
+            newest=FORMAT,
         )
     return settings
 

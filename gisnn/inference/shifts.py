@@ -1,4 +1,4 @@
-"""Where intents and topics shift, by the labels or, for an unlabelled turn, by the model's reading of it."""
+"""Finds where intents and topics shift, by the labels or, for an unlabelled turn, by the model's reading of it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from gisnn.text.keys import Bools, Ints
 
 
 def shifts_at(model: Model, corpus: Corpus, rows: Ints) -> tuple[Bools, Bools]:
-    """For labelled rows that follow a user turn: whether each is a shift, and whether that was inferred."""
+    """Says of labelled rows that follow a user turn whether each is a shift, and whether that was inferred."""
     previous = corpus.previous[rows]
     return intents_at(model, corpus, previous) != intents_at(model, corpus, rows), corpus.label[previous] == NO_LABEL
 

@@ -12,16 +12,15 @@ import torch
 from gisnn.data.corpus import TEST, VAL, Corpus
 from gisnn.dialogue import SPLITS
 from gisnn.history import helped
-from gisnn.inference.batching import decide, encode_all, pack_turns
+from gisnn.inference.batching import decide
 from gisnn.inference.devices import enough_memory
 from gisnn.inference.model import Model
 from gisnn.inference.shifts import topics_at
 from gisnn.results import log_odds
 from gisnn.text.keys import Bools, Ints
-from gisnn.text.tokens import tokenize
 
 SAMPLES = 2000
-"""How many samples a run is measured on."""
+"""A run is measured on this many samples."""
 
 _TOKENS_A_SAMPLE = 40  # read in all, on average, for the deletions of tokens; a turn of n tokens takes n²
 _FEWEST_TOKENS, _MOST_TOKENS = 5, 64
@@ -34,7 +33,7 @@ _TIE = 1e-4  # in log-odds: deleting either of two equal neighbours leaves the s
 @enough_memory()
 @torch.no_grad()
 def measure_trust(model: Model, corpus: Corpus, *, most: int = SAMPLES) -> dict[str, Any]:
-    """DatasetSize, as {"hits", "of"}, on up to `most` labelled samples of the test split, or else the validation split.
+    """Counts {"hits", "of"} on up to `most` labelled samples of the test split, or else the validation split.
 
     - word: of turns with 5 to 64 tokens, the most attended token is the most needed.
     - turn: of samples with two history turns or more, one of them needed, the most attended is the most needed.
@@ -56,20 +55,20 @@ def measure_trust(model: Model, corpus: Corpus, *, most: int = SAMPLES) -> dict[
 
 
 def _words(model: Model, corpus: Corpus, rows: Ints, budget: int) -> dict[str, Bools]:
-    lengths = np.diff(tokenize([corpus.texts[text] for text in corpus.text[rows].tolist()]).offsets)
+    lengths = np.diff(model.encode(corpus.texts_at(rows)).tokens.offsets)
     fitting = (lengths >= _FEWEST_TOKENS) & (lengths <= _MOST_TOKENS)
     rows = rows[fitting][np.cumsum(lengths[fitting] ** 2) <= budget]
     if not len(rows):
         return {}
-    encoded = model.encode([corpus.texts[text] for text in corpus.text[rows].tolist()])
-    tokens, batch = encoded.parsed.tokens, pack_turns(model.network, encoded, np.arange(len(rows)))
+    encoded = model.encode(corpus.texts_at(rows))
+    tokens, batch = encoded.tokens, model.encoder.pack(model.network, encoded, np.arange(len(rows)))
     if (attention := model.network.encode(batch)[1]) is None:
         return {}
     vectors, samples = model.read(corpus, rows)
     answers = model.probabilities(decide(model.network, vectors, samples)).argmax(1)
     shortened = [text for index in range(len(rows)) for text in tokens.deletions(index)]
     variants = replace(samples.take(tokens.owner), current=len(vectors) + np.arange(len(shortened)))
-    vectors = torch.cat([vectors, encode_all(model.network, model.encode(shortened))])
+    vectors = torch.cat([vectors, model.encoder.vectors(model.network, shortened)])
     probabilities = model.probabilities(decide(model.network, vectors, variants))
     left = log_odds(np.log(probabilities + 1e-37), answers[tokens.owner])
     weights = attention[batch.layout.filled].cpu().numpy()

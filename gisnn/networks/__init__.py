@@ -1,13 +1,12 @@
-"""The networks, all behind the interface in `base`."""
+"""Builds any of the networks, which all have the interface in `base`."""
 
 from collections.abc import Callable
 
-from gisnn.networks.bags import DBN, Trees
 from gisnn.networks.base import Network, Sizes
-from gisnn.networks.baselines import CNNLSTM, DEN, AttentionRNN, HierarchicalLSTM
-from gisnn.networks.default import Default
+from gisnn.networks.baselines import CNNLSTM, DBN, DEN, AttentionRNN, HierarchicalLSTM, Trees
+from gisnn.networks.default import Blend, Default
 from gisnn.networks.isnn import ISNN
-from gisnn.networks.linear import Blend, Linear
+from gisnn.networks.linear import Linear
 from gisnn.recipes import Recipe
 
 _NETWORKS: dict[str, Callable[[Recipe, Sizes], Network]] = {

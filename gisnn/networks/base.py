@@ -1,4 +1,4 @@
-"""What every network takes and gives.
+"""Defines what every network takes and gives.
 
 Shapes: U turns packed into R rows of W places; B samples with up to H history turns; D a turn vector's size;
 C intents.
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 @dataclass(frozen=True)
 class Sizes:
-    """The sizes that come from the training data."""
+    """Holds the sizes that come from the training data."""
 
     intents: int
     tables: dict[str, int]
@@ -23,7 +23,7 @@ class Sizes:
 
 @dataclass(frozen=True)
 class TurnBags:
-    """The turns' n-grams, in the form that `embedding_bag` takes."""
+    """Holds the turns' n-grams, in the form that `embedding_bag` takes."""
 
     ids: Tensor  # [G]
     offsets: Tensor  # [U + 1]
@@ -32,7 +32,7 @@ class TurnBags:
 
 @dataclass(frozen=True)
 class Layout:
-    """Where U sequences lie in a grid. A row may hold several, with empty places between them."""
+    """A Layout says where U sequences lie in a grid. A row may hold several, with empty places between them."""
 
     owner: Tensor  # [R, W] the sequence at each place, or U where there is none
     starts: Tensor  # [U] counted row by row
@@ -48,7 +48,7 @@ class Layout:
         return self.owner < len(self.lengths)
 
     def reduce(self, values: Tensor, how: str = "sum") -> Tensor:
-        """[R, W, …] to [U + 1, …], by "sum" or "amax". The last row gathers the empty places."""
+        """Reduces [R, W, …] to [U + 1, …], by "sum" or "amax". The last row gathers the empty places."""
         owner, values = self.owner.flatten(), values.flatten(0, 1).float()
         result = values.new_zeros(len(self.lengths) + 1, *values.shape[1:])
         if how == "sum":
@@ -87,17 +87,19 @@ class Output:
 
 
 class Network(nn.Module):
-    """Two stages, so that a turn is encoded once however many samples it appears in."""
+    """A Network works in two steps, so that a turn is encoded once however many samples it appears in."""
 
+    head: nn.Module
     differentiable = True
     gap = 1  # empty places that it needs between packed turns
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor | None]:
-        """A vector for each turn [U, D], and the word-level attention [R, W] if there is any."""
+        """Gives a vector for each turn [U, D], and the word-level attention [R, W] if there is any."""
         raise NotImplementedError
 
     def decide(self, current: Tensor, history: History) -> Output:
-        raise NotImplementedError
+        """Gives the logits of each sample. A network that reads no history needs only its `head`."""
+        return Output(self.head(current))
 
     @property
     def device(self) -> torch.device:

@@ -1,4 +1,4 @@
-"""The default model's network, which is built so that its attention and its gate show what decided.
+"""Holds the default model's network, which is built so that its attention and its gate show what decided.
 
 It is a Gated-ISNN in which history turns do not read each other. A turn's text reaches the prediction only in
 proportion to its turn attention, and only through the gate. A linear model over n-grams runs beside it, and what
@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gisnn.networks.base import History, Network, Output, Sizes, Turns, mask_of
+from gisnn.networks.isnn import ISNN
 from gisnn.networks.layers import AttentiveEncoder, Dropout, Embedder, Speakers
 from gisnn.networks.linear import HISTORY_SHARES, Linear
 from gisnn.recipes import Recipe
@@ -78,7 +79,7 @@ class Default(Network):
 
     def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
         super().__init__()
-        self.isnn = DirectISNN(recipe, sizes)
+        self.isnn: DirectISNN | ISNN = DirectISNN(recipe, sizes)
         self.linear = Linear(recipe, sizes)
         self.size = 2 * recipe.hidden
         self.register_buffer("mix", torch.tensor([0.4, 0.5, 2.0, 2.0]))
@@ -94,4 +95,26 @@ class Default(Network):
         shares = weights[..., None] * weights.new_tensor(HISTORY_SHARES)
         grams = self.linear.paths(current[:, self.size :], history.vectors[..., self.size :], shares)
         paths = torch.cat([deep.paths, grams], -1)
+        return replace(deep, logits=paths @ self.mix, paths=paths)
+
+
+class Blend(Default):
+    """This is the default network of release 0.2.0, which stored models still use. It is no longer trained.
+
+    It is the paper's Gated-ISNN plus the linear model, and the gate value scales what the history's n-grams add.
+    """
+
+    def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
+        super().__init__(recipe, sizes)
+        self.isnn = ISNN(recipe, sizes)
+        self.mix = torch.ones(3)  # weights of the network, the current turn's n-grams and the history's
+
+    def decide(self, current: Tensor, history: History) -> Output:
+        deep, wide = (
+            network.decide(current[:, part], replace(history, vectors=history.vectors[..., part]))
+            for network, part in ((self.isnn, slice(self.size)), (self.linear, slice(self.size, None)))
+        )
+        assert deep.gate is not None and wide.paths is not None
+        now, earlier = wide.paths.unbind(-1)
+        paths = torch.stack([deep.logits, now, earlier * deep.gate.mean(-1, keepdim=True)], -1)
         return replace(deep, logits=paths @ self.mix, paths=paths)

@@ -1,4 +1,4 @@
-"""ISNN and Gated-ISNN.
+"""Implements ISNN and Gated-ISNN.
 
 Xu, Wang, Liu and Li, "Intention Detection in Spoken Language Based on Context Information", section 3.
 """

@@ -1,4 +1,4 @@
-"""Parts that the networks share. None lets padding, or one turn, reach another turn's result."""
+"""Holds the parts that the networks share. None lets padding, or one turn, reach another turn's result."""
 
 from typing import Self
 
@@ -12,7 +12,7 @@ from gisnn.text.vocabulary import NAME_MARKS
 
 
 class Embedder(nn.Module):
-    """Equations 2 to 5: a token's vector joined to its final's. The default model adds bigrams and names."""
+    """Joins a token's vector to its final's (equations 2 to 5). The default model adds bigrams and names."""
 
     def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
         super().__init__()
@@ -36,11 +36,12 @@ class Embedder(nn.Module):
 
 
 def _table(rows: int, width: int) -> nn.Embedding:
+    """Makes a table without nn.Embedding's own initialiser, which adds a second of imports to loading a model."""
     return nn.Embedding.from_pretrained(torch.empty(rows, width).uniform_(-0.2, 0.2), freeze=False)
 
 
 class Dropout(nn.Dropout):
-    """Dropout with a mask from `rand_like`, which a CPU draws several times as fast as Bernoulli samples."""
+    """Draws its mask with `rand_like`, which makes it three times as fast as nn.Dropout on a CPU."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or not self.p:
@@ -49,7 +50,7 @@ class Dropout(nn.Dropout):
 
 
 class Recurrent(nn.Module):
-    """Equations 6 to 8: a bidirectional layer that forgets its state at every empty place.
+    """This is a bidirectional layer (equations 6 to 8) that forgets its state at every empty place.
 
     One extra input marks those places, and its huge negative weights shut the first two gates there. An LSTM's
     state is then exactly zero, as at the start of a sequence (a GRU's is a learned constant). So turns can be
@@ -77,14 +78,14 @@ class Recurrent(nn.Module):
 
 
 def final_states(states: Tensor, layout: Layout) -> Tensor:
-    """Each direction's state once it has read the whole sequence; zero for an empty one."""
+    """Gives each direction's state once it has read the whole sequence, or zero for an empty one."""
     ahead, back = states.flatten(0, 1).chunk(2, -1)
     ends = layout.starts + (layout.lengths - 1).clamp(min=0)
     return torch.cat([ahead[ends], back[layout.starts]], -1) * (layout.lengths > 0)[:, None]
 
 
 class AttentiveEncoder(nn.Module):
-    """Equations 6 to 11: a BiLSTM whose states are averaged by attention. An empty sequence gives zero."""
+    """Averages a BiLSTM's states by attention (equations 6 to 11). An empty sequence gives zero."""
 
     def __init__(self, size: int, hidden: int) -> None:
         super().__init__()
@@ -102,7 +103,7 @@ class AttentiveEncoder(nn.Module):
 
 
 class Convolution(nn.Module):
-    """Filters of widths 2, 3 and 4, each at its maximum over the turn."""
+    """Takes filters of widths 2, 3 and 4, each at its maximum over the turn."""
 
     gap = 3
 

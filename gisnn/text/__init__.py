@@ -1,1 +1,1 @@
-"""From text to numbers: tokens, pinyin, name lists and n-grams."""
+"""Turns text into numbers: tokens, pinyin, name lists and n-grams."""

@@ -43,8 +43,8 @@ def _uses_needed(heard: str, word: str) -> float:
     return _LEAST_USES * (1 if kept > 1 else 10) * (4 if near else 1)
 
 
-class Mender:
-    """Knows the words of some texts: their runs of two to five Chinese characters, and a trigram model."""
+class Corrector:
+    """A Corrector knows the words of some texts (runs of two to five Chinese characters) and their trigrams."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = {text[:MAX_CHARACTERS] for text in texts}
@@ -58,8 +58,8 @@ class Mender:
             if uses >= _LEAST_USES and len(run) in _SIZES and _CHINESE.fullmatch(run):
                 self._words["".join(map(_blurred, run))].append(run)
 
-    def mends(self, text: str) -> list[str]:
-        """The text with one word replaced, the likeliest first. A known text's own words do not vouch for it."""
+    def corrections(self, text: str) -> list[str]:
+        """Gives the text with one word replaced, the likeliest first. A known text's own words are not counted."""
         read = text[:MAX_CHARACTERS]
         own = _runs(read) if read in self._texts else Counter()
         sounds, found = list(map(_blurred, read)), set()
@@ -74,13 +74,13 @@ class Mender:
         if not found:
             return []
         usual, gains = self._log_probability(read, own), {}
-        for mended in found:
-            gains[mended] = self._log_probability(mended, own) - usual
-        best = sorted(gains, key=lambda mended: (-gains[mended], mended))[:_PROPOSED]
-        return [mended + text[len(read) :] for mended in best if gains[mended] >= _LEAST_GAIN]
+        for corrected in found:
+            gains[corrected] = self._log_probability(corrected, own) - usual
+        best = sorted(gains, key=lambda corrected: (-gains[corrected], corrected))[:_PROPOSED]
+        return [corrected + text[len(read) :] for corrected in best if gains[corrected] >= _LEAST_GAIN]
 
     def _log_probability(self, text: str, own: Counter[str]) -> float:
-        """By interpolated absolute discounting, with the runs in `own` left out."""
+        """Scores a text by interpolated absolute discounting, with the runs in `own` left out."""
         text, total = f"\2{text}\3", 0.0
         for end in range(1, len(text)):
             chance = 1 / 5000
@@ -94,6 +94,10 @@ class Mender:
 
 
 def _runs(text: str) -> Counter[str]:
-    """The empty run included, and with marks for the text's two ends."""
+    """Counts a text's runs of characters, the empty one included, with marks for the text's two ends."""
     text = f"\2{text}\3"
     return Counter(text[at : at + size] for size in range(_SIZES[-1] + 1) for at in range(len(text) - size + 1))
+
+
+class Mender(Corrector):
+    mends = Corrector.corrections

@@ -20,13 +20,14 @@ class Grams:
 
 
 def find_grams(kinds: Sequence[str], tokens: Tokens, syllables: Ints, names: Sequence[Matches]) -> Grams:
-    """`kinds` are among "tokens", "edges", "letters", "syllables" and "names"."""
+    """Finds the n-grams whose `kinds` are named, among the keys of `finders`. Stored models rely on their order."""
     finders = {
         "tokens": _runs(tokens, tokens.keys, (1, 2)),
         "edges": _edges(tokens),
         "letters": _letters(tokens),
         "syllables": _syllables(tokens, syllables),
         "names": _names(tokens, names),
+        "triples": _runs(tokens, tokens.keys, (3,)),
     }
     found = [
         (chain(keys, salt), first, last)
@@ -38,7 +39,7 @@ def find_grams(kinds: Sequence[str], tokens: Tokens, syllables: Ints, names: Seq
 
 
 def _runs(tokens: Tokens, units: Ints, sizes: Sequence[int]) -> _Found:
-    """Runs of consecutive tokens within a text, keyed by one unit a token."""
+    """Yields runs of consecutive tokens within a text, keyed by one unit a token."""
     keys = units
     for n in range(1, max(sizes) + 1):
         if n > 1:
@@ -49,7 +50,7 @@ def _runs(tokens: Tokens, units: Ints, sizes: Sequence[int]) -> _Found:
 
 
 def _edges(tokens: Tokens) -> _Found:
-    """Token triples, and the one to three tokens with which a text starts and ends."""
+    """Yields token triples, and the one to three tokens with which a text starts and ends."""
     yield from _runs(tokens, tokens.keys, (3,))
     first, last = tokens.offsets[:-1], tokens.offsets[1:] - 1
     opening, closing = np.full(len(first), -1), np.full(len(first), -2)
@@ -61,7 +62,7 @@ def _edges(tokens: Tokens) -> _Found:
 
 
 def _letters(tokens: Tokens) -> _Found:
-    """Two to five letters of a word, the spaces round it included. They carry stems and misspellings."""
+    """Yields two to five letters of a word, the spaces round it included. They carry stems and misspellings."""
     if not tokens.in_word.any():
         return
     codes = np.where(tokens.in_word, tokens.codes, SPACE)
@@ -76,14 +77,14 @@ def _letters(tokens: Tokens) -> _Found:
 
 
 def _syllables(tokens: Tokens, syllables: Ints) -> _Found:
-    """Pairs of sounds, which survive a recogniser's choice of the wrong homophone."""
+    """Yields pairs of sounds, which survive a recogniser's choice of the wrong homophone."""
     for keys, first, last in _runs(tokens, syllables, (2,)):
         spoken = (syllables[first] != 0) & (syllables[last] != 0)
         yield keys[spoken], first[spoken], last[spoken]
 
 
 def _names(tokens: Tokens, names: Sequence[Matches]) -> _Found:
-    """A listed name by its list and length: alone, by how much of the text is left, and beside its neighbours."""
+    """Yields each listed name by its list and length: alone, by how much text is left, and with its neighbours."""
     for index, matches in enumerate(names):
         first, last = matches.first, matches.first + matches.length - 1
         owner = tokens.owner[first]

@@ -14,13 +14,13 @@ _ODD = np.int64(-0x61C8864680B583EB)  # 2**64 / golden ratio, as in Fibonacci ha
 
 
 def chain(keys: Ints, more: Ints | int) -> Ints:
-    """The key of each sequence after one more element. Order matters."""
+    """Gives the key of each sequence after one more element. Order matters."""
     mixed = keys * _ODD
     return ((mixed ^ (mixed >> 29)) + more) * _ODD
 
 
 def find(table: Ints, keys: Ints) -> Ints:
-    """Each key's place in a sorted table, or -1."""
+    """Gives each key's place in a sorted table, or -1."""
     if not len(table):
         return np.full(len(keys), -1)
     if len(keys) > 4096:  # searching in order is several times as fast, sorting included
@@ -33,11 +33,11 @@ def find(table: Ints, keys: Ints) -> Ints:
 
 
 def distinct(keys: Ints) -> Ints:
-    """The sorted table of these keys."""
+    """Gives the sorted table of these keys."""
     return np.unique(keys, return_counts=True)[0]  # counting selects numpy's sort, which beats its hash table
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
-    """`range(start, start + length)` for each pair, joined."""
+    """Joins `range(start, start + length)` for each pair."""
     ends = np.cumsum(lengths)
     return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)

@@ -1,4 +1,4 @@
-"""Name lists: songs, contacts, places. A model keeps the names' keys, not their text."""
+"""Finds listed names, such as songs, contacts or places. A model keeps the names' keys, not their text."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ MAX_NAME_TOKENS = 12
 
 @dataclass(frozen=True)
 class Matches:
-    """Names of one list found in texts. None lies inside another."""
+    """Matches are the names of one list that were found in texts. None lies inside another."""
 
     first: Ints  # [matches] token index
     length: Ints  # [matches] in tokens
 
 
 def index_names(lists: Mapping[str, Iterable[str]]) -> dict[str, Ints]:
-    """Each list as a sorted table of keys. A one-character name would match everywhere, and is left out."""
+    """Gives each list as a sorted table of keys. A one-character name would match everywhere, and is left out."""
     tables = {}
     for title, names in lists.items():
         tokens = tokenize([name for name in names if len(name.strip()) > 1])
@@ -42,7 +42,7 @@ def match(table: Ints, tokens: Tokens) -> Matches:
 
 
 def _grow(tokens: Tokens, at: Ints) -> Iterator[tuple[int, Ints, Ints]]:
-    """For n = 1, 2, …: the places among `at` with n tokens left in their text, and those tokens' key."""
+    """Yields, for n = 1, 2, …, the places among `at` with n tokens left in their text, and those tokens' key."""
     keys = np.zeros(len(at), np.int64)
     room = tokens.offsets[tokens.owner[at] + 1] - at
     for n in range(1, MAX_NAME_TOKENS + 1):

@@ -1,4 +1,4 @@
-"""How each character sounds: its syllable and its final (韵母)."""
+"""Tells how each character sounds: its syllable and its final (韵母)."""
 
 import re
 from functools import cache
@@ -12,7 +12,7 @@ from gisnn.text.keys import Ints, chain, distinct, find
 from gisnn.text.tokens import MAX_CHARACTERS, Tokens, alphabet_of, code_points
 
 # Everyday words whose heteronym pypinyin misreads. Its own override table is process-wide, so it is left alone.
-_MENDED = {
+_OVERRIDE = {
     "还款": "huán kuǎn",
     "还贷": "huán dài",
     "还花呗": "huán huā bei",
@@ -25,11 +25,11 @@ _MENDED = {
     "銀行": "yín háng",
     "音樂": "yīn yuè",
 }
-_MENDED_WORD = re.compile("|".join(_MENDED))
+_OVERRIDE_WORD = re.compile("|".join(_OVERRIDE))
 
 
 def readings(text: str) -> list[str]:
-    """Toned pinyin for each character in its context; "" for what is not a Chinese character.
+    """Gives toned pinyin for each character in its context, and "" for what is not a Chinese character.
 
     This reads pypinyin's phrases with its own segmenter, and gives what `lazy_pinyin` does in a fifth of the time.
     """
@@ -37,8 +37,8 @@ def readings(text: str) -> list[str]:
     for word in seg.cut(text):
         said = PHRASES_DICT.get(word)
         result += [options[0] for options in said] if said else [usual_reading(ord(character)) for character in word]
-    for match in _MENDED_WORD.finditer(text):
-        result[match.start() : match.end()] = _MENDED[match[0]].split()
+    for match in _OVERRIDE_WORD.finditer(text):
+        result[match.start() : match.end()] = _OVERRIDE[match[0]].split()
     return result
 
 
@@ -49,13 +49,13 @@ def usual_reading(code: int) -> str:
 
 @cache
 def spelling(reading: str) -> tuple[str, str]:
-    """The toneless syllable and its final. A syllable with no final, such as 嗯, stands for its own."""
+    """Gives the toneless syllable and its final. A syllable with no final, such as 嗯, stands for its own."""
     syllable = to_normal(reading)
     return syllable, to_finals(reading, strict=True) or syllable
 
 
 def sounds(tokens: Tokens) -> tuple[Ints, Ints]:
-    """Keys of each token's syllable and final, as `readings` gives them; 0 where it has none.
+    """Gives keys of each token's syllable and final, as `readings` has them, or 0 where it has none.
 
     Most texts need only a table of characters. pypinyin is asked about those where context may matter.
     """
@@ -77,8 +77,8 @@ def _sound_keys(reading: str) -> tuple[int, ...]:
 
 @cache
 def _heteronym_pairs() -> Ints:
-    """Two neighbouring characters from each phrase in which a character loses its usual syllable."""
-    phrases = {**PHRASES_DICT, **{word: [[r] for r in said.split()] for word, said in _MENDED.items()}}
+    """Gives two neighbouring characters from each phrase in which a character loses its usual syllable."""
+    phrases = {**PHRASES_DICT, **{word: [[r] for r in said.split()] for word, said in _OVERRIDE.items()}}
     usual = {character: usual_reading(ord(character)) for character in set("".join(phrases))}
     pairs = [
         phrase[max(at - 1, 0) :][:2]

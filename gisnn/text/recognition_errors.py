@@ -1,4 +1,4 @@
-"""Imitates a speech recogniser's slips: a character is heard as another of the same or a near sound."""
+"""Imitates a speech recogniser's errors: a character is heard as another of the same or a near sound."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,10 +9,10 @@ from pypinyin.contrib.tone_convert import to_initials
 
 from gisnn.text.pinyin import readings, spelling, usual_reading
 
-_HOMOPHONES = 0.5  # of the slips; the others keep only the final, as 张 does for 唱
+_HOMOPHONES = 0.5  # of the errors; the others keep only the final, as 张 does for 唱
 
 HEARINGS = {"syllable": 0.5, "initial": 0.3, "final": 0.2}
-"""What a slip keeps of the sound, and how often, rounded from the real slips in CATSLU."""
+"""This is what an error keeps of the sound, and how often, rounded from the real errors in CATSLU."""
 
 
 class SoundAlikes:
@@ -26,7 +26,7 @@ class SoundAlikes:
                     table[sound][character] = count
 
     def mishear_share(self, text: str, rate: float, random: Random) -> str:
-        """The text with about `rate` of its Chinese characters misheard."""
+        """Gives the text with about `rate` of its Chinese characters misheard."""
         heard = list(text)
         for at, reading in enumerate(readings(text)):
             if reading and random.random() < rate:
@@ -37,7 +37,7 @@ class SoundAlikes:
         return "".join(heard)
 
     def mishear(self, text: str, random: Random) -> str:
-        """The text with one character misheard in one of the ways of `HEARINGS`, or unchanged if none can be."""
+        """Gives the text with one character misheard in one of the ways of `HEARINGS`, or unchanged if none can be."""
         spoken = [(at, reading) for at, reading in enumerate(readings(text)) if reading]
         way = random.choices(list(HEARINGS), list(HEARINGS.values()))[0]
         for at, reading in random.sample(spoken, len(spoken)):
@@ -50,11 +50,11 @@ class SoundAlikes:
 
 @cache
 def parts(syllable: str) -> tuple[str, str]:
-    """A toneless syllable's initial and final."""
+    """Gives a toneless syllable's initial and final."""
     return to_initials(syllable, strict=True), spelling(syllable)[1]
 
 
 def hearing(said: str, heard: str) -> str | None:
-    """How two toneless syllables are alike: a key of HEARINGS, or None."""
+    """Says how two toneless syllables are alike, as a key of HEARINGS or None."""
     initial, final = (one == other for one, other in zip(parts(said), parts(heard), strict=True))
     return "syllable" if initial and final else "final" if final else "initial" if initial else None

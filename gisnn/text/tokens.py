@@ -17,7 +17,7 @@ SPACE = ord(" ")
 
 @dataclass(frozen=True)
 class Tokens:
-    """Many texts as one run of characters, with a space before and after each text."""
+    """Tokens hold many texts as one run of characters, with a space before and after each text."""
 
     texts: Sequence[str]
     codes: Ints  # [characters] folded code points
@@ -29,7 +29,7 @@ class Tokens:
     offsets: Ints  # [texts + 1] text i has tokens offsets[i]:offsets[i + 1], and at least one
 
     def pieces(self, index: int) -> list[str]:
-        """One text cut at its tokens. Spaces stay with the token before them, so the pieces join to the text."""
+        """Cuts one text at its tokens. Spaces stay with the token before them, so the pieces join to the text."""
         text = self.texts[index]
         cuts = (self.starts[self.offsets[index] + 1 : self.offsets[index + 1]] - self.origins[index]).tolist()
         return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
@@ -65,17 +65,12 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     return Tokens(texts, codes, in_word, origins, starts, keys, owner, offsets)
 
 
-def unread_characters(text: str) -> int:
-    """Counts the characters at the end of a text that a model does not read."""
-    return max(len(text) - MAX_CHARACTERS, 0)
-
-
 def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
 
 
 def alphabet_of(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct code points, and each character's place among them."""
+    """Gives the distinct code points, and each character's place among them."""
     if len(codes) < 4096:
         return np.unique(codes, return_inverse=True)
     seen = np.bincount(codes) > 0
@@ -84,7 +79,7 @@ def alphabet_of(codes: Ints) -> tuple[Ints, Ints]:
 
 @cache
 def _fold(code: int) -> tuple[int, bool]:
-    """The character as the model sees it, and whether it can be part of a word."""
+    """Gives the character as the model sees it, and whether it can be part of a word."""
     character = chr(code)
     if character.isspace():
         return SPACE, False

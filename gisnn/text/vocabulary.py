@@ -1,21 +1,23 @@
-"""What a model knows of the training text, and texts encoded with that knowledge."""
+"""Learns the tokens and n-grams of a training text, and encodes texts with them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from gisnn.recipes import Recipe
+from gisnn.recipes import RECIPES, Recipe
 from gisnn.text.grams import Grams, find_grams
 from gisnn.text.keys import Floats, Ints, chain, find, spans
-from gisnn.text.lexicon import Matches, match
-from gisnn.text.pinyin import sounds
+from gisnn.text.lexicon import Matches, index_names, match
 from gisnn.text.tokens import Tokens, tokenize
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 UNKNOWN = 0
 NAME_MARKS = 12
-"""Per list: no match, or a match's length (2 to 6 or more) at its first or a later token."""
+"""Each list marks a token with no match, or with a match's length (2 to 6 or more) at its first or a later token."""
 
 _MAX_EMBEDDINGS = 60_000
 _MAX_GRAM_WEIGHTS = 4_000_000
@@ -23,7 +25,7 @@ _MAX_GRAM_WEIGHTS = 4_000_000
 
 @dataclass(frozen=True)
 class Parsed:
-    """Texts analysed as far as is possible without a vocabulary."""
+    """Parsed texts are analysed as far as is possible without a vocabulary."""
 
     tokens: Tokens
     channels: dict[str, Ints]  # a key a token, for each embedding table
@@ -33,8 +35,9 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Bags:
-    """Known n-grams, text after text. A text's values have unit length."""
+    """Bags hold the known n-grams, text after text. A text's values have unit length."""
 
+    size: int  # how many n-grams are known, or 1 if none is
     offsets: Ints  # [texts + 1]
     ids: Ints
     values: Floats
@@ -44,14 +47,33 @@ class Bags:
 
 @dataclass(frozen=True)
 class Encoded:
-    parsed: Parsed
+    """Encoded texts have their tokens, with the characters that each covers, and the numbers that a network reads."""
+
+    tokens: Tokens
+    names: list[Matches]  # for each name list
     ids: Ints  # [tokens, channels + name lists]
     bags: Bags | None
+
+    @property
+    def matrix(self) -> "sparse.csr_matrix":
+        """Gives the TF-IDF vectors, with a row for each text and a column for each known n-gram."""
+        from scipy import sparse  # scoring does without it
+
+        bags = self.bags
+        assert bags is not None
+        shape = len(self.tokens.texts), bags.size
+        matrix = sparse.csr_matrix((bags.values, bags.ids, bags.offsets), shape, copy=True)
+        matrix.sum_duplicates()
+        return matrix
 
 
 def parse(texts: Sequence[str], recipe: Recipe, lexicons: Mapping[str, Ints]) -> Parsed:
     tokens = tokenize(texts)
-    syllables, finals = sounds(tokens) if recipe.final_size else (tokens.keys, tokens.keys)
+    syllables = finals = tokens.keys
+    if recipe.final_size:
+        from gisnn.text.pinyin import sounds  # pypinyin is slow to import, and the labelling queue does without it
+
+        syllables, finals = sounds(tokens)
     channels = {}
     if recipe.token_size:
         channels["token"] = tokens.keys
@@ -85,7 +107,7 @@ class Vocabulary:
             limit = 4000 if recipe.network == "dbn" else _MAX_GRAM_WEIGHTS // max(intents, 16)
             least = 1 if recipe.tuned else 2
             tables["gram"], counts = _commonest(grams.keys, uses[owner[grams.first]], least, limit)
-            rarity = _rarity(counts, int(uses.sum()))
+            rarity = _rarity(counts, int(uses.sum()), min(int(uses.sum()) / 10_000, 1))
         return cls(tables, rarity, lexicons)
 
     def encode(self, parsed: Parsed) -> Encoded:
@@ -93,7 +115,9 @@ class Vocabulary:
         columns = [find(self.tables[channel], keys) + 1 for channel, keys in parsed.channels.items()]
         columns += [_marks(matches, count) + at * NAME_MARKS for at, matches in enumerate(parsed.names)]
         ids = np.stack(columns, 1) if columns else np.zeros((count, 0), np.int64)
-        return Encoded(parsed, ids, self._bags(parsed.tokens, parsed.grams) if parsed.grams else None)
+        return Encoded(
+            parsed.tokens, parsed.names, ids, self._bags(parsed.tokens, parsed.grams) if parsed.grams else None
+        )
 
     def _bags(self, tokens: Tokens, grams: Grams) -> Bags:
         """An n-gram that a text repeats counts as the square root of its count, shared among the repeats."""
@@ -110,7 +134,18 @@ class Vocabulary:
         norms = np.sqrt(np.bincount(owner, rarity**2, texts))
         values = (rarity / np.sqrt(repeats) / norms[owner]).astype(np.float32)
         offsets = np.searchsorted(owner, np.arange(texts + 1))
-        return Bags(offsets, ids, values, grams.first[known], grams.last[known])
+        return Bags(size, offsets, ids, values, grams.first[known], grams.last[known])
+
+
+def tfidf(
+    texts: Sequence[str], kinds: tuple[str, ...] = (), lexicons: Mapping[str, list[str]] | None = None
+) -> "sparse.csr_matrix":
+    """Gives each text a TF-IDF vector of unit length, over the `kinds` of n-gram or else those of the default model."""
+    recipe, names = RECIPES["linear"], index_names(lexicons or {})
+    parsed = parse(texts, replace(recipe, grams=kinds, final_size=0) if kinds else recipe, names)
+    assert parsed.grams is not None
+    table, counts = np.unique(parsed.grams.keys, return_counts=True)
+    return Vocabulary({"gram": table}, _rarity(counts + 1, len(texts), 1), names).encode(parsed).matrix
 
 
 def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints, Ints]:
@@ -121,9 +156,8 @@ def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints,
     return table[kept], counts[kept]
 
 
-def _rarity(counts: Ints, turns: int) -> Floats:
-    """Inverse document frequency. In little text it is softened, or n-grams seen once would fit every label alone."""
-    plenty = min(turns / 10_000, 1)
+def _rarity(counts: Ints, turns: int, plenty: float) -> Floats:
+    """Gives the inverse document frequency. A `plenty` under 1 softens it, lest n-grams seen once fit every label."""
     weight = (1 + np.log1p(turns / counts)) ** (0.5 + 0.5 * plenty)
     return (weight * np.where(counts == 1, 0.3 + 0.7 * plenty, 1)).astype(np.float32)
 

@@ -1,4 +1,4 @@
-"""Training, from a corpus to a model. The test split is dropped before anything is learned."""
+"""Trains a model on a corpus. The test split is dropped before anything is learned."""
 
 from collections.abc import Iterable, Mapping
 
@@ -15,7 +15,7 @@ from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
 from gisnn.text.keys import distinct
 from gisnn.text.lexicon import index_names
-from gisnn.training.blend import WarmStart, train_blend, train_linear
+from gisnn.training.blend import WarmStart, train_default, train_linear
 from gisnn.training.calibration import calibrate_shift
 from gisnn.training.data import prepare
 from gisnn.training.paper import train_network, train_trees
@@ -43,11 +43,11 @@ def train(
     """
     if lexicons and "names" not in recipe.grams:
         raise InputError(
-            "{recipe} does not use name lists. Train the default model, or leave them out.", recipe=recipe.title
+            "{model} does not use name lists. Train the default model, or leave them out.", model=recipe.title
         )
     if teacher and recipe.network != "default":
         raise InputError(
-            "{recipe} does not use a teacher. Train the default model, or leave it out.", recipe=recipe.title
+            "{model} does not use a teacher. Train the default model, or leave it out.", model=recipe.title
         )
     place = choose_device(device)
     torch.manual_seed(seed)
@@ -56,7 +56,7 @@ def train(
     data = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
     if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
-        model = train_blend(data, teacher=teacher, start=start, progress=progress)
+        model = train_default(data, teacher_name=teacher, start=start, progress=progress)
     elif recipe.network == "linear":
         model = train_linear(data)
     elif recipe.network == "trees":

@@ -4,34 +4,35 @@ The n-gram path comes first because it labels the unlabelled turns from which th
 tells which tokens deserve the attention.
 """
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from gisnn.data.corpus import TRAIN
+from gisnn.inference.batching import samples_at, tensors
 from gisnn.inference.model import Model
 from gisnn.messages import Message
 from gisnn.networks.default import Default
-from gisnn.networks.linear import Linear
+from gisnn.networks.linear import SOURCES, Linear, history_shares
 from gisnn.progress import Progress, portion
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Bools, Ints, find
 from gisnn.training.calibration import calibrate_mix, fit_mix
-from gisnn.training.data import TrainingData
+from gisnn.training.data import Targets, TrainingData, unlabelled_turns
 from gisnn.training.fitting import Examples, fit
 from gisnn.training.guidance import Guide
-from gisnn.training.shallow import fit_linear
-from gisnn.training.targets import Targets, unlabelled_turns
 from gisnn.training.teacher import Teacher
 
 _MAX_TAUGHT = 200_000
-_REHEARSED, _CHANGED_REPEATS, _WARM_RATE = 0.5, 3, 0.15
+_REPLAYED, _CHANGED_REPEATS, _WARM_RATE = 0.5, 3, 0.15
 
 
 @dataclass(frozen=True)
 class WarmStart:
-    """An earlier default model of the same dataset, and the corpus rows whose labels it has not seen."""
+    """A WarmStart holds an earlier default model of the dataset, and the rows whose labels it has not seen."""
 
     model: Model
     changed: Bools
@@ -40,26 +41,28 @@ class WarmStart:
 def train_linear(data: TrainingData) -> Model:
     model = data.untrained()
     assert isinstance(model.network, Linear)
-    fit_linear(model.network, data, data.rows)
+    _fit_linear(model.network, data, data.rows)
     calibrate_mix(model, data.corpus, data.held_out)
-    _take_back_spared(model.network, data)
+    _refit_on_all_rows(model.network, data)
     return model
 
 
-def train_blend(data: TrainingData, *, teacher: str | None, start: WarmStart | None, progress: Progress) -> Model:
+def train_default(
+    data: TrainingData, *, teacher_name: str | None, start: WarmStart | None, progress: Progress
+) -> Model:
     corpus, model = data.corpus, data.untrained()
     network = model.network
     assert isinstance(network, Default)
-    tutor = Teacher(teacher, corpus, data.device) if teacher else None
+    teacher = Teacher(teacher_name, corpus, data.device) if teacher_name else None
     progress(0, Message("Fitting n-grams"))
-    fit_linear(network.linear, data, data.rows)
+    _fit_linear(network.linear, data, data.rows)
     linear = replace(model, network=network.linear)
     calibrate_mix(linear, corpus, data.held_out)
 
-    if tutor:
-        targets = _taught(tutor, linear, data, portion(progress, 0, 0.95))
-        _start_from_teacher(network, tutor, data)
-        progress, model.about["teacher"] = portion(progress, 0.95, 1), teacher
+    if teacher:
+        targets = _taught(teacher, linear, data, portion(progress, 0, 0.95))
+        _start_from_teacher(network, teacher, data)
+        progress, model.about["teacher"] = portion(progress, 0.95, 1), teacher_name
     else:
         targets = Targets.given(corpus)
         unlabelled = unlabelled_turns(corpus, targets, data.rng)
@@ -68,27 +71,27 @@ def train_blend(data: TrainingData, *, teacher: str | None, start: WarmStart | N
 
     rows = np.flatnonzero(targets.weight)
     recipe = model.recipe = _scheduled(data.recipe, len(rows), len(corpus.intents), data.device)
-    if tutor and not data.recipe.epochs:
+    if teacher and not data.recipe.epochs:
         recipe = replace(recipe, epochs=3 * recipe.epochs)  # soft targets bear longer training
-    if start and not tutor and _continues(start.model, model):
+    if start and not teacher and _continues(start.model, model):
         _copy_weights(start.model, model)
         model.learned = start.model.learned
-        rows = _rehearsal(data, rows, start.changed)
+        rows = _replay(data, rows, start.changed)
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
     guide = Guide.from_grams(linear, data, rows, recipe.epochs)
-    examples = Examples(corpus, replace(data.encoded, bags=None), targets, rows, guide)
+    examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide)
     fit(network.isnn, recipe, examples, rng=data.rng, progress=progress)
     progress(1, Message("Calibrating"))
     calibrate_mix(model, corpus, data.held_out)
-    _take_back_spared(network.linear, data)
+    _refit_on_all_rows(network.linear, data)
     return model
 
 
-def _take_back_spared(linear: Linear, data: TrainingData) -> None:
+def _refit_on_all_rows(linear: Linear, data: TrainingData) -> None:
     if len(data.all_rows) > len(data.rows):
-        fit_linear(linear, data, data.all_rows)
+        _fit_linear(linear, data, data.all_rows)
 
 
 def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:
@@ -99,7 +102,7 @@ def _scheduled(recipe: Recipe, samples: int, intents: int, device: torch.device)
 
 
 def _taught(teacher: Teacher, linear: Model, data: TrainingData, progress: Progress) -> Targets:
-    """Every user turn of the training split, labelled or not, as the teacher and the n-grams read it together."""
+    """Gives every user turn of the training split a target, as the teacher and the n-grams read it together."""
     corpus, held_out = data.corpus, data.held_out
     teacher.fine_tune(data.rows, data.rng, portion(progress, 0, 0.75))
     turns = np.flatnonzero((corpus.split == TRAIN) & ~corpus.system)
@@ -117,7 +120,7 @@ def _taught(teacher: Teacher, linear: Model, data: TrainingData, progress: Progr
 
 @torch.no_grad()
 def _start_from_teacher(network: Default, teacher: Teacher, data: TrainingData) -> None:
-    tokens, table = data.encoded.parsed.tokens, network.isnn.embed.table("token")
+    tokens, table = data.encoded.tokens, network.isnn.embed.table("token")
     ids, first = np.unique(data.encoded.ids[:, 0], return_index=True)
     owners = tokens.owner[first]
     words = [tokens.pieces(text)[at] for text, at in zip(owners, first - tokens.offsets[owners], strict=True)]
@@ -126,7 +129,7 @@ def _start_from_teacher(network: Default, teacher: Teacher, data: TrainingData) 
 
 def _continues(earlier: Model, model: Model) -> bool:
     same_recipe = replace(earlier.recipe, epochs=0, batch=0) == replace(model.recipe, epochs=0, batch=0)
-    old, new = earlier.vocabulary.lexicons, model.vocabulary.lexicons
+    old, new = earlier.encoder.vocabulary.lexicons, model.encoder.vocabulary.lexicons
     same_lists = list(old) == list(new) and all(np.array_equal(old[title], new[title]) for title in new)
     same_intents = (earlier.outputs, earlier.trained_groups) == (model.outputs, model.trained_groups)
     return same_recipe and same_lists and same_intents
@@ -140,13 +143,37 @@ def _copy_weights(earlier: Model, model: Model) -> None:
     weights = source.state_dict()
     for channel in target.embed.tables:
         table = target.embed.table(channel)
-        ids = find(earlier.vocabulary.tables[channel], model.vocabulary.tables[channel]) + 1
+        ids = find(earlier.encoder.vocabulary.tables[channel], model.encoder.vocabulary.tables[channel]) + 1
         weights[f"embed.tables.{channel}.weight"] = source.embed.table(channel)[np.append(0, ids)].to(table)
     target.load_state_dict(weights)
 
 
-def _rehearsal(data: TrainingData, rows: Ints, changed: Bools) -> Ints:
-    """The changed samples a few times, among a share of the other dialogues so that those are not forgotten."""
+def _replay(data: TrainingData, rows: Ints, changed: Bools) -> Ints:
+    """Gives the changed samples a few times, among a share of the other dialogues so that those are not forgotten."""
     dialogue = data.corpus.dialogue
-    rehearsed = data.rng.random(dialogue[-1] + 1) < _REHEARSED
-    return np.concatenate([rows[rehearsed[dialogue[rows]]], np.repeat(rows[changed[rows]], _CHANGED_REPEATS)])
+    replayed = data.rng.random(dialogue[-1] + 1) < _REPLAYED
+    return np.concatenate([rows[replayed[dialogue[rows]]], np.repeat(rows[changed[rows]], _CHANGED_REPEATS)])
+
+
+def _fit_linear(linear: Linear, data: TrainingData, rows: Ints) -> None:
+    """Fits a support vector machine for each intent."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    corpus, seed = data.corpus, data.seed
+    samples = samples_at(corpus, rows, data.recipe.history)
+    bags = data.encoded.matrix[samples.texts]
+    shares = history_shares(*tensors(torch.device("cpu"), samples.system, samples.depth)).numpy()
+    blocks = [bags[samples.current]]
+    for source in range(SOURCES - 1):
+        sample, turn = np.nonzero(shares[..., source])
+        picks = (shares[sample, turn, source], (sample, samples.history[sample, turn]))
+        blocks.append(sparse.csr_matrix(picks, (len(rows), len(samples.texts))) @ bags)
+    machine = LinearSVC(C=0.8, tol=0.05, dual=True, max_iter=100, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        machine.fit(sparse.hstack(blocks, "csr"), corpus.label[rows])
+    signs = np.array([[-0.5], [0.5]]) if len(corpus.intents) == 2 else 1  # two intents share one machine
+    weight = (signs * machine.coef_).reshape(len(corpus.intents), SOURCES, -1)
+    with torch.no_grad():
+        linear.weight.copy_(torch.from_numpy(weight).permute(2, 1, 0).flatten(1))
+        linear.bias.copy_(torch.from_numpy((signs * machine.intercept_[:, None]).ravel()))

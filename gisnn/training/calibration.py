@@ -24,7 +24,7 @@ _MAX_SAMPLES = 20_000
 
 
 def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
-    """The weights of the network's paths, which together act as a temperature."""
+    """Fits the weights of the network's paths, which together act as a temperature."""
     network, rows = model.network, rows[:_MAX_SAMPLES]
     if not isinstance(network, Default | Linear) or not len(rows):
         return
@@ -33,7 +33,7 @@ def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
 
 
 def fit_mix(paths: Tensor, labels: Ints, start: Tensor) -> Tensor:
-    """Positive weights [P] for logits [samples, intents, P]."""
+    """Fits positive weights [P] for logits [samples, intents, P]."""
     paths, truth, origin = paths.double(), torch.from_numpy(labels), start.double().log()
 
     def loss(logs: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
-"""What every training starts from: the samples, the vocabulary and the encoded text."""
+"""Prepares what every training starts from: the samples, their targets, and the encoded text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -9,12 +10,13 @@ import torch
 from gisnn.data.corpus import NO_LABEL, TRAIN, VAL, Corpus
 from gisnn.data.topics import default_topic, topic_groups
 from gisnn.errors import InputError
+from gisnn.inference.encoder import TurnEncoder
 from gisnn.inference.model import Model
 from gisnn.messages import Message
 from gisnn.networks import build
-from gisnn.networks.base import Network, Sizes
+from gisnn.networks.base import Sizes
 from gisnn.recipes import Recipe
-from gisnn.text.keys import Ints
+from gisnn.text.keys import Floats, Ints
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
 
 _MIN_SAMPLES_TO_SPARE = 200
@@ -25,7 +27,7 @@ _MAX_SPARED = 2000
 class TrainingData:
     corpus: Corpus  # with no test split, and only the intents that can be learned
     recipe: Recipe
-    vocabulary: Vocabulary
+    encoder: TurnEncoder
     encoded: Encoded  # of `corpus.texts`
     rows: Ints  # labelled samples to learn from
     held_out: Ints  # labelled samples to validate on; may be empty
@@ -35,17 +37,12 @@ class TrainingData:
     rng: np.random.Generator
     topics: dict[str, str]  # of each of `corpus.intents`
 
-    @property
-    def sizes(self) -> Sizes:
-        tables = {name: len(table) for name, table in self.vocabulary.tables.items()}
-        return Sizes(len(self.corpus.intents), tables, len(self.vocabulary.lexicons))
-
-    def untrained(self) -> Model:
-        return self.model_with(build(self.recipe, self.sizes).to(self.device).eval(), self.sizes)
-
-    def model_with(self, network: Network, sizes: Sizes) -> Model:
+    def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
+        tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}
+        sizes = Sizes(len(self.corpus.intents), tables, len(self.encoder.name_lists), trees)
+        network = build(self.recipe, sizes).to(self.device).eval()
         intents, groups = self.corpus.intents, topic_groups(self.corpus.intents, self.topics)
-        return Model(self.recipe, intents, self.vocabulary, sizes, network, topics=self.topics, trained_groups=groups)
+        return Model(self.recipe, intents, self.encoder, sizes, network, topics=self.topics, trained_groups=groups)
 
 
 def prepare(
@@ -64,16 +61,16 @@ def prepare(
     if not len(corpus.labelled(VAL)) and len(all_rows) >= _MIN_SAMPLES_TO_SPARE:
         corpus = _with_validation(corpus, all_rows)
     rows, held_out, rng = corpus.labelled(TRAIN), corpus.labelled(VAL), np.random.default_rng(seed)
-    encoded = vocabulary.encode(parsed)
+    encoder, encoded = TurnEncoder(recipe, vocabulary), vocabulary.encode(parsed)
     topics = {intent: (topics or {}).get(intent) or default_topic(intent) for intent in corpus.intents}
-    return TrainingData(corpus, recipe, vocabulary, encoded, rows, held_out, all_rows, device, seed, rng, topics)
+    return TrainingData(corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics)
 
 
 def _with_learnable_intents(corpus: Corpus, rows: Ints) -> Corpus:
     taught = np.unique(corpus.label[rows])
     intents = [corpus.intents[place] for place in taught.tolist()]
     if len(intents) < 2:
-        has = Message("only {intents!r}", intents=intents[0]) if intents else Message("none")
+        has = Message("only {intent!r}", intent=intents[0]) if intents else Message("none")
         raise InputError(
             "Training needs labels for two intents or more in the training split, which has {has}. Label more "
             "samples, or import labelled ones.",
@@ -89,3 +86,40 @@ def _with_validation(corpus: Corpus, rows: Ints) -> Corpus:
     spared = np.random.default_rng(0).random(dialogues) < min(0.1, _MAX_SPARED / len(rows))
     spared[corpus.dialogue[rows[np.unique(corpus.label[rows], return_index=True)[1]]]] = False
     return replace(corpus, split=np.where(spared[corpus.dialogue], VAL, corpus.split))
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Row r of the corpus is taught the distribution `table[place[r]]`, with `weight[r]`."""
+
+    table: Floats  # [distributions, intents]; the first are the intents themselves
+    place: Ints  # NO_LABEL where nothing is known
+    weight: Floats
+
+    @classmethod
+    def given(cls, corpus: Corpus) -> Self:
+        place = np.where((corpus.split == TRAIN) & ~corpus.system, corpus.label, NO_LABEL)
+        weight = ((place != NO_LABEL) & corpus.target).astype(np.float32)
+        return cls(np.eye(len(corpus.intents), dtype=np.float32), place, weight)
+
+    def of(self, rows: Ints) -> Floats:
+        return self.table[self.place[rows]]
+
+    def with_soft(self, rows: Ints, probabilities: Floats, weight: float) -> Self:
+        place, weights = self.place.copy(), self.weight.copy()
+        place[rows], weights[rows] = len(self.table) + np.arange(len(rows)), weight
+        return replace(self, table=np.concatenate([self.table, probabilities]), place=place, weight=weights)
+
+
+def unlabelled_turns(corpus: Corpus, targets: Targets, rng: np.random.Generator) -> Ints:
+    """Gives the user turns of the training split that are worth an inferred label.
+
+    They are the turns just before labelled samples, which tell the gate where shifts are, and as many others
+    again, so that a large unlabelled pool neither drowns the labels nor slows training.
+    """
+    unknown = (corpus.split == TRAIN) & ~corpus.system & (targets.place == NO_LABEL)
+    labelled = np.flatnonzero(targets.weight)
+    before = corpus.previous[labelled]
+    before = before[(before >= 0) & unknown[before]]
+    others = np.setdiff1d(np.flatnonzero(unknown), before)
+    return np.union1d(before, rng.permutation(others)[: len(labelled)])

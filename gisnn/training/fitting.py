@@ -1,4 +1,4 @@
-"""The training loop of every neural network."""
+"""Holds the training loop of every neural network."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -11,26 +11,28 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gisnn.data.corpus import NO_LABEL, Corpus
-from gisnn.inference.batching import decide, pack_turns, samples_at, tensors
+from gisnn.inference.batching import decide, samples_at, tensors
 from gisnn.inference.devices import mixed_precision
+from gisnn.inference.encoder import TurnEncoder
 from gisnn.messages import Message
 from gisnn.networks.base import Network, Turns
 from gisnn.progress import Progress
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import UNKNOWN, Encoded
+from gisnn.training.data import Targets
 from gisnn.training.guidance import Guide
 from gisnn.training.optimizer import AdamW, one_cycle
-from gisnn.training.targets import Targets
 
 _RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
 
 
 @dataclass(frozen=True)
 class Examples:
-    """The samples to learn from. A row may be listed more than once."""
+    """Examples are the samples to learn from. A row may be listed more than once."""
 
     corpus: Corpus
+    encoder: TurnEncoder
     encoded: Encoded
     targets: Targets
     rows: Ints
@@ -71,13 +73,13 @@ def fit(
 
 
 def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints, rng: np.random.Generator) -> Tensor:
-    """Equations 23 and 24, plus the default model's terms for its attention and its gate."""
+    """Computes equations 23 and 24, plus the default model's terms for its attention and its gate."""
     corpus, targets = examples.corpus, examples.targets
     samples = samples_at(corpus, rows, recipe.history)
     samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
-    turns = pack_turns(network, examples.encoded, samples.texts)
-    blurred = _blur(turns, recipe)
-    vectors, attention = network.encode(blurred)
+    turns = examples.encoder.pack(network, examples.encoded, samples.texts)
+    dropped = _drop_tokens(turns, recipe)
+    vectors, attention = network.encode(dropped)
     output = decide(network, vectors, samples)
 
     previous = corpus.previous[rows]
@@ -97,12 +99,12 @@ def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints,
         return losses.mean()
     assert attention is not None
     losses = losses + weight * guide.history_losses(output, recipe, corpus, targets, rows, samples)
-    kept = blurred.ids[..., 0] == turns.ids[..., 0]
+    kept = dropped.ids[..., 0] == turns.ids[..., 0]
     return losses.mean() + recipe.word_weight * guide.word_loss(attention, turns.layout, kept, samples.texts)
 
 
-def _blur(turns: Turns, recipe: Recipe) -> Turns:
-    """Makes some tokens unknown, and three times as many bigrams. Finals stay, as after a recogniser's slip."""
+def _drop_tokens(turns: Turns, recipe: Recipe) -> Turns:
+    """Makes some tokens unknown, and three times as many bigrams. Finals stay, as after a recognition error."""
     if not recipe.token_dropout:
         return turns
     rates = torch.zeros(turns.ids.shape[-1])

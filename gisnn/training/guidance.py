@@ -17,20 +17,18 @@ from gisnn.recipes import Recipe
 from gisnn.results import log_odds
 from gisnn.text.keys import Floats, Ints, distinct, spans
 from gisnn.text.vocabulary import Encoded
-from gisnn.training.data import TrainingData
-from gisnn.training.shallow import gram_matrix
-from gisnn.training.targets import Targets
+from gisnn.training.data import Targets, TrainingData
 
 _SHARPNESS = 4  # a token's share of the attention follows this power of its deletion's cost
 _SOFTNESS = 3  # attention is compared with its target at this power, since attention as sharp costs accuracy
 _MOST_TOKENS, _TOKENS_TOGETHER = 4_000_000, 200_000
-_NEEDY_WEIGHT = 6  # added to the gate's loss for the few turns that are unclear without their topic's history
+_UNCLEAR_WEIGHT = 6  # added to the gate's loss for the few turns that are unclear without their topic's history
 _CLEAR, _UNCLEAR = 0.9, 0.5  # the label's probability from the turn's own n-grams
 
 
 @dataclass(frozen=True)
 class Guide:
-    """What the n-gram model, which is fitted first, says about each text of the corpus."""
+    """A Guide holds what the n-gram model, which is fitted first, says about each text of the corpus."""
 
     encoded: Encoded
     words: Floats  # [tokens] the attention that each token should have; zero throughout a text that has no target
@@ -41,11 +39,11 @@ class Guide:
     def from_grams(cls, linear: Model, data: TrainingData, rows: Ints, epochs: int) -> Self:
         """`rows` are the samples that will be learned. Finding the targets reads as much text as `epochs` do."""
         encoded, groups = data.encoded, linear.trained_groups
-        offsets = encoded.parsed.tokens.offsets
+        offsets = encoded.tokens.offsets
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
         for texts in _affordable(distinct(data.corpus.text[rows]), lengths, epochs, data.rng):
-            words[spans(offsets[texts], lengths[texts])] = _needed(linear, encoded, texts, logits[texts])
+            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, encoded, texts, logits[texts])
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
 
@@ -54,7 +52,7 @@ class Guide:
 
         `layout` places the tokens of `texts` in `attention` [R, W], and `kept` is false where dropout hid the token.
         """
-        offsets = self.encoded.parsed.tokens.offsets
+        offsets = self.encoded.tokens.offsets
         wanted = self.words[spans(offsets[texts], offsets[texts + 1] - offsets[texts])]
         (target,) = tensors(attention.device, wanted / max(wanted.sum(), 1))
         sharp = attention**_SOFTNESS
@@ -80,9 +78,8 @@ class Guide:
 
         steps = np.arange(samples.history.shape[1])
         history = np.minimum((rows - samples.depth)[:, None] + steps, rows[:, None])
-        answered = np.where(
-            corpus.system[history], corpus.previous[history], history
-        )  # a reply has its question's topic
+        # A reply has its question's topic.
+        answered = np.where(corpus.system[history], corpus.previous[history], history)
         relevant = on_topic(answered) * (steps < samples.depth[:, None])
         previous, found = corpus.previous[rows], relevant.max(1)
         clarity = (self.alone[corpus.text[rows]] * label).sum(-1)
@@ -95,7 +92,7 @@ class Guide:
             relevant / np.maximum(found, 1e-6)[:, None],
             found,
             should_open,
-            judged * (1 + _NEEDY_WEIGHT * unclear * found),
+            judged * (1 + _UNCLEAR_WEIGHT * unclear * found),
         )
         attention = -((output.turn_attention * share).sum(1) + 1e-4).log()
         odds = output.gate.mean(-1).logit(1e-6)
@@ -116,12 +113,14 @@ def _affordable(texts: Ints, lengths: Ints, readings: int, rng: np.random.Genera
     return [texts[part == number] for number in distinct(part)]
 
 
-def _needed(linear: Model, encoded: Encoded, texts: Ints, logits: Floats) -> Floats:
+def _word_targets(linear: Model, encoded: Encoded, texts: Ints, logits: Floats) -> Floats:
     """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer."""
-    tokens = encoded.parsed.tokens
+    tokens = encoded.tokens
     lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
     starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(texts)), lengths)
-    shortened = _logits(linear, linear.encode([one for text in texts.tolist() for one in tokens.deletions(text)]))
+    shortened = _logits(
+        linear, linear.encoder.encode([one for text in texts.tolist() for one in tokens.deletions(text)])
+    )
     answers = logits.argmax(1)
     cost = (log_odds(logits, answers)[owner] - log_odds(shortened, answers[owner])).clip(0)
     share = (cost / np.maximum.reduceat(cost, starts).clip(1e-3)[owner] + 0.01) ** _SHARPNESS
@@ -133,4 +132,4 @@ def _logits(linear: Model, encoded: Encoded) -> Floats:
     network = linear.network
     assert isinstance(network, Linear)
     weight, bias = (values.detach().cpu().numpy() for values in (network.weight, network.bias))
-    return (gram_matrix(encoded, len(weight)) @ weight[:, : len(bias)] + bias) * network.mix[0].item()
+    return (encoded.matrix @ weight[:, : len(bias)] + bias) * network.mix[0].item()

@@ -1,4 +1,4 @@
-"""AdamW through torch's functional form. The class in torch.optim imports the compiler, which takes a second."""
+"""Runs torch's functional AdamW. The class in torch.optim imports the compiler, which adds a second to training."""
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +27,6 @@ class AdamW:
 
 
 def one_cycle(step: int, steps: int) -> float:
-    """The share of the learning rate to use: up for a tenth of the steps, then down to zero."""
+    """Gives the share of the learning rate to use: up for a tenth of the steps, then down to zero."""
     done = (step + 0.5) / steps
     return min(done / 0.1, (1 - done) / 0.9)

@@ -1,4 +1,4 @@
-"""A pretrained transformer, fine-tuned on the labels only to teach the default model. It is not kept."""
+"""Fine-tunes a pretrained transformer on the labels, only to teach the default model. It is not kept."""
 
 import math
 from collections.abc import Iterator
@@ -36,15 +36,16 @@ class Teacher:
                 name,
                 num_labels=len(corpus.intents),
                 ignore_mismatched_sizes=True,
+                dtype=torch.float32,  # as saved, 16-bit weights would lose the small steps of fine-tuning
                 use_safetensors=True,
                 trust_remote_code=False,
             ).to(device)
         except (OSError, ValueError) as error:
             raise InputError(
-                "The teacher {name!r} could not be loaded: {splitlines} Check its name and the network, or give the "
+                "The teacher {name!r} could not be loaded: {cause} Check its name and the network, or give the "
                 "folder of a downloaded copy.",
                 name=name,
-                splitlines=str(error).splitlines()[0],
+                cause=str(error).splitlines()[0],
             ) from error
         self.corpus, self.device = corpus, device
 
@@ -57,11 +58,9 @@ class Teacher:
         for epoch in range(epochs):
             rows = rng.permutation(rows)
             batches = list(self._batches(rows, _BATCH))
+            title = Message("Fine-tuning the teacher, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs)
             for step, at in enumerate(rng.permutation(per_epoch), epoch * per_epoch):
-                progress(
-                    step / (epochs * per_epoch),
-                    Message("Fine-tuning the teacher, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs),
-                )
+                progress(step / (epochs * per_epoch), title)
                 places, inputs = batches[at]
                 labels = torch.from_numpy(self.corpus.label[rows[places]]).to(self.device)
                 with mixed_precision(self.device):
@@ -80,7 +79,7 @@ class Teacher:
 
     @torch.no_grad()
     def vectors(self, words: list[str], size: int) -> Tensor:
-        """The main components of the teacher's embedding of each word, at unit variance; zero if it has none."""
+        """Gives the main components of each word's embedding in the teacher, at unit variance, or zero without one."""
         table = self.network.get_input_embeddings().weight.float().cpu()
         pieces = self.tokenizer(words, add_special_tokens=False)["input_ids"]
         known = [[piece for piece in ids if piece != self.tokenizer.unk_token_id] for ids in pieces]
@@ -90,14 +89,14 @@ class Teacher:
         return F.pad(main / (main.std() + 1e-9), (0, size - main.shape[1]))
 
     def _batches(self, rows: Ints, size: int) -> Iterator[tuple[Ints, dict[str, Tensor]]]:
-        """Places in `rows`, with their inputs (the turn, then its history from the latest), by similar length."""
+        """Yields places in `rows` of similar length, with their inputs: the turn, then its history from the latest."""
         corpus = self.corpus
         history, depth = corpus.history(rows, _HISTORY)
         earlier = [
             " / ".join(corpus.texts[text] for text in reversed(texts[:count]))
             for texts, count in zip(corpus.text[history].tolist(), depth.tolist(), strict=True)
         ]
-        current = [corpus.texts[text] for text in corpus.text[rows].tolist()]
+        current = corpus.texts_at(rows)
         order = np.argsort([len(a) + len(b) for a, b in zip(current, earlier, strict=True)], kind="stable")
         for start in range(0, len(rows), size):
             places = order[start : start + size]

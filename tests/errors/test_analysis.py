@@ -17,12 +17,12 @@ from analysis.scores.confusion import intent_scores, most_confused
 from analysis.scores.intervals import paired_test, wilson
 from db.models.runs import active_run
 from gisnn.data.corpus import TEST, Corpus
-from gisnn.text.corrections import Mender
+from gisnn.text.corrections import Corrector
 from gisnn.text.pinyin import readings, spelling
 from gisnn.text.recognition_errors import SoundAlikes, hearing
+from gisnn.text.vocabulary import tfidf
 from tests.planted import planted_dialogues, said
 from workflows.diagnosis.behaviour import try_behaviour
-from workflows.diagnosis.cross_validation import gram_vectors
 from workflows.models.runs import model_of
 
 
@@ -99,18 +99,18 @@ def test_twins_share_words_and_history_but_not_marks():
 def test_test_labels_do_not_bear_on_other_splits():
     corpus = Corpus.from_dialogues(planted_dialogues(), for_training=True)
     rows, tested = np.arange(len(corpus.text)), corpus.split == TEST
-    fair = np.random.default_rng(0).dirichlet(np.ones(3), len(rows)).astype(np.float32)
+    held_out = np.random.default_rng(0).dirichlet(np.ones(3), len(rows)).astype(np.float32)
 
     def believed(corpus):
         near = neighbours.neighbours(corpus, rows, neighbours.text_vectors(corpus))
-        heard = suspects.witnesses(corpus, rows, fair, fair, near.voters, neighbours.twin_groups(corpus, rows))
-        heard.append(suspects.ridge_witness(corpus, rows, gram_vectors(corpus, {})))
+        heard = suspects.signals(corpus, rows, held_out, held_out, near.voters, neighbours.twin_groups(corpus, rows))
+        heard.append(suspects.ridge_scores(corpus, rows, tfidf(corpus.texts)))
         return suspects.beliefs(heard, corpus.label, rows[~tested], np.ones(len(rows)), near.familiarity)
 
     honest = believed(corpus)
     changed = believed(replace(corpus, label=np.where(tested, (corpus.label + 1) % 3, corpus.label)))
     assert np.array_equal(honest[~tested], changed[~tested])
-    assert (honest.argmax(1) == corpus.label).mean() > 0.9  # from the other witnesses: the models here are noise
+    assert (honest.argmax(1) == corpus.label).mean() > 0.9  # from the other signals: the models here are noise
 
 
 def test_an_intent_that_was_never_taught_is_not_doubted_for_that():
@@ -119,15 +119,21 @@ def test_an_intent_that_was_never_taught_is_not_doubted_for_that():
     assert doubt[0] < 0.01 and doubt[1] > 0.9 and doubt[2] < 0.2 and np.isnan(doubt[3])
 
 
-def test_the_mender_mends_a_command_and_leaves_a_name():
+def test_the_corrector_corrects_a_command_and_leaves_a_name():
     known = [f"{one}唱首歌{other}" for one in "请你来快再" for other in "吧呀呢啊"]
-    mender = Mender([*known, *(f"{one}块钱" for one in "一二三四五")])
-    assert mender.mends("张首歌吧") == ["唱首歌吧"]
-    assert mender.mends("唱首歌") == mender.mends("快讲") == mender.mends("") == mender.mends("play 𠮷") == []
+    corrector = Corrector([*known, *(f"{one}块钱" for one in "一二三四五")])
+    assert corrector.corrections("张首歌吧") == ["唱首歌吧"]
+    assert (
+        corrector.corrections("唱首歌")
+        == corrector.corrections("快讲")
+        == corrector.corrections("")
+        == corrector.corrections("play 𠮷")
+        == []
+    )
 
 
 @given(st.text("唱张常首手歌哥个大打电店a。𠮷", max_size=8), st.integers(0, 99))
-def test_a_slip_changes_at_most_one_character_to_a_like_sound(text, seed):
+def test_an_imitated_error_changes_at_most_one_character_to_a_like_sound(text, seed):
     heard = SoundAlikes(["唱张常首手歌哥个大打电店"]).mishear(text, Random(seed))
     changed = [(old, new) for old, new in zip(text, heard, strict=True) if old != new]
     assert len(changed) <= 1

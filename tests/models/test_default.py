@@ -10,7 +10,8 @@ import torch
 import gisnn
 from gisnn import Dialogue, InputError, Turn
 from gisnn.data.corpus import TEST, VAL, Corpus
-from gisnn.inference.storage import to_bytes
+from gisnn.inference.devices import choose_device
+from gisnn.inference.model import to_bytes
 from gisnn.recipes import RECIPES
 from gisnn.training import WarmStart, train
 from tests.models.conftest import no_gpu
@@ -132,33 +133,6 @@ def test_merged_intents_add_up(tiny):
     assert merged.attribution.converged
 
 
-def test_a_teacher_is_fine_tuned_and_distilled(corpus, device, tmp_path):
-    transformers = pytest.importorskip("transformers")
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "/", *sorted(set("".join(corpus.texts)))]
-    transformers.BertTokenizer(vocab={word: at for at, word in enumerate(words)}).save_pretrained(tmp_path)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
-    torch.manual_seed(0)
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path)
-    steps = set()
-    model = train(
-        corpus,
-        replace(DEFAULT, epochs=8),
-        teacher=str(tmp_path),
-        device=device,
-        progress=lambda _, step: steps.add(step),
-    )
-    assert "Asking the teacher" in steps
-    assert model.about["teacher"] == str(tmp_path)
-    assert model.predict(["打开联系人", ELLIPTICAL]).intent == "call"
-    assert len(to_bytes(model)) < 2_000_000  # the student alone
-
-
-def test_a_folder_that_is_no_teacher_is_named(corpus, tmp_path):
-    pytest.importorskip("transformers")
-    with pytest.raises(InputError, match="could not be loaded"):
-        train(corpus, DEFAULT, teacher=str(tmp_path))
-
-
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
@@ -194,3 +168,15 @@ def test_running_out_of_cuda_memory_is_named_and_a_loaded_model_still_answers(ti
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert model.predict(["我想听歌", "父亲"]).intent == "music"
+
+
+@pytest.mark.parametrize(("capability", "chosen"), [((6, 1), "cpu"), ((7, 5), "cuda"), ((12, 1), "cuda")])
+def test_a_card_that_is_older_than_the_build_of_torch_is_not_used(capability, chosen, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "sm_120", "compute_120"])
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    assert choose_device("auto").type == chosen
+    if chosen == "cpu":
+        with pytest.raises(InputError, match="does not support the GPU"):
+            choose_device("cuda")

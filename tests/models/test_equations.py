@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from gisnn import load
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
+from gisnn.training.data import Targets
 from gisnn.training.fitting import Examples, batch_loss
-from gisnn.training.targets import Targets
 from tests.conftest import ROOT
 
 TEXTS = ["我想听歌", "打开联系人吧", "嗯", "父亲"]
@@ -77,7 +77,7 @@ def test_the_loss_is_main_plus_a_quarter_of_auxiliary(previous, aux_label, tiny)
     others = [Dialogue([Turn("啊", intent=intent)], split="test") for intent in model.intents]
     dialogue = Dialogue([Turn(TEXTS[0], intent=previous), Turn(TEXTS[1], intent="music")], split="train")
     corpus = Corpus.from_dialogues([dialogue, *others], for_training=True)
-    examples = Examples(corpus, model.encode(corpus.texts), Targets.given(corpus), np.array([1]))
+    examples = Examples(corpus, model.encoder, model.encode(corpus.texts), Targets.given(corpus), np.array([1]))
     main, aux, *_ = transcription(model, model.network, TEXTS[:2])
     expected = F.cross_entropy(main, torch.tensor(1)) + 0.25 * F.cross_entropy(aux, torch.tensor(aux_label))
     loss = batch_loss(model.network, model.recipe, examples, examples.rows, np.random.default_rng(0))

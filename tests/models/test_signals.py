@@ -136,7 +136,8 @@ def test_a_model_of_format_1_is_not_continued(corpus):
     old = gisnn.load(FORMAT_1)
     corpus = replace(corpus, intents=old.intents)
     recipe = replace(old.recipe, network="default", epochs=1)
-    old = replace(old, trained_groups=[0, 1, 2], vocabulary=replace(old.vocabulary, lexicons={}))
+    encoder = replace(old.encoder, vocabulary=replace(old.encoder.vocabulary, lexicons={}))
+    old = replace(old, trained_groups=[0, 1, 2], encoder=encoder)
     assert "continued" not in train(corpus, recipe, start=WarmStart(old, np.arange(len(corpus.text)) == 0)).about
 
 

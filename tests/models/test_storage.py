@@ -11,8 +11,8 @@ import torch
 import gisnn
 from gisnn import InputError, Turn
 from gisnn.data.copies import content_key
+from gisnn.inference.model import from_bytes, to_bytes
 from gisnn.inference.model_file import BLANK_CHECKSUM, learned_keys, with_checksum
-from gisnn.inference.storage import from_bytes, to_bytes
 from tests.conftest import ROOT
 from tests.toy import toy_dialogues
 
@@ -48,6 +48,12 @@ def with_settings(data, change):
 def test_a_bad_file_is_named_with_the_cause(damage, message, tiny):
     with pytest.raises(InputError, match=f"^mine.safetensors .*{message}"):
         from_bytes(damage(to_bytes(tiny("default"))), "mine.safetensors")
+
+
+def test_the_cause_of_a_refusal_can_be_translated(tiny):
+    with pytest.raises(InputError) as raised:
+        from_bytes(with_settings(to_bytes(tiny("linear")), lambda settings: settings["intents"].pop()), "mine")
+    assert raised.value.message.values["cause"].template == "its intents do not match its weights."
 
 
 def test_no_byte_of_a_file_can_change_unnoticed(tiny):

@@ -1,14 +1,17 @@
 """What every system must do, on the CPU and on CUDA."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import gisnn
-from gisnn import Turn
-from gisnn.data.corpus import TRAIN
+from gisnn import Dialogue, Turn
+from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.recipes import RECIPES
+from gisnn.training import train
 from tests.toy import ELLIPTICAL
 
 ODD_DIALOGUES = [
@@ -117,3 +120,14 @@ def test_scoring_on_several_cores_equals_scoring_on_one(tiny, corpus):
     finally:
         torch.set_num_threads(before)
     np.testing.assert_allclose(*results, atol=1e-5)
+
+
+def test_without_gensim_tokens_in_like_contexts_still_start_alike(monkeypatch):
+    monkeypatch.setattr("gisnn.training.paper.find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    turns = [Turn(f"我想听{word}", intent="music") for word in "歌曲"]
+    turns += [Turn(f"打电话{word}", intent="call") for word in "爸妈"]
+    corpus = Corpus.from_dialogues([Dialogue([turn], split="train") for turn in turns], for_training=True)
+    model = train(corpus, replace(RECIPES["attention-rnn"], epochs=1, learning_rate=1e-9), device="cpu")
+    song, tune, father = model.network.embed.table("token")[model.encode(["歌曲爸"]).ids[:, 0]]
+    assert song.dist(tune) < 0.1 * song.dist(father)

@@ -76,7 +76,7 @@ def test_the_table_gives_the_same_finals_as_reading_each_text(some):
     assert sounds(tokens)[1].tolist() == expected
 
 
-def test_finals_bring_slips_together_and_follow_the_context():
+def test_finals_bring_recognition_errors_together_and_follow_the_context():
     zhang, chang, en, latin, _, yue, _, le = sounds(tokenize(["张唱嗯a", "音乐", "快乐"]))[1]
     assert zhang == chang
     assert en != latin == 0
@@ -101,7 +101,7 @@ def test_a_texts_n_grams_have_unit_length_and_stay_within_it(some):
         assert set(parsed.tokens.owner[[*bags.first[own], *bags.last[own]]]) == {at}
 
 
-def test_a_slip_keeps_the_final():
+def test_an_imitated_error_keeps_the_final():
     heard = SoundAlikes(["张长厂场常手收受走哥个河和"]).mishear_share("唱首歌 ok", 1, Random(0))
     assert heard[3:] == " ok"
     assert not set(heard) & set("唱首歌")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -39,7 +39,7 @@ PAIRS = {
 
 @dataclass(frozen=True)
 class Trial:
-    """One model on one split."""
+    """A Trial holds the scores of one model on one split."""
 
     accuracy: float
     weighted_f1: float
@@ -77,12 +77,12 @@ def reproduce(
 def _code_hash() -> str:
     """Gives a hash of what a trial's figures depend on: the library, the scoring, and the packages under them."""
     files = [*sorted(Path(gisnn.__file__).parent.rglob("*.py")), Path(__file__), Path(inspect.getfile(metrics))]
-    releases = [version(package).encode() for package in _PACKAGES]
+    releases = [one.version.encode() for package in _PACKAGES for one in distributions(name=package)]
     return sha256(b"\0".join([*releases, *(file.read_bytes() for file in files)])).hexdigest()
 
 
 def tested(model: "Model", corpus: Corpus) -> Metrics:
-    """The model's scores on the corpus's test split."""
+    """Gives the model's scores on the corpus's test split."""
     rows = corpus.labelled(TEST)
     probabilities = model.score(corpus, rows).probabilities
     predicted = np.array(model.intents)[probabilities.argmax(1)]

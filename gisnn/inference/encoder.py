@@ -1,0 +1,94 @@
+"""Turns texts into a network's inputs.
+
+Scoring, explaining and saving know of tokens only through the `TurnEncoder` and the `Encoded` texts that it gives.
+"""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from gisnn.inference.batching import tensors
+from gisnn.networks.base import Layout, Network, TurnBags, Turns
+from gisnn.recipes import Recipe
+from gisnn.text.keys import Ints, spans
+from gisnn.text.tokens import MAX_CHARACTERS
+from gisnn.text.vocabulary import Encoded, Vocabulary, parse
+
+_TOKENS_TOGETHER = {"cpu": 4096, "cuda": 262_144}
+_WIDTH, _ROWS = 32, 4  # a grid's sides are multiples of these, since each new shape costs a new kernel
+
+
+@dataclass(frozen=True)
+class TurnEncoder:
+    """A TurnEncoder owns a model's tokenising, its character offsets, and the arrays that it needs saved."""
+
+    recipe: Recipe
+    vocabulary: Vocabulary
+
+    @property
+    def name_lists(self) -> list[str]:
+        return list(self.vocabulary.lexicons)
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
+
+    def unread(self, text: str) -> int:
+        """Counts the characters at the end of a text that are not read."""
+        return max(len(text) - MAX_CHARACTERS, 0)
+
+    def pack(self, network: Network, encoded: Encoded, texts: Ints) -> Turns:
+        """Lays the `texts`, which are places in `encoded`, end to end in a grid on the network's device."""
+        offsets = encoded.tokens.offsets
+        lengths = offsets[texts + 1] - offsets[texts]
+        starts, shape = _grid(lengths, network.gap)
+        places = spans(starts, lengths)
+        owner, tokens = np.full(shape, len(texts)), np.zeros(shape, np.int64)
+        owner.flat[places] = np.repeat(np.arange(len(texts)), lengths)
+        tokens.flat[places] = spans(offsets[texts], lengths)
+        device, bags = network.device, None
+        if grams := encoded.bags:
+            counts = grams.offsets[texts + 1] - grams.offsets[texts]
+            at = spans(grams.offsets[texts], counts)
+            bags = TurnBags(*tensors(device, grams.ids[at], np.append(0, np.cumsum(counts)), grams.values[at]))
+        ids, *layout = tensors(device, encoded.ids[tokens], owner, starts, lengths)
+        return Turns(ids, Layout(*layout), bags)
+
+    def vectors(self, network: Network, texts: Sequence[str]) -> Tensor:
+        """Gives a vector for each text, computed in parts that fit the processor's cache."""
+        encoded = self.encode(texts)
+        part = encoded.tokens.offsets[:-1] // _TOKENS_TOGETHER[network.device.type]
+        cuts = pairwise(np.flatnonzero(np.diff(part, prepend=-1, append=-1)))
+        return torch.cat([network.encode(self.pack(network, encoded, np.arange(*cut)))[0] for cut in cuts])
+
+    def to_arrays(self) -> dict[str, NDArray]:
+        arrays = {f"table.{name}": table for name, table in self.vocabulary.tables.items()}
+        arrays |= {f"lexicon.{at}": table for at, table in enumerate(self.vocabulary.lexicons.values())}
+        return arrays | {"rarity": self.vocabulary.rarity}
+
+    @classmethod
+    def from_arrays(cls, recipe: Recipe, name_lists: list[str], arrays: Mapping[str, NDArray]) -> Self:
+        tables = {name.removeprefix("table."): table for name, table in arrays.items() if name.startswith("table.")}
+        lexicons = {title: arrays[f"lexicon.{at}"] for at, title in enumerate(name_lists)}
+        return cls(recipe, Vocabulary(tables, arrays["rarity"], lexicons))
+
+
+def _grid(lengths: Ints, gap: int) -> tuple[Ints, tuple[int, int]]:
+    """Gives each turn's first place, and the grid's shape. Turns keep their order, with empty places between."""
+    edges = np.append(0, np.cumsum(lengths + gap))
+    width = -(-(int(lengths.max()) + gap + 1) // _WIDTH) * _WIDTH
+    if edges[-1] > 16 * _WIDTH:
+        width = max(width, 2 * _WIDTH)
+    listed, firsts = edges.tolist(), [0]
+    while firsts[-1] < len(lengths):
+        firsts.append(bisect_right(listed, listed[firsts[-1]] + width - 1) - 1)
+    rows = len(firsts) - 1
+    origins = np.arange(rows) * width + 1 - edges[firsts[:-1]]
+    starts = edges[:-1] + np.repeat(origins, np.diff(firsts))
+    return starts, (rows if rows < _ROWS else -(-rows // _ROWS) * _ROWS, width)

@@ -73,6 +73,7 @@ _DEFAULT = Recipe(
     token_dropout=0.2,
     inferred_weight=0.5,
 )
+_SLU2 = Recipe("slu2", "SLU2", "trees", history=0, token_size=0, grams=("tokens",))
 
 RECIPES = {
     recipe.name: recipe
@@ -86,18 +87,8 @@ RECIPES = {
         Recipe("hierarchical-lstm", "Hierarchical-LSTM", "hierarchical-lstm"),
         Recipe("attention-rnn", "Attention-RNN", "attention-rnn", history=0),
         Recipe("den", "DEN", "den", history=0),
-        Recipe("slu2", "SLU2", "trees", history=0, token_size=0, grams=("tokens",)),
-        Recipe(
-            "dbn",
-            "DBN",
-            "dbn",
-            history=0,
-            token_size=0,
-            grams=("tokens",),
-            hidden=512,
-            dropout=0.2,
-            learning_rate=3e-3,
-        ),
+        _SLU2,
+        replace(_SLU2, name="dbn", title="DBN", network="dbn", hidden=512, dropout=0.2, learning_rate=3e-3),
         replace(_DEFAULT, name="linear", title=Message("Linear n-grams"), network="linear", token_size=0, gated=False),
     )
 }

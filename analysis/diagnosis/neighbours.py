@@ -71,7 +71,7 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighb
 
 
 def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
-    import torch  # its top-k is several times as fast as numpy's partition
+    import torch  # its top-k is nearly twice as fast as numpy's partition
 
     likeness, places = torch.from_numpy(alike).topk(min(count, alike.shape[1]))
     return rows[places.numpy()], likeness.numpy()

@@ -6,16 +6,8 @@ Workspaces and model files store these keys, so the way in which they are comput
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from itertools import pairwise
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from gisnn.dialogue import Dialogue, Split, Turn
-from gisnn.text.keys import Ints
-
-if TYPE_CHECKING:
-    from gisnn.data.corpus import Corpus
 
 _COMMAND_BYTES = 30  # ten Chinese characters, or thirty Latin letters
 _RARE_OPENING = 10  # dialogues
@@ -37,14 +29,6 @@ def opening_key(turns: Iterable[Turn]) -> int:
         if turn.speaker == "user":
             return key_of("u" + turn.heard)
     return 0
-
-
-def corpus_keys(corpus: "Corpus") -> Ints:
-    """Gives the `content_key` of each dialogue of a corpus, in order."""
-    rows = zip(corpus.system.tolist(), corpus.text.tolist(), strict=True)
-    said = ["us"[system] + corpus.texts[text] for system, text in rows]
-    edges = [*np.flatnonzero(corpus.position == 0).tolist(), len(said)]
-    return np.array([key_of("\0".join(said[start:end])) for start, end in pairwise(edges)], np.int64)
 
 
 def choose_splits(

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from gisnn.bulk import without_gc
-from gisnn.data.copies import choose_splits, content_key, opening_key
+from gisnn.data.copies import choose_splits, content_key, key_of, opening_key
 from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.text.keys import Bools, Ints
 
@@ -108,3 +109,11 @@ class Corpus:
         latest = np.maximum.accumulate(np.where(self.system, -1, rows))
         before = np.append(-1, latest)[:-1]
         return np.where(before >= rows - self.position, before, -1)
+
+
+def corpus_keys(corpus: Corpus) -> Ints:
+    """Gives the `content_key` of each dialogue of a corpus, in order."""
+    rows = zip(corpus.system.tolist(), corpus.text.tolist(), strict=True)
+    said = ["us"[system] + corpus.texts[text] for system, text in rows]
+    edges = [*np.flatnonzero(corpus.position == 0).tolist(), len(said)]
+    return np.array([key_of("\0".join(said[start:end])) for start, end in pairwise(edges)], np.int64)

@@ -5,19 +5,19 @@ stretch of rows in the same order, or far more rare texts in common than chance 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
 from math import e, log, sqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gisnn.text.keys import Bools, Ints, find
+from gisnn.text.keys import Bools, Ints, chain, find
 
 _LEAST = 4  # rows that differ from the row before
 _LONG = 30  # of those, more than a test script that is played every day is likely to have
 _ODDS = 1000  # against a stretch being chance
 _WIDTHS = (_LEAST, 16, 64)
-_MIXER = np.int64(6_364_136_223_846_793_005)
 
 
 class Stretch(NamedTuple):
@@ -103,10 +103,8 @@ def _equal_stretches(new: Ints, stored: Ints, accepted: list[Stretch]) -> Iterat
 
 def _shingles(keys: Ints, width: int) -> Ints:
     """Gives a hash of every `width` keys in a row."""
-    mixed = np.zeros(len(keys) - width + 1, np.int64)
-    for step in range(width):
-        mixed = mixed * _MIXER + keys[step : len(mixed) + step]
-    return mixed
+    count = len(keys) - width + 1
+    return reduce(chain, (keys[step : count + step] for step in range(width)))
 
 
 def gaps_beside(stretches: list[Stretch], size: int, edges: Ints) -> Iterator[Gap]:

@@ -18,7 +18,7 @@ from gisnn.inference.batching import tensors
 from gisnn.networks.base import Layout, Network, TurnBags, Turns
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints, spans
-from gisnn.text.tokens import MAX_CHARACTERS
+from gisnn.text.tokens import MAX_CHARACTERS, Tokens, tokenize
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
 
 _TOKENS_TOGETHER = {"cpu": 4096, "cuda": 262_144}
@@ -35,6 +35,9 @@ class TurnEncoder:
     @property
     def name_lists(self) -> list[str]:
         return list(self.vocabulary.lexicons)
+
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(texts)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
@@ -60,9 +63,8 @@ class TurnEncoder:
         ids, *layout = tensors(device, encoded.ids[tokens], owner, starts, lengths)
         return Turns(ids, Layout(*layout), bags)
 
-    def vectors(self, network: Network, texts: Sequence[str]) -> Tensor:
+    def vectors(self, network: Network, encoded: Encoded) -> Tensor:
         """Gives a vector for each text, computed in parts that fit the processor's cache."""
-        encoded = self.encode(texts)
         part = encoded.tokens.offsets[:-1] // _TOKENS_TOGETHER[network.device.type]
         cuts = pairwise(np.flatnonzero(np.diff(part, prepend=-1, append=-1)))
         return torch.cat([network.encode(self.pack(network, encoded, np.arange(*cut)))[0] for cut in cuts])

@@ -64,7 +64,7 @@ def explain(
     if attribution and len(intents) > 1:
         weights, check = _attribute(window, torch.tensor([name == prediction.intent for name in outputs]))
 
-    tokens, offsets = encoder.encode([turn.text for turn in turns]).tokens, window.encoded.tokens.offsets
+    tokens, offsets = encoder.tokenize([turn.text for turn in turns]), window.encoded.tokens.offsets
     names: list[list[str]] = [[] for _ in range(offsets[-1])]
     for title, matches in zip(encoder.name_lists, window.encoded.names, strict=True):
         for token in set(spans(matches.first, matches.length).tolist()):

@@ -48,7 +48,7 @@ class Model:
     about: dict[str, Any] = field(default_factory=dict)  # how it was trained
     topics: dict[str, str] = field(default_factory=dict)  # by intent; any other intent has its default topic
     trained_groups: list[int] = field(default_factory=list)  # the outputs' `topic_groups` when it was trained
-    learned: Ints | None = None  # the sorted `copies.corpus_keys` of the dialogues that it was trained on
+    learned: Ints | None = None  # the sorted `corpus_keys` of the dialogues that it was trained on
 
     @cached_property
     def intents(self) -> list[str]:
@@ -129,7 +129,8 @@ class Model:
     def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
         """Gives the samples at `rows` and their turns' vectors, as `decide` takes them."""
         samples = samples_at(corpus, rows, self.recipe.history)
-        return self.encoder.vectors(self.network, [corpus.texts[text] for text in samples.texts.tolist()]), samples
+        encoded = self.encode([corpus.texts[text] for text in samples.texts.tolist()])
+        return self.encoder.vectors(self.network, encoded), samples
 
     def probabilities(self, output: Output) -> Floats:
         """Turns the network's output into a probability for each of `intents`."""

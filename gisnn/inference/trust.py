@@ -55,7 +55,7 @@ def measure_trust(model: Model, corpus: Corpus, *, most: int = SAMPLES) -> dict[
 
 
 def _words(model: Model, corpus: Corpus, rows: Ints, budget: int) -> dict[str, Bools]:
-    lengths = np.diff(model.encode(corpus.texts_at(rows)).tokens.offsets)
+    lengths = np.diff(model.encoder.tokenize(corpus.texts_at(rows)).offsets)
     fitting = (lengths >= _FEWEST_TOKENS) & (lengths <= _MOST_TOKENS)
     rows = rows[fitting][np.cumsum(lengths[fitting] ** 2) <= budget]
     if not len(rows):
@@ -68,7 +68,7 @@ def _words(model: Model, corpus: Corpus, rows: Ints, budget: int) -> dict[str, B
     answers = model.probabilities(decide(model.network, vectors, samples)).argmax(1)
     shortened = [text for index in range(len(rows)) for text in tokens.deletions(index)]
     variants = replace(samples.take(tokens.owner), current=len(vectors) + np.arange(len(shortened)))
-    vectors = torch.cat([vectors, model.encoder.vectors(model.network, shortened)])
+    vectors = torch.cat([vectors, model.encoder.vectors(model.network, model.encode(shortened))])
     probabilities = model.probabilities(decide(model.network, vectors, variants))
     left = log_odds(np.log(probabilities + 1e-37), answers[tokens.owner])
     weights = attention[batch.layout.filled].cpu().numpy()

@@ -23,7 +23,7 @@ def find(table: Ints, keys: Ints) -> Ints:
     """Gives each key's place in a sorted table, or -1."""
     if not len(table):
         return np.full(len(keys), -1)
-    if len(keys) > 4096:  # searching in order is several times as fast, sorting included
+    if len(keys) > 4096:  # searching in order is nearly twice as fast, sorting included
         order, places = np.argsort(keys), np.empty(len(keys), np.int64)
         places[order] = np.searchsorted(table, keys[order])
     else:
@@ -34,7 +34,7 @@ def find(table: Ints, keys: Ints) -> Ints:
 
 def distinct(keys: Ints) -> Ints:
     """Gives the sorted table of these keys."""
-    return np.unique(keys, return_counts=True)[0]  # counting selects numpy's sort, which beats its hash table
+    return np.unique(keys, return_counts=True)[0]  # counting selects numpy's sort, 20 times as fast as its hashing
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:

@@ -9,7 +9,7 @@ from pypinyin.contrib.tone_convert import to_finals, to_normal
 from pypinyin.seg.mmseg import seg
 
 from gisnn.text.keys import Ints, chain, distinct, find
-from gisnn.text.tokens import MAX_CHARACTERS, Tokens, alphabet_of, code_points
+from gisnn.text.tokens import MAX_CHARACTERS, Tokens, code_points
 
 # Everyday words whose heteronym pypinyin misreads. Its own override table is process-wide, so it is left alone.
 _OVERRIDE = {
@@ -60,7 +60,7 @@ def sounds(tokens: Tokens) -> tuple[Ints, Ints]:
     Most texts need only a table of characters. pypinyin is asked about those where context may matter.
     """
     codes = tokens.codes
-    alphabet, places = alphabet_of(codes)
+    alphabet, places = np.unique(codes, return_inverse=True)
     table = np.array([_sound_keys(usual_reading(code)) for code in alphabet.tolist()], np.int64)
     keys = table.reshape(-1, 2)[places]
     doubtful = np.flatnonzero(find(_heteronym_pairs(), chain(codes[:-1], codes[1:])) >= 0)

@@ -46,7 +46,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     sizes = np.fromiter(map(len, read), np.int64, len(read)) + 2
     origins = np.cumsum(sizes) - sizes + 1
     raw = code_points(f" {'  '.join(read)} " if read else "")
-    alphabet, places = alphabet_of(raw)
+    alphabet, places = np.unique(raw, return_inverse=True)
     folded = np.array([_fold(code) for code in alphabet.tolist()], np.int64).reshape(-1, 2)
     codes, in_word = folded[places, 0], folded[places, 1].astype(bool)
 
@@ -67,14 +67,6 @@ def tokenize(texts: Sequence[str]) -> Tokens:
 
 def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
-
-
-def alphabet_of(codes: Ints) -> tuple[Ints, Ints]:
-    """Gives the distinct code points, and each character's place among them."""
-    if len(codes) < 4096:
-        return np.unique(codes, return_inverse=True)
-    seen = np.bincount(codes) > 0
-    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[codes]
 
 
 @cache

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import torch
 
-from gisnn.data.copies import corpus_keys
-from gisnn.data.corpus import TEST, Corpus
+from gisnn.data.corpus import TEST, Corpus, corpus_keys
 from gisnn.errors import InputError
 from gisnn.inference.devices import choose_device, enough_memory
 from gisnn.inference.model import Model

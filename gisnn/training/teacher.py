@@ -15,7 +15,7 @@ from gisnn.inference.devices import mixed_precision
 from gisnn.messages import Message
 from gisnn.progress import Progress
 from gisnn.text.keys import Ints
-from gisnn.training.optimizer import AdamW, one_cycle
+from gisnn.training.fitting import AdamW, one_cycle
 
 _HISTORY, _MAX_TOKENS, _BATCH, _RATE = 2, 128, 32, 4e-5
 _EPOCHS, _MIN_STEPS, _MAX_SAMPLES = 2, 60, 100_000

@@ -156,7 +156,7 @@ def test_a_training_out_of_gpu_memory_fails_with_the_cause_and_the_active_run_se
     def step(*_arguments):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
 
-    monkeypatch.setattr("gisnn.training.optimizer.AdamW.step", step)
+    monkeypatch.setattr("gisnn.training.fitting.AdamW.step", step)
     assert "The GPU ran out of memory" in gisnn("train").err
     [job] = recent_jobs(trained)
     assert (job.status, job.step.startswith("The GPU ran out of memory")) == ("failed", True)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.linear import linear_accuracy
 from db.data.datasets import intent_names
 from db.models.runs import active_run, all_runs
 from gisnn import formats, load
+from gisnn.data.corpus import TEST, Corpus
 from tests.conftest import ROOT
 from tests.toy import toy_dialogues, write_lines
 from workflows.models.runs import model_of
@@ -192,4 +194,7 @@ def test_commands_that_need_no_model_do_not_load_torch(trained, toy_file, tmp_pa
 def test_the_default_model_on_the_papers_data(gisnn, corpora):
     assert gisnn("import", corpora / "ccks2018/train.txt").out.startswith("Added 12,000 dialogues")
     gisnn("train")
-    assert gisnn("evaluate", "--json").lines[0]["accuracy"] >= 0.86
+    corpus = Corpus.from_dialogues(formats.read_file(corpora / "ccks2018/train.txt").dialogues, for_training=True)
+    [scores] = gisnn("evaluate", "--json").lines
+    assert scores["n"] == len(corpus.labelled(TEST))  # the same split
+    assert scores["accuracy"] > linear_accuracy(corpus) > 0.87

@@ -1,4 +1,4 @@
-"""What the default model adds to the paper's."""
+"""Checks what the default model adds to the paper's."""
 
 from dataclasses import replace
 from random import Random

@@ -1,4 +1,4 @@
-"""The packed network against the paper's equations, transcribed for one dialogue and one step at a time."""
+"""Checks the packed network against the paper's equations, transcribed for one dialogue and one step at a time."""
 
 import numpy as np
 import pytest

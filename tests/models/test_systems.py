@@ -1,4 +1,4 @@
-"""What every system must do, on the CPU and on CUDA."""
+"""Checks what every system must do, on the CPU and on CUDA."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor

@@ -8,6 +8,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gisnn import launcher  # noqa: F401  (a worker process needs its finder to unpickle the app's functions)
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 

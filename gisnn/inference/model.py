@@ -15,7 +15,6 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from gisnn.bulk import without_gc
 from gisnn.data.corpus import Corpus
 from gisnn.data.topics import default_topic, topic_groups
 from gisnn.dialogue import Dialogue, DialogueLike, Turn, as_dialogue
@@ -28,7 +27,7 @@ from gisnn.inference.explanation import Window, explain
 from gisnn.inference.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, with_checksum
 from gisnn.networks import build
 from gisnn.networks.base import Network, Output, Sizes
-from gisnn.predictor import Capabilities, Predictor
+from gisnn.predictor import Capabilities, predict_many
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
@@ -163,14 +162,6 @@ def shift_evidence(output: Output) -> Tensor:
     agreement = (output.logits.softmax(-1) * output.aux_logits.softmax(-1)).sum(-1)
     odds = torch.stack([output.gate.mean(-1), agreement], -1).logit(1e-4)
     return torch.cat([odds, torch.ones_like(odds[:, :1])], -1)
-
-
-@without_gc()
-def predict_many(predictor: Predictor, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
-    """Gives any predictor's answer for the last turn of each dialogue."""
-    whole = [as_dialogue(turns) for turns in dialogues]
-    last = np.cumsum([len(dialogue.turns) for dialogue in whole], dtype=np.int64) - 1
-    return predictor.score(Corpus.from_dialogues(whole), last).predictions()
 
 
 def to_bytes(model: Model) -> bytes:

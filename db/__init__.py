@@ -1,1 +1,1 @@
-"""The workspace database. All SQL and every transaction is here."""
+"""This is the workspace database. All SQL and every transaction is here."""

@@ -1,1 +1,1 @@
-"""What the server does outside Streamlit: it guards every request, signs people in, and serves the API."""
+"""This is what the server does outside Streamlit: it guards every request, signs people in, and serves the API."""

@@ -1,4 +1,4 @@
-"""Where a request comes from."""
+"""Tells where a request comes from."""
 
 from contextlib import suppress
 from ipaddress import ip_address
@@ -16,7 +16,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def is_local(request: HTTPConnection) -> bool:
-    """From this machine, through no proxy, and not by another site's name that has been pointed here."""
+    """Says whether it comes from this machine, through no proxy, and not by another site's name pointed here."""
     ends = [(request.scope.get(end) or [None])[0] for end in ("server", "client")]
     with suppress(ValueError):
         named = urlsplit(f"//{request.headers.get('host', '')}").hostname
@@ -25,6 +25,6 @@ def is_local(request: HTTPConnection) -> bool:
 
 
 def is_cross_site(request: HTTPConnection) -> bool:
-    """Whether a page of another address made it. Programs other than browsers name no origin."""
+    """Says whether a page of another address made the request. Programs other than browsers name no origin."""
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2].lower() != request.headers.get("host", "").lower()

@@ -23,14 +23,14 @@ from web.answers import API, Refused, refusal
 from workflows.workspace import served_store
 
 PASS = "x-gisnn-pass"
-"""The header in which the gate tells a page whom it has let in."""
+"""This is the header in which `Admission` tells a page whom it has let in."""
 
 _DOWNLOAD = re.compile("(?<!/static)/media/")
 _LOCAL = secrets.token_hex()  # the pass of somebody who needs no account; no client can know it
 
 
 def visited_store(given: str | None) -> Store:
-    """The workspace for the bearer of a pass. A page that is served without the gate has none, and gets nothing."""
+    """Gives the workspace for the bearer of a pass. A page served without `Admission` has none, and gets nothing."""
     if not given:
         raise Forbidden("Start the app with `gisnn`, or with `streamlit run app.py`.")
     return served_store().visited_by(None if given == _LOCAL else given)
@@ -38,7 +38,7 @@ def visited_store(given: str | None) -> Store:
 
 class Admission:
     def __init__(self, app: ASGIApp, address: Callable[[], str | None]) -> None:
-        """`address` gives the one that the server was told to listen on."""
+        """`address` gives the address that the server was told to listen on."""
         self.app, self.address = app, address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -63,14 +63,11 @@ class Admission:
         path, secret = request.scope["path"], signing_secret(served_store())
         if not secret and not (is_loopback(self.address()) and is_local(request)):
             advice = Message("Add the first where the app runs: gisnn user add NAME --role admin")
-            raise Refused(
-                403,
-                Message("This app can be reached from other machines, so it needs accounts.\n{advice}", advice=advice),
-            )
+            why = Message("This app can be reached from other machines, so it needs accounts.\n{advice}", advice=advice)
+            raise Refused(403, why)
         if is_cross_site(request):
-            raise Refused(
-                403, Message("This request comes from another address. A proxy must pass on the Host header.")
-            )
+            why = Message("This request comes from another address. A proxy must pass on the Host header.")
+            raise Refused(403, why)
         given: str | None = _LOCAL
         if secret:
             given = api.token_in(request) if path.startswith(API) else signing_in.token_in(request, secret)
@@ -92,7 +89,7 @@ async def _turn_away(request: Request, error: InputError) -> Response:
 
 
 def _only_a_report(request: Request, send: Send) -> Send:
-    """Streamlit gives a prepared file to whoever knows its address. All but the report are for admins."""
+    """Refuses every download but the report, since Streamlit gives a prepared file to whoever knows its address."""
     allowed = True
 
     async def sending(message: MutableMapping[str, Any]) -> None:
@@ -108,7 +105,7 @@ def _only_a_report(request: Request, send: Send) -> Send:
 
 
 def _unframed(send: Send) -> Send:
-    """No other site may show the app in a frame, and have people click on it unawares."""
+    """Forbids other sites to show the app in a frame, where they could have people click on it unawares."""
 
     async def sending(message: MutableMapping[str, Any]) -> None:
         if message["type"] == "http.response.start":

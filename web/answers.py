@@ -1,4 +1,4 @@
-"""Refusals: a page for people, and JSON for programs."""
+"""Writes refusals, as a page for people and as JSON for programs."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ class Refused(InputError):
 
 
 def refusal(request: Request, error: InputError, **values: Any) -> Response:
-    """An error that names no status is the workspace's. `values` go to the page."""
+    """Answers with the error. One that names no status is the workspace's. `values` go to the page."""
     status = error.status if isinstance(error, Refused) else 403 if isinstance(error, Forbidden) else 503
     headers = error.headers if isinstance(error, Refused) else {}
     if request.scope["path"].startswith(API):
@@ -38,7 +38,7 @@ def refusal(request: Request, error: InputError, **values: Any) -> Response:
 
 
 async def body_of(request: Request, most: int) -> bytes:
-    """Stops reading as soon as it is too long."""
+    """Reads the request's body, and refuses it as soon as it is too long."""
     body, declared = b"", int(request.headers.get("content-length", 0))
     if declared <= most:
         async for chunk in request.stream():

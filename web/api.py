@@ -1,4 +1,4 @@
-"""POST /api/predict: a dataset's active run, for a dialogue system.
+"""Serves POST /api/predict, where a dialogue system asks a dataset's active run.
 
 The answer is a `gisnn.results.Prediction` for the last turn. A model reads the first 512 characters of each turn,
 and `unread` counts the rest of the last one.
@@ -54,7 +54,7 @@ ROUTES = [Route(f"{API}{{rest:path}}", _answer, methods=["GET", "POST", "PUT", "
 
 
 def _asked(body: bytes) -> tuple[list[Turn], str | None]:
-    """The body is a line of the native format."""
+    """Gives the turns and the dataset's name from the body, which is a line of the native format."""
     try:
         record = values.as_object(parse_json(body.decode("utf-8-sig")), "the request")
         values.check_storable(record)
@@ -89,7 +89,7 @@ def _predict(store: Store, name: str | None, turns: list[Turn]) -> dict[str, Any
 
 
 def _dataset(store: Store, name: str | None) -> Dataset:
-    """Unnamed, it is never guessed among several: a new dataset must not change what a dialogue system is told."""
+    """Finds the dataset. It never guesses among several, or a new one would change what a dialogue system is told."""
     known = {dataset.name: dataset for dataset in all_datasets(store)}
     own = [one for one in known if one != SAMPLE] or list(known)
     wanted = name or (own[0] if len(own) == 1 else "default")

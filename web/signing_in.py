@@ -1,4 +1,4 @@
-"""The sign-in form and its cookie. The form stands at whatever address was asked for, so a deep link survives it."""
+"""Serves the sign-in form and sets its cookie. The form is at whatever address was asked for, so deep links work."""
 
 import time
 from hashlib import sha256
@@ -38,7 +38,7 @@ def token_in(request: HTTPConnection, secret: str) -> str | None:
 
 
 async def answer(request: Request) -> Response:
-    """To somebody who is not signed in."""
+    """Answers somebody who is not signed in."""
     name = ""
     try:
         if request.method != "POST":
@@ -55,11 +55,8 @@ def _sign_in(request: Request, name: str, password: str) -> Response:
     limits = [(_FOR_NAME_AT_ADDRESS, f"{address} {who}"), (_FOR_ADDRESS, address), (_FOR_NAME, who)]
     if free := [_guesses.get_window_stats(*limit).reset_time for limit in limits if not _guesses.test(*limit)]:
         seconds = int(max(free) - time.time()) + 1
-        raise Refused(
-            429,
-            Message("Too many wrong passwords. Try again in {seconds} min.", seconds=-(-seconds // 60)),
-            retry_after=str(seconds),
-        )
+        why = Message("Too many wrong passwords. Try again in {seconds} min.", seconds=-(-seconds // 60))
+        raise Refused(429, why, retry_after=str(seconds))
     store = served_store()
     token, secret = accounts.sign_in(store, name, password), accounts.signing_secret(store)
     if not token or not secret:
@@ -79,5 +76,5 @@ def _signer(secret: str) -> TimestampSigner:
 
 
 def _cookie_name(secret: str) -> str:
-    """A browser shares cookies among the ports of a host, which may serve several workspaces."""
+    """Names the cookie after its workspace, since a browser shares cookies among the ports of a host."""
     return f"gisnn-{sha256(secret.encode()).hexdigest()[:8]}"

@@ -1,4 +1,4 @@
-"""The databases that can hold a workspace. All that differs between them is here."""
+"""These are the databases that can hold a workspace. All that differs between them is here."""
 
 from pathlib import Path
 

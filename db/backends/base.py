@@ -1,4 +1,4 @@
-"""What a workspace needs of its database."""
+"""Defines what a workspace needs of its database."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from gisnn.errors import InputError
 from gisnn.messages import Message, lines
 
 WAIT_SECONDS = 60
-"""How long a writer waits for another."""
+"""This is how long a writer waits for another."""
 
 _FULL = re.compile("disk I/O|disk is full|No space")
 _DANGLING = re.compile("foreign key constraint", re.IGNORECASE)  # both databases word it so
@@ -25,7 +25,7 @@ to_json = partial(json.dumps, ensure_ascii=False)
 
 
 class Backend(ABC):
-    """Readers never wait. Writers take turns, so ids rise in the order of the commits."""
+    """A Backend is a database. Readers never wait, and writers take turns, so ids rise in the order of the commits."""
 
     engine: Engine
     location: str  # opens it again, and may hold a password
@@ -56,7 +56,7 @@ class Backend(ABC):
             raise InputError(lines([message, *advice])) from error
 
     def __reduce__(self) -> tuple:
-        """Another process opens it again."""
+        """Pickles only the location, so that another process opens the database again."""
         from db.backends import backend_at
 
         return backend_at, (self.location,)
@@ -66,14 +66,14 @@ class Backend(ABC):
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]:
-        """One consistent view."""
+        """Gives a transaction that sees one consistent view."""
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]:
-        """All or nothing, and on disk when it ends."""
+        """Gives a transaction that is stored whole or not at all, and is on disk when it ends."""
 
     def migrating(self) -> AbstractContextManager[Connection]:
-        """As `writing`, for a change of schema."""
+        """Gives a transaction like that of `writing`, for a change of schema."""
         return self.writing()
 
     @abstractmethod
@@ -89,13 +89,13 @@ class Backend(ABC):
 
     @abstractmethod
     def last_ids(self, connection: Connection) -> dict[str, int]:
-        """By table, the highest id that the database has given out, though its row may be gone."""
+        """Gives, by table, the highest id that the database has given out, though its row may be gone."""
 
     @abstractmethod
     def set_last_id(self, connection: Connection, table: str, last: int) -> None: ...
 
     def insert_rows(self, connection: Connection, table: Table, names: Sequence[str], rows: Iterable[Sequence]) -> None:
-        """A bulk insert, several times as fast as one from dictionaries."""
+        """Inserts rows in bulk, several times as fast as an insert from dictionaries."""
         columns: list[Any] = list(zip(*rows, strict=True))
         for at, values in enumerate(columns):
             if convert := table.c[names[at]].type.dialect_impl(connection.dialect).bind_processor(connection.dialect):

@@ -1,4 +1,4 @@
-"""A workspace on a PostgreSQL server, for the processes of several machines."""
+"""Keeps a workspace on a PostgreSQL server, for the processes of several machines."""
 
 import secrets
 from collections.abc import Iterator
@@ -59,11 +59,9 @@ class PostgreSQL(Backend):
 
     def adopt(self) -> None:
         with self.reading() as connection:
-            if (encoding := connection.scalar(select(func.current_setting("server_encoding")))) != "UTF8":
+            if (found := connection.scalar(select(func.current_setting("server_encoding")))) != "UTF8":
                 raise InputError(
-                    "{title} is in {encoding}. Make a database with `createdb -E UTF8`.",
-                    title=self.title,
-                    encoding=encoding,
+                    "{title} is in {found}. Make a database with `createdb -E UTF8`.", title=self.title, found=found
                 )
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""A workspace in one file, for the processes of one machine."""
+"""Keeps a workspace in one file, for the processes of one machine."""
 
 import sqlite3
 import threading
@@ -63,7 +63,7 @@ class SQLite(Backend):
         self._outside_transaction("PRAGMA journal_mode = WAL")
 
     def vacuum_into(self, path: Path) -> None:
-        """A consistent copy, for which no writer waits."""
+        """Writes a consistent copy, for which no writer waits."""
         self._outside_transaction("VACUUM INTO ?", str(path))
 
     def presence(self) -> AbstractContextManager[list[float]]:
@@ -85,7 +85,7 @@ class SQLite(Backend):
         connection.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
 
     def survey(self, connection: Connection, *tables: Table) -> None:
-        """The queries are written for the plans that SQLite makes without statistics."""
+        """Does nothing, since the queries are written for the plans that SQLite makes without statistics."""
 
     def _load(self, connection: Connection, target: str, rows: list[tuple]) -> None:
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(rows[0]))})", rows)

@@ -1,1 +1,1 @@
-"""Datasets and what they hold: dialogues, intents, the record of imports, name lists, pins and slices."""
+"""Stores datasets and what they hold: dialogues, intents, the record of imports, name lists, pins and slices."""

@@ -1,4 +1,4 @@
-"""Datasets, their intents and their name lists."""
+"""Finds and adds datasets and their intents."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,20 +13,20 @@ from gisnn.errors import InputError
 from gisnn.messages import Message
 
 SAMPLE = "sample"
-"""The name of the built-in dataset. Nothing else can be imported into it."""
+"""This is the name of the built-in dataset. Nothing else can be imported into it."""
 
 MAX_NAME = 200
 DIGITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)
-"""The keys that give an intent, as they lie on a keyboard."""
+"""These are the keys that give an intent, as they lie on a keyboard."""
 
 is_sample = turns.c.target & (turns.c.speaker == "user")
 is_withdrawn = intents.c.merged_intent_id.is_not_distinct_from(intents.c.id)
-"""True of an intent that has been taken out of its dataset, and whose row only the log still refers to."""
+"""Is true of an intent that has been taken out of its dataset, and whose row only the log still refers to."""
 
 _before = turns.alias("before")
 _just_before = (_before.c.dialogue_id == turns.c.dialogue_id) & (_before.c.position == turns.c.position - 1)
 previous_text = select(_before.c.text).where(_just_before).correlate(turns).scalar_subquery()
-"""The text of the turn before, or null for a dialogue's first turn."""
+"""This is the text of the turn before, or null for a dialogue's first turn."""
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,20 @@ class Dataset:
 
 
 def all_datasets(store: Store) -> list[Dataset]:
-    """The newest first."""
-    with store.read() as connection:
-        rows = connection.execute(select(datasets.c.id, datasets.c.name).order_by(datasets.c.id.desc()))
-        return [Dataset(store, *row) for row in rows]
+    """Gives the workspace's datasets, the newest first."""
+    rows = store.rows(select(datasets.c.id, datasets.c.name).order_by(datasets.c.id.desc()))
+    return [Dataset(store, *row) for row in rows]
 
 
 def dataset_named(store: Store, name: str) -> Dataset:
     known = {dataset.name: dataset for dataset in all_datasets(store)}
-    if name not in known:
-        others = (
-            Message("Choose one with --dataset: {known}.", known=", ".join(known))
-            if known
-            else Message("Add one with `gisnn import FILE`.")
-        )
-        raise InputError(
-            "The workspace {backend} has no dataset {name!r}. {others}",
-            backend=store.backend.title,
-            name=name,
-            others=others,
-        )
-    return known[name]
+    if name in known:
+        return known[name]
+    advice = Message("Add one with `gisnn import FILE`.")
+    if known:
+        advice = Message("Choose one with --dataset: {known}.", known=", ".join(known))
+    title = store.backend.title
+    raise InputError("The workspace {title} has no dataset {name!r}. {advice}", title=title, name=name, advice=advice)
 
 
 def created_at(dataset: Dataset) -> datetime:
@@ -78,16 +71,16 @@ def checked_name(name: str, owner: str) -> str:
     name = name.strip()
     if not name or len(name) > MAX_NAME or not "".join(name.split()).isprintable():
         raise InputError(
-            "{owner} needs a name of 1 to {max_name} printable characters, not {name!r}.",
+            "{owner} needs a name of 1 to {most} printable characters, not {name!r}.",
             owner=owner,
-            max_name=MAX_NAME,
+            most=MAX_NAME,
             name=name[:40],
         )
     return name
 
 
 def intent_names(dataset: Dataset) -> dict[int, str]:
-    """By id, in the order they were added."""
+    """Gives the intents' names by id, in the order that they were added."""
     with dataset.store.read() as connection:
         return names_in(connection, dataset.id)
 
@@ -151,6 +144,15 @@ def ensure_intents(connection: Connection, dataset_id: int, names: Iterable[str]
 def free_digits(connection: Connection, dataset_id: int) -> Iterator[int]:
     taken = set(connection.scalars(select(intents.c.digit).filter_by(dataset_id=dataset_id)))
     return (digit for digit in DIGITS if digit not in taken)
+
+
+def unknown_intent(dataset: Dataset, name: str, known: Iterable[str]) -> InputError:
+    return InputError(
+        "The dataset {dataset!r} has no intent {name!r}. Its intents: {choices}.",
+        dataset=dataset.name,
+        name=name,
+        choices=listed_choices(known),
+    )
 
 
 def listed_choices(names: Iterable[str], most: int = 30) -> str:

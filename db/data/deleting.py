@@ -8,7 +8,7 @@ from db.workspace.jobs import require_idle
 
 
 def delete_dataset(dataset: Dataset) -> None:
-    """With its dialogues, labels and runs."""
+    """Deletes the dataset with its dialogues, labels and runs."""
     with dataset.store.write() as connection:
         require_idle(dataset.store, connection, dataset.id)
         # The turns go first, or each intent that goes would have them all searched for its uses.

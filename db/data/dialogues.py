@@ -22,7 +22,7 @@ from gisnn.text.keys import Ints
 
 @dataclass(frozen=True)
 class Stored:
-    """A dialogue, with the id of each of its turns."""
+    """A Stored is a dialogue with the id of each of its turns."""
 
     dialogue: Dialogue
     turn_ids: list[int]
@@ -30,7 +30,7 @@ class Stored:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A dataset at one moment. The arrays have an item for each row of the corpus."""
+    """A Snapshot is a dataset at one moment. The arrays have an item for each row of the corpus."""
 
     corpus: Corpus
     turn_ids: Ints  # not sorted: the turns that extended a dialogue have later ids
@@ -40,7 +40,7 @@ class Snapshot:
 
 
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
-    """In the order they were added. `where` are conditions on the `dialogues` table."""
+    """Gives the dialogues in the order that they were added. `where` are conditions on the `dialogues` table."""
     scope = (dialogues.c.dataset_id == dataset.id, *where)
     query = select(*turns.c["dialogue_id", "id", "text", "speaker", "intent_id", "target", "meta", "split"])
     query = query.select_from(turns.join(dialogues)).where(*scope).order_by(turns.c.id)
@@ -73,7 +73,7 @@ def dialogue_named(dataset: Dataset, name: str) -> Stored:
 
 @without_gc()
 def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
-    """`where` are conditions on the `turns` table that keep dialogues whole."""
+    """Reads the dataset as a corpus. `where` are conditions on the `turns` table that keep dialogues whole."""
     query = (
         select(*turns.c["text", "position", "speaker", "target"], intents.c.name, *turns.c["split", "id"])
         .add_columns(func.coalesce(turns.c.intent_id, 0), turns.c.dialogue_id)

@@ -1,4 +1,4 @@
-"""The record of imports.
+"""Reads the record of imports.
 
 An import owns the turns and the log entries that it added, and holds those of earlier imports that its file had too.
 When it is undone, what another import holds passes to that one, so no file that stands loses a row.
@@ -18,7 +18,7 @@ from gisnn.errors import InputError
 from gisnn.text.keys import Ints, spans
 
 Ranges = Sequence[Sequence[int]]
-"""Ids as [first, last] pairs, in rising order."""
+"""Ranges are ids as [first, last] pairs, in rising order."""
 _FEW_RANGES = 20
 
 standing = imports.c.undone_at.is_(None)
@@ -43,7 +43,7 @@ class Import:
 
 
 def all_imports(dataset: Dataset) -> list[Import]:
-    """Gives those that have not been undone, the oldest first."""
+    """Gives the imports that have not been undone, the oldest first."""
     with dataset.store.read() as connection:
         return imports_in(connection, dataset.id)
 

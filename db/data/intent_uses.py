@@ -28,9 +28,8 @@ def withdraw(
     referred = {id for column in _references(connection) for id in _found_in(connection, column, unused)}
     withdrawn = sorted(unused - referred)
     connection.execute(update(intents).where(intents.c.id.in_(referred)).values(archived=True, digit=None))
-    connection.execute(
-        update(intents).where(intents.c.id.in_(withdrawn)).values(merged_intent_id=intents.c.id, digit=None)
-    )
+    withdrawing = update(intents).where(intents.c.id.in_(withdrawn))
+    connection.execute(withdrawing.values(merged_intent_id=intents.c.id, digit=None))
     return withdrawn
 
 

@@ -1,4 +1,4 @@
-"""Changes to a dataset's intents and topics. None loses a label or its history.
+"""Changes a dataset's intents and topics. No change loses a label or its history.
 
 A name that is renamed or merged away stays as a former name, so a file that still uses it means the same intent.
 A command gives an intent by its name. A page gives its id, which still means it after somebody else has renamed it.
@@ -10,19 +10,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from db.data.datasets import (
-    DIGITS,
-    MAX_NAME,
-    Dataset,
-    checked_name,
-    ensure_intents,
-    free_digits,
-    intent_ids_in,
-    is_withdrawn,
-    listed_choices,
-    names_in,
-    topics_in,
-)
+from db.data import datasets
+from db.data.datasets import Dataset, checked_name, intent_ids_in, listed_choices, names_in, topics_in
 from db.data.intent_uses import replace_uses, withdraw
 from db.labelling.labels import refresh_current, stands
 from db.schema.data import intents, labels, topics, turns
@@ -50,11 +39,10 @@ class ChangedMeanwhile(InputError):
     """Somebody else has changed a value since the form that would replace it was drawn."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(
-            Message(
-                "Somebody else has just changed {name!r}, so nothing was saved. Save again to replace it.", name=name
-            )
+        why = Message(
+            "Somebody else has just changed {name!r}, so nothing was saved. Save again to replace it.", name=name
         )
+        super().__init__(why)
 
 
 def all_intents(dataset: Dataset) -> list[Intent]:
@@ -68,7 +56,7 @@ def add(dataset: Dataset, name: str, description: str = "") -> int:
     name = checked_name(name, Message("An intent"))
     with dataset.store.write("annotator") as connection:
         _require_free(connection, dataset, name)
-        id = ensure_intents(connection, dataset.id, [name])[name]
+        id = datasets.ensure_intents(connection, dataset.id, [name])[name]
         _set(connection, id, description=_checked(description))
     return id
 
@@ -136,8 +124,8 @@ def archive(dataset: Dataset, which: str | int, archived: bool = True) -> None:
     """Archives the intent, which frees its digit. With `archived` false it restores it, with a digit if one is free."""
     with dataset.store.write() as connection:
         id = _intent(connection, dataset, which).id
-        digit = None if archived else func.coalesce(intents.c.digit, next(free_digits(connection, dataset.id), None))
-        _set(connection, id, archived=archived, digit=digit)
+        digit = func.coalesce(intents.c.digit, next(datasets.free_digits(connection, dataset.id), None))
+        _set(connection, id, archived=archived, digit=None if archived else digit)
 
 
 def merge(dataset: Dataset, which: str | int, into: str | int) -> int:
@@ -194,13 +182,7 @@ def _intent(connection: Connection, dataset: Dataset, which: str | int) -> Inten
         raise InputError("That intent has been merged into another or deleted meanwhile, so nothing was changed.")
     if today := next((intent.name for intent in known if which in intent.former_names), None):
         raise InputError("{which!r} is a former name of {today!r}. Use that name.", which=which, today=today)
-    choices = listed_choices(intent.name for intent in known)
-    raise InputError(
-        "The dataset {dataset!r} has no intent {which!r}. Its intents: {choices}.",
-        dataset=dataset.name,
-        which=which,
-        choices=choices,
-    )
+    raise datasets.unknown_intent(dataset, which, (intent.name for intent in known))
 
 
 def _overrides(changes: Mapping[str, Any], seen: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
@@ -218,7 +200,7 @@ def _rename(connection: Connection, dataset: Dataset, intent: Intent, new: str) 
     if new == intent.name:
         return
     # It may take a former name of its own, or a withdrawn one. The log may refer to that row, so it stays, numbered.
-    unused = (intents.c.merged_intent_id == intent.id) | is_withdrawn
+    unused = (intents.c.merged_intent_id == intent.id) | datasets.is_withdrawn
     taken_back = update(intents).filter_by(dataset_id=dataset.id, name=new).where(unused)
     if not connection.execute(taken_back.values(name=intents.c.name.concat(" #").concat(intents.c.id))).rowcount:
         _require_free(connection, dataset, new, intent.id)
@@ -244,10 +226,10 @@ def _changed_names(known: Mapping[str, dict[str, str]], name: str, changes: Mapp
     names = known[name] | {language: title.strip() for language, title in changes.items()}
     for language in filter(names.get, changes):
         title = names[language]
-        if len(title) > MAX_NAME or not title.isprintable():
+        if len(title) > datasets.MAX_NAME or not title.isprintable():
             raise InputError(
-                "A display name is one line of at most {max_name} characters, not {title!r}.",
-                max_name=MAX_NAME,
+                "A display name is one line of at most {most} characters, not {title!r}.",
+                most=datasets.MAX_NAME,
                 title=title[:40],
             )
         for other, titles in known.items():
@@ -263,7 +245,7 @@ def _describe(connection: Connection, dataset: Dataset, intent: Intent, descript
 
 
 def _set_digit(connection: Connection, dataset: Dataset, intent: Intent, digit: int | None) -> None:
-    if digit not in (*DIGITS, None):
+    if digit not in (*datasets.DIGITS, None):
         raise InputError("An intent's key is a digit from 0 to 9, not {digit}.", digit=digit)
     if digit is not None:
         if intent.archived:
@@ -291,11 +273,9 @@ def _require_free(connection: Connection, dataset: Dataset, name: str, own: int 
 
 
 def _checked(description: str) -> str | None:
-    if len(description) > MAX_DESCRIPTION:
+    if (count := len(description)) > MAX_DESCRIPTION:
         raise InputError(
-            "A description has at most {max_description:,} characters, not {count:,}.",
-            max_description=MAX_DESCRIPTION,
-            count=len(description),
+            "A description has at most {most:,} characters, not {count:,}.", most=MAX_DESCRIPTION, count=count
         )
     return description.strip() or None
 

@@ -1,4 +1,4 @@
-"""Pinned dialogues, with their captions, in the order that they are presented."""
+"""Stores pinned dialogues, with their captions, in the order that they are presented."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Filters saved under a name."""
+"""Stores filters saved under a name."""
 
 from dataclasses import dataclass
 
@@ -24,9 +24,8 @@ class Slice:
 def saved_slices(dataset: Dataset) -> list[Slice]:
     """Gives the dataset's slices in the order of their names."""
     query = select(*slices.c["id", "name", "filter", "intent_ids"]).filter_by(dataset_id=dataset.id)
-    with dataset.store.read() as connection:
-        rows = connection.execute(query.order_by(slices.c.name))
-        return [Slice(id, name, filter_from(fields, ids)) for id, name, fields, ids in rows]
+    rows = dataset.store.rows(query.order_by(slices.c.name))
+    return [Slice(id, name, filter_from(fields, ids)) for id, name, fields, ids in rows]
 
 
 def save_slice(dataset: Dataset, name: str, filter: Filter) -> int:

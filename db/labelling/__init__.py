@@ -1,1 +1,1 @@
-"""The label log, the queues, and what annotators do on the Label page."""
+"""Stores the label log, the queues, and what annotators do on the Label page."""

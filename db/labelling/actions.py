@@ -31,7 +31,7 @@ class Action:
     kind: Literal["label", "skip", "flag", "mend", "undo", "restart"]
     annotator: str
     event: str = field(default_factory=lambda: uuid4().hex)
-    queue: str = ""  # the queue's key, its hand and its basis; see db.labelling.queues.Queue
+    queue: str = ""  # the queue's key, reservation and basis; see db.labelling.queues.Queue
     reservation: str = ""
     basis: Basis | None = None
     item: int | None = None  # the sample on screen
@@ -45,7 +45,7 @@ class Action:
 
 
 def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
-    """By event: None if it is stored, or else why it was refused. A refused action changes nothing."""
+    """Stores the actions, and gives by event None or why it was refused. A refused action changes nothing."""
     with dataset.store.labelling(*(action.annotator for action in sent)) as connection:
         known = select(*actions.c["event", "refusal"]).where(actions.c.event.in_([action.event for action in sent]))
         outcomes = dict(connection.execute(known).all())
@@ -97,7 +97,7 @@ def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str,
 
 
 def _similar(connection: Connection, dataset_id: int, action: Action) -> Sequence[int]:
-    """Gives those of the action's similar that have no label, or that have the annotator's own blind one to replace."""
+    """Gives the action's near-identical samples that have no label, or the annotator's own blind one to replace."""
     if not action.similar:
         return []
     entry = data.labels
@@ -113,19 +113,15 @@ def _skip(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
 
 
 def _flag(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
-    if len(action.text) > MAX_NOTE:
-        raise InputError(
-            "A note has at most {max_note:,} characters, not {count:,}.", max_note=MAX_NOTE, count=len(action.text)
-        )
+    if (count := len(action.text)) > MAX_NOTE:
+        raise InputError("A note has at most {most:,} characters, not {count:,}.", most=MAX_NOTE, count=count)
     mark = connection.scalar(select(func.max(data.labels.c.id))) or 0
     return _skip(connection, dataset_id, action) | {"text": action.text.strip(), "label_mark": mark}
 
 
 def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
-        raise InputError(
-            "A turn's text has 1 to {turn_characters:,} characters, and is not blank.", turn_characters=TURN_CHARACTERS
-        )
+        raise InputError("A turn's text has 1 to {most:,} characters, and is not blank.", most=TURN_CHARACTERS)
     turn = _as_shown(connection, dataset_id, action)
     _set_text(connection, dataset_id, turn, action.text)
     return {"text": action.text, "before": turn.text}
@@ -171,7 +167,7 @@ def _as_shown(connection: Connection, dataset_id: int, action: Action) -> Any:
 
 
 def _set_text(connection: Connection, dataset_id: int, turn: Any, text: str) -> None:
-    """What runs predicted from the old text is dropped, to be scored again."""
+    """Changes the turn's text, and drops what runs predicted from the old one, to be scored again."""
     if text != turn.text:
         meta = {ORIGINAL: turn.text} | (turn.meta or {})
         if meta[ORIGINAL] == text:

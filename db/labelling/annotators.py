@@ -1,4 +1,4 @@
-"""Who has labelled what, and under which name."""
+"""Says who has labelled what, and under which name."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,16 +7,9 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, delete, func, insert, select
 
 from db.data.datasets import Dataset, checked_name, is_sample
+from db.labelling import labels as log
 from db.labelling.browsers import KEY
-from db.labelling.labels import (
-    annotator_name,
-    is_latest,
-    is_opinion,
-    refresh_current,
-    stands,
-    stated_intent_id,
-    suggested_intent_id,
-)
+from db.labelling.labels import annotator_name, stands, stated_intent_id, suggested_intent_id
 from db.labelling.queues import disputed, shared
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
@@ -48,46 +41,40 @@ def name_browsers(store: Store, keys: Collection[str], name: str) -> int:
         connection.execute(delete(browsers).where(browsers.c.key.in_(keys)))
         connection.execute(insert(browsers), [{"key": key, "name": name} for key in set(keys)])
         labelled = connection.scalars(own).all()
-        refresh_current(connection, labelled)  # One name has one vote, so a majority may have changed.
+        log.refresh_current(connection, labelled)  # One name has one vote, so a majority may have changed.
     return len(labelled)
 
 
 def work(dataset: Dataset) -> list[Work]:
-    """The busiest annotator first."""
+    """Counts each annotator's labels, and gives the busiest annotator first."""
     sizes = (func.count(labels.c.suggested_intent_id), func.count().filter(suggested_intent_id == stated_intent_id))
     query = select(annotator_name.label("who"), func.count(), *sizes).join_from(labels, turns).where(_of(dataset))
-    query = query.where(is_latest(labels)).group_by("who").order_by(func.count().desc(), "who")
-    with dataset.store.read() as connection:
-        return [Work(*row) for row in connection.execute(query)]
+    query = query.where(log.is_latest(labels)).group_by("who").order_by(func.count().desc(), "who")
+    return [Work(*row) for row in dataset.store.rows(query)]
 
 
 def shared_opinions(dataset: Dataset) -> list[tuple[int, str, int]]:
-    """(turn id, annotator, intent id) of the blind labels on the turns that several annotators have labelled."""
+    """Gives (turn id, annotator, intent id) of the blind labels on the turns that several annotators have labelled."""
     given = select(labels.c.turn_id, annotator_name, stated_intent_id).where(labels.c.turn_id.in_(shared(dataset)))
-    with dataset.store.read() as connection:
-        return [tuple(row) for row in connection.execute(given.where(is_opinion(labels)))]  # type: ignore[misc]
+    return [tuple(row) for row in dataset.store.rows(given.where(log.is_opinion(labels)))]
 
 
 def unsettled(dataset: Dataset) -> int:
     query = select(func.count()).where(turns.c.id.in_(shared(dataset)), is_sample, disputed)
-    with dataset.store.read() as connection:
-        return connection.execute(query).scalar_one()
+    return dataset.store.scalar(query)
 
 
 def taught_since(dataset: Dataset, label_mark: int, moment: datetime | None) -> int:
-    """How many training samples people have labelled after that entry in the log, and after that moment."""
+    """Counts how many training samples people have labelled after that entry in the log, and after that moment."""
     query = select(func.count(labels.c.turn_id.distinct())).join(turns).where(_of(dataset))
     query = query.where(labels.c.id > label_mark, labels.c.source == "person", turns.c.split == "train", stands)
-    with dataset.store.read() as connection:
-        return connection.execute(query.where(labels.c.created_at > moment) if moment else query).scalar_one()
+    return dataset.store.scalar(query.where(labels.c.created_at > moment) if moment else query)
 
 
 def can_teach(dataset: Dataset) -> bool:
-    """Whether two intents or more have a label in the training split."""
+    """Says whether two intents or more have a label in the training split."""
     taught = select(turns.c.intent_id).filter_by(dataset_id=dataset.id, split="train")
-    with dataset.store.read() as connection:
-        found = connection.scalars(taught.where(is_sample, turns.c.intent_id.is_not(None)).distinct().limit(2))
-        return len(found.all()) == 2
+    return len(dataset.store.rows(taught.where(is_sample, turns.c.intent_id.is_not(None)).distinct().limit(2))) == 2
 
 
 def _of(dataset: Dataset) -> ColumnElement[bool]:

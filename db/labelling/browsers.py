@@ -1,4 +1,4 @@
-"""The annotators of a workspace without accounts.
+"""Identifies the annotators of a workspace without accounts.
 
 Each browser has a key, and its labels and actions are stored under that key. The name that a person types is stored
 once, beside the key, so all of a browser's work follows its name although the log is never rewritten. Browsers with
@@ -30,7 +30,7 @@ def named(annotator: ColumnElement[str] | str) -> ColumnElement[str]:
 
 
 def is_by(column: ColumnElement[str], annotator: str) -> ColumnElement[bool]:
-    """True where the column holds that annotator's name, or the key of any browser with that name."""
+    """Is true where the column holds that annotator's name, or the key of any browser with that name."""
     return column.in_(_stored_as(annotator))
 
 
@@ -41,11 +41,9 @@ def _stored_as(annotator: str) -> CompoundSelect:
 
 
 def name_of(store: Store, annotator: str) -> str:
-    """As `named`, for showing the annotator or for comparing with a log entry's."""
-    with store.read() as connection:
-        return connection.execute(select(named(annotator))).scalar_one()
+    """Looks up the name that `named` gives, for showing the annotator or for comparing with a log entry's."""
+    return store.scalar(select(named(annotator)))
 
 
 def keys_named(store: Store, name: str) -> set[str]:
-    with store.read() as connection:
-        return set(connection.scalars(select(browsers.c.key).filter_by(name=name)))
+    return {key for (key,) in store.rows(select(browsers.c.key).filter_by(name=name))}

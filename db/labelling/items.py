@@ -1,4 +1,4 @@
-"""What the labelling page is told of a sample. What an annotator must not see never leaves the server."""
+"""Reads what the labelling page is told of a sample. What an annotator must not see never leaves the server."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,13 +19,13 @@ from db.schema.runs import predictions
 from gisnn.dialogue import ORIGINAL
 
 AROUND = 20
-"""Turns shown on each side of a sample."""
+"""This many turns are shown on each side of a sample."""
 
 MAX_SIMILAR = 30
 _RECENT = 30
 _says, _opinion = says(labels), is_opinion(labels)
 _actor, _text_before = named(actions.c.annotator), func.coalesce(previous_text, "")
-_MAX_ALIKE = 5000  # samples looked at for the similar of one hand
+_MAX_ALIKE = 5000  # samples searched for those near-identical to one page's reserved ones
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,7 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
 def unscored_dialogues(serving: Serving, turn_ids: Collection[int]) -> list[int]:
     """Gives the ids of the dialogues in which one of these samples has no prediction from the served run."""
     query = serving.query(turns.c.dialogue_id).where(turns.c.id.in_(turn_ids), predictions.c.turn_id.is_(None))
-    with serving.dataset.store.read() as connection:
-        return list(set(connection.scalars(query)))
+    return list({id for (id,) in serving.dataset.store.rows(query)})
 
 
 def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
@@ -106,9 +105,9 @@ def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
 
 
 def recent(serving: Serving) -> list[dict]:
-    """The annotator's last actions in this queue that can still be undone, oldest first.
+    """Gives the annotator's last actions in this queue that can still be undone, oldest first.
 
-    An action's `group` has the similar that it labelled, in the form of `Item.similar`.
+    An action's `group` has the near-identical samples that it labelled, in the form of `Item.similar`.
     """
     query = select(*actions.c["event", "kind", "item", "passes", "label_ids"], actions.c.turn_id.label("turn"))
     query = query.filter_by(dataset_id=serving.dataset.id, queue=serving.queue.key, stands=True)
@@ -125,7 +124,7 @@ def recent(serving: Serving) -> list[dict]:
 
 
 def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[Happening]:
-    """All that has been done to a turn, oldest first. With `only`, other annotators' labels and flags are left out."""
+    """Gives all that was done to a turn, oldest first. `only` leaves out other annotators' labels and flags."""
     found = [
         Happening(
             entry.time,
@@ -143,9 +142,8 @@ def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[
     query = query.add_columns((~actions.c.stands).label("undone"))
     query = query.filter_by(dataset_id=dataset.id, turn_id=turn_id, refusal=None)
     only = only and name_of(dataset.store, only)
-    with dataset.store.read() as connection:
-        rows = connection.execute(query.where(actions.c.kind.in_(("flag", "mend"))))
-        found += [Happening(**row) for row in rows.mappings()]
+    rows = dataset.store.rows(query.where(actions.c.kind.in_(("flag", "mend"))))
+    found += [Happening(**row._asdict()) for row in rows]
     found.sort(key=lambda happening: happening.time.timestamp() if happening.time else 0)
     return [one for one in found if only is None or one.kind == "mend" or one.annotator in (only, None)]
 
@@ -182,9 +180,9 @@ def _add_remarks(connection: Connection, serving: Serving, found: dict[int, Item
 
 
 def _add_similar(connection: Connection, serving: Serving, found: dict[int, Item]) -> None:
-    """Unlabelled samples with the same words, punctuation and final particles aside, and the same prediction.
+    """Adds the unlabelled samples with the same prediction and the same words, punctuation and final particles aside.
 
-    The prediction stands for the history, which can change what the same words mean. Test samples have no similar.
+    The prediction stands for the history, which can change what the same words mean. Test samples get none.
     """
     query = serving.query(turns.c.id, words, predictions.c.intent_id)
     query = query.where(turns.c.intent_id.is_(None), turns.c.split != "test")

@@ -1,4 +1,4 @@
-"""The append-only label log, and the rule that picks each turn's current label from it.
+"""Keeps the append-only label log, and the rule that picks each turn's current label from it.
 
 Of each person only the latest label that is not undone counts. The current label is the latest of those that were
 not given blind; failing that, the commonest of the blind ones, the latest breaking a tie; failing that, the latest
@@ -33,24 +33,24 @@ class Outdated(InputError):
 
 
 def standing(entry: FromClause) -> ColumnElement[bool]:
-    """True of a log entry that gives a label and has not been undone. `entry` is `labels` or an alias of it."""
+    """Is true of a log entry that gives a label and has not been undone. `entry` is `labels` or an alias of it."""
     later = labels.alias()
     undone = exists().where(later.c.turn_id == entry.c.turn_id, later.c.undoes == entry.c.id)
     return entry.c.undoes.is_(None) & ~undone.correlate_except(later)
 
 
 def says(entry: FromClause) -> ColumnElement[bool]:
-    """True of a standing entry that its annotator has not replaced by a label given here."""
+    """Is true of a standing entry that its annotator has not replaced by a label given here."""
     return _last_of_annotator(entry, lambda later: later.c.source == "person")
 
 
 def is_latest(entry: FromClause) -> ColumnElement[bool]:
-    """True of each annotator's last standing entry on a turn, whether it was imported or given here."""
+    """Is true of each annotator's last standing entry on a turn, whether it was imported or given here."""
     return entry.c.annotator.is_not(None) & _last_of_annotator(entry, lambda later: true())
 
 
 def is_opinion(entry: FromClause) -> ColumnElement[bool]:
-    """True of each annotator's last standing entry among those given with nobody else's label in view.
+    """Is true of each annotator's last standing entry among those given with nobody else's label in view.
 
     Only these count toward agreement and make a disagreement, so a review or a settlement changes neither.
     """
@@ -70,7 +70,7 @@ def _last_of_annotator(entry: FromClause, among: Callable[[FromClause], ColumnEl
 
 
 def _independent(entry: FromClause) -> ColumnElement[bool]:
-    """True of an imported label, a blind one, and one that no label of anybody else's came before."""
+    """Is true of an imported label, a blind one, and one that no label of anybody else's came before."""
     earlier = labels.alias()
     anothers = (earlier.c.source == "import") | (named(earlier.c.annotator) != named(entry.c.annotator))
     saw = exists().where(earlier.c.turn_id == entry.c.turn_id, earlier.c.id < entry.c.id, standing(earlier), anothers)
@@ -79,7 +79,7 @@ def _independent(entry: FromClause) -> ColumnElement[bool]:
 
 
 def _today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
-    """The log cannot be rewritten, so it keeps the ids of intents that have since been merged away."""
+    """Follows a merge. The log cannot be rewritten, so it keeps the ids of intents that have been merged away."""
     given = intents.alias()
     merged = select(given.c.merged_intent_id).where(given.c.id == intent_id).correlate_except(given)
     return func.coalesce(merged.scalar_subquery(), intent_id)
@@ -92,7 +92,7 @@ suggested_intent_id = _today(labels.c.suggested_intent_id)
 
 _own = labels.alias("own")
 last_entry = select(func.coalesce(func.max(_own.c.id), 0)).where(_own.c.turn_id == turns.c.id).scalar_subquery()
-"""The id of a turn's last log entry, or 0. Read it with the label that is shown, and give it back as `seen`."""
+"""This is the id of a turn's last log entry, or 0. Read it with the label that is shown, and give it back as `seen`."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def append(
     new_intent: bool = False,
     seen: int | None = None,
 ) -> list[int]:
-    """As `record`, within a transaction and for several turns. Gives the new entries' ids."""
+    """Does what `record` does, within a transaction and for several turns, and gives the new entries' ids."""
     intent, annotator = checked_name(intent, Message("An intent")), checked_name(annotator, Message("An annotator"))
     query = select(*turns.c["id", "position", "target"]).filter_by(dataset_id=dataset_id, speaker="user")
     found = connection.execute(query.where(turns.c.id.in_(turn_ids))).all()
@@ -187,7 +187,7 @@ def _no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
 def _require_unchanged(
     connection: Connection, turn_ids: Collection[int], intent_id: int | None, annotator: str, seen: int
 ) -> None:
-    """A label that agrees with the current one overrides nobody, and neither does one after the person's own."""
+    """Refuses to override another person's or an import's change since `seen`, unless the new label agrees with it."""
     changes = stands | (labels.c.undoes <= seen)
     query = select(annotator_name, labels.c.source, turns.c.intent_id, intents.c.name)
     own_name = connection.scalar(select(named(annotator)))
@@ -212,7 +212,7 @@ def undo(dataset: Dataset, label_id: int, *, annotator: str) -> None:
 
 
 def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int], *, annotator: str) -> None:
-    """As `undo`, within a transaction. A turn that only a label had made a sample is history again."""
+    """Does what `undo` does, within a transaction. A turn that only a label had made a sample is history again."""
     query = select(labels.c.id, labels.c.turn_id).join(turns).where(unindexed(turns.c.dataset_id) == dataset_id)
     query = query.where(labels.c.id.in_(label_ids), labels.c.source == "person", is_by(labels.c.annotator, annotator))
     if found := dict(connection.execute(query.where(stands)).all()):
@@ -225,7 +225,7 @@ def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int
 
 
 def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
-    """Of one turn or of the whole dataset, oldest first."""
+    """Gives the log entries of one turn or of the whole dataset, oldest first."""
     today, suggested, given = intents.alias(), intents.alias(), intents.alias()
     given_as = case((given.c.id != today.c.id, given.c.name))
     query = (
@@ -238,8 +238,7 @@ def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
         .where(turns.c.dataset_id == dataset.id)
         .order_by(labels.c.id)
     )
-    with dataset.store.read() as connection:
-        return [Entry(*row) for row in connection.execute(query.where(turns.c.id == turn_id) if turn_id else query)]
+    return [Entry(*row) for row in dataset.store.rows(query.where(turns.c.id == turn_id) if turn_id else query)]
 
 
 _peer = labels.alias("peer")

@@ -1,4 +1,4 @@
-"""Which samples a labelling queue has left for an annotator, and in what order.
+"""Says which samples a labelling queue has left for an annotator, and in what order.
 
 A queue has no cursor. What is left is always worked out from the labels and the actions, so a shrinking filter skips
 nothing and a restart loses no place.
@@ -27,32 +27,27 @@ from db.schema.labelling import actions, reservations
 from db.schema.runs import predictions
 
 ORDERS = ("informative", "order", "random", "shifts", "test")
-"""The queues of unlabelled samples, the default first."""
+"""These are the queues of unlabelled samples, the default first."""
 
 LEASE = timedelta(minutes=10)
-"""How long samples stay reserved for a page that has gone quiet."""
+"""This is how long samples stay reserved for a page that has gone quiet."""
 
 _shuffled, _percentile = scrambled(turns.c.id), scrambled(turns.c.id, 742_938_285) % 100
 _of_turn = labels.c.turn_id == turns.c.id
 
-open_flag = (
-    (actions.c.kind == "flag")
-    & actions.c.stands
-    & ~exists()
-    .where(labels.c.turn_id == actions.c.turn_id, labels.c.id > actions.c.label_mark, labels.c.source == "person")
-    .where(stands)
-    .correlate_except(labels)
-)
-"""True of a flag that nobody has answered with a label."""
+_answer = exists().where(labels.c.turn_id == actions.c.turn_id, labels.c.id > actions.c.label_mark)
+_answered = _answer.where(labels.c.source == "person", stands).correlate_except(labels)
+open_flag = (actions.c.kind == "flag") & actions.c.stands & ~_answered
+"""Is true of a flag that nobody has answered with a label."""
 
 _opinions = select(func.count(stated_intent_id.distinct())).where(_of_turn, is_opinion(labels))
 _settled = exists().where(_of_turn, labels.c.basis == "settles", stands).correlate_except(labels)
 disputed = (_opinions.correlate_except(labels).scalar_subquery() > 1) & ~_settled
-"""True of a turn whose annotators differ, until someone settles it."""
+"""Is true of a turn whose annotators differ, until someone settles it."""
 
 
 def shared(dataset: Dataset) -> Select:
-    """The ids of the turns that several annotators, or several browsers of one annotator, have labelled."""
+    """Selects the ids of the turns that several annotators, or several browsers of one annotator, have labelled."""
     entry, turn = labels.alias(), turns.alias()
     query = select(unindexed(entry.c.turn_id)).join_from(entry, turn, turn.c.id == unindexed(entry.c.turn_id))
     query = query.where(entry.c.annotator.is_not(None), unindexed(turn.c.dataset_id) == dataset.id)
@@ -69,12 +64,12 @@ class Queue:
 
     @property
     def is_open(self) -> bool:
-        """Whether it serves samples that need a label. The others serve samples to review."""
+        """Says whether it serves samples that need a label. The others serve samples to review."""
         return self.name in ORDERS and not self.labelled_too
 
     @property
     def is_review(self) -> bool:
-        """Whether each annotator may go through all of it. In the other queues, what one has done is done for all."""
+        """Says whether each annotator may go through all of it. Elsewhere, what one has done is done for all."""
         return not self.is_open and self.name not in ("flagged", "disagreements")
 
     @property
@@ -83,7 +78,7 @@ class Queue:
 
     @property
     def reservation(self) -> str:
-        """Names the samples dealt from it. It is stored, so it depends only on what has been chosen."""
+        """Names the samples reserved from it. It is stored, so it depends only on what has been chosen."""
         parts = [self.name, "review" if self.labelled_too else None, self.dialogue]
         if self.filter.narrowing or self.name == "filter":
             described = f"{self.filter!r} {self.order}"
@@ -98,7 +93,7 @@ class Queue:
 
 @dataclass(frozen=True)
 class Serving:
-    """A queue as it stands for one annotator. The conditions and the order are for `query`."""
+    """A Serving is a queue as it stands for one annotator. The conditions and the order are for `query`."""
 
     dataset: Dataset
     run: Run | None
@@ -110,12 +105,12 @@ class Serving:
         return joined(self.dataset, self.run, *columns)
 
     def scan(self, query: Select) -> list[Row]:
-        """Over the wanted samples."""
+        """Runs the query over the wanted samples."""
         return scan(self.dataset, self.run, query.where(self.wanted))
 
     @cached_property
     def wanted(self) -> ColumnElement[bool]:
-        """In the queue and not yet done, though perhaps skipped or reserved."""
+        """Is true of a sample that is in the queue and not yet done, though it may be skipped or reserved."""
         name, passed = self.queue.name, turns.c.id.in_(self._passed(actions.c.kind == "label", self._own))
         if name == "flagged":
             return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
@@ -138,7 +133,7 @@ class Serving:
 
     @cached_property
     def free(self) -> ColumnElement[bool]:
-        """Of a wanted sample: that it is not reserved for other annotators."""
+        """Is true of a wanted sample that is not reserved for other annotators."""
         if self.queue.is_open:
             return self._needs_label(reserving=True)
         return true() if self.queue.is_review else turns.c.id.not_in(self._held_by_others)
@@ -149,29 +144,26 @@ class Serving:
 
     @property
     def set_aside(self) -> ColumnElement[bool]:
-        """True of the few samples that may be skipped or reserved, and quick to look up."""
+        """Is true of the few samples that may be skipped or reserved, and quick to look up."""
         return turns.c.id.in_(self._skips.union(select(reservations.c.turn_id).where(self.reserved)))
 
     @property
     def reserved(self) -> ColumnElement[bool]:
-        """True of other annotators' live holds."""
-        return (
-            (reservations.c.dataset_id == self.dataset.id)
-            & (reservations.c.annotator != self.annotator)
-            & (reservations.c.renewed_at > now() - LEASE)
-        )
+        """Is true of other annotators' reservations that have not expired."""
+        live = (reservations.c.dataset_id == self.dataset.id) & (reservations.c.renewed_at > now() - LEASE)
+        return live & (reservations.c.annotator != self.annotator)
 
     @property
     def free_choice(self) -> ColumnElement[bool]:
-        """True of the samples that the default queue may pick among. The others must come as `order` has them."""
+        """Is true of the samples that the default queue may pick among. The others must come as `order` has them."""
         unlabelled = turns.c.intent_id.is_(None) | self.queue.labelled_too
         return (turns.c.split == "train") & unlabelled
 
     @property
     def order(self) -> list[ColumnElement]:
-        """Second opinions come first. The test split comes last and shuffled, so any part of it is a fair test.
+        """Puts second opinions first, and the test split last and shuffled, so any part of it is a fair test.
 
-        A review leaves to the end what others have reviewed or have in hand, so that a team shares it out.
+        A review leaves to the end what others have reviewed or have reserved, so that a team shares it out.
         """
         name, split = self.queue.name, turns.c.split
         own: tuple[ColumnElement, ...] = {
@@ -205,7 +197,7 @@ class Serving:
         return done.where(actions.c.passes, *which)
 
     def _needs_label(self, *, reserving: bool) -> ColumnElement[bool]:
-        """With `reserving`, a sample that another annotator holds counts as labelled by them."""
+        """With `reserving`, a sample that another annotator has reserved counts as labelled by them."""
         once: ColumnElement[bool] = turns.c.intent_id.is_(None)
         if reserving:
             once &= turns.c.id.not_in(select(reservations.c.turn_id).where(self.reserved))
@@ -218,8 +210,7 @@ class Serving:
             holders = select(func.count(named(reservations.c.annotator).distinct())).correlate_except(reservations)
             holders = holders.where(reservations.c.turn_id == turns.c.id, self.reserved)
             taken += holders.scalar_subquery()
-            own += holders.where(
-                is_by(reservations.c.annotator, self.annotator)
-            ).scalar_subquery()  # in another browser
+            in_other_browser = holders.where(is_by(reservations.c.annotator, self.annotator))
+            own += in_other_browser.scalar_subquery()
         in_overlap = turns.c.imported_intent_id.is_(None) & (_percentile < self.settings.overlap)
         return or_(once, in_overlap & (own == 0) & (taken < self.settings.opinions))

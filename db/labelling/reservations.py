@@ -1,14 +1,15 @@
-"""Deals each annotator's page a hand of samples from a queue, so that the next one is always there already.
+"""Reserves samples from a queue for each annotator's page, so that the next one is always there already.
 
-A hand is stored. It therefore survives a restart, and reserves its samples against other annotators.
+Reservations are stored, so they survive a restart, and other annotators are not given those samples.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from threading import Lock
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, delete, func, insert, select, update
 
 from db.labelling.queues import LEASE, Serving
 from db.queries.expressions import inlined
@@ -18,21 +19,21 @@ from db.schema.labelling import reservations
 from db.schema.runs import predictions
 
 SIZE = 100
-_LOW = 40  # a hand is made up to SIZE when it falls below this
+_LOW = 40  # a page's reservations are made up to SIZE when they fall below this
 _NEARLY_OUT = 10
-_SPARE = 5 * SIZE  # read beyond the need, since another process may deal from the same front meanwhile
-_KEPT = 3  # the front of a hand may be on screen, so it is never taken away or dealt again
+_SPARE = 5 * SIZE  # read beyond the need, since another process may reserve from the same front meanwhile
+_KEPT = 3  # a page's first samples may be on screen, so they are never taken away or chosen anew
 
 _reserving = Lock()
 _discard = delete(reservations).where(*(column == bindparam(column.name) for column in reservations.primary_key))
 
 Chooser = Callable[[Sequence[float | None], Sequence[str], int], Sequence[int]]
-"""From candidates' confidences and texts, gives the places of that many of them, the best first."""
+"""A Chooser takes candidates' confidences and texts, and gives the places of that many of them, the best first."""
 
 
 @dataclass(frozen=True)
 class Rest:
-    """What a queue has besides the hand."""
+    """A Rest counts what a queue has besides the samples reserved for this page."""
 
     unreserved: int
     skipped: int
@@ -42,16 +43,16 @@ class Rest:
 def upcoming(
     serving: Serving, choose: Chooser, among: int, *, exhausted: bool = False
 ) -> tuple[list[int], Rest | None]:
-    """The turn ids in the hand, in order, and the rest if it was counted.
+    """Gives the ids of the turns reserved for this page, in order, and the rest of the queue if it was counted.
 
     For the default queue, `choose` picks `among` that many of the least confident samples.
-    Dealing reads the whole queue. `exhausted` spares that, from a caller who knows that nothing was left unreserved.
+    Reserving reads the whole queue. A caller who knows that nothing was left unreserved spares that with `exhausted`.
     """
     serving.dataset.store.require("annotator")
     held = _revised(serving)
     if len(held) >= _LOW or (exhausted and held):
         return held, None
-    # A team runs low together, and dealing to all at once would hold up everybody's labels.
+    # A team runs low together, and reserving for all at once would hold up everybody's labels.
     if not _reserving.acquire(blocking=len(held) < _NEARLY_OUT):
         return held, None
     try:
@@ -66,8 +67,7 @@ def upcoming(
 def rest(serving: Serving, held: int) -> Rest:
     wanted = sum(size for (size,) in serving.scan(select(func.count())))
     sizes = (func.count().filter(serving.skipped), func.count().filter(~serving.skipped, ~serving.free))
-    with serving.dataset.store.read() as connection:
-        skipped, reserved = connection.execute(serving.query(*sizes).where(serving.set_aside, serving.wanted)).one()
+    skipped, reserved = serving.dataset.store.rows(serving.query(*sizes).where(serving.set_aside, serving.wanted))[0]
     return Rest(max(wanted - skipped - reserved - held, 0), skipped, reserved)
 
 
@@ -77,25 +77,25 @@ def release(serving: Serving) -> None:
 
 
 def discard(connection: Connection, dataset_id: int, annotator: str, reservation: str, turn_id: int | None) -> None:
-    connection.execute(
-        _discard, {"dataset_id": dataset_id, "annotator": annotator, "reservation": reservation, "turn_id": turn_id}
-    )
+    key = {"dataset_id": dataset_id, "annotator": annotator, "reservation": reservation, "turn_id": turn_id}
+    connection.execute(_discard, key)
 
 
 def put_back(connection: Connection, dataset_id: int, annotator: str, reservation: str, turn_id: int) -> None:
-    """Puts a sample at the front of a hand."""
+    """Puts a sample at the front of a page's reservations."""
     own = {"dataset_id": dataset_id, "annotator": annotator, "reservation": reservation}
     discard(connection, dataset_id, annotator, reservation, turn_id)
     front = connection.scalar(select(func.min(reservations.c.place)).filter_by(**own)) or 0
     connection.execute(insert(reservations).values(turn_id=turn_id, place=front - 1, **own))
 
 
+def _page(serving: Serving) -> dict[str, int | str]:
+    """Gives the columns that all of this page's reservations share."""
+    return {"dataset_id": serving.dataset.id, "annotator": serving.annotator, "reservation": serving.queue.reservation}
+
+
 def _own(serving: Serving) -> ColumnElement[bool]:
-    return (
-        (reservations.c.dataset_id == serving.dataset.id)
-        & (reservations.c.annotator == serving.annotator)
-        & (reservations.c.reservation == serving.queue.reservation)
-    )
+    return and_(*(reservations.c[name] == value for name, value in _page(serving).items()))
 
 
 def _writing(serving: Serving) -> AbstractContextManager[Connection]:
@@ -103,12 +103,11 @@ def _writing(serving: Serving) -> AbstractContextManager[Connection]:
 
 
 def _revised(serving: Serving) -> list[int]:
-    """The hand, less what has been done or taken meanwhile, and less what an older model chose."""
+    """Gives the page's reserved samples, less those done or taken meanwhile and those that an older model chose."""
     own, run_id = _own(serving), serving.run and serving.run.id
     with serving.dataset.store.read() as connection:
-        rows = connection.execute(
-            select(*reservations.c["turn_id", "run", "renewed_at"]).where(own).order_by(reservations.c.place)
-        ).all()
+        query = select(*reservations.c["turn_id", "run", "renewed_at"]).where(own).order_by(reservations.c.place)
+        rows = connection.execute(query).all()
         still = serving.query(turns.c.id).where(turns.c.id.in_([row.turn_id for row in rows]))
         valid = set(connection.scalars(still.where(serving.wanted, serving.available)))
     kept = [row for row in rows if row.turn_id in valid]
@@ -117,25 +116,22 @@ def _revised(serving: Serving) -> list[int]:
     held, due = [row.turn_id for row in kept], now() - LEASE / 10
     if len(held) < len(rows) or any(row.renewed_at < due or row.run != run_id for row in kept):
         with _writing(serving) as connection:
-            connection.execute(
-                delete(reservations).where(own, reservations.c.turn_id.in_({row.turn_id for row in rows} - {*held}))
-            )
+            dropped = {row.turn_id for row in rows} - {*held}
+            connection.execute(delete(reservations).where(own, reservations.c.turn_id.in_(dropped)))
             connection.execute(update(reservations).where(own).values(renewed_at=now(), run=run_id))
     return held
 
 
 def _topped_up(serving: Serving, choose: Chooser, among: int) -> list[int]:
-    """The hand, made up. The queue is read before the turn to write is taken, so nobody's label waits for that."""
+    """Makes the page's reservations up to SIZE. It reads the queue before writing, so no label waits for that."""
     choosing = serving.queue.name == "informative"
     front = select(turns.c.id).where(serving.available).order_by(*serving.order).limit(among + _SPARE)
     query = serving.query(turns.c.id, predictions.c.confidence, turns.c.text, serving.free_choice.label("free_choice"))
-    query = query.where(
-        turns.c.id.in_(inlined([row.id for row in serving.scan(front)])), serving.wanted, serving.available
-    )
+    front_ids = inlined([row.id for row in serving.scan(front)])
+    query = query.where(turns.c.id.in_(front_ids), serving.wanted, serving.available)
     with _writing(serving) as connection:
-        places: dict[int, int] = dict(
-            connection.execute(select(*reservations.c["turn_id", "place"]).where(_own(serving))).all()
-        )
+        own = select(*reservations.c["turn_id", "place"]).where(_own(serving))
+        places: dict[int, int] = dict(connection.execute(own).all())
         held, room = sorted(places, key=places.__getitem__), max(SIZE - len(places), 0)
         query = query.where(turns.c.id.not_in(held)).order_by(*serving.order).limit(among if choosing else room)
         rows = connection.execute(query).all()
@@ -145,32 +141,25 @@ def _topped_up(serving: Serving, choose: Chooser, among: int) -> list[int]:
             for at, chosen in zip(open_places, choose(confidence, texts, len(open_places)), strict=True):
                 added[at] = ids[chosen]
         if added:
-            shared = {
-                "dataset_id": serving.dataset.id,
-                "annotator": serving.annotator,
-                "reservation": serving.queue.reservation,
-            }
-            adding = insert(reservations).values(run=serving.run and serving.run.id, **shared)
+            adding = insert(reservations).values(run=serving.run and serving.run.id, **_page(serving))
             numbered = enumerate(added, max(places.values(), default=0) + 1)
             connection.execute(adding, [{"turn_id": id, "place": at} for at, id in numbered])
     return held + added
 
 
 def _take_from_others(serving: Serving) -> bool:
-    """Frees the later half of the other hands, so that nobody idles while one page holds all that is left."""
+    """Frees the later half of other pages' reservations, so that nobody idles while one page holds all that is left."""
     wanted = serving.query(turns.c.id).where(turns.c.id == reservations.c.turn_id, serving.wanted, ~serving.skipped)
-    key = reservations.c["annotator", "reservation"]
-    query = select(*key, reservations.c.turn_id, wanted.correlate(reservations).exists()).where(serving.reserved)
-    others: dict[tuple[str, str], list[tuple[int, bool]]] = {}
-    freed = False
+    columns = (*reservations.c["annotator", "reservation", "turn_id"], wanted.correlate(reservations).exists())
+    query: Select = select(*columns).where(serving.reserved)
+    others: dict[tuple[str, str], list[tuple[int, bool]]] = defaultdict(list)
+    freeing, freed = delete(reservations).filter_by(dataset_id=serving.dataset.id), False
     with _writing(serving) as connection:
-        for annotator, name, *held in connection.execute(query.order_by(reservations.c.place)):
-            others.setdefault((annotator, name), []).append(tuple(held))
+        for annotator, name, id, useful in connection.execute(query.order_by(reservations.c.place)):
+            others[annotator, name].append((id, useful))
         for (annotator, name), held in others.items():
             if spare := [id for id, useful in held[max(_KEPT, len(held) // 2) :] if useful]:
-                theirs = delete(reservations).filter_by(
-                    dataset_id=serving.dataset.id, annotator=annotator, reservation=name
-                )
+                theirs = freeing.filter_by(annotator=annotator, reservation=name)
                 connection.execute(theirs.where(reservations.c.turn_id.in_(spare)))
                 freed = True
     return freed

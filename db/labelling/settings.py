@@ -1,8 +1,8 @@
-"""A dataset's labelling settings, and its stored learning curve."""
+"""Stores a dataset's labelling settings and its learning curve."""
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, Table, delete, insert, select
+from sqlalchemy import Table, delete, insert, select
 
 from db.data.datasets import Dataset
 from db.schema.labelling import curves, labelling_settings
@@ -24,15 +24,12 @@ class Settings:
             raise InputError("The overlap is a percentage from 0 to 100, not {overlap}.", overlap=self.overlap)
         if not 2 <= self.opinions <= MAX_OPINIONS:
             raise InputError(
-                "A sample in the overlap gets 2 to {max_opinions} annotators, not {opinions}.",
-                max_opinions=MAX_OPINIONS,
-                opinions=self.opinions,
+                "A sample in the overlap gets 2 to {most} annotators, not {count}.",
+                most=MAX_OPINIONS,
+                count=self.opinions,
             )
         if not 0 <= self.retrain_every <= MAX_RETRAIN_EVERY:
-            raise InputError(
-                "Retrain every 1 to {max_retrain_every:,} labels, or give 0 for never.",
-                max_retrain_every=MAX_RETRAIN_EVERY,
-            )
+            raise InputError("Retrain every 1 to {most:,} labels, or give 0 for never.", most=MAX_RETRAIN_EVERY)
 
 
 @dataclass(frozen=True)
@@ -44,13 +41,8 @@ class Curve:
 
 
 def settings_of(dataset: Dataset) -> Settings:
-    with dataset.store.read() as connection:
-        return settings_in(connection, dataset.id)
-
-
-def settings_in(connection: Connection, dataset_id: int) -> Settings:
-    query = select(*labelling_settings.c[*Settings.__annotations__]).filter_by(dataset_id=dataset_id)
-    return Settings(*connection.execute(query).first() or ())
+    query = select(*labelling_settings.c[*Settings.__annotations__]).filter_by(dataset_id=dataset.id)
+    return Settings(*next(iter(dataset.store.rows(query)), ()))
 
 
 def save_settings(dataset: Dataset, settings: Settings) -> None:
@@ -58,9 +50,8 @@ def save_settings(dataset: Dataset, settings: Settings) -> None:
 
 
 def curve_of(dataset: Dataset) -> Curve | None:
-    with dataset.store.read() as connection:
-        row = connection.execute(select(*curves.c[*Curve.__annotations__]).filter_by(dataset_id=dataset.id)).first()
-    return Curve(*row) if row else None
+    rows = dataset.store.rows(select(*curves.c[*Curve.__annotations__]).filter_by(dataset_id=dataset.id))
+    return Curve(*rows[0]) if rows else None
 
 
 def save_curve(dataset: Dataset, curve: Curve) -> None:

@@ -1,1 +1,1 @@
-"""Runs, their predictions, and the evidence that an analysis stores."""
+"""Stores runs, their predictions, and the evidence that an analysis finds."""

@@ -1,4 +1,4 @@
-"""The typed records of what is known about a run, and about the evidence on its dataset."""
+"""These are the typed records of what is known about a run, and about the evidence on its dataset."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields

@@ -50,7 +50,7 @@ class Run:
 
     @property
     def merged_since_scoring(self) -> bool:
-        """Merged outputs add their probabilities up, so the stored answers may no longer be the model's."""
+        """Says whether outputs were merged since scoring. They add up, so the stored answers may be out of date."""
         return self.about.scored_merges != self.merges
 
     @property

@@ -1,1 +1,1 @@
-"""Queries that list, count and search samples. Nothing here writes."""
+"""Lists, counts and searches samples. Nothing here writes."""

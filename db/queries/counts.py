@@ -1,4 +1,4 @@
-"""Counts of samples and errors. Those that take a filter count what it lists with `scored` set."""
+"""Counts samples and errors. The functions that take a filter count what it lists with `scored` set."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,8 +25,6 @@ _UNIT = 2**30  # a confidence is summed as this many parts
 
 @dataclass(frozen=True)
 class DatasetSize:
-    """Of the whole dataset."""
-
     dialogues: int
     samples: int
     labelled: int
@@ -48,7 +46,7 @@ class ErrorCount:
 
 @dataclass(frozen=True)
 class Changes:
-    """Between two runs, on held-out samples."""
+    """Changes count the held-out samples that one run fixed or broke, compared with another."""
 
     samples: int = 0
     fixed: int = 0
@@ -60,27 +58,21 @@ class Changes:
 
 @remembered
 def dataset_size(dataset: Dataset) -> DatasetSize:
-    parts = scan(
-        dataset,
-        None,
-        select(func.count(), func.count(_label), func.count().filter(corrected)),
-    )
-    with dataset.store.read() as connection:
-        size = connection.execute(select(func.count()).where(dialogues.c.dataset_id == dataset.id)).scalar_one()
+    parts = scan(dataset, None, select(func.count(), func.count(_label), func.count().filter(corrected)))
+    size = dataset.store.scalar(select(func.count()).where(dialogues.c.dataset_id == dataset.id))
     return DatasetSize(size, *(sum(part[at] for part in parts) for at in range(3)))
 
 
 @remembered
 def label_counts(dataset: Dataset) -> dict[int, int]:
-    """How many turns have each intent as their current label, by its id. History turns count, as in a merge."""
+    """Counts the turns that have each intent as their current label, by its id. History turns count, as in a merge."""
     query = select(_label, func.count()).where(turns.c.dataset_id == dataset.id, _label.is_not(None))
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query.group_by(_label)).all())
+    return dict(dataset.store.rows(query.group_by(_label)))
 
 
 @remembered
 def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[ErrorCount, dict[str, ErrorCount]]:
-    """All the samples, and those of each cause, the costliest first. A sample may have several."""
+    """Counts all the samples, and those of each cause, the costliest first. A sample may have several."""
     whole, causes = ErrorCount(), dict.fromkeys(CAUSES, ErrorCount())
     for bits, wrong, size in grouped(dataset, run, [kinds.kind_bits, kinds.wrong], *_scope(dataset, filter)):
         whole += (part := ErrorCount(size, size * wrong))
@@ -90,7 +82,7 @@ def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[ErrorCount, di
 
 
 def answers(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
-    """(label, the run's own answer, mean confidence, samples) for each pair of intents and each bin of confidence."""
+    """Gives (label, the run's own answer, mean confidence, samples) by pair of intents and bin of confidence."""
     return [
         (label, guess, sure / _UNIT / size, size)
         for current, first, guess, _bin, size, sure in _answers(dataset, run, split, bins)
@@ -107,14 +99,14 @@ def _answers(dataset: Dataset, run: Run, split: Split, bins: int) -> list[tuple]
 
 @remembered
 def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], int]:
-    """Samples by label and prediction."""
+    """Counts samples by label and prediction."""
     rows, names = grouped(dataset, run, [_label, kinds.judged], *_scope(dataset, filter)), intent_names(dataset)
     return {(names[label], names[guess]): size for label, guess, size in rows}
 
 
 @remembered
 def by_confidence(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[int, tuple[ErrorCount, float]]:
-    """For each bin that has samples, those and their mean confidence."""
+    """Gives, for each bin of confidence that has samples, their count and their mean confidence."""
     sums = [kinds.wrong, truncated(kinds.confidence * _UNIT)]
     rows = grouped(dataset, run, [truncated(kinds.confidence * bins)], *_scope(dataset, filter), sums=sums)
     found: dict[int, Any] = defaultdict(int)
@@ -135,7 +127,7 @@ def by_gate(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[tuple
 
 @remembered
 def transitions(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], ErrorCount]:
-    """By the previous user turn's intent and the label."""
+    """Counts samples and errors by the previous user turn's intent and the label."""
     scope = (turns.c.position > 0, *_scope(dataset, filter))
     rows, names = grouped(dataset, run, [kinds.before, _label], *scope, sums=[kinds.wrong]), intent_names(dataset)
     return {(names[before], names[label]): ErrorCount(*counted) for before, label, *counted in rows if before}
@@ -159,20 +151,19 @@ def of_slices(dataset: Dataset, run: Run, filter: Filter, slices: Sequence[Filte
 
 @remembered
 def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequence[Any]:
-    """(turn id, x and y in thousandths, label's id, whether wrong, start of the text), for `most` at random."""
+    """Gives (turn id, x and y in thousandths, label's id, whether wrong, start of text) of `most` random samples."""
     placed = (_e.map_x.is_not(None), *_scope(dataset, filter))
     ids, chance = columns(dataset, run, [turns.c.id, scrambled(turns.c.id)], *placed)
     places = (truncated(place * 1000) for place in (_e.map_x, _e.map_y))
     query = joined(dataset, run, turns.c.id, *places, _label, kinds.wrong, func.substr(turns.c.text, 1, 40))
-    with dataset.store.read() as connection:
-        return connection.execute(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed)).all()
+    return dataset.store.rows(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed))
 
 
 @remembered
 def changes(
     dataset: Dataset, run: Run, other: Run, filter: Filter
 ) -> tuple[dict[str, Changes], dict[str, Changes], dict[int, int]]:
-    """From `other` to `run`: by label; by kind, with "" for none; and dialogues by their fixed less their broken."""
+    """Counts the changes from `other` to `run` by label and by kind ("" for none), and dialogues by their net gain."""
     values = [_label, kinds.kind_bits, _p.intent_id, answer_of(other.id), turns.c.dialogue_id]
     found = columns(dataset, run, values, turns.c.split != "train", *_scope(dataset, filter))
     label, bits, own, theirs, dialogue = (column[found[3] > 0] for column in found)
@@ -189,18 +180,15 @@ def changes(
 
 @remembered
 def by_split(dataset: Dataset, run: Run | None) -> list[tuple]:
-    """(split, label, samples, their characters, how many have been analysed, how many are unlike all training)."""
+    """Gives (split, label, samples, their characters, how many are analysed, how many are unlike all training)."""
     keys = [case({name: at for at, name in enumerate(SPLITS)}, value=turns.c.split), _label]
     keys += [case((_e.familiarity.is_not(None), kinds.unlike))]
-    rows, names = (
-        grouped(dataset, run, keys, _label.is_not(None), sums=[func.length(turns.c.text)]),
-        intent_names(dataset),
-    )
+    rows = grouped(dataset, run, keys, _label.is_not(None), sums=[func.length(turns.c.text)])
+    names = intent_names(dataset)
     found: dict[tuple, Any] = defaultdict(int)
     for split, label, unlike, size, characters in rows:
-        found[SPLITS[split], names[label]] += np.array(
-            [size, characters, size * (unlike is not None), size * bool(unlike)]
-        )
+        sizes = [size, characters, size * (unlike is not None), size * bool(unlike)]
+        found[SPLITS[split], names[label]] += np.array(sizes)
     return [(*key, *sums.tolist()) for key, sums in found.items()]
 
 

@@ -34,7 +34,7 @@ class Evidence:
 
 
 def evidence_for(dataset: Dataset, run: Run | None, sample: Sample) -> Evidence:
-    """A neighbour that has been edited or deleted since the analysis is left out."""
+    """Gives what is known of the sample. A neighbour that was edited or deleted since the analysis is left out."""
     columns = (kinds.gain, kinds.loss, *_e["familiarity", "suggested_intent_id", "neighbours"], kinds.reviewed)
     facts = joined(dataset, run, *columns)
     group = select(twins.c.first_turn_id).where(twins.c.turn_id == sample.turn_id).scalar_subquery()
@@ -43,14 +43,11 @@ def evidence_for(dataset: Dataset, run: Run | None, sample: Sample) -> Evidence:
     with dataset.store.read() as connection:
         row = connection.execute(facts.where(turns.c.id == sample.turn_id)).one()
         gain, loss, familiarity, suggested, near, reviewed = row
-        likeness, edited = (
-            dict(near or ()),
-            edited_since(dataset.id, evidence_state(connection, dataset.id).first_edit_mark),
-        )
+        likeness = dict(near or ())
+        edited = edited_since(dataset.id, evidence_state(connection, dataset.id).first_edit_mark)
         gone = set(connection.scalars(select(turns.c.id).where(turns.c.id.in_(likeness), turns.c.id.in_(edited))))
-        twin_ids = connection.scalars(
-            same.order_by((turns.c.intent_id == label).nulls_first(), turns.c.id).limit(_TWINS_SHOWN)
-        ).all()
+        same = same.order_by((turns.c.intent_id == label).nulls_first(), turns.c.id)
+        twin_ids = connection.scalars(same.limit(_TWINS_SHOWN)).all()
     found = {one.turn_id: one for one in samples.find(dataset, run, Filter(), turns.c.id.in_([*likeness, *twin_ids]))}
     nearest = [(found[id], value) for id, value in likeness.items() if id in found and id not in gone]
     same_words = [found[id] for id in twin_ids if id in found]
@@ -59,12 +56,11 @@ def evidence_for(dataset: Dataset, run: Run | None, sample: Sample) -> Evidence:
 
 def is_standing(dataset: Dataset, event: str) -> bool:
     """Says whether the label that was given under that event has not been undone."""
-    with dataset.store.read() as connection:
-        return connection.scalar(select(labels.c.id).where(labels.c.event == event, stands)) is not None
+    return dataset.store.scalar(select(labels.c.id).where(labels.c.event == event, stands)) is not None
 
 
 def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) -> dict[int, tuple[str, str]]:
-    """The changed text and the intent then predicted, by turn id."""
+    """Gives the changed text and the intent then predicted, by turn id."""
     query = select(*failures.c["turn_id", "text", "intent_id"]).filter_by(run_id=run.id, test=test)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
@@ -73,17 +69,15 @@ def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) 
 
 
 def metadata_of(dataset: Dataset) -> dict[int, dict[str, Any]]:
-    """By turn id, for labelled turns: their dialogue's metadata, and over that their own."""
+    """Gives each labelled turn's metadata by its id. The turn's own values override its dialogue's."""
     query = select(turns.c.id, dialogues.c.meta, turns.c.meta).select_from(turns.join(dialogues))
     query = query.where(turns.c.dataset_id == dataset.id, turns.c.intent_id.is_not(None))
-    with dataset.store.read() as connection:
-        rows = connection.execute(query.where(func.coalesce(turns.c.meta, dialogues.c.meta).is_not(None)))
-        return {turn_id: (outer or {}) | (own or {}) for turn_id, outer, own in rows}
+    rows = dataset.store.rows(query.where(func.coalesce(turns.c.meta, dialogues.c.meta).is_not(None)))
+    return {turn_id: (outer or {}) | (own or {}) for turn_id, outer, own in rows}
 
 
 def outcomes(dataset: Dataset, run: Run) -> list[Any]:
-    """(turn id, whether wrong, whether a shift, whether it has a rare character) of each analysed, labelled sample."""
+    """Gives (turn id, is wrong, is a shift, has a rare character) of each analysed, labelled sample."""
     query = joined(dataset, run, turns.c.id, kinds.wrong, kinds.shifted, _e.rare.is_(True))
     query = query.where(kinds.wrong.is_not(None), _e.familiarity.is_not(None)).order_by(turns.c.id)
-    with dataset.store.read() as connection:
-        return list(connection.execute(query))
+    return list(dataset.store.rows(query))

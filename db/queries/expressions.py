@@ -1,4 +1,4 @@
-"""SQL that the two databases spell differently."""
+"""Writes the SQL that the two databases spell differently."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from gisnn.errors import InputError
 
 MAX_WORDS = 2000
-"""The most characters in a search. SQLite refuses a pattern of over 50,000 bytes."""
+"""This is the most characters in a search. SQLite refuses a pattern of over 50,000 bytes."""
 
 _PRIME = 2**31 - 1
 _USUAL_WIDTH = {
@@ -37,21 +37,21 @@ def _spell(element: _Spelled, compiler: SQLCompiler, **options: Any) -> str:
 
 
 class truncated(_Spelled):
-    """A number without its fraction."""
+    """Gives a number without its fraction."""
 
     inherit_cache = True
     sqlite, postgresql = "CAST({} AS INTEGER)", "CAST(trunc({}) AS INTEGER)"
 
 
 class unindexed(_Spelled):
-    """An id that SQLite is not to look rows up by. Having no statistics, it would take the wrong index."""
+    """Marks an id that SQLite is not to look rows up by. Having no statistics, it would take the wrong index."""
 
     inherit_cache = True
     sqlite, postgresql = "(+{})", "{}"
 
 
 class holds_text(_Spelled):
-    """Whether the first text has the second in it, exactly."""
+    """Says whether the first text has the second in it, exactly."""
 
     inherit_cache, type = True, Boolean()
     sqlite, postgresql = "(instr({}, {}) > 0)", "(strpos({}, {}) > 0)"
@@ -70,9 +70,7 @@ def mentions(text: ColumnElement[str], words: str) -> ColumnElement[bool]:
     The pattern lists each character's forms, because folding the texts instead would copy every one of them.
     """
     if len(words) > MAX_WORDS:
-        raise InputError(
-            "A search may have {max_words:,} characters, not {count:,}.", max_words=MAX_WORDS, count=len(words)
-        )
+        raise InputError("A search may have {most:,} characters, not {count:,}.", most=MAX_WORDS, count=len(words))
     forms = [_forms(character) for character in words]
     # GLOB has no escapes. In a set, `]` must come first, `^` must not, and `-` must not lie between two others.
     glob = (one if len(one) == 1 else f"[{''.join(sorted(one, key=lambda c: (c != ']', -ord(c))))}]" for one in forms)
@@ -93,6 +91,6 @@ def inlined(numbers: int | list[int]) -> BindParameter:
 
 
 def scrambled(id: ColumnElement[int], factor: int = 1_103_515_245) -> ColumnElement[int]:
-    """A fixed pseudo-random number for each id."""
+    """Gives a fixed pseudo-random number for each id."""
     linear = (cast(id, BigInteger) * factor + 12_345) % _PRIME
     return linear * linear % _PRIME

@@ -1,4 +1,4 @@
-"""The filter that names a list of samples, and its SQL."""
+"""Defines the filter that names a list of samples, and its SQL."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, false, func, literal, select, true
 
-from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, listed_choices
+from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, unknown_intent
 from db.data.imports import brought_by
 from db.queries import kinds
 from db.queries.expressions import holds_text, inlined, mentions, unindexed
@@ -17,11 +17,10 @@ from db.queries.scans import FIRST, LAST
 from db.schema.data import dialogues, intents, turns
 from db.schema.runs import evidence, failures, predictions, slices
 from gisnn.dialogue import Split
-from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
 
 OF_INTENTS = ("labels", "predicted", "before")
-"""The fields of a filter that hold ids of intents."""
+"""These are the fields of a filter that hold ids of intents."""
 
 _label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 _other = predictions.alias("other_run")
@@ -33,7 +32,7 @@ corrected = _label != turns.c.imported_intent_id
 
 @dataclass(frozen=True, repr=False)
 class Filter:
-    """Every field narrows the samples; an empty one does not. Ranges include both ends.
+    """A Filter names a list of samples. Every field narrows it, but an empty one does not. Ranges include both ends.
 
     Intents, slices and imports are given by id, so a filter means the same after a rename. The id of an intent
     that was merged away means the intent that it became, and the id of something deleted matches no sample.
@@ -89,26 +88,17 @@ def filter_from(fields: Mapping[str, Any], intent_ids: Sequence[int] = ()) -> Fi
 
 def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
     """Gives the ids of the intents with these names or former names. An unknown name is refused."""
-    ids, found = intent_ids(dataset), []
-    for name in names:
-        if name not in ids:
-            choices = listed_choices(intent_names(dataset).values())
-            raise InputError(
-                "The dataset {dataset!r} has no intent {name!r}. Its intents: {choices}.",
-                dataset=dataset.name,
-                name=name,
-                choices=choices,
-            )
-        found.append(ids[name])
-    return tuple(dict.fromkeys(found))
+    ids, wanted = intent_ids(dataset), list(names)
+    if unknown := [name for name in wanted if name not in ids]:
+        raise unknown_intent(dataset, unknown[0], intent_names(dataset).values())
+    return tuple(dict.fromkeys(ids[name] for name in wanted))
 
 
 def names_today(dataset: Dataset) -> dict[int, str]:
     """Gives today's name for every id that a filter may hold, which includes the ids of intents merged away."""
     today = intents.alias("today")
     query = select(intents.c.id, today.c.name).join_from(intents, today, today.c.id == _became)
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query.where(intents.c.dataset_id == dataset.id)).all())
+    return dict(dataset.store.rows(query.where(intents.c.dataset_id == dataset.id)))
 
 
 def topic_shifted(dataset: Dataset) -> ColumnElement[bool]:
@@ -119,7 +109,7 @@ def topic_shifted(dataset: Dataset) -> ColumnElement[bool]:
 
 
 def answer_of(run_id: int) -> ColumnElement[int]:
-    """Another run's prediction for the sample."""
+    """Gives another run's prediction for the sample."""
     own = (_other.c.run_id == run_id) & (_other.c.turn_id == turns.c.id)
     return select(_other.c.intent_id).where(own).correlate(turns).scalar_subquery()
 
@@ -134,11 +124,10 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         return [id for topic, ids in _members(dataset).items() if topic in names for id in ids]
 
     def failed(test: str) -> ColumnElement[bool]:
-        """Few samples fail under any run, and a list of those spares the others a look in the table."""
+        """Looks first in the short list of samples that fail under any run, which spares the others a look-up."""
         own = exists().where(failures.c.run_id == _p.run_id, failures.c.turn_id == turns.c.id, failures.c.test == test)
-        return (
-            unindexed(turns.c.id).in_(select(failures.c.turn_id).where(failures.c.test == test).correlate(None)) & own
-        )
+        failing = select(failures.c.turn_id).where(failures.c.test == test).correlate(None)
+        return unindexed(turns.c.id).in_(failing) & own
 
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
     held_out = turns.c.split != "train"
@@ -187,9 +176,8 @@ def _members(dataset: Dataset) -> dict[str, list[int]]:
 
 def _in_slice(dataset: Dataset, id: int) -> ColumnElement[bool]:
     query = select(slices.c.filter, slices.c.intent_ids).filter_by(dataset_id=dataset.id, id=id)
-    with dataset.store.read() as connection:
-        stored = connection.execute(query).first()
-    return and_(true(), *conditions(dataset, filter_from(*stored))) if stored else false()
+    stored = dataset.store.rows(query)
+    return and_(true(), *conditions(dataset, filter_from(*stored[0]))) if stored else false()
 
 
 def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
@@ -215,7 +203,7 @@ def _has_meta(key: str, value: str) -> ColumnElement[bool]:
 
 
 def _inside(area: tuple[float, ...]) -> ColumnElement[bool]:
-    """A ray from a point inside a polygon crosses an odd number of its edges."""
+    """Is true inside the polygon, where a ray from the point crosses an odd number of its edges."""
     corners = list(zip(area[::2], area[1::2], strict=True))
     crossings: ColumnElement[int] = literal(0)
     for (x1, y1), (x2, y2) in pairwise([*corners, corners[0]]):

@@ -1,4 +1,4 @@
-"""The one rule for all that is derived from the data: after any change it is refreshed, or shown as out of date.
+"""Keeps one rule for all that is derived from the data: after a change it is refreshed, or shown as out of date.
 
 - Scores, kinds, counts and lists are computed from today's labels, and refer to intents by id. So they follow a label,
   an undo or a rename at once.
@@ -34,7 +34,7 @@ AnalysisState = Literal["none", "inherited", "outdated", "current"]
 
 @dataclass(frozen=True)
 class Lag:
-    """How far what is stored for a run is behind the data."""
+    """A Lag says how far what is stored for a run is behind the data."""
 
     unscored: int  # samples that have no answer yet
     merged: bool  # whether the answers are from before a merge of intents
@@ -90,8 +90,7 @@ def labels_seen(dataset: Dataset, run: Run, *where: ColumnElement[bool]) -> dict
     query = select(labels.c.turn_id, stated_intent_id).join_from(turns, labels)
     query = query.where(turns.c.dataset_id == dataset.id, *where, labels.c.id <= run.label_mark)
     query = query.where(labels.c.undoes.is_(None), ~undone.where(later.c.id <= run.label_mark).exists())
-    with dataset.store.read() as connection:
-        return dict(connection.execute(query.order_by(labels.c.source == "person", labels.c.id)).all())
+    return dict(dataset.store.rows(query.order_by(labels.c.source == "person", labels.c.id)))
 
 
 def gate_spread(dataset: Dataset, run: Run, bins: int) -> list[int]:
@@ -106,15 +105,13 @@ def gate_spread(dataset: Dataset, run: Run, bins: int) -> list[int]:
 def _unscored_count(dataset: Dataset, run: Run) -> int:
     if (after := unscored_after(dataset, run)) is None:
         return 0
-    with dataset.store.read() as connection:
-        return connection.execute(select(func.count()).where(unscored(dataset.id, run.id, after))).scalar_one()
+    return dataset.store.scalar(select(func.count()).where(unscored(dataset.id, run.id, after)))
 
 
 @outlasting_labels
 def _unjudged(dataset: Dataset, run: Run) -> int:
-    return sum(
-        size for (size,) in scan(dataset, run, select(func.count()).where(kinds.learned, kinds.judged.is_(None)))
-    )
+    parts = scan(dataset, run, select(func.count()).where(kinds.learned, kinds.judged.is_(None)))
+    return sum(size for (size,) in parts)
 
 
 @remembered
@@ -122,5 +119,4 @@ def relabelled(dataset: Dataset, run: Run) -> int:
     """Counts the labels that have changed since the doubts were worked out, which weigh each sample's neighbours."""
     touched = turns.c.id.in_(select(labels.c.turn_id).where(labels.c.id > (run.evidence.label_mark or 0)))
     changed = _e.suggested_intent_id.is_not(None) & turns.c.intent_id.is_distinct_from(_e.judged_intent_id)
-    with dataset.store.read() as connection:
-        return connection.execute(joined(dataset, run, func.count()).where(touched, changed)).scalar_one()
+    return dataset.store.scalar(joined(dataset, run, func.count()).where(touched, changed))

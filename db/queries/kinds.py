@@ -1,4 +1,4 @@
-"""The rules for a sample's outcome and kinds, as SQL over `turns`, `evidence` and one run's `predictions`.
+"""Defines the rules for a sample's outcome and kinds, as SQL over `turns`, `evidence` and one run's `predictions`.
 
 The stored evidence does not depend on the label, and the rules read the current one. So all follows a correction.
 """
@@ -15,10 +15,10 @@ from db.schema.runs import evidence, predictions, twins
 from gisnn.history import helped, misled
 
 DOUBTFUL = 0.5
-"""The doubt from which a label is suspect: it is then more likely wrong than right."""
+"""This is the doubt from which a label is suspect: it is then more likely wrong than right."""
 
 FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
-"""The likeness to a training text below which a sample is unlike all. One shared character gives a short turn more."""
+"""Below this likeness to every training text a sample is unfamiliar. One shared character gives a short turn more."""
 
 UNEXPLAINED = "unexplained"
 
@@ -30,10 +30,10 @@ fair, alone, gain, loss = (
 """These say what the history does to the answer: by cross-validation where there has been one, or else by the run."""
 
 learned = (turns.c.split == "train") & _p.seen_intent_id.is_not(None)
-"""The run was trained on this sample's label, so its own answer proves nothing."""
+"""Is true of a sample whose label the run was trained on, so that the run's own answer proves nothing."""
 
 judged = case((learned, case((_p.fair_confidence.is_not(None), _p.fair_intent_id))), else_=_p.intent_id)
-"""The prediction that a sample is judged by.
+"""This is the prediction that a sample is judged by.
 
 For a learned sample it is the out-of-fold answer from the run's own analysis. Without that it is null, and the sample
 is neither right nor wrong.
@@ -46,7 +46,7 @@ suggested = func.coalesce(_e.suggested_intent_id, judged, _p.intent_id)
 _belief = func.coalesce(_e.suggested_belief, confidence, _p.confidence)
 _later = case((_label == suggested, _belief), (_label.is_not(None), (1 - _belief) / 2))
 doubt = case((_label == _e.judged_intent_id, _e.doubt), else_=(1 - _later) / (1 + 18 * _later))
-"""The chance that the current label is wrong.
+"""This is the chance that the current label is wrong.
 
 A label given since the analysis is taken to have half of the belief that the suggestion leaves, and odds of 19 to 1
 of being right before that is heard.
@@ -55,7 +55,7 @@ of being right before that is heard.
 _given = select(func.count()).where(labels.c.turn_id == turns.c.id, labels.c.intent_id.is_not(None), stands)
 _given = _given.correlate(turns)
 reviewed = (_given.where(labels.c.source == "person").scalar_subquery() > 0) & (_given.scalar_subquery() > 1)
-"""A person has corrected or confirmed a label that was already there."""
+"""Is true where a person has corrected or confirmed a label that was already there."""
 
 _earlier = turns.alias("earlier")
 _said_earlier = (
@@ -71,7 +71,7 @@ _previous_label = func.coalesce(
     _by_position.order_by(_earlier.c.position.desc()).limit(1).scalar_subquery(),
 )
 before = func.coalesce(case((turns.c.position > 0, func.nullif(_previous_label, 0))), _p.before_intent_id)
-"""The previous user turn's label, or failing that the run's reading of it."""
+"""This is the previous user turn's label, or failing that the run's reading of it."""
 
 shifted = before != _label
 
@@ -93,7 +93,7 @@ TWINS = {
 unlike = _e.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)
 
 _suspect = (_label != _e.suggested_intent_id) & (_label != fair) & (doubt >= DOUBTFUL)
-_suspect &= ~unlike  # models that have seen nothing like it are no witnesses
+_suspect &= ~unlike  # models that have seen nothing like it say nothing about its label
 RULES: dict[str, ColumnElement[bool]] = {
     "needs_context": helped(_label, fair, alone, gain),
     "misled_by_context": misled(_label, fair, alone, loss),
@@ -104,13 +104,13 @@ RULES: dict[str, ColumnElement[bool]] = {
 KINDS = tuple(RULES)
 CAUSES = (*KINDS, UNEXPLAINED)
 FROM_SCORING = KINDS[:2]
-"""The kinds that a run can tell by itself, outside the training split, before any analysis."""
+"""These are the kinds that a run can tell by itself, outside the training split, before any analysis."""
 
 # No rule holds of a sample that every model gets right, and most are such.
 _missed = or_(wrong, _label != fair, _label != alone, _e.mended_intent_id.is_not(None))
 
 kind = case((_missed, case(*((rule, name) for name, rule in RULES.items()))))
-"""The first kind that applies."""
+"""This is the first kind that applies."""
 
 _bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
 kind_bits = case((_missed, _bits), else_=0)
@@ -121,6 +121,6 @@ def kinds_in(bits: int) -> tuple[str, ...]:
 
 
 def of_kinds(names: tuple[str, ...]) -> ColumnElement[bool]:
-    """`names` are among CAUSES, or "none" for samples without a kind, right or wrong."""
+    """Is true of a sample of one of these CAUSES. The name "none" means any sample without a kind, right or wrong."""
     rules = RULES | {UNEXPLAINED: wrong & kind.is_(None), "none": kind.is_(None)}
     return or_(*(rules[name] for name in names))

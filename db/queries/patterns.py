@@ -1,4 +1,4 @@
-"""Regular-expression search. Arrow runs RE2, whose time is linear in the text, so no pattern can hang it."""
+"""Searches by regular expression. Arrow runs RE2, whose time is linear in the text, so no pattern can hang it."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -26,22 +26,19 @@ _BETWEEN = "\uffff"  # no character, so no pattern misses it
 
 
 def matching_turns(dataset: Dataset, pattern: str) -> list[int]:
-    """The ids of the turns in which the pattern is found, in any case."""
-    if len(pattern) > MAX_PATTERN:
+    """Gives the ids of the turns in which the pattern is found, in any case."""
+    if (count := len(pattern)) > MAX_PATTERN:
         raise InputError(
-            "A regular expression may have {max_pattern} characters, not {count:,}.",
-            max_pattern=MAX_PATTERN,
-            count=len(pattern),
+            "A regular expression may have {most} characters, not {count:,}.", most=MAX_PATTERN, count=count
         )
     last_edit = select(func.max(edits.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery()
-    with dataset.store.read() as connection:
-        state = connection.execute(select(workspace.c.edition, last_edit)).one()
+    state = dataset.store.rows(select(workspace.c.edition, last_edit))[0]
     return _search(dataset, pattern, tuple(state), *span(dataset))
 
 
 @cached(LRUCache(8), lambda dataset, *asked: (dataset.store.backend.title, dataset.id, *asked), condition=Condition())
 def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int) -> list[int]:
-    """A result outlasts labels. It holds until a turn is added, changed or deleted."""
+    """Runs the search. Its result outlasts changes of labels, and holds until a turn is added, changed or deleted."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -72,7 +69,5 @@ def _search(dataset: Dataset, pattern: str, state: tuple, first: int, last: int)
 
 
 def _too_wide() -> InputError:
-    limits = Message(
-        "over {seconds} seconds, or matches over {max_matches:,} turns", seconds=_SECONDS, max_matches=MAX_MATCHES
-    )
+    limits = Message("over {seconds} seconds, or matches over {most:,} turns", seconds=_SECONDS, most=MAX_MATCHES)
     return InputError("This regular expression takes {limits}. Make it narrower.", limits=limits)

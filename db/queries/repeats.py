@@ -18,7 +18,7 @@ from gisnn.text.keys import Ints
 
 @dataclass(frozen=True)
 class Answers:
-    """A run's answers for the labelled test samples, with an item for each."""
+    """Answers are a run's answers for the labelled test samples, with an item for each."""
 
     labels: Ints
     predicted: Ints
@@ -43,9 +43,8 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
     """Goes by the model file where that lists what it learned, and otherwise by the dataset's own splits."""
     learned = learned_keys(model_file(dataset.store, run.id))
     is_test = case((dialogues.c.split == "test", 1), else_=0)
-    query = select(*map(listed, (*dialogues.c["id", "first_turn", "content_key"], is_test))).filter_by(
-        dataset_id=dataset.id
-    )
+    query = select(*map(listed, (*dialogues.c["id", "first_turn", "content_key"], is_test)))
+    query = query.filter_by(dataset_id=dataset.id)
     regrouped = select(imports.c.own_turns).filter_by(dataset_id=dataset.id)
     regrouped = regrouped.where(imports.c.replaces_since < run.created_at, imports.c.created_at > run.created_at)
     with dataset.store.read() as connection:
@@ -53,9 +52,8 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
         replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
     if run.about.imported:
         return ids[is_among(keys, [] if learned is None else learned) & (tested == 1)]
-    repeats = is_among(keys, keys[tested == 0] if learned is None else learned) | is_among(
-        first_turns, ids_in(replaced)
-    )
+    repeats = is_among(keys, keys[tested == 0] if learned is None else learned)
+    repeats |= is_among(first_turns, ids_in(replaced))
     return np.union1d(ids[repeats & (tested == 1)], _stored_twice(dataset))
 
 

@@ -1,6 +1,6 @@
 """Finds samples by their labels and one run's predictions, a page at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,13 +86,13 @@ class Sample:
 
 
 def count(dataset: Dataset, run: Run | None, filter: Filter, order: str = "file") -> int:
-    """Given the `order` in which they will be listed, one reading serves both."""
+    """Counts the filter's samples. Given the `order` in which they will be listed, one reading serves both."""
     return len(_matching(dataset, run, filter, order if order in _RANKS else "file"))
 
 
 @remembered
 def _matching(dataset: Dataset, run: Run | None, filter: Filter, order: str) -> Ints:
-    """Turn ids, in that order."""
+    """Gives the turn ids of the filter's samples, in that order."""
     ranks = [_RANKS[order]] if order in _RANKS else []
     ids, *ranked = columns(dataset, run, [turns.c.id, *ranks], *conditions(dataset, filter))
     for rank in ranked:
@@ -101,23 +101,21 @@ def _matching(dataset: Dataset, run: Run | None, filter: Filter, order: str) -> 
 
 
 def _by_text(dataset: Dataset, run: Run | None, filter: Filter, offset: int, limit: int) -> list[int]:
-    """A page's turn ids, counted from whichever end is nearer."""
+    """Gives a page's turn ids, counted from whichever end is nearer."""
     keys: list[ColumnElement] = [turns.c.text, turns.c.id]
     if (behind := count(dataset, run, filter) - offset - limit) < offset:
         keys, offset, limit = [key.desc() for key in keys], max(behind, 0), max(limit + min(behind, 0), 0)
     query = select(turns.c.id).order_by(*keys)
     nearest = scan(dataset, run, query.where(*conditions(dataset, filter)).limit(offset + limit))
-    with dataset.store.read() as connection:
-        page = query.where(turns.c.id.in_(inlined([row.id for row in nearest]))).offset(offset).limit(limit)
-        return list(connection.scalars(page))
+    page = query.where(turns.c.id.in_(inlined([row.id for row in nearest]))).offset(offset).limit(limit)
+    return [row.id for row in dataset.store.rows(page)]
 
 
 def any_judged(dataset: Dataset, run: Run, *splits: str) -> bool:
-    """Whether a labelled sample in these splits, or with none given in any, has a prediction to be judged by."""
+    """Says whether a labelled sample in these splits, or in any if none is given, has a prediction to be judged by."""
     query = joined(dataset, run, turns.c.id).where(turns.c.id.between(*span(dataset)), _label.is_not(None))
     query = query.where(judged.is_not(None)).limit(1)
-    with dataset.store.read() as connection:
-        return connection.scalar(query.where(turns.c.split.in_(splits)) if splits else query) is not None
+    return dataset.store.scalar(query.where(turns.c.split.in_(splits)) if splits else query) is not None
 
 
 def find(
@@ -132,13 +130,10 @@ def find(
     ordering = (*ORDERS[order], turns.c.id)
     if limit is None or where:
         where = (*conditions(dataset, filter), *where)
+    elif order == "text":
+        where, offset = (turns.c.id.in_(_by_text(dataset, run, filter, offset, limit)),), 0
     else:
-        ids = (
-            _by_text(dataset, run, filter, offset, limit)
-            if order == "text"
-            else _matching(dataset, run, filter, order)[offset:][:limit].tolist()
-        )
-        where, offset = (turns.c.id.in_(ids),), 0
+        where, offset = (turns.c.id.in_(_matching(dataset, run, filter, order)[offset:][:limit].tolist()),), 0
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id)
     query = (
         joined(dataset, run, turns.c.id, name.scalar_subquery(), *turns.c["position", "text"])
@@ -152,10 +147,9 @@ def find(
     )
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
-        rows: list[Any] = [
-            (*row[:-7], kinds.kinds_in(row[-7]), *map(names.get, row[-6:])) for row in connection.execute(query)
-        ]
-    return [Sample(*row) for row in rows]
+        rows = connection.execute(query).all()
+    values: Iterator[Any] = ((*row[:-7], kinds.kinds_in(row[-7]), *map(names.get, row[-6:])) for row in rows)
+    return [Sample(*row) for row in values]
 
 
 def sample_at(dataset: Dataset, run: Run | None, turn_id: int) -> Sample | None:
@@ -180,13 +174,13 @@ def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:
 
 
 def by_doubt(dataset: Dataset, run: Run, limit: int | None = None) -> list[Sample]:
-    """The labelled samples, the likeliest wrong label first."""
+    """Gives the labelled samples, the likeliest wrong label first."""
     found = find(dataset, run, Filter(), _label.is_not(None), order="doubt", limit=limit)
     return sorted(found, key=lambda sample: -(sample.doubt or 0))  # a rank does not tell the least doubts apart
 
 
 def predicted_by(dataset: Dataset, run: Run, turn_ids: Sequence[int]) -> dict[int, str]:
-    """The run's own answers, by turn id."""
+    """Gives the run's own answers, by turn id."""
     query = select(_p.turn_id, _p.intent_id).where(_p.run_id == run.id)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)

@@ -1,4 +1,4 @@
-"""Queries that read all of a dataset's samples, made quick enough for a million.
+"""Runs the queries that read all of a dataset's samples, quickly enough for a million.
 
 A scan is cut into ranges of turn ids, which run side by side. Its answer comes back as a few long strings of numbers,
 not as rows, and is grouped or sorted in NumPy: the database's own sorter would take longer than the scan.
@@ -30,7 +30,7 @@ NULL = -1
 """Stands for null in the arrays."""
 
 FIRST, LAST = bindparam("first_turn", 0, Integer), bindparam("last_turn", 2**31 - 1, Integer)
-"""The range of turn ids that is being read, for a subquery to keep to."""
+"""This is the range of turn ids that is being read, for a subquery to keep to."""
 
 THREADS, _LEAST = min(os.cpu_count() or 1, 8), 20_000
 _KEPT_BYTES, _ANSWER_BYTES = 64 * 2**20, 2**17
@@ -78,17 +78,16 @@ def unscored_dialogues(dataset: Dataset, run: Run, after: int) -> ColumnElement[
 
 
 def columns(dataset: Dataset, run: Run | None, values: Sequence[Any], *where: ColumnElement[bool]) -> list[Ints]:
-    """Each of these whole numbers or truths, for every sample that meets the conditions, in no set order."""
-    rows = scan(
-        dataset, run, select(*(listed(func.coalesce(cast(one, Integer), NULL)) for one in values)).where(*where)
-    )
+    """Gives each of these whole numbers or truths, for every sample that meets the conditions, in no set order."""
+    query = select(*(listed(func.coalesce(cast(one, Integer), NULL)) for one in values))
+    rows = scan(dataset, run, query.where(*where))
     return [numbers(",".join(row[at] for row in rows if row[at])) for at in range(len(values))]
 
 
 def grouped(
     dataset: Dataset, run: Run | None, keys: Sequence[Any], *where: ColumnElement[bool], sums: Sequence[Any] = ()
 ) -> list[tuple]:
-    """For each group of samples: its keys, its size, and its `sums`."""
+    """Gives, for each group of samples, its keys, its size, and its `sums`."""
     found = columns(dataset, run, [*keys, *sums], *where)
     code = np.zeros_like(found[0])
     for key in found[: len(keys)]:
@@ -104,10 +103,9 @@ def grouped(
 
 
 def span(dataset: Dataset) -> tuple[int, int]:
-    """Its first and last turn id."""
+    """Gives the dataset's first and last turn id."""
     ends = [select(end(turns.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery() for end in (func.min, func.max)]
-    with dataset.store.read() as connection:
-        first, last = connection.execute(select(*ends)).one()
+    first, last = dataset.store.rows(select(*ends))[0]
     return first or 1, last or 0
 
 
@@ -139,7 +137,7 @@ def numbers(text: str | None) -> Ints:
 
 
 def remembered(work: Callable[Concatenate[Dataset, P], T]) -> Callable[Concatenate[Dataset, P], T]:
-    """Its answer is shared by all visitors until the workspace changes, so nobody may alter it."""
+    """Remembers an answer until the workspace changes. All visitors share it, so nobody may alter it."""
 
     @wraps(work)
     def recalled(dataset: Dataset, /, *arguments: P.args, **options: P.kwargs) -> T:

@@ -16,7 +16,7 @@ from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Turn
 
 Place = tuple[int, str]
-"""A sample: its turn's number, and its dialogue's name."""
+"""A Place names a sample by its turn's number and its dialogue's name."""
 
 _p = predictions.c
 _SEARCHED = 30_000  # held-out samples; the clearest of so many are clear enough
@@ -45,11 +45,8 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
     """Gives a few samples of each meaning for texts that the run rightly reads in several ways."""
     unseen = _unseen(dataset)
     texts = joined(dataset, run, turns.c.text).where(unseen, _right).group_by(turns.c.text)
-    texts = (
-        texts.having(func.count(distinct(turns.c.intent_id)) > 1)
-        .order_by(func.sum(kinds.gain).desc().nulls_last())
-        .limit(limit)
-    )
+    texts = texts.having(func.count(distinct(turns.c.intent_id)) > 1)
+    texts = texts.order_by(func.sum(kinds.gain).desc().nulls_last()).limit(limit)
     rank = func.row_number().over(
         partition_by=(turns.c.text, turns.c.intent_id), order_by=(turns.c.position > 2, kinds.gain.desc().nulls_last())
     )
@@ -86,9 +83,8 @@ def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
 
 
 def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
-    """Every nth dialogue, so that about `most` turns or fewer remain; and n."""
-    with dataset.store.read() as connection:
-        size = connection.execute(select(func.count()).where(turns.c.dataset_id == dataset.id)).scalar_one()
+    """Gives a corpus of one dialogue in n, so that about `most` turns or fewer remain, and gives n."""
+    size = dataset.store.scalar(select(func.count()).where(turns.c.dataset_id == dataset.id))
     every = max(ceil(size / most), 1)
     # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
     chosen = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, scrambled(dialogues.c.id) % every == 0)
@@ -96,21 +92,17 @@ def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
 
 
 def _unseen(dataset: Dataset) -> ColumnElement[bool]:
-    """The first held-out turns that have a history."""
+    """Is true of the first held-out turns that have a history."""
     held_out = (turns.c.dataset_id == dataset.id) & (turns.c.split != "train") & (turns.c.position > 0)
     first = select(turns.c.id).where(held_out).order_by(turns.c.id).limit(_SEARCHED).subquery()
-    with dataset.store.read() as connection:
-        low, high = connection.execute(select(func.min(first.c.id), func.max(first.c.id))).one()
+    low, high = dataset.store.rows(select(func.min(first.c.id), func.max(first.c.id)))[0]
     return held_out & turns.c.id.between(low or 0, high or 0)
 
 
 def _places(dataset: Dataset, run: Run, wanted: ColumnElement[bool], order: tuple, limit: int) -> list[Place]:
-    """The best of each intent, then the second best of each, and so on."""
+    """Gives the best sample of each intent, then the second best of each, and so on."""
     rank = func.row_number().over(partition_by=turns.c.intent_id, order_by=(*order, turns.c.id)).label("rank")
-    ranked = joined(dataset, run, *turns.c["position", "dialogue_id", "intent_id"], rank).where(
-        _unseen(dataset), wanted
-    )
-    best = ranked.order_by(rank, turns.c.intent_id).limit(limit).subquery()
+    ranked = joined(dataset, run, *turns.c["position", "dialogue_id", "intent_id"], rank)
+    best = ranked.where(_unseen(dataset), wanted).order_by(rank, turns.c.intent_id).limit(limit).subquery()
     query = select(best.c.position, dialogues.c.name).join_from(best, dialogues, best.c.dialogue_id == dialogues.c.id)
-    with dataset.store.read() as connection:
-        return [(turn, name) for turn, name in connection.execute(query.order_by(best.c.rank, best.c.intent_id))]
+    return [(turn, name) for turn, name in dataset.store.rows(query.order_by(best.c.rank, best.c.intent_id))]

@@ -1,1 +1,1 @@
-"""The tables, by subject. A change here needs a migration in `db/migrations/versions`."""
+"""Defines the tables, by subject. A change here needs a migration in `db/migrations/versions`."""

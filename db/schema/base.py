@@ -1,8 +1,9 @@
-"""What the tables share."""
+"""Defines what the tables share."""
 
 from datetime import UTC, datetime
 
-from sqlalchemy import Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy.schema import SchemaItem
 
 from gisnn.messages import Message, from_json, to_json
 
@@ -17,7 +18,7 @@ metadata = MetaData(
 
 
 class Moment(TypeDecorator[datetime]):
-    """A time, stored in UTC. SQLite would otherwise drop the offset without converting."""
+    """A Moment is a time, stored in UTC. SQLite would otherwise drop the offset without converting."""
 
     impl = DateTime
     cache_ok = True
@@ -46,8 +47,13 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def numbered_table(name: str, *items: SchemaItem) -> Table:
+    """Makes a table with an `id` column, in which no id is ever given out twice."""
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *items, sqlite_autoincrement=True)
+
+
 def part_of(table: str, *, primary_key: bool = False) -> Column[int]:
-    """A reference to the row that owns this one, and whose deletion takes it along."""
+    """Makes a reference to the row that owns this one, and whose deletion takes it along."""
     key = ForeignKey(f"{table}s.id", ondelete="CASCADE")
     return Column(f"{table}_id", Integer, key, nullable=False, primary_key=primary_key)
 

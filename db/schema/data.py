@@ -1,29 +1,14 @@
-"""Datasets, their dialogues and their labels."""
+"""Defines the tables of datasets, their dialogues and their labels."""
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    ColumnElement,
-    Index,
-    Integer,
-    Table,
-    Text,
-    UniqueConstraint,
-    func,
-    literal_column,
-)
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy.sql import ColumnElement, func, literal_column
 
-from db.schema.base import Moment, intent_column, metadata, now, part_of
+from db.schema.base import Moment, intent_column, metadata, now, numbered_table, part_of
 
-datasets = Table(
+datasets = numbered_table(
     "datasets",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("created_at", Moment, nullable=False, default=now),
-    sqlite_autoincrement=True,
 )
 
 intents = Table(
@@ -83,7 +68,8 @@ turns = Table(
     Index(None, "dataset_id"),
 )
 
-# A text without case, commas, spaces, closing punctuation or final particles. An index needs its constants written out.
+# This is a text without case, commas, spaces, closing punctuation or final particles.
+# An index needs its constants written out.
 words: ColumnElement[str] = func.lower(func.rtrim(turns.c.text, literal_column("'。？！，、~～….?!, 吧啊呀呢嘛哦啦'")))
 for _mark in "，, ":
     words = func.replace(words, literal_column(f"'{_mark}'"), literal_column("''"))
@@ -93,11 +79,9 @@ turns.append_constraint(
     Index("ix_turns_first_words", first_words, sqlite_where=_unlabelled, postgresql_where=_unlabelled)
 )
 
-# Append-only: a trigger refuses updates, and deletes while the turn exists.
-labels = Table(
+# The log is append-only: a trigger refuses updates, and deletes while the turn exists.
+labels = numbered_table(
     "labels",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("turn"),
     intent_column("intent_id"),  # null in an entry that undoes another
     Column("undoes", Integer),
@@ -109,7 +93,6 @@ labels = Table(
     Column("basis", Text),  # "blind" if given without seeing others' labels, "settles" if it ends a disagreement
     Column("promotes", Boolean),  # whether it made a history turn a sample
     Index(None, "turn_id"),
-    sqlite_autoincrement=True,
 )
 
 lexicons = Table(
@@ -121,7 +104,6 @@ lexicons = Table(
     Column("names", Text, nullable=False),  # one a line
 )
 
-
 topics = Table(
     "topics",
     metadata,
@@ -130,11 +112,8 @@ topics = Table(
     Column("display_names", JSON, nullable=False),  # by language
 )
 
-
-imports = Table(
+imports = numbered_table(
     "imports",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("file", Text),  # null for all that was imported before imports were recorded
     Column("digest", BigInteger),  # of the file's ids, texts and times
@@ -150,19 +129,15 @@ imports = Table(
     Column("new_intents", JSON, nullable=False),  # ids, which do not follow a merge
     Column("promoted", JSON, nullable=False),  # ranges of history turns that it made samples
     Column("revised", JSON, nullable=False),  # [turn id, text before, text after]
-    sqlite_autoincrement=True,
 )
 
-
-pins = Table(
+# A pin's id is in its address, which must never come to mean another pin.
+pins = numbered_table(
     "pins",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("position", Integer, nullable=False),
     Column("caption", Text, nullable=False),
     Column("source", Text),  # the address of the stored samples that it shows or continues, whose labels count
     Column("dialogues", JSON, nullable=False),  # one, or two side by side; each a list of [speaker, text]
     Column("intent_ids", JSON, nullable=False),  # an item for each of those turns; 0 where it has no label
-    sqlite_autoincrement=True,  # an address never comes to mean another pin
 )

@@ -1,22 +1,15 @@
-"""The work of labelling: what annotators did and hold, its settings, and the learning curve."""
+"""Defines the tables of labelling: annotators' actions and reservations, the settings, and the learning curve."""
 
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
-from db.schema.base import Moment, Wording, metadata, now, part_of
+from db.schema.base import Moment, Wording, metadata, now, numbered_table, part_of
 
-# The name of each browser that has been given one; see db.labelling.browsers.
-browsers = Table(
-    "browsers",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("name", Text, nullable=False),
-)
+# This holds the name of each browser that has been given one; see db.labelling.browsers.
+browsers = Table("browsers", metadata, Column("key", Text, primary_key=True), Column("name", Text, nullable=False))
 
-# Everything sent from the labelling page. It is the receipt, the undo stack, and the record of flags and mends.
-actions = Table(
+# This holds all that the labelling page sent. It is the receipt, the undo stack, and the record of flags and mends.
+actions = numbered_table(
     "actions",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("event", Text, nullable=False, unique=True),  # chosen by the sender, so that a repeat does nothing
     Column("kind", Text, nullable=False),  # see db.labelling.actions.Action
@@ -34,10 +27,9 @@ actions = Table(
     Column("created_at", Moment, nullable=False, default=now),
     Index(None, "turn_id"),
     Index(None, "dataset_id", "queue", "annotator"),
-    sqlite_autoincrement=True,
 )
 
-# The samples dealt to each annotator's page, which nobody else is given meanwhile.
+# These are the samples reserved for each annotator's page, which nobody else is given meanwhile.
 reservations = Table(
     "reservations",
     metadata,
@@ -46,7 +38,7 @@ reservations = Table(
     Column("reservation", Text, primary_key=True),  # see db.labelling.queues.Queue
     Column("turn_id", Integer, primary_key=True),
     Column("place", Integer, nullable=False),
-    Column("run", Integer),  # the run that was active when it was dealt
+    Column("run", Integer),  # the run that was active when it was reserved
     Column("renewed_at", Moment, nullable=False, default=now),
     Index(None, "turn_id"),
 )

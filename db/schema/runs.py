@@ -1,13 +1,11 @@
-"""Runs, what they predict, and the evidence about samples."""
+"""Defines the tables of runs, what they predict, and the evidence about samples."""
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from db.schema.base import Moment, metadata, now, part_of
+from db.schema.base import Moment, metadata, now, numbered_table, part_of
 
-runs = Table(
+runs = numbered_table(
     "runs",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("model", Text, nullable=False),
     Column("active", Boolean, nullable=False),
@@ -17,15 +15,9 @@ runs = Table(
     Column("label_mark", Integer, nullable=False),  # the last log entry that it saw
     Column("turn_mark", Integer, nullable=False),  # it has scored every sample up to this turn
     Column("created_at", Moment, nullable=False, default=now),
-    sqlite_autoincrement=True,
 )
 
-weights = Table(
-    "weights",
-    metadata,
-    part_of("run", primary_key=True),
-    Column("file", LargeBinary, nullable=False),
-)
+weights = Table("weights", metadata, part_of("run", primary_key=True), Column("file", LargeBinary, nullable=False))
 
 predictions = Table(
     "predictions",
@@ -38,8 +30,8 @@ predictions = Table(
     Column("gate", Float),
     Column("shift", Float),
     Column("seen_intent_id", Integer),  # the turn's label when the run was trained
-    # From a model that never saw the sample: the run itself or, in the training split, the cross-validation of its
-    # own analysis. See analysis.diagnosis.kinds.
+    # These come from a model that never saw the sample: the run itself or, in the training split, the
+    # cross-validation of its own analysis. See analysis.diagnosis.kinds.
     Column("fair_intent_id", Integer),
     Column("alone_intent_id", Integer),
     Column("gain", Float),
@@ -49,12 +41,12 @@ predictions = Table(
     sqlite_with_rowid=False,
 )
 
-# What is known of a sample apart from any run. A part is null until it has been worked out.
+# This is what is known of a sample apart from any run. A part is null until it has been worked out.
 evidence = Table(
     "evidence",
     metadata,
     part_of("turn", primary_key=True),
-    # As in `predictions`, from cross-validation. Where they are set, they stand in for a run's own.
+    # These are as in `predictions`, but from cross-validation. Where they are set, they stand in for a run's own.
     Column("fair_intent_id", Integer),
     Column("alone_intent_id", Integer),
     Column("gain", Float),
@@ -79,7 +71,7 @@ analyses = Table(
     Column("state", JSON, nullable=False),  # see db.models.about.EvidenceState
 )
 
-# What a behavioural test did to a sample, where that changed the run's answer.
+# This is what a behavioural test did to a sample, where that changed the run's answer.
 failures = Table(
     "failures",
     metadata,
@@ -90,7 +82,7 @@ failures = Table(
     Column("intent_id", Integer, nullable=False),
 )
 
-# Samples with the same words after the same history. Those with no twin have no row.
+# Twins are samples with the same words after the same history. Those with no twin have no row.
 twins = Table(
     "twins",
     metadata,
@@ -99,25 +91,19 @@ twins = Table(
     Index(None, "first_turn_id"),
 )
 
-# Each change to what a model reads, so that work begun before it can tell; see db.queries.freshness.
-edits = Table(
+# This records each change to what a model reads, so that work begun before it can tell; see db.queries.freshness.
+edits = numbered_table(
     "edits",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("turn_id", Integer),  # null where turns were deleted. It has no foreign key, since it may outlive its turn
     Index(None, "dataset_id", "id"),
-    sqlite_autoincrement=True,
 )
 
-slices = Table(
+slices = numbered_table(
     "slices",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("name", Text, nullable=False),
     Column("filter", JSON, nullable=False),  # with places in `intent_ids` for intents, so that it follows a merge
     Column("intent_ids", JSON, nullable=False),
     UniqueConstraint("dataset_id", "name"),
-    sqlite_autoincrement=True,
 )

@@ -1,21 +1,13 @@
-"""The workspace's own record, and who may use it."""
+"""Defines the tables of the workspace's own record, and who may use it."""
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Float,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-)
+from sqlalchemy import JSON, Column, Float, MetaData, Table, Text
 
-from db.schema.base import Moment, Wording, metadata, now, part_of
+from db.schema.base import Moment, Wording, metadata, now, numbered_table, part_of
 
 version = Table("gisnn_version", MetaData(), Column("version_num", Text))
-"""Alembic's, so it stands apart from the schema that Alembic builds."""
+"""This table is Alembic's, so it stands apart from the schema that Alembic builds."""
 
-# One row.
+# This table has one row.
 workspace = Table(
     "workspace",
     metadata,
@@ -24,15 +16,12 @@ workspace = Table(
     Column("revision", Text, nullable=False),  # changes with every write that a count or a list could show
 )
 
-accounts = Table(
+accounts = numbered_table(
     "accounts",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("role", Text, nullable=False),
     Column("password_hash", Text, nullable=False),
     Column("created_at", Moment, nullable=False, default=now),
-    sqlite_autoincrement=True,
 )
 
 # Each signed-in browser has one, and each account may have one for the API.
@@ -44,11 +33,8 @@ tokens = Table(
     Column("expires_at", Moment),  # null for the API's
 )
 
-
-jobs = Table(
+jobs = numbered_table(
     "jobs",
-    metadata,
-    Column("id", Integer, primary_key=True),
     part_of("dataset"),
     Column("task", Text, nullable=False),
     Column("options", JSON, nullable=False),
@@ -57,5 +43,4 @@ jobs = Table(
     Column("step", Wording, nullable=False),  # what it is doing, or why it failed
     Column("process", JSON, nullable=False),
     Column("created_at", Moment, nullable=False, default=now),
-    sqlite_autoincrement=True,
 )

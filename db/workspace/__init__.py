@@ -1,1 +1,1 @@
-"""The workspace as a whole: opening, migrating and backing it up, its accounts, and its jobs."""
+"""Opens, migrates and backs up a workspace, and stores its accounts and its jobs."""

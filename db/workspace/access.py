@@ -1,4 +1,4 @@
-"""Roles, and what the workspace says of a visitor's."""
+"""Defines the roles of accounts, and looks up a visitor's."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -13,7 +13,7 @@ from gisnn.messages import Message
 
 Role = Literal["viewer", "annotator", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
-"""Each may do all that those before it may."""
+"""Each role may do all that those before it may."""
 
 
 class Forbidden(InputError):
@@ -27,7 +27,7 @@ class SignedOut(Forbidden):
 
 @dataclass(frozen=True)
 class Standing:
-    """The workspace as one visitor finds it."""
+    """A Standing is the workspace as one visitor finds it."""
 
     version: str
     edition: str
@@ -53,7 +53,7 @@ def standing_of(connection: Connection, token: str | None) -> Standing:
 
 
 def digest(token: str) -> str:
-    """A token is long and random, so a quick hash hides it."""
+    """Hashes a token. It is long and random, so a quick hash hides it."""
     return sha256(token.encode()).hexdigest()
 
 

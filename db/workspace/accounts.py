@@ -1,4 +1,4 @@
-"""Accounts, their passwords and their tokens."""
+"""Stores accounts, their passwords and their tokens."""
 
 import secrets
 import unicodedata
@@ -35,14 +35,12 @@ class Account:
 def all_accounts(store: Store) -> list[Account]:
     has_token = exists().where(tokens.c.account_id == accounts.c.id, tokens.c.expires_at.is_(None))
     query = select(accounts.c.name, accounts.c.role, has_token, accounts.c.created_at).order_by(accounts.c.id)
-    with store.read() as connection:
-        return [Account(*row) for row in connection.execute(query)]
+    return [Account(*row) for row in store.rows(query)]
 
 
 def signing_secret(store: Store) -> str | None:
-    """None while there are no accounts, and so no sign-in."""
-    with store.read() as connection:
-        return connection.scalar(select(workspace.c.secret).where(exists(select(accounts.c.id))))
+    """Gives the secret that signs cookies, or None while there are no accounts, and so no sign-in."""
+    return store.scalar(select(workspace.c.secret).where(exists(select(accounts.c.id))))
 
 
 def add(store: Store, name: str, role: Role, password: str) -> None:
@@ -59,7 +57,7 @@ def set_role(store: Store, name: str, role: Role) -> None:
 
 
 def set_password(store: Store, name: str, password: str) -> None:
-    """Signs the account out of every browser."""
+    """Changes the password, and signs the account out of every browser."""
     hashed = _hashed(password)
     with store.write(revises=False) as connection:
         id = _id_of(connection, name)
@@ -68,13 +66,13 @@ def set_password(store: Store, name: str, password: str) -> None:
 
 
 def remove(store: Store, name: str) -> None:
-    """Its labels stay, under its name."""
+    """Removes the account. Its labels stay, under its name."""
     with store.write(revises=False) as connection:
         connection.execute(delete(accounts).filter_by(id=_id_of(connection, name)))
 
 
 def renew_api_token(store: Store, name: str, *, revoke: bool = False) -> str | None:
-    """The account's earlier one stops working."""
+    """Gives the account a new API token, or none with `revoke`. Its earlier one stops working."""
     with store.write(revises=False) as connection:
         id = _id_of(connection, name)
         connection.execute(delete(tokens).filter_by(account_id=id, expires_at=None))
@@ -82,10 +80,9 @@ def renew_api_token(store: Store, name: str, *, revoke: bool = False) -> str | N
 
 
 def sign_in(store: Store, name: str, password: str) -> str | None:
-    """A browser's token, or None. An unknown name takes as long to refuse as a wrong password."""
-    with store.read() as connection:
-        named = accounts.c.name == plain_name(name) if name.isprintable() else accounts.c.id.is_(None)
-        found = connection.execute(select(accounts.c.id, accounts.c.password_hash).where(named)).first()
+    """Gives a browser's token, or None. An unknown name takes as long to refuse as a wrong password."""
+    named = accounts.c.name == plain_name(name) if name.isprintable() else accounts.c.id.is_(None)
+    found = next(iter(store.rows(select(accounts.c.id, accounts.c.password_hash).where(named))), None)
     try:
         _hasher.verify(found.password_hash if found else _nobodys_hash(), _composed(password))
     except VerifyMismatchError:
@@ -117,12 +114,12 @@ def _id_of(connection: Connection, name: str) -> int:
 
 
 def _hashed(password: str) -> str:
-    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
+    if not MIN_PASSWORD <= (count := len(password)) <= MAX_PASSWORD:
         raise InputError(
-            "A password has {min_password} to {max_password:,} characters, not {count:,}.",
-            min_password=MIN_PASSWORD,
-            max_password=MAX_PASSWORD,
-            count=len(password),
+            "A password has {least} to {most:,} characters, not {count:,}.",
+            least=MIN_PASSWORD,
+            most=MAX_PASSWORD,
+            count=count,
         )
     return _hasher.hash(_composed(password))
 
@@ -137,5 +134,5 @@ def plain_name(name: str) -> str:
 
 
 def _composed(password: str) -> str:
-    """An input method may type ａ for a, and systems compose é differently."""
+    """Normalises a password, since an input method may type ａ for a, and systems compose é differently."""
     return unicodedata.normalize("NFKC", password)

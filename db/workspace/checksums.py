@@ -1,4 +1,4 @@
-"""A checksum of a whole backup, kept in two fields of the SQLite header that the workspace does not use.
+"""Keeps a checksum of a whole backup in two fields of the SQLite header that the workspace does not use.
 
 The application id marks a file as checked, and the user version holds the CRC-32 of all its other bytes. A mark with
 one damaged byte still counts. A backup made before these checksums has zeros there, and so does a workspace in use.
@@ -13,7 +13,7 @@ _MARK, _MARK_AT, _SUM_AT, _HEADER = b"GISN", 68, 60, 100
 
 
 def add_checksum(path: Path) -> None:
-    """No connection to the file may be open."""
+    """Marks the file and writes its checksum. No connection to the file may be open."""
     with path.open("rb+") as file:
         file.seek(_MARK_AT)
         file.write(_MARK)

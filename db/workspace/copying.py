@@ -37,7 +37,7 @@ def copy_tables(
 
 
 def stored_tables(connection: Connection) -> list[Table]:
-    """As the database has them, each after those that it refers to."""
+    """Gives the tables as the database has them, each after those that it refers to."""
     stored = MetaData()
     with warnings.catch_warnings(action="ignore", category=SAWarning):  # about indexes on expressions
         stored.reflect(connection)
@@ -45,7 +45,7 @@ def stored_tables(connection: Connection) -> list[Table]:
 
 
 def _tables(connection: Connection) -> list[Table]:
-    """JSON is taken as the text that it is stored as."""
+    """Gives the stored tables, with JSON taken as the text that it is stored as."""
     tables = stored_tables(connection)
     for column in (column for table in tables for column in table.c if isinstance(column.type, JSON)):
         column.type = Text()

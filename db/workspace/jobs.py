@@ -1,4 +1,4 @@
-"""The record of background work, through which its process and the pages talk."""
+"""Keeps the record of background work, through which its process and the pages talk."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -17,7 +17,7 @@ from gisnn.messages import Message
 Status = Literal["waiting", "running", "done", "failed", "cancelled", "superseded"]
 OPEN: tuple[Status, ...] = ("waiting", "running")
 REFRESHES = ("score", "measure", "compare")
-"""The tasks that start by themselves, to keep derived data up to date."""
+"""These are the tasks that start by themselves, to keep derived data up to date."""
 
 DIED = Message("Its process ended before it finished. It may have run out of memory.")
 _TO_START = timedelta(minutes=1)
@@ -40,17 +40,17 @@ _open = jobs.c.status.in_(OPEN)
 
 
 def recent_jobs(dataset: Dataset) -> list[Job]:
-    """The newest first. One whose process has died shows as failed."""
+    """Gives the dataset's last 50 jobs, the newest first. One whose process has died shows as failed."""
     return _found(dataset, _jobs.limit(50))
 
 
 def open_jobs(dataset: Dataset) -> list[Job]:
-    """The oldest first."""
+    """Gives the jobs that are waiting or running, the oldest first."""
     return [job for job in reversed(_found(dataset, _jobs.where(_open))) if job.status in OPEN]
 
 
 def add_job(dataset: Dataset, task: str, options: dict[str, Any], *, once: bool, role: Role = "admin") -> int | None:
-    """With `once`, gives None instead of adding a twin of a job that is still open."""
+    """Adds a job, and gives its id. With `once`, it gives None instead if the same job is still open."""
     row = {"task": task, "options": options, "status": "waiting", "share": 0, "step": "", "process": []}
     with dataset.store.write(role, revises=False) as connection:
         living = _settle(dataset.store, connection, jobs.c.dataset_id == dataset.id)
@@ -60,7 +60,7 @@ def add_job(dataset: Dataset, task: str, options: dict[str, Any], *, once: bool,
 
 
 def update_job(dataset: Dataset, job_id: int, **values: Any) -> bool:
-    """False, with nothing changed, if the job has ended."""
+    """Changes an open job. If the job has ended, it changes nothing and gives False."""
     change = update(jobs).filter_by(id=job_id, dataset_id=dataset.id).where(_open)
     with dataset.store.write(revises=False) as connection:
         return bool(connection.execute(change.values(values)).rowcount)
@@ -80,8 +80,7 @@ def require_idle(store: Store, connection: Connection, dataset_id: int | None = 
 
 def _found(dataset: Dataset, query: Any) -> list[Job]:
     def read() -> list[Job]:
-        with dataset.store.read() as connection:
-            return [Job(*row) for row in connection.execute(query.where(jobs.c.dataset_id == dataset.id))]
+        return [Job(*row) for row in dataset.store.rows(query.where(jobs.c.dataset_id == dataset.id))]
 
     found = read()
     if gone := {job.id for job in found if job.status in OPEN and not _lives(dataset.store, job)}:

@@ -32,7 +32,7 @@ def bring_up_to_date(backend: Backend, *, backing_up: bool = True) -> None:
 
 
 def version_of(backend: Backend, connection: Connection) -> str | None:
-    """None for an empty database."""
+    """Gives the schema's version, or None for an empty database."""
     tables = inspect(connection).get_table_names()
     if not tables:
         return None
@@ -45,9 +45,7 @@ def version_of(backend: Backend, connection: Connection) -> str | None:
 
 
 def too_new(backend: Backend) -> InputError:
-    return InputError(
-        "{backend} was made by a newer gisnn, and is left untouched. Upgrade gisnn.", backend=backend.title
-    )
+    return InputError("{title} was made by a newer gisnn, and is left untouched. Upgrade gisnn.", title=backend.title)
 
 
 def backup_path(backend: Backend, occasion: str) -> Path:

@@ -1,4 +1,4 @@
-"""Opens a workspace, and hands out transactions to those who may have them."""
+"""Opens a workspace, and gives transactions to those who may have them."""
 
 import secrets
 import time
@@ -22,7 +22,7 @@ _TRUSTED_SECONDS = 1  # a page reads dozens of times, so its reads share one loo
 
 @dataclass(frozen=True)
 class Visitor:
-    """Somebody at the app or its API, as they were when their page was drawn."""
+    """A Visitor is somebody at the app or its API, as they were when their page was drawn."""
 
     token: str | None  # None, like the name, in a workspace without accounts
     name: str | None
@@ -31,7 +31,7 @@ class Visitor:
 
 
 class Store:
-    """One workspace, brought up to this version's schema. Threads can share it.
+    """A Store is one workspace, brought up to this version's schema. Threads can share it.
 
     Whoever can open it may do anything. The app works through `visited_by`, where each transaction checks the role.
     """
@@ -47,7 +47,7 @@ class Store:
             raise
 
     def visited_by(self, token: str | None) -> "Store":
-        """The same workspace for the holder of a token or, while there are no accounts, for somebody without one."""
+        """Gives this workspace for the holder of a token or, while there are no accounts, for somebody without one."""
         with self.backend.reading() as connection:
             standing = standing_of(connection, token)
         visited = copy(self)
@@ -56,13 +56,13 @@ class Store:
         return visited
 
     def unvisited(self) -> "Store":
-        """For the app's own bookkeeping, which outlasts a visit."""
+        """Gives this workspace without a visitor, for the app's own bookkeeping, which outlasts a visit."""
         own = copy(self)
         own.visitor = None
         return own
 
     def may(self, role: Role) -> bool:
-        """For what a page offers. It protects nothing."""
+        """Says whether a page should offer what needs this role. It protects nothing."""
         return self.visitor is None or access.reaches(self.visitor.role, role)
 
     def require(self, role: Role) -> None:
@@ -71,7 +71,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view of the workspace."""
+        """Gives a transaction that sees one consistent view of the workspace."""
         with self.backend.reading() as connection:
             if self.visitor and time.monotonic() - self._checked > _TRUSTED_SECONDS:
                 self._check(connection, "viewer")
@@ -89,7 +89,7 @@ class Store:
 
     @contextmanager
     def write(self, role: Role = "admin", *, revises: bool = True) -> Iterator[Connection]:
-        """All or nothing, and on disk when it ends. Bookkeeping that no count or list shows `revises` nothing."""
+        """Gives a transaction that is all or nothing, and durable. A write that no list shows `revises` nothing."""
         with self.backend.writing() as connection:
             self._check(connection, role)
             if revises:
@@ -97,15 +97,14 @@ class Store:
             yield connection
 
     def labelling(self, *annotators: str) -> AbstractContextManager[Connection]:
-        """As `write`, for work that is stored under these names."""
+        """Gives a transaction like that of `write`, for work that is stored under these names."""
         if self.visitor and self.visitor.name and set(annotators) - {self.visitor.name}:
             raise Forbidden("Labels go under the name that you signed in with.")
         return self.write("annotator")
 
     def revision(self) -> str:
-        """What has been worked out from the workspace holds for as long as this stays the same."""
-        with self.read() as connection:
-            return connection.execute(select(workspace.c.revision)).scalar_one()
+        """Gives the revision. What has been worked out from the workspace holds for as long as it stays the same."""
+        return self.scalar(select(workspace.c.revision))
 
     def close(self) -> None:
         self.backend.close()

@@ -1,4 +1,4 @@
-"""The app's navigation. `streamlit run app.py` and `gisnn` both start here."""
+"""Lays out the app's navigation. `streamlit run app.py` and `gisnn` both start here."""
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -32,7 +32,7 @@ def main() -> None:
     shell.show(page)
 
 
-# A callable, not a script: beside a script, Streamlit would serve a first deep link from pages/ without this file.
+# This takes a callable because, beside a script, Streamlit would serve a first deep link without this file.
 app = st.App(
     main,
     lifespan=shell.lifespan,

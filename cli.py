@@ -1,4 +1,4 @@
-"""The command line. Each module of `commands` adds its own."""
+"""Runs the command line. Each module of `commands` adds its own commands."""
 
 import gc
 import os
@@ -15,19 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (
-    serve,
-    importing,
-    data,
-    models,
-    predictions,
-    errors,
-    intents,
-    labels,
-    reproduce,
-    backups,
-    accounts,
-):
+for module in (serve, importing, data, models, predictions, errors, intents, labels, reproduce, backups, accounts):
     app.add_typer(module.app)
 
 
@@ -45,12 +33,12 @@ def main() -> None:
 
 
 def start() -> None:
-    """The process's entry point. Most of a short command is imports, and the collector slows those by a fifth."""
+    """Starts the process. Most of a short command is imports, and the garbage collector slows those by a fifth."""
     gc.set_threshold(100_000, 20, 20)
     try:
         main()
     finally:
-        gc.freeze()  # or Python walks every object once more as it exits
+        gc.freeze()  # Otherwise Python walks every object once more as it exits.
 
 
 if __name__ == "__main__":

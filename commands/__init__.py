@@ -1,1 +1,1 @@
-"""The commands, by subject. They parse, call `workflows` and print."""
+"""Holds the commands, by subject. They parse, call `workflows` and print."""

@@ -1,32 +1,30 @@
-"""Backing a workspace up, restoring it, and moving it to another database."""
+"""Defines the commands that back a workspace up, restore it, and copy it to another database."""
 
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument
 
-from commands.options import DatasetName, Db, Overwrite, Yes
+from commands.options import Commands, Overwrite, Yes
 from commands.printing import confirm, remark, require_free, require_other_file
 from db.data.datasets import all_datasets
 from db.workspace import migrating, restoring
 from db.workspace.accounts import all_accounts
 from db.workspace.store import Store
 from gisnn.errors import InputError
-from workflows.workspace import open_store
 
-app = Typer()
+app = Commands()
 
 
 @app.command()
 def backup(
+    store: Store,
     file: Annotated[Path | None, Argument(help="Default: a new file in the workspace's folder of backups.")] = None,
     overwrite: Overwrite = False,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Write the whole workspace as one SQLite file, and print its path. People can go on working."""
-    store = _filled(db)
+    _require_filled(store)
     file = file or migrating.backup_path(store.backend, "backup")
     require_other_file(file, store)
     require_free(file, overwrite=overwrite)
@@ -34,9 +32,8 @@ def backup(
 
 
 @app.command()
-def restore(file: Path, yes: Yes = False, db: Db = None, dataset: DatasetName = "default") -> None:
+def restore(store: Store, file: Path, yes: Yes = False) -> None:
     """Replace every dataset of the workspace with a backup's. What it held is backed up first."""
-    store = open_store(db)
     require_other_file(file, store)
     if all_datasets(store):
         confirm(f"Replace every dataset in {store.backend.title} with those of {file}?", given=yes)
@@ -54,23 +51,19 @@ def restore(file: Path, yes: Yes = False, db: Db = None, dataset: DatasetName = 
 
 @app.command()
 def copy(
-    target: Annotated[str, Argument(metavar="PATH_OR_URL", help="Such as postgresql://USER@HOST/NAME.")],
-    db: Db = None,
-    dataset: DatasetName = "default",
+    store: Store, target: Annotated[str, Argument(metavar="PATH_OR_URL", help="Such as postgresql://USER@HOST/NAME.")]
 ) -> None:
     """Copy the whole workspace into an empty one, such as a new PostgreSQL database."""
-    source = _filled(db)
-    with closing(Store(target)) as store:
-        restoring.copy_workspace(source, store)
-        print(f"Copied to {store.backend.title}: {_names(store)}.")
+    _require_filled(store)
+    with closing(Store(target)) as copied:
+        restoring.copy_workspace(store, copied)
+        print(f"Copied to {copied.backend.title}: {_names(copied)}.")
 
 
-def _filled(db: str | None) -> Store:
-    """A mistyped --db opens a new workspace, whose backup would look like any other."""
-    store = open_store(db)
+def _require_filled(store: Store) -> None:
+    """Refuses an empty workspace. A mistyped --db opens one, and its backup would look like any other."""
     if not all_datasets(store):
         raise InputError(f"The workspace {store.backend.title} has no dataset. Check --db.")
-    return store
 
 
 def _names(store: Store) -> str:

@@ -1,29 +1,30 @@
-"""The commands that export dialogues, and list and delete datasets."""
+"""Defines the commands that export dialogues, and list and delete datasets."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option, Typer
+from typer import Option
 
-from commands.options import DatasetName, Db, Overwrite, RunId, Yes, open_dataset
+from commands.options import Commands, Overwrite, RunId, Yes
 from commands.printing import confirm, print_table, remark, require_free, require_other_file, write_file
-from db.data.datasets import all_datasets, dataset_named
+from db.data.datasets import Dataset, all_datasets, dataset_named
 from db.data.deleting import delete_dataset
 from db.models.runs import chosen_run
 from db.queries.counts import dataset_size
 from db.queries.filtering import Filter, intents_named
+from db.workspace.store import Store
 from gisnn import formats
 from gisnn.dialogue import SPLITS
 from gisnn.errors import InputError
 from workflows.data import transfer
 from workflows.models.scoring import score_missing
-from workflows.workspace import open_store
 
-app = Typer()
+app = Commands()
 
 
 @app.command()
 def export(
+    dataset: Dataset,
     file: Path,
     format: Annotated[str | None, Option(help=f"Default: by extension. {', '.join(formats.WRITE_FORMATS)}.")] = None,
     predictions: Annotated[bool, Option("--predictions", help="Add predictions, gate values and kinds.")] = False,
@@ -35,36 +36,34 @@ def export(
     text: Annotated[str, Option(help="Only samples with this text in them or their history.")] = "",
     run: RunId = None,
     overwrite: Overwrite = False,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Write the dialogues with their current labels."""
-    opened, format = open_dataset(db, dataset), format or formats.format_of(file)
-    require_other_file(file, opened.store)
+    format = format or formats.format_of(file)
+    require_other_file(file, dataset.store)
     require_free(file, overwrite=overwrite)
     if log:
-        write_file(file, transfer.export_log(opened, format), opened.store)
+        write_file(file, transfer.export_log(dataset, format), dataset.store)
         return
-    scored = score_missing(opened, chosen_run(opened, run)) if predictions or outcome in ("right", "wrong") else None
+    scored = score_missing(dataset, chosen_run(dataset, run)) if predictions or outcome in ("right", "wrong") else None
     if unknown := [name for name in split or () if name not in SPLITS]:
         raise InputError(f"There is no split {unknown[0]!r}. Choose from: {', '.join(SPLITS)}.")
     splits = tuple(name for name in SPLITS if name in (split or ()))
-    filter = Filter(outcome=outcome, labels=intents_named(opened, label or ()), splits=splits, text=text)
-    written = transfer.export(opened, format, run=scored, filter=filter, predictions=predictions, annotators=annotators)
-    write_file(file, written.data, opened.store)
+    filter = Filter(outcome=outcome, labels=intents_named(dataset, label or ()), splits=splits, text=text)
+    written = transfer.export(
+        dataset, format, run=scored, filter=filter, predictions=predictions, annotators=annotators
+    )
+    write_file(file, written.data, dataset.store)
     for sentence in written.left_out:
         remark(sentence)
 
 
 @app.command()
 def datasets(
+    store: Store,
     delete: Annotated[str | None, Option(metavar="NAME", help="Delete this one, with its labels and runs.")] = None,
     yes: Yes = False,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """List the workspace's datasets."""
-    store = open_store(db)
     if delete is not None:
         size = dataset_size(doomed := dataset_named(store, delete))
         confirm(f"Delete {delete!r}, with {size.dialogues:,} dialogues and {size.labelled:,} labels?", given=yes)

@@ -1,12 +1,12 @@
-"""Where a run goes wrong, and why."""
+"""Defines the commands that say where a run goes wrong, and why."""
 
 import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
-from commands.options import DatasetName, Db, Device, Json, RunId, open_dataset, open_run
+from commands.options import Commands, Device, Json, RunId
 from commands.printing import print_json, print_table, remark, showing_progress, write_file
 from db.data.datasets import Dataset
 from db.models import runs
@@ -20,7 +20,7 @@ from workflows.diagnosis.analysis import analyse, is_complete, outdate, with_mod
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
 
-app = Typer()
+app = Commands()
 Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
 
 _SUSPECTS_SHOWN = 50
@@ -28,17 +28,11 @@ _SUSPECTS_SHOWN = 50
 
 @app.command()
 def errors(
-    json: Json = False,
-    again: Again = False,
-    run: RunId = None,
-    device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
+    dataset: Dataset, json: Json = False, again: Again = False, run: RunId = None, device: Device = None
 ) -> None:
     """List each labelled sample that is wrong or has a kind, and rank the causes. Trains the models that this lacks."""
-    opened = open_dataset(db, dataset)
-    chosen = _analysed(opened, run, device, again=again, table_4=True)
-    found = with_models(opened, chosen, samples.wrong_or_of_a_kind(opened, chosen))
+    chosen = _analysed(dataset, run, device, again=again, table_4=True)
+    found = with_models(dataset, chosen, samples.wrong_or_of_a_kind(dataset, chosen))
     if json:
         print_json(
             {
@@ -64,32 +58,26 @@ def errors(
             for one in (error.sample for error in found)
         ],
     )
-    whole, causes = counts.by_cause(opened, chosen, Filter())
+    whole, causes = counts.by_cause(dataset, chosen, Filter())
     print()
     print_table(
         ["cause, in all splits", "samples", "wrong", "accuracy lost"],
         [[name, one.samples, one.wrong, one.wrong / whole.samples] for name, one in causes.items()],
     )
-    if unjudged := lag_of(opened, chosen).unjudged:
+    if unjudged := lag_of(dataset, chosen).unjudged:
         remark(f"Training samples outside the analysis, which count as neither right nor wrong: {unjudged:,}.")
 
 
 @app.command()
 def suspects(
-    json: Json = False,
-    again: Again = False,
-    run: RunId = None,
-    device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
+    dataset: Dataset, json: Json = False, again: Again = False, run: RunId = None, device: Device = None
 ) -> None:
     """List the labelled samples, the likeliest wrong label first. Trains the models that this lacks."""
-    opened = open_dataset(db, dataset)
-    chosen = _analysed(opened, run, device, again=again, table_4=False)
+    chosen = _analysed(dataset, run, device, again=again, table_4=False)
     lines = [
         {"id": one.dialogue, "turn": one.turn, "label": one.label, "suggested": one.suggested, "score": one.doubt}
         | {"split": one.split, "text": one.text}
-        for one in samples.by_doubt(opened, chosen, None if json else _SUSPECTS_SHOWN)
+        for one in samples.by_doubt(dataset, chosen, None if json else _SUSPECTS_SHOWN)
     ]
     if json:
         print_json(lines)
@@ -102,23 +90,22 @@ def _analysed(dataset: Dataset, run_id: int | None, device: str | None, *, again
     if run_id is None and not runs.all_runs(dataset):
         with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model="default") as progress:
             train_run(dataset, device=device, progress=progress)
-    run = score_missing(dataset, runs.chosen_run(dataset, run_id), device=device)
+    run = score_missing(dataset, chosen_run(dataset, run_id), device=device)
     run = outdate(dataset, run) if again else run
     if is_complete(dataset, run) if table_4 else run.is_analysed:
         return run
     with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
-        run = runs.chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
+        run = chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
         return analyse(dataset, run, table_4=table_4, device=device, progress=progress)
 
 
 @app.command()
 def report(
+    dataset: Dataset,
     file: Path,
     language: Annotated[str | None, Option(help="en or zh. Default: the system's.")] = None,
     against: Annotated[int | None, Option(metavar="ID", help="The run to compare with. Default: the previous.")] = None,
     run: RunId = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Write one offline HTML page: scores, error kinds, what changed since the previous run, and the stories."""
     from drawing.language import LANGUAGES, for_locale
@@ -128,6 +115,6 @@ def report(
     spoken = for_locale(language or os.environ.get("LC_ALL") or os.environ.get("LANG"))
     if language and not language.lower().startswith(spoken):
         raise InputError(f"There is no language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
-    opened, chosen = open_run(db, dataset, run)
-    other = None if against is None else chosen_run(opened, against)
-    write_file(file, reporting.report(DemoRun(opened, chosen), spoken, against=other), opened.store)
+    chosen = chosen_run(dataset, run)
+    other = None if against is None else chosen_run(dataset, against)
+    write_file(file, reporting.report(DemoRun(dataset, chosen), spoken, against=other), dataset.store)

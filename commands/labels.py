@@ -1,14 +1,14 @@
-"""Labelling from the command line."""
+"""Defines the commands for labelling."""
 
 from contextlib import closing
 from dataclasses import asdict, replace
 from statistics import mean
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
 from analysis.labelling.agreement import agreement as agreement_of
-from commands.options import DatasetName, Db, Json, open_dataset
+from commands.options import Commands, Db, Json
 from commands.printing import print_json, print_table, remark, showing_progress
 from db.data import intents
 from db.data.datasets import Dataset
@@ -20,7 +20,7 @@ from workflows import jobs
 from workflows.labelling.curve import learning_curve
 from workflows.workspace import default_annotator, open_store
 
-app = Typer()
+app = Commands()
 
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Default: your user name.")]
 
@@ -34,6 +34,7 @@ def _turn_id(dataset: Dataset, dialogue: str, turn: int) -> int:
 
 @app.command()
 def label(
+    dataset: Dataset,
     dialogue: str,
     turn: int,
     intent: str,
@@ -41,19 +42,16 @@ def label(
     settle: Annotated[bool, Option("--settle", help="This label settles a disagreement.")] = False,
     blind: Annotated[bool, Option("--blind", help="It was given without seeing others' labels.")] = False,
     new: Annotated[bool, Option("--new", help="Add the intent if the dataset does not have it.")] = False,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Record a label. Turns count from 0."""
-    opened = open_dataset(db, dataset)
-    known = {name: one.name for one in intents.all_intents(opened) for name in (one.name, *one.former_names)}
-    turn_id, name = _turn_id(opened, dialogue, turn), intent.strip()
+    known = {name: one.name for one in intents.all_intents(dataset) for name in (one.name, *one.former_names)}
+    turn_id, name = _turn_id(dataset, dialogue, turn), intent.strip()
     if settle and blind:
         raise InputError("A label that settles a disagreement is not blind. Give --settle or --blind, not both.")
     who = annotator or default_annotator()
     basis: labels.Basis | None = "settles" if settle else "blind" if blind else None
     try:
-        labels.record(opened, turn_id, name, annotator=who, basis=basis, new_intent=new)
+        labels.record(dataset, turn_id, name, annotator=who, basis=basis, new_intent=new)
     except labels.UnknownIntent as error:
         raise InputError(f"{error} To add it as a new intent, give --new.") from error
     if name not in known:
@@ -63,19 +61,15 @@ def label(
 
 
 @app.command()
-def mend(
-    dialogue: str, turn: int, text: str, annotator: Annotator = None, db: Db = None, dataset: DatasetName = "default"
-) -> None:
+def mend(dataset: Dataset, dialogue: str, turn: int, text: str, annotator: Annotator = None) -> None:
     """Change a misrecognised text. The original is kept, and exported beside it."""
-    opened = open_dataset(db, dataset)
-    actions.mend(opened, _turn_id(opened, dialogue, turn), text, annotator=annotator or default_annotator())
+    actions.mend(dataset, _turn_id(dataset, dialogue, turn), text, annotator=annotator or default_annotator())
 
 
 @app.command()
-def history(dialogue: str, turn: int, json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+def history(dataset: Dataset, dialogue: str, turn: int, json: Json = False) -> None:
     """Show every label, flag and mend of a turn, oldest first."""
-    opened = open_dataset(db, dataset)
-    found = items.history(opened, _turn_id(opened, dialogue, turn))
+    found = items.history(dataset, _turn_id(dataset, dialogue, turn))
     rows = [asdict(one) | {"time": one.time and one.time.isoformat(timespec="seconds")} for one in found]
     if json:
         print_json(rows)
@@ -84,10 +78,9 @@ def history(dialogue: str, turn: int, json: Json = False, db: Db = None, dataset
 
 
 @app.command()
-def agreement(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+def agreement(dataset: Dataset, json: Json = False) -> None:
     """Show how far annotators agree: Krippendorff's alpha, and Cohen's kappa for each pair."""
-    opened = open_dataset(db, dataset)
-    found, unsettled = agreement_of(annotators.shared_opinions(opened)), annotators.unsettled(opened)
+    found, unsettled = agreement_of(annotators.shared_opinions(dataset)), annotators.unsettled(dataset)
     if json:
         print_json([asdict(found) | {"unsettled": unsettled}])
         return
@@ -105,26 +98,23 @@ def name_annotator(browser: str, name: str, db: Db = None) -> None:
 
 @app.command()
 def labelling(
+    dataset: Dataset,
     overlap: Annotated[int | None, Option(help="The percentage of samples that several annotators label.")] = None,
     opinions: Annotated[int | None, Option(help="How many annotators each of those gets.")] = None,
     retrain_every: Annotated[int | None, Option(help="Labels between retrainings; 0 is never.")] = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Show or change the settings of the labelling page."""
-    opened = open_dataset(db, dataset)
     given = {"overlap": overlap, "opinions": opinions, "retrain_every": retrain_every}
     if changes := {name: value for name, value in given.items() if value is not None}:
-        save_settings(opened, replace(settings_of(opened), **changes))
-    print_json([asdict(settings_of(opened))])
+        save_settings(dataset, replace(settings_of(dataset), **changes))
+    print_json([asdict(settings_of(dataset))])
 
 
 @app.command()
-def curve(json: Json = False, db: Db = None, dataset: DatasetName = "default") -> None:
+def curve(dataset: Dataset, json: Json = False) -> None:
     """Draw the learning curve: accuracy against the number of training labels."""
-    opened = open_dataset(db, dataset)
-    with showing_progress() as shown, jobs.in_this_process(opened, "curve", shown) as progress:
-        drawn = learning_curve(opened, progress=progress)
+    with showing_progress() as shown, jobs.in_this_process(dataset, "curve", shown) as progress:
+        drawn = learning_curve(dataset, progress=progress)
     if json:
         print_json([asdict(drawn)])
         return

@@ -1,16 +1,16 @@
-"""Training, scores, and the runs that a dataset has."""
+"""Defines the commands that train, score and manage a dataset's runs."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
-from commands.options import DatasetName, Db, Device, Json, Overwrite, RunId, open_dataset, open_run
+from commands.options import Commands, DatasetName, Db, Device, Json, Overwrite, RunId
 from commands.printing import print_json, print_table, remark, require_free, showing_progress, write_file
 from db.data.datasets import Dataset, dataset_named
 from db.data.lexicons import lexicon_sizes, save_lexicons
 from db.models import predictions, runs
-from db.models.runs import Run
+from db.models.runs import Run, chosen_run
 from db.queries.freshness import needs_scoring
 from db.workspace.jobs import recent_jobs
 from gisnn.dialogue import Split
@@ -25,8 +25,8 @@ from workflows.models.standings import standing_of
 from workflows.tasks import train_and_retest
 from workflows.workspace import open_store
 
-app = Typer()
-model_app = Typer(help="List, switch, move and delete runs.", no_args_is_help=True)
+app = Commands()
+model_app = Commands(help="List, switch, move and delete runs.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
 
 _OTHER_FORMATS = (
@@ -36,6 +36,7 @@ _OTHER_FORMATS = (
 
 @app.command()
 def train(
+    dataset: Dataset,
     model: Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(RECIPES)}.")] = "default",
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Default: 0.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Default: the model's own.")] = None,
@@ -45,17 +46,15 @@ def train(
     ] = None,
     from_scratch: Annotated[bool, Option("--from-scratch", help="Do not continue from the active run.")] = False,
     device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Train one model, score the dataset with it, and make it the active run."""
-    opened, name = open_dataset(db, dataset), recipe_named(model).name
+    name = recipe_named(model).name
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
         raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
-    with showing_progress() as shown, jobs.in_this_process(opened, "train", shown, model=name) as progress:
+    with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model=name) as progress:
         run = train_and_retest(
-            opened,
+            dataset,
             name,
             seed=seed,
             epochs=epochs,
@@ -69,26 +68,25 @@ def train(
         remark(f"Continued from run {earlier}, since few labels had changed. --from-scratch starts afresh.")
     if run.about.lexicons:
         remark(f"Used the dataset's name lists: {', '.join(run.about.lexicons)}.")
-    scores = scores_of(opened, run)
+    scores = scores_of(dataset, run)
     result = "no test labels"
     if scores:
         result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} {'sample' if scores.n == 1 else 'samples'}"
     print(f"Run {run.id}: {run.title}, {run.about.seconds} s on {run.about.device}, {result}.")
-    _remark_repeats(opened, run)
+    _remark_repeats(dataset, run)
 
 
 @app.command()
 def evaluate(
+    dataset: Dataset,
     json: Json = False,
     split: Annotated[Split, Option(help="The split to score.")] = "test",
     run: RunId = None,
     device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Score a run against the current labels, and against the imported ones."""
-    opened, chosen = open_run(db, dataset, run)
-    result = evaluation(opened, _refreshed(opened, chosen, device), split)
+    chosen = chosen_run(dataset, run)
+    result = evaluation(dataset, _refreshed(dataset, chosen, device), split)
     if json:
         print_json([result])
         return
@@ -96,54 +94,42 @@ def evaluate(
     versions = {"current": result, "imported": result["against_imported"]}
     print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
     if split == "test":
-        _remark_repeats(opened, chosen)
+        _remark_repeats(dataset, chosen)
     elif split == "train" and not chosen.about.imported:
         remark("The run learned these labels, so this flatters it. `gisnn errors` judges them out of fold.")
 
 
 @app.command()
 def lexicons(
+    dataset: Dataset,
     remove: Annotated[str | None, Option(metavar="TITLE", help="Leave this list out of later trainings.")] = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """List the dataset's name lists."""
-    opened = open_dataset(db, dataset)
     if remove:
-        if remove not in lexicon_sizes(opened):
-            raise InputError(f"The dataset {dataset!r} has no name list {remove!r}.")
-        save_lexicons(opened, {remove: []})
-    print_table(["title", "names"], lexicon_sizes(opened).items())
+        if remove not in lexicon_sizes(dataset):
+            raise InputError(f"The dataset {dataset.name!r} has no name list {remove!r}.")
+        save_lexicons(dataset, {remove: []})
+    print_table(["title", "names"], lexicon_sizes(dataset).items())
 
 
 @app.command("jobs")
 def list_jobs(
-    cancel: Annotated[int | None, Option(metavar="ID", help="Stop this job.")] = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
+    dataset: Dataset, cancel: Annotated[int | None, Option(metavar="ID", help="Stop this job.")] = None
 ) -> None:
     """List the dataset's recent trainings and analyses, on any machine, and why those that failed did."""
-    opened = open_dataset(db, dataset)
-    if cancel is not None and not jobs.cancel(opened, cancel):
-        raise InputError(f"The dataset {dataset!r} has no open job {cancel}.")
-    rows = [
-        (
-            job.id,
-            job.task,
-            f"{job.created_at.astimezone():%Y-%m-%d %H:%M}",
-            job.status,
-            job.step * (job.status != "done"),
-        )
-        for job in recent_jobs(opened)
-    ]
+    if cancel is not None and not jobs.cancel(dataset, cancel):
+        raise InputError(f"The dataset {dataset.name!r} has no open job {cancel}.")
+    rows = []
+    for job in recent_jobs(dataset):
+        started = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
+        rows.append((job.id, job.task, started, job.status, job.step * (job.status != "done")))
     print_table(["job", "task", "started", "status", "step or cause"], rows)
 
 
 @model_app.command("list")
-def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "default") -> None:
+def list_runs(dataset: Dataset, device: Device = None) -> None:
     """List the runs, each scored on today's test split."""
-    opened = open_dataset(db, dataset)
-    found = [standing_of(opened, _refreshed(opened, run, device)) for run in runs.all_runs(opened)]
+    found = [standing_of(dataset, _refreshed(dataset, run, device)) for run in runs.all_runs(dataset)]
     rows = [
         (
             one.run.id,
@@ -163,28 +149,26 @@ def list_runs(device: Device = None, db: Db = None, dataset: DatasetName = "defa
 
 
 @model_app.command()
-def activate(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
+def activate(dataset: Dataset, run: int) -> None:
     """Make a run the active one."""
-    predictions.activate(open_dataset(db, dataset), run)
+    predictions.activate(dataset, run)
 
 
 @model_app.command()
-def delete(run: int, db: Db = None, dataset: DatasetName = "default") -> None:
+def delete(dataset: Dataset, run: int) -> None:
     """Delete a run that is not the active one."""
-    predictions.delete_run(open_dataset(db, dataset), run)
+    predictions.delete_run(dataset, run)
 
 
 @model_app.command("export")
-def export_model(
-    file: Path, run: RunId = None, overwrite: Overwrite = False, db: Db = None, dataset: DatasetName = "default"
-) -> None:
+def export_model(dataset: Dataset, file: Path, run: RunId = None, overwrite: Overwrite = False) -> None:
     """Write a run's model as a safetensors file, for `gisnn.load` or another workspace."""
     if file.suffix.lower() in _OTHER_FORMATS.split():
         better = file.with_suffix(".safetensors")
         raise InputError(f"A model is exported as safetensors, which {file} would misname. Call it {better}.")
-    opened, chosen = open_run(db, dataset, run)
+    chosen = chosen_run(dataset, run)
     require_free(file, overwrite=overwrite)
-    write_file(file, models.export_model(opened, chosen), opened.store)
+    write_file(file, models.export_model(dataset, chosen), dataset.store)
 
 
 @model_app.command("import")
@@ -193,7 +177,7 @@ def import_model(file: Path, device: Device = None, db: Db = None, dataset: Data
     store = open_store(db)
     run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
     opened = dataset_named(store, dataset)
-    run = _refreshed(opened, runs.chosen_run(opened, run_id), device)
+    run = _refreshed(opened, chosen_run(opened, run_id), device)
     print(f"Run {run.id}: {run.title}, imported.")
     _remark_repeats(opened, run)
     if not run.active:
@@ -209,4 +193,4 @@ def _refreshed(dataset: Dataset, run: Run, device: str | None) -> Run:
     """Gives the run with its answers brought up to date. If that takes its model, it is measured again too."""
     if needs_scoring(dataset, run) and not is_measured(dataset, run := score_missing(dataset, run, device=device)):
         measure(dataset, run, device)
-    return runs.chosen_run(dataset, run.id)
+    return chosen_run(dataset, run.id)

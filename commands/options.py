@@ -1,15 +1,15 @@
-"""Options that many commands take."""
+"""Defines the options that many commands take, and opens the workspace that they name."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import fields
-from functools import wraps
+from functools import update_wrapper
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Option, Typer
 
 from db.data.datasets import Dataset, dataset_named
-from db.models.runs import Run, chosen_run
+from db.workspace.store import Store
 from gisnn.formats import READ_FORMATS, ReadOptions
 from workflows.workspace import open_store
 
@@ -42,32 +42,50 @@ def open_dataset(db: str | None, name: str) -> Dataset:
     return dataset_named(open_store(db), name)
 
 
-def open_run(db: str | None, name: str, run_id: int | None) -> tuple[Dataset, Run]:
-    dataset = open_dataset(db, name)
-    return dataset, chosen_run(dataset, run_id)
+class Commands(Typer):
+    """A Commands is a Typer that opens the workspace for its commands.
+
+    A command whose first parameter is a `Store` or a `Dataset` is passed the one that --db and --dataset name.
+    """
+
+    def command(self, *arguments: Any, **settings: Any) -> Callable[[Any], Any]:
+        register = super().command(*arguments, **settings)
+        return lambda command: register(_opening(command))
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Turns a command's `options: ReadOptions` into one option for each field."""
-    added = [
-        inspect.Parameter(
-            field.name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
-            annotation=Annotated[
-                field.type,
-                Option(f"--{field.name.replace('_', '-')}", help=_READ_HELP.get(field.name, "A column's name.")),
-            ],
-        )
-        for field in fields(ReadOptions)
-    ]
+    added = []
+    for field in fields(ReadOptions):
+        option = Option(f"--{field.name.replace('_', '-')}", help=_READ_HELP.get(field.name, "A column's name."))
+        annotation = Annotated[field.type, option]  # type: ignore[name-defined]
+        added.append(Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation))
 
-    @wraps(command)
     def with_options(**given: Any) -> None:
         options = ReadOptions(**{parameter.name: given.pop(parameter.name) for parameter in added})
         command(options=options, **given)
 
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
-    with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
-    return with_options
+    return _in_place_of(command, "options", with_options, added)
+
+
+def _opening(command: Callable[..., None]) -> Callable[..., None]:
+    first = next(iter(signature(command).parameters.values()))
+    if first.annotation not in (Store, Dataset):
+        return command
+
+    def opened(db: Db = None, dataset: DatasetName = "default", **given: Any) -> None:
+        command(**{first.name: open_store(db) if first.annotation is Store else open_dataset(db, dataset)}, **given)
+
+    return _in_place_of(command, first.name, opened, list(signature(opened).parameters.values())[:2])
+
+
+def _in_place_of(
+    command: Callable[..., None], name: str, wrapper: Callable[..., None], added: list[Parameter]
+) -> Callable[..., None]:
+    """Makes `wrapper` look to Typer like `command`, with the `added` parameters in place of the one of that name."""
+    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != name]
+    parameters = sorted([*own, *added], key=lambda parameter: parameter.kind)
+    update_wrapper(wrapper, command)
+    wrapper.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

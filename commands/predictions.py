@@ -1,14 +1,16 @@
-"""A run's answers for text that is not in the dataset."""
+"""Defines the commands that give a run's answers for text that is not in the dataset."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from commands.options import DatasetName, Db, Device, Json, RunId, open_run, reads_files
+from commands.options import Commands, Device, Json, RunId, reads_files
 from commands.printing import print_json, print_table
+from db.data.datasets import Dataset
+from db.models.runs import chosen_run
 from gisnn import formats
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Turn
@@ -17,28 +19,21 @@ from gisnn.formats import ReadOptions
 from gisnn.text.tokens import MAX_CHARACTERS
 from workflows.models.runs import model_of
 
-app = Typer()
+app = Commands()
 _TOGETHER = 65_536
 
 
 @app.command()
 @reads_files
-def predict(
-    file: Path,
-    options: ReadOptions,
-    run: RunId = None,
-    device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
-) -> None:
+def predict(dataset: Dataset, file: Path, options: ReadOptions, run: RunId = None, device: Device = None) -> None:
     """Print a line of JSON for each sample in a file. A dialogue without an id is numbered from 1.
 
     A model reads the first 512 characters of a turn, and `unread` counts the rest.
     """
-    opened, chosen = open_run(db, dataset, run)
+    chosen = chosen_run(dataset, run)
     reading = formats.read_file(file, options)
     reading.require_clean()
-    model, corpus = model_of(opened, chosen, device), Corpus.from_dialogues(reading.dialogues)
+    model, corpus = model_of(dataset, chosen, device), Corpus.from_dialogues(reading.dialogues)
     ids = [dialogue.id or str(number) for number, dialogue in enumerate(reading.dialogues, 1)]
     targets = np.flatnonzero(corpus.target)
     for start in range(0, len(targets), _TOGETHER):
@@ -52,19 +47,18 @@ def predict(
 
 @app.command()
 def explain(
+    dataset: Dataset,
     turns: Annotated[list[str], Argument(metavar="TURN...", help="The dialogue, oldest turn first.")],
     system: Annotated[list[int] | None, Option(metavar="N", help="Turn N, from 0, is the system's.")] = None,
     json: Json = False,
     run: RunId = None,
     device: Device = None,
-    db: Db = None,
-    dataset: DatasetName = "default",
 ) -> None:
     """Show why the last turn gets its intent."""
     if not set(system or []) <= set(range(len(turns) - 1)):
         raise InputError("--system must name a turn before the last, counted from 0.")
     dialogue = [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
-    result = model_of(*open_run(db, dataset, run), device).explain(dialogue)
+    result = model_of(dataset, chosen_run(dataset, run), device).explain(dialogue)
     if json:
         print_json([asdict(result)])
         return

@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and remarks go to standard error."""
+"""Prints results to standard output, and progress and remarks to standard error."""
 
 import json
 import re
@@ -25,25 +25,22 @@ def remark(message: str) -> None:
 
 
 def print_json(values: Iterable[object]) -> None:
-    """A line each."""
+    """Prints each value as one line of JSON."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
     sys.stdout.writelines(f"{encode(value)}\n" for value in values)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, aligned for a terminal. Control characters in users' text are spelled out."""
+    """Prints a Markdown table, aligned for a terminal. Control characters in users' text are spelled out."""
     lines = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
-        print(
-            "|",
-            *(f"{cell}{' ' * (width - _width(cell))} |" for cell, width in zip(line, widths, strict=True)),
-        )
+        print("|", *(f"{cell}{' ' * (width - _width(cell))} |" for cell, width in zip(line, widths, strict=True)))
 
 
 def write_file(path: Path, data: bytes, store: Store) -> None:
-    if path.exists() and not path.is_file():  # such as /dev/stdout
+    if path.exists() and not path.is_file():  # It may be /dev/stdout.
         path.write_bytes(data)
         return
     require_other_file(path, store)
@@ -53,8 +50,7 @@ def write_file(path: Path, data: bytes, store: Store) -> None:
 
 def require_free(path: Path, *, overwrite: bool) -> None:
     """Asks at the terminal before a file is replaced, unless --overwrite was given. Call it before the work."""
-    question = f"{path} is already there. Replace it?"
-    if path.is_file() and not overwrite and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+    if path.is_file() and not overwrite and not _agreed(f"{path} is already there. Replace it?"):
         raise InputError(f"{path} is already there. Give another name, or --overwrite.")
 
 
@@ -65,13 +61,13 @@ def require_other_file(path: Path, store: Store) -> None:
 
 def confirm(question: str, *, given: bool) -> None:
     """Asks at the terminal, unless --yes was `given`."""
-    if not given and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+    if not given and not _agreed(question):
         raise InputError(f"Nothing was changed.{'' if sys.stdin.isatty() else f' {question} If so, add --yes.'}")
 
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    """A bar in a terminal, and an occasional line in a log."""
+    """Shows progress as a bar in a terminal, and as an occasional line in a log."""
     if sys.stderr.isatty():
         from rich import console, progress
 
@@ -90,6 +86,10 @@ def showing_progress() -> Iterator[Progress]:
             remark(f"{share:4.0%} {step}")
 
     yield log
+
+
+def _agreed(question: str) -> bool:
+    return sys.stdin.isatty() and typer.confirm(question, err=True)
 
 
 def _cell(value: object) -> str:

@@ -1,4 +1,4 @@
-"""The paper's Tables 3 and 4, on any labelled file."""
+"""Defines the command that reproduces the paper's Tables 3 and 4 on any labelled file."""
 
 from collections import Counter
 from dataclasses import replace
@@ -41,10 +41,7 @@ def reproduce(
     recipes = [replace(recipe, epochs=epochs or recipe.epochs) for recipe in recipes]
     reading = formats.read_file(file, options)
     reading.require_clean()
-    corpus, folder = (
-        Corpus.from_dialogues(reading.dialogues),
-        results or user_cache_path("gisnn", False) / "trials",
-    )
+    corpus, folder = (Corpus.from_dialogues(reading.dialogues), results or user_cache_path("gisnn", False) / "trials")
     with showing_progress() as progress:
         trials = reproduction.reproduce(corpus, recipes, splits, folder, device_setting(device), progress)
     print(f"Table 3: means over {splits} splits. The paper's figures are for CCKS2018.\n")
@@ -62,10 +59,7 @@ def _print_table_3(trials: dict[str, list[Trial]]) -> None:
         spread = f"{accuracy.min():.3f} to {accuracy.max():.3f}"
         others = [_values(own, key).mean() for key in ("macro_f1", "misheard_accuracy")]
         rows.append((RECIPES[name].title, paper, ours, spread, *others, round(_values(own, "seconds").mean())))
-    print_table(
-        ["Model", "Paper: acc. / F1", "Ours", "Spread of acc.", "Macro F1", "Acc. misheard", "Seconds"],
-        rows,
-    )
+    print_table(["Model", "Paper: acc. / F1", "Ours", "Spread of acc.", "Macro F1", "Acc. misheard", "Seconds"], rows)
 
 
 def _print_pairs(trials: dict[str, list[Trial]]) -> None:

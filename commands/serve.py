@@ -1,4 +1,4 @@
-"""Starts the app, and its background jobs."""
+"""Defines the commands that start the app and run its background jobs."""
 
 import os
 import runpy
@@ -6,15 +6,16 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
-from commands.options import DatasetName, Db, Device, open_dataset
+from commands.options import Commands, Db, Device
 from commands.printing import remark
+from db.data.datasets import Dataset
 from db.workspace.accounts import all_accounts
 from workflows import tasks
 from workflows.workspace import open_store
 
-app = Typer()
+app = Commands()
 
 
 @app.command("app")
@@ -48,6 +49,6 @@ def serve(
 
 
 @app.command(hidden=True)
-def work(job: int, db: Db = None, dataset: DatasetName = "default") -> None:
+def work(dataset: Dataset, job: int) -> None:
     """Run a job that the app has recorded."""
-    tasks.work(open_dataset(db, dataset), job)
+    tasks.work(dataset, job)

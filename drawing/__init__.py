@@ -1,1 +1,1 @@
-"""Escaped HTML, its styles and its wording. It needs no Streamlit, so a page and a file can share it."""
+"""Makes escaped HTML, with its styles and wording. It needs no Streamlit, so a page and a file can share it."""

@@ -1,4 +1,4 @@
-"""The dialogue view: a chat shaded by attention or attribution, beside the probabilities and the gate."""
+"""Draws the dialogue view: a chat shaded by attention or attribution, beside the probabilities and the gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,7 +99,7 @@ def _tokens(turn: TurnExplanation, attribution_scale: float) -> list[_Token]:
 
 
 def _clusters(tokens: list[str]) -> list[slice]:
-    """Runs of tokens that must be drawn as one, such as the parts of an emoji or a letter and its accent."""
+    """Gives the runs of tokens that must be drawn as one, such as the parts of an emoji or a letter and its accent."""
     breaks = {match.end() for match in regex.finditer(r"\X", "".join(tokens))}
     ends = [at for at, end in enumerate(accumulate(map(len, tokens)), 1) if end in breaks]
     return [slice(start, end) for start, end in pairwise([0, *ends])]

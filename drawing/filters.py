@@ -1,4 +1,4 @@
-"""A sample filter in words."""
+"""Puts a sample filter into words."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

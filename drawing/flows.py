@@ -14,7 +14,7 @@ _BANDS, _GAP = 12.0, 1.35  # in em: the width of all bands together, and the roo
 _CURVE = [(at / 16, (at / 16) ** 2 * (3 - at / 8)) for at in range(17)]
 
 Name = str | None
-"""An intent, or None for all those that are too rare to be drawn."""
+"""A Name is an intent, or None for all those that are too rare to be drawn."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""How a dataset's intents and topics are shown: their colours, and their names in the reader's language."""
+"""Says how a dataset's intents and topics are shown: their colours, and their names in the reader's language."""
 
 import colorsys
 from collections.abc import Iterator, Mapping
@@ -7,26 +7,12 @@ from drawing.language import current
 from gisnn.data.topics import default_topic
 
 DisplayNames = Mapping[str, Mapping[str, str]]
-"""By the name of an intent or a topic, its display name in each language that has one."""
+"""This maps the name of an intent or a topic to its display name in each language that has one."""
 
-# Mostly from Paul Tol's sets, which colour-blind readers can tell apart. A name always goes with one.
+# Most are from Paul Tol's sets, which colour-blind readers can tell apart. A name always goes with one.
 _COLOURS = (
-    "#4477aa",
-    "#ee6677",
-    "#228833",
-    "#ccbb44",
-    "#66ccee",
-    "#aa3377",
-    "#ee8833",
-    "#44aa99",
-    "#8877dd",
-    "#999933",
-    "#cc3311",
-    "#ee99cc",
-    "#99cc66",
-    "#5544aa",
-    "#aa7744",
-    "#007788",
+    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#ee8833", "#44aa99"),
+    *("#8877dd", "#999933", "#cc3311", "#ee99cc", "#99cc66", "#5544aa", "#aa7744", "#007788"),
 )
 _UNKNOWN = "#999999"
 _DARKEST, _LIGHTEST = 0.26, 0.72  # shades between these show on a light page and on a dark one
@@ -45,11 +31,11 @@ class IntentStyles(Mapping[str, str]):
     ) -> None:
         self._topics, self._names, self._topic_names = dict(topics), names or {}, topic_names or {}
         self.members: dict[str, list[str]] = {}
-        """The names of each topic's intents."""
+        """This holds the names of each topic's intents."""
         for intent, topic in topics.items():
             self.members.setdefault(topic, []).append(intent)
         self.has_topics = len(self.members) < len(topics)
-        """Whether some topic holds two intents or more. If none does, nothing about topics is shown."""
+        """This says whether some topic holds two intents or more. If none does, nothing about topics is shown."""
         self._topic_colours = {topic: _COLOURS[at % len(_COLOURS)] for at, topic in enumerate(self.members)}
         self._colours = {
             intent: _shade(self._topic_colours[topic], at)

@@ -33,5 +33,5 @@ def render(template: str, **values: Any) -> Markup:
 
 @cache
 def stylesheet() -> str:
-    """Colours are mixed from the text's own, so one sheet serves light and dark."""
+    """Joins all the styles. Colours are mixed from the text's own, so one sheet serves light and dark."""
     return "".join(path.read_text("utf-8") for path in sorted(_HERE.glob("styles/*.css")))

@@ -1,4 +1,4 @@
-"""The names that people see for the workbench's concepts, and what each means."""
+"""Gives the names that people see for the workbench's concepts, and what each means."""
 
 from drawing.intents import IntentStyles
 from drawing.language import _
@@ -16,7 +16,7 @@ def kind_titles() -> dict[str, str]:
 
 
 def cause_titles() -> dict[str, str]:
-    """The kinds, and the errors that have none."""
+    """Names the kinds, and the errors that have none."""
     return kind_titles() | {"unexplained": _("Unexplained")}
 
 
@@ -55,7 +55,7 @@ def kind_remedies() -> dict[str, str]:
 
 
 def test_titles() -> dict[str, str]:
-    """Of the behavioural tests."""
+    """Names the behavioural tests."""
     return {
         "sound_alike": _("Sound-alike character"),
         "fillers": _("Filler word"),

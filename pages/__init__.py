@@ -1,1 +1,1 @@
-"""The pages: one file each. They lay out and call; what they share is in `views`."""
+"""Holds the pages, one to a file. What they share is in `views`."""

@@ -1,4 +1,4 @@
-"""Data: dialogues in and out."""
+"""Draws the Data page, which imports, exports and deletes dialogues."""
 
 import streamlit as st
 
@@ -26,8 +26,7 @@ def export_tab(_context: Context) -> None:
     total = samples.count(dataset, run, filter)
     scope = ngettext("The whole dataset: 1 sample.", "The whole dataset: {count:,} samples.", total)
     notice(
-        scope if filter == Filter() else _("Samples that match: {count:,}, with their dialogues.", count=total),
-        "quiet",
+        scope if filter == Filter() else _("Samples that match: {count:,}, with their dialogues.", count=total), "quiet"
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox(

@@ -1,4 +1,4 @@
-"""Demo: what the history and the gate do, shown live to people who have never heard of either."""
+"""Draws the Demo page, which shows what the history and the gate do to people who have never heard of either."""
 
 import streamlit as st
 
@@ -50,7 +50,7 @@ def main() -> None:
         view = address.switch("view", _("Section"), {name: title for name, (title, _draw) in sections.items()})
         report_button(demo.demo_run)
     with st.container(key="demo"):
-        with st.container():  # always there, so that what follows keeps its place
+        with st.container():  # It is always there, so that what follows keeps its place.
             if gone:
                 notice(_("That story is not in this dataset, or is no longer pinned."), "warning")
         sections[view][1](demo)

@@ -1,4 +1,4 @@
-"""Errors: what the run gets wrong, why, and what to fix first."""
+"""Draws the Errors page, which shows what the run gets wrong, why, and what to fix first."""
 
 from dataclasses import replace
 from functools import partial
@@ -69,8 +69,7 @@ def slice_choice(context: Context, chosen: int | None) -> None:
     if chosen and chosen not in titles:
         titles[chosen] = context.names.slice(chosen)
     if len(titles) > 1:
-        shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 190}
-        st.selectbox(_("Slice"), titles, **shown, **address.bound("slice", chosen or 0, 0, clears=filters.PLACE))  # type: ignore[call-overload]
+        address.menu("slice", _("Slice"), titles, chosen or 0, 0, width=190, clears=filters.PLACE)
 
 
 def split_choice(context: Context, run: Run, default: str, asked: Filter) -> tuple[Split, ...]:
@@ -81,8 +80,7 @@ def split_choice(context: Context, run: Run, default: str, asked: Filter) -> tup
     titles = split_titles() | {"all": _("All splits")}
     chosen = "+".join(splits) or "all"
     titles.setdefault(chosen, " / ".join(titles[split] for split in splits))
-    shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 150}
-    st.selectbox(_("Split"), titles, **shown, **address.bound("split", chosen, clears=filters.PLACE))  # type: ignore[call-overload]
+    address.menu("split", _("Split"), titles, chosen, width=150, clears=filters.PLACE)
     return splits
 
 
@@ -101,7 +99,7 @@ def selection_of(context: Context, run: Run, view: View) -> Selection:
 
 
 def view_switch(known: dict[str, View], view: View) -> None:
-    """What was picked in one view is dropped on leaving it. The scope stays, unless the next view has none."""
+    """Draws the choice of view. Leaving a view drops its picks, and the scope too if the next view has none."""
 
     def cleared(name: str) -> list[str]:
         fields = view.picks if known[name].split else filters.NAMES
@@ -111,7 +109,7 @@ def view_switch(known: dict[str, View], view: View) -> None:
 
 
 def scope_remarks(selection: Selection, name: str) -> bool:
-    """False if there is nothing to show."""
+    """Draws the remarks on the scope, and says whether there is anything to show."""
     dataset, run, splits = selection.dataset, selection.run, selection.scope.splits
     usual, judging = ("splits", *selection.view.needs), "scored" in selection.view.needs
     freshness(selection.context, splits if judging else ("test",))  # the other views leave no training sample out
@@ -162,7 +160,7 @@ def main() -> None:
         selection = selection_of(context, run, known[name])
         analysis_state(context, run)
     view_switch(known, selection.view)
-    with st.container():  # always there, so that the list below keeps its place
+    with st.container():  # It is always there, so that the list below keeps its place.
         listed = selection.view.summary(selection) if scope_remarks(selection, name) else None
     if listed:
         picked_samples(selection, name, listed)

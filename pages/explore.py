@@ -1,4 +1,4 @@
-"""Explore: filter the samples, and see why the model decided each as it did."""
+"""Draws the Explore page, which filters the samples and shows why the model decided each as it did."""
 
 import streamlit as st
 
@@ -25,9 +25,8 @@ def order_choice() -> str:
         "unfamiliar": _("Least familiar first"),
         "text": _("By text"),
     }
-    bound = address.bound("order", address.one("order", titles, "file"), "file", clears=filters.PLACE)
-    shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 230}
-    return st.selectbox(_("Order"), titles, **shown, **bound)  # type: ignore[call-overload]
+    chosen = address.one("order", titles, "file")
+    return address.menu("order", _("Order"), titles, chosen, "file", width=230, clears=filters.PLACE)
 
 
 def slice_menu(context: Context, filter: Filter) -> None:
@@ -36,7 +35,7 @@ def slice_menu(context: Context, filter: Filter) -> None:
     def save() -> None:
         name = st.session_state["slice-name"]
         if any(one.filter == filter and name.strip() in ("", one.name) for one in saved_slices(context.dataset)):
-            return  # the second click of a double click
+            return  # This is the second click of a double click.
         with reporting():
             save_slice(context.dataset, name, filter)
             notice_next(_("Saved. “{name}” is now scored under Errors, Slices.", name=name.strip()))
@@ -78,7 +77,7 @@ def main() -> None:
         listing.send_for_labelling(context, filter, order)
         if context.may("admin"):
             session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
-    with st.container():  # always there, so that the list below keeps its place
+    with st.container():  # It is always there, so that the list below keeps its place.
         freshness(context, filter.splits, order=order)
     listing.browse(context, filter, total, order)
 

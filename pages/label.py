@@ -1,4 +1,4 @@
-"""Label: one key a label, and what goes with labelling: intents, annotators, progress and typed dialogues."""
+"""Draws the Label page, with its sections for samples, intents, annotators, learning and typed dialogues."""
 
 import streamlit as st
 

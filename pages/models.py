@@ -1,4 +1,4 @@
-"""Models: the runs, training in the background, and the name lists that it uses."""
+"""Draws the Models page, with the runs, training in the background, and the name lists that training uses."""
 
 from collections.abc import Callable
 from functools import partial
@@ -55,8 +55,7 @@ def training_state(context: Context) -> None:
     if run and not run.about.imported:
         changed = len(runs.changed_since(dataset, run))
         notice(
-            _("Labels changed since run {run}: {count:,}.", run=run.id, count=changed),
-            "info" if changed else "quiet",
+            _("Labels changed since run {run}: {count:,}.", run=run.id, count=changed), "info" if changed else "quiet"
         )
     last_failure(dataset)
     progress(dataset, key="models")
@@ -98,7 +97,7 @@ def run_buttons(context: Context, run: Run) -> None:
 
 
 def file_drop(label: str, take: Callable[[bytes, str], None], *, name: str, several: bool = False) -> None:
-    """Hands each uploaded file to `take`, and then starts empty, so that no file is taken again with a later one."""
+    """Passes each uploaded file to `take`, and then starts empty, so that no file is taken again with a later one."""
     key = f"{name}-{st.session_state.get(f'{name}-uploads', 0)}"
 
     def uploaded() -> None:
@@ -122,10 +121,7 @@ def name_lists(context: Context) -> None:
             notice_next(_("The name list “{title}” has replaced the earlier one of that name.", title=title))
 
     st.subheader(_("Name lists"), anchor=False)
-    notice(
-        _("Songs, contacts or places, a name a line. The default model uses them from its next training."),
-        "quiet",
-    )
+    notice(_("Songs, contacts or places, a name a line. The default model uses them from its next training."), "quiet")
     for title, size in lexicon_sizes(dataset).items():
         with st.container(horizontal=True, vertical_alignment="center"):
             listed = ngettext("{title}: {count:,} name", "{title}: {count:,} names", size, title=title)
@@ -146,7 +142,7 @@ def model_import(context: Context) -> None:
     dataset = context.dataset
 
     def add(data: bytes, file_name: str) -> None:
-        if dataset.id not in [one.id for one in all_datasets(dataset.store)]:  # or the import would make it anew
+        if dataset.id not in [one.id for one in all_datasets(dataset.store)]:  # An import would make it anew.
             raise InputError("The dataset “{name}” has been deleted.", name=dataset.name)
         run = runs.chosen_run(dataset, models.import_model(dataset.store, dataset.name, data, file_name))
         address.put("run", run.id)

@@ -1,4 +1,4 @@
-"""Overview: the dataset, the active run's scores, the errors that wait, and the next useful step."""
+"""Draws the Overview page, with the dataset, the active run's scores, the errors that wait, and the next useful step."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -33,12 +33,11 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
         return
     if context.run and not context.run.active:  # the notice above offers the active run
         return
-    if not context.may("admin"):
-        page, reason, action = (
-            ("label", _("More labels may make a better model."), _("Label samples"))
-            if context.may("annotator")
-            else ("demo", _("See what the history and the gate do."), _("Try the demo"))
-        )
+    more_labels = "label", _("More labels may make a better model."), _("Label samples")
+    if not context.may("annotator"):
+        page, reason, action = "demo", _("See what the history and the gate do."), _("Try the demo")
+    elif not context.may("admin"):
+        page, reason, action = more_labels
     elif not size.samples:
         page, reason, action = "data", _("This dataset is empty."), _("Import dialogues")
     elif not context.run and len(context.intents) < 2:
@@ -46,19 +45,11 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     elif not context.run:
         page, reason, action = "models", _("There are labels, and no model yet."), _("Train a model")
     elif changed and not context.run.about.imported:
-        page, reason, action = (
-            "models",
-            _("Labels changed since this run: {count:,}.", count=changed),
-            _("Retrain"),
-        )
+        page, reason, action = ("models", _("Labels changed since this run: {count:,}.", count=changed), _("Retrain"))
     elif wrong:
-        page, reason, action = (
-            "errors",
-            _("See which causes of error cost the most."),
-            _("Review errors"),
-        )
+        page, reason, action = ("errors", _("See which causes of error cost the most."), _("Review errors"))
     elif size.labelled < size.samples:
-        page, reason, action = "label", _("More labels may make a better model."), _("Label samples")
+        page, reason, action = more_labels
     else:
         page, reason, action = "demo", _("Nothing is waiting."), _("Try the demo")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -98,9 +89,7 @@ def scores_card(context: Context, run: Run) -> None:
             help=_("The mean F1 of the intents that have a test sample, each counting equally."),
         )
         st.metric(
-            _("ECE"),
-            f"{scores.ece:.3f}",
-            help=_("Calibration error: the mean gap between confidence and accuracy."),
+            _("ECE"), f"{scores.ece:.3f}", help=_("Calibration error: the mean gap between confidence and accuracy.")
         )
         if (tracking := run.about.gate_auroc) is not None:
             st.metric(
@@ -155,18 +144,10 @@ def intents_chart(context: Context, run: Run) -> None:
     table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
     shown = [charts.wrapped(context.colours.full_title(names[label])) for label in table.index]
     figure = go.Figure(
-        layout={
-            "barmode": "stack",
-            "yaxis": {"type": "category", "automargin": True},
-            "xaxis": {"automargin": True},
-        }
+        layout={"barmode": "stack", "yaxis": {"type": "category", "automargin": True}, "xaxis": {"automargin": True}}
     )
     figure.add_bar(
-        y=shown,
-        x=table.wrong,
-        name=_("Wrong"),
-        orientation="h",
-        marker={"color": charts.WRONG, "pattern_shape": "/"},
+        y=shown, x=table.wrong, name=_("Wrong"), orientation="h", marker={"color": charts.WRONG, "pattern_shape": "/"}
     )
     figure.add_bar(y=shown, x=table.right, name=_("Right"), orientation="h", marker_color=charts.RIGHT)
     st.subheader(_("Test samples by intent"), anchor=False)

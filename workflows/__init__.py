@@ -1,1 +1,1 @@
-"""What a user does. Pages and commands both call these. None imports torch until it needs a model."""
+"""Does what users ask of the pages and the commands. No module here imports torch until it needs a model."""

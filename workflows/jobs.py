@@ -1,4 +1,4 @@
-"""Long work as jobs. A dataset's jobs run in the order they were asked for, but none waits for an analysis.
+"""Runs long work as jobs. A dataset's jobs run in the order they were asked for, but none waits for an analysis.
 
 A job runs in a process of its own, which outlives the page and the app, or in the command that asked for it.
 """
@@ -45,18 +45,18 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
         [sys.executable, str(_CLI), "work", str(job_id), f"--dataset={dataset.name}"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        process_group=0,  # out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
+        process_group=0,  # Ctrl+C cannot reach it. In a session of its own, Linux would ignore its low priority.
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # This does the same on Windows.
         env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
     )
-    with suppress(psutil.Error):  # so that pages stay quick meanwhile
+    with suppress(psutil.Error):  # A low priority keeps the pages quick meanwhile.
         worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
     own = replace(dataset, store=dataset.store.unvisited())
     threading.Thread(target=_watch, args=(own, job_id, worker), daemon=True).start()
 
 
 def cancel(dataset: Dataset, job_id: int) -> bool:
-    """The job stops at its next report, and stores nothing more. False if it had ended."""
+    """Has the job stop at its next report and store nothing more. Gives False if it had already ended."""
     return update_job(dataset, job_id, status="cancelled")
 
 
@@ -106,6 +106,6 @@ def _must_wait(queue: list[Job], job_id: int) -> bool:
 
 
 def _watch(dataset: Dataset, job_id: int, worker: psutil.Popen) -> None:
-    if worker.wait():  # perhaps before it had taken the job
+    if worker.wait():  # It may have died before it had taken the job.
         with suppress(InputError):
             update_job(dataset, job_id, status="failed", step=DIED)

@@ -1,4 +1,4 @@
-"""Work in other processes. A small model gains little from a second thread, and much from a second process."""
+"""Runs work in other processes. A small model gains little from a second thread, and much from a second process."""
 
 import multiprocessing
 import os
@@ -30,7 +30,7 @@ class Task:
 
 
 def worker_count() -> int:
-    """GISNN_WORKERS, or one a processor up to four."""
+    """Gives GISNN_WORKERS, or else one for each processor, up to four."""
     given = os.environ.get("GISNN_WORKERS") or str(min(os.cpu_count() or 1, _MOST))
     if not given.isdecimal() or not int(given):
         raise InputError("GISNN_WORKERS is a number of processes, 1 or more, not {given!r}.", given=given)
@@ -39,7 +39,7 @@ def worker_count() -> int:
 
 @contextmanager
 def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Iterator[Iterator[Any]]:
-    """The tasks' results, in order. One worker is this process. The others end with the block, or with this process."""
+    """Gives the tasks' results in order. A single worker is this process. Others end with the block or this process."""
     total = sum(task.weight for task in tasks)
     marks = [0, *accumulate(task.weight / total for task in tasks)]
     steps = [portion(progress, marks[at], marks[at + 1], task.title) for at, task in enumerate(tasks)]
@@ -59,7 +59,7 @@ def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Ite
 
 
 def apart(dataset: Dataset, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """For the app: work on all of a large dataset runs in another process, so that no other page waits for it."""
+    """Calls `work`. For a large dataset it does so in another process, so that no other page of the app waits."""
     first, last = span(dataset)
     if last - first < MANY_TURNS:
         return work(dataset, *arguments, **options)
@@ -85,7 +85,7 @@ def _pool(workers: int) -> Iterator[Executor]:
 
 def _end_with(watched: Connection) -> None:
     def wait_for_parent() -> None:
-        watched.poll(None)  # returns when the other end closes
+        watched.poll(None)  # This returns when the other end closes.
         os._exit(0)
 
     threading.Thread(target=wait_for_parent, daemon=True).start()

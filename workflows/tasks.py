@@ -1,4 +1,4 @@
-"""What a background job can be, and the jobs that start by themselves to keep derived data up to date."""
+"""Lists what a background job can do, and starts the jobs that keep derived data up to date."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -50,7 +50,7 @@ def _analyse(dataset: Dataset, *, run: int | None = None, progress: Progress) ->
 TASKS: dict[str, Callable[..., object]] = {
     "train": train_and_retest,
     "score": _score,
-    "measure": partial(_score, measuring=True),  # apart from "score", so that no training waits for it
+    "measure": partial(_score, measuring=True),  # It is apart from "score", so no training waits for it.
     "compare": _compare,
     "analyse": _analyse,
     "curve": learning_curve,
@@ -58,7 +58,7 @@ TASKS: dict[str, Callable[..., object]] = {
 
 
 def work(dataset: Dataset, job_id: int) -> None:
-    """The whole life of a background process. Why it failed is in the job's record."""
+    """Does a job, which is all that a background process does. The cause of a failure goes into the job's record."""
     job = next(job for job in recent_jobs(dataset) if job.id == job_id)
     with suppress(InputError), jobs.working_on(dataset, job_id) as progress:
         TASKS[job.task](dataset, **job.options, progress=progress)

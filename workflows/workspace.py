@@ -1,4 +1,4 @@
-"""Where the workspace is, and who is using it."""
+"""Says where the workspace is, and who is using it."""
 
 import getpass
 import os
@@ -14,19 +14,19 @@ from workflows.data.transfer import add_sample_if_empty
 
 
 def open_store(location: str | Path | None = None) -> Store:
-    """By default the one that GISNN_DB names, or the one in the user's data folder."""
+    """Opens a workspace: by default the one that GISNN_DB names, or else the one in the user's data folder."""
     return Store(location or os.environ.get("GISNN_DB") or user_data_path("gisnn", False) / "workspace.db")
 
 
 @cached({}, condition=Condition())
 def served_store() -> Store:
-    """The app's. Nobody is served before a new one has its sample, and that is training."""
+    """Opens the app's workspace. Nobody is served before a new one has its sample dataset and a training has begun."""
     add_sample_if_empty(store := open_store())
     return store
 
 
 def dataset_setting() -> str | None:
-    """The dataset that the app was started on."""
+    """Names the dataset that the app was started on."""
     return os.environ.get("GISNN_DATASET") or None
 
 

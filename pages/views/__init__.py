@@ -1,1 +1,1 @@
-"""What the pages share."""
+"""Holds what the pages share."""

@@ -1,15 +1,15 @@
-"""Widgets whose values are kept in the page's address, so that it can be shared, reloaded and gone back to.
+"""Keeps widgets' values in the page's address, so that it can be shared, reloaded and gone back to.
 
 Streamlit's own binding stores the words that a widget shows. These store its values, which no language changes.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
 Clears = Iterable[str] | Callable[[Any], Iterable[str]]
-"""The parts of the address that a change drops, or a function that gives them for the new value."""
+"""These are the parts of the address that a change drops, or a function that gives them for the new value."""
 
 
 def put(name: str, value: Any, default: Any = None) -> None:
@@ -39,7 +39,7 @@ def numbers(name: str) -> tuple[int, ...]:
 
 
 def span(name: str) -> tuple[float, float]:
-    """A range within 0 to 1."""
+    """Gives the range under that name, which lies within 0 to 1."""
     try:
         low, high = map(float, st.query_params.get_all(name))
     except ValueError:
@@ -48,7 +48,7 @@ def span(name: str) -> tuple[float, float]:
 
 
 def bound(name: str, value: Any, default: Any = None, *, clears: Clears = ()) -> dict[str, Any]:
-    """Arguments that make a widget show `value` and write its changes to the address, dropping `clears` there."""
+    """Gives arguments that make a widget show `value` and write its changes to the address, dropping `clears` there."""
     key = f"address-{name}"
     st.session_state[key] = value
 
@@ -60,14 +60,18 @@ def bound(name: str, value: Any, default: Any = None, *, clears: Clears = ()) ->
     return {"key": key, "on_change": changed}
 
 
+def menu(
+    name: str, label: str, titles: Mapping[Any, str], value: Any, default: Any = None, *, width: int, clears: Clears
+) -> Any:
+    """Shows a select box without its label, `bound` to the address, and gives the choice."""
+    shown: dict[str, Any] = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": width}
+    return st.selectbox(label, titles, **shown, **bound(name, value, default, clears=clears))
+
+
 def switch(name: str, label: str, titles: dict[str, str], *, clears: Clears = ()) -> str:
-    """A choice of one among a few, the first by default."""
+    """Shows a choice of one among a few, and gives what is chosen. The first is the default."""
     default = next(iter(titles))
     value: str = one(name, titles, default)
-    shown: dict[str, Any] = {
-        "format_func": titles.__getitem__,
-        "required": True,
-        "label_visibility": "collapsed",
-    }
+    shown: dict[str, Any] = {"format_func": titles.__getitem__, "required": True, "label_visibility": "collapsed"}
     st.segmented_control(label, list(titles), **shown, **bound(name, value, default, clears=clears))
     return value

@@ -1,4 +1,4 @@
-"""Who a visitor's labels are stored under: their account or, without accounts, their browser."""
+"""Says who a visitor's labels are stored under: their account or, without accounts, their browser."""
 
 from contextlib import suppress
 from urllib.parse import unquote
@@ -40,7 +40,7 @@ def own_name(store: Store) -> None:
         help=_("All that you label in this browser goes under it, earlier labels too."),
         on_change=reported(_rename, store),
     )
-    with st.container():  # always there, so that what follows keeps its place
+    with st.container():  # It is always there, so that what follows keeps its place.
         if st.session_state.pop("name-shared", False):
             notice(_("Another browser has this name too, so the two count as one annotator."), "quiet")
         if former := st.session_state.get("former-name"):
@@ -48,7 +48,7 @@ def own_name(store: Store) -> None:
                 _("What this browser labelled as “{former}” now goes under “{name}”.", former=former, name=name),
                 "quiet",
             )
-            st.button(_("No, I am somebody else"), on_click=reported(_hand_over, store, former))
+            st.button(_("No, I am somebody else"), on_click=reported(_give_back, store, former))
     with st.container(key="annotator-cookie"):
         component("annotator")(data={KEYS_COOKIE: ".".join(keys), NAME_COOKIE: name})
 
@@ -74,7 +74,7 @@ def _given_name(store: Store, key: str) -> str:
 
 
 def _rename(store: Store) -> None:
-    """A second name comes with a new key, so that `_hand_over` can tell the work before it from the work after it."""
+    """Names this browser. A second name gets a new key, so that `_give_back` can tell earlier work from later."""
     keys, name = _keys(store), plain_name(st.session_state["annotator"])
     former = _given_name(store, keys[-1])
     if name and name != former:
@@ -85,7 +85,7 @@ def _rename(store: Store) -> None:
         st.session_state["name-shared"] = bool(keys_named(store, name) - set(keys))
 
 
-def _hand_over(store: Store, former: str) -> None:
+def _give_back(store: Store, former: str) -> None:
     """Gives the work from before the last change of name back to the person who had this browser then."""
     if st.session_state.pop("former-name", None):
         *theirs, own = _keys(store)

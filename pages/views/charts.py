@@ -1,4 +1,4 @@
-"""Plotly charts. Plotly reads tags in names, so every name passes through `plain`."""
+"""Shows Plotly charts. Plotly reads tags in names, so every name passes through `plain`."""
 
 import re
 from html import escape
@@ -15,7 +15,7 @@ def plain(name: str) -> str:
 
 
 def wrapped(name: str) -> str:
-    """For an axis, where a long name on one line would leave no room for the chart."""
+    """Wraps a name for an axis, where a long one on one line would leave no room for the chart."""
     width, lines = 26 if name.isascii() else 14, [""]
     for word in re.findall(rf"[^._ ]{{1,{width - 1}}}[._ ]?|.", name):
         if len(lines[-1] + word) > width:

@@ -1,4 +1,4 @@
-"""Live progress of background jobs."""
+"""Shows the live progress of background jobs."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""Each visitor's language: the browser's, until they use the switch. A cookie remembers that."""
+"""Keeps each visitor's language: the browser's, until they use the switch. A cookie remembers that."""
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from pages.views.markup import component
 
 
 def begin() -> None:
-    """Fragments and callbacks run without app.py, so `_` looks in the session each time."""
+    """Sets the language. Fragments and callbacks run without app.py, so `_` looks in the session each time."""
     language.follow(lambda: st.session_state.get("language", "en"))
     if "language" not in st.session_state:
         remembered = st.context.cookies.get(COOKIE)

@@ -1,4 +1,4 @@
-"""The parts that every page uses: notices, buttons that act once or ask first, and HTML to pick from.
+"""Holds the parts that every page uses: notices, buttons that act once or ask first, and HTML to pick from.
 
 They put users' text on a page as text. Almost every Streamlit label is Markdown, so none of it may go there.
 """
@@ -25,13 +25,13 @@ def notice(message: str | InputError, tone: Tone = "info") -> None:
 
 
 def notice_next(message: str | InputError, tone: Tone = "success") -> None:
-    """From a callback, or before a rerun: shows the notice at the top of the page that comes next."""
+    """Shows the notice at the top of the page that comes next. It is for a callback, or before a rerun."""
     st.session_state.setdefault("notices", []).append((message, tone))
 
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """Round a callback's work: bad input becomes a notice."""
+    """Turns bad input in a callback's work into a notice."""
     try:
         yield
     except InputError as error:
@@ -39,7 +39,7 @@ def reporting() -> Iterator[None]:
 
 
 def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> Callable[[], None]:
-    """A callback that makes the change."""
+    """Gives a callback that makes the change, and turns bad input into a notice."""
 
     def callback() -> None:
         with reporting():
@@ -107,6 +107,9 @@ def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
 
 @cache
 def component(name: str) -> Callable[..., Any]:
-    """The script of that name in pages/scripts, which gets an empty element of class g-NAME to fill."""
-    script = (Path(__file__).parents[1] / "scripts" / f"{name}.js").read_text("utf-8")
+    """Loads pages/scripts/NAME.js after its parts, NAME_*.js. It gets an empty element of class g-NAME to fill."""
+    folder = Path(__file__).parents[1] / "scripts"
+    script = "\n".join(
+        path.read_text("utf-8") for path in [*sorted(folder.glob(f"{name}_*.js")), folder / f"{name}.js"]
+    )
     return st.components.v2.component(name, html=f'<div class="g-{name}">\n</div>', js=script, isolate_styles=False)

@@ -1,4 +1,4 @@
-"""What every page works on: the workspace, the chosen dataset, a run and the annotator."""
+"""Gives what every page works on: the workspace, the chosen dataset, a run and the annotator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -61,7 +61,7 @@ class Context(WithIntents):
 
 
 def visited() -> Store:
-    """It checks the visitor's role at each use, so a callback, a fragment or a download can keep it."""
+    """Gives the visitor's store. It checks their role at each use, so a callback, fragment or download can keep it."""
     return visited_store(st.context.headers.get(PASS))
 
 
@@ -83,7 +83,7 @@ def viewed() -> Context:
     context, asked = current(), address.number("run")
     active = context.run
     run = next((one for one in all_runs(context.dataset) if one.id == asked), active)
-    with st.container():  # always there, so that the page below keeps its place and its state
+    with st.container():  # It is always there, so that the page below keeps its place and its state.
         if run and active and run.id != active.id:
             keep_scored(context.dataset, run)
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -99,14 +99,14 @@ def viewed() -> Context:
 
 
 def own_datasets(context: Context) -> list[str]:
-    """The names that dialogues can be added under, the likeliest first."""
+    """Gives the names that dialogues can be added under, the likeliest first."""
     own = [dataset.name for dataset in all_datasets(context.dataset.store) if dataset.name != SAMPLE]
     first = [context.dataset.name] if context.dataset.name in own else ["default"] if context.may("admin") else []
     return list(dict.fromkeys([*first, *own]))
 
 
 def choose_dataset(name: str) -> None:
-    """The rest of the address was about the other dataset, and is dropped."""
+    """Opens another dataset. The rest of the address was about the other dataset, and is dropped."""
     st.query_params.from_dict({"dataset": name})
 
 
@@ -119,7 +119,7 @@ def link(page: str, text: str, /, *, icon: str | None = ":material/arrow_forward
 
 
 def _chosen(datasets: Sequence[Dataset]) -> Dataset:
-    """The one in the address, or else the one last used here, the one the app was started on, or the newest."""
+    """Gives the dataset in the address, or else the one last used here, the one the app started on, or the newest."""
     by_name = {dataset.name: dataset for dataset in datasets}
     asked = st.query_params.get("dataset")
     if asked and asked not in by_name:

@@ -1,4 +1,4 @@
-"""What surrounds every page: styles, the sidebar, and the reporting of bad input."""
+"""Draws what surrounds every page: styles, the sidebar, and the reporting of bad input."""
 
 import logging
 import threading
@@ -39,7 +39,7 @@ def begin() -> None:
 
 
 def offered_to(role: Role) -> Literal["visible", "hidden"]:
-    """Whether the menu has a page that needs that role. Its address still answers, with the reason."""
+    """Says whether the menu has a page that needs that role. Its address still answers, with the reason."""
     with suppress(InputError):
         if session.visited().may(role):
             return "visible"
@@ -57,18 +57,18 @@ def show(page: st.Page) -> None:
             keep_scored(context.dataset, context.run)
         with st.sidebar:
             facts = _sidebar(context)
-        with st.container():  # always there, so that the page below keeps its place and its state
+        with st.container():  # It is always there, so that the page below keeps its place and its state.
             for message, tone in st.session_state.pop("notices", []):
                 notice(message, tone)
         page.run()
-        with facts:  # last, since just after a start it waits for torch
+        with facts:  # This comes last, since just after a start it waits for torch.
             _facts(context)
     except InputError as error:
         notice(error, "error")
 
 
 def report(error: Exception) -> bool:
-    """For what a fragment or a callback lets through. Bad input is shown as it is; a fault, never in detail."""
+    """Handles what a fragment or a callback lets through. Bad input is shown as it is, and a fault never in detail."""
     if isinstance(error, InputError):
         notice(error, "error")
     return isinstance(error, InputError)
@@ -79,7 +79,7 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
 
 
 def _sidebar(context: session.Context) -> AbstractContextManager:
-    """Gives the place that is kept for `_facts`."""
+    """Draws the sidebar, and gives the place that is kept for `_facts`."""
     st.session_state["dataset-choice"] = context.dataset.name
     st.selectbox(
         _("Dataset"),

@@ -1,4 +1,4 @@
-"""Intents as people meet them: how they are shown, and the spellings by which they are searched for."""
+"""Says how a dataset's intents are shown, and by which spellings they are searched for."""
 
 import re
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _SAMPLE_IN_CHINESE = {
 
 @dataclass(frozen=True)
 class WithIntents:
-    """A dataset, with its intents as they were when first asked for."""
+    """A WithIntents holds a dataset, and its intents as they were when first asked for."""
 
     dataset: Dataset
 
@@ -60,7 +60,7 @@ def describe_sample(dataset: Dataset) -> None:
 
 @lru_cache(maxsize=10_000)
 def spellings(name: str) -> list[str]:
-    """Initials and full spelling in lower case: 播放音乐 gives bfyy and bofangyinyue, card_arrival gives ca."""
+    """Gives the initials and the full spelling in lower case, such as bfyy and bofangyinyue for 播放音乐."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     if not spaced.isascii():
         from gisnn.text.pinyin import readings, spelling

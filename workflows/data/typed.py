@@ -16,7 +16,7 @@ _SPEAKER = re.compile(r"\s*(?:(system|系统)|user|用户)\s*[:：]", re.IGNOREC
 
 
 def typed_turns(lines: list[str]) -> list[Turn]:
-    """A line a turn. The system's begin with "system:" or "系统：", and blank ones are left out."""
+    """Reads a turn from each line. The system's begin with "system:" or "系统：", and blank ones are left out."""
     turns = []
     for line in lines:
         prefix = _SPEAKER.match(line)

@@ -24,7 +24,7 @@ TIMELINE_STEPS = 30
 
 @dataclass(frozen=True)
 class DemoRun(WithIntents):
-    """A run on show. Nothing about it is stored: every answer is computed when it is asked for."""
+    """A DemoRun is the run that a demo shows. Nothing is stored: every answer is computed when it is asked for."""
 
     run: Run
 
@@ -37,7 +37,7 @@ class DemoRun(WithIntents):
         return self.steps_of_each([turns], last)[0]
 
     def steps_of_each(self, dialogues: Sequence[Sequence[Turn]], last: int) -> list[list[Step]]:
-        """Does the same for many dialogues, which are scored together."""
+        """Gives the steps of the `last` user turns of many dialogues, which are scored together."""
         return what_if.steps_of(self.model, dialogues, last, self.colours.topic)
 
     def answers(self, turns: Sequence[Turn], changes: Sequence[what_if.Change]) -> list[Step]:

@@ -41,12 +41,12 @@ _PAPER: dict[str, list[tuple[tuple[str, ...], str]]] = {
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A stored sample after its history, with the run's answers."""
+    """A _Candidate is a stored sample after its history, with the run's answers."""
 
     place: Place
     turns: list[Turn]
     steps: list[Step]
-    oddness: float  # of its wording; see `_oddness`
+    oddness: float  # `_oddness` says how its wording is rated.
 
     @property
     def last(self) -> Step:
@@ -76,7 +76,7 @@ def on_offer(demo_run: DemoRun) -> list[Story]:
 
 
 def from_the_paper(intents: Sequence[str]) -> list[Story]:
-    """Gives those whose intents the dataset has. Where it has only music and one other, a call is that other."""
+    """Gives the paper's stories whose intents the dataset has. If it has only music and one other, a call is that."""
     fitting = {
         meaning: min(named, key=lambda name: (not _STARTING.search(name), len(name)))
         for meaning, pattern in _NAMES.items()
@@ -85,9 +85,11 @@ def from_the_paper(intents: Sequence[str]) -> list[Story]:
     if "music" in fitting and len(intents) == 2:
         fitting["call"] = next(name for name in intents if name != fitting["music"])
     return [
-        Story(key, [[*map(Turn, texts[:-1]), Turn(texts[-1], intent=fitting[meaning])] for texts, meaning in told], key)
-        for key, told in _PAPER.items()
-        if all(meaning in fitting for _texts, meaning in told)
+        Story(
+            key, [[*map(Turn, texts[:-1]), Turn(texts[-1], intent=fitting[meaning])] for texts, meaning in cases], key
+        )
+        for key, cases in _PAPER.items()
+        if all(meaning in fitting for _texts, meaning in cases)
     ]
 
 
@@ -130,16 +132,12 @@ def _candidates(demo_run: DemoRun, places: list[Place], wording: Wording) -> lis
         for place, turns in said.items()
         if not wording.is_cut_off(turns[-1].text) and not any(is_unfit(turn.text) for turn in turns)
     }
-    return [
-        _Candidate(place, turns, steps, _oddness(turns, wording))
-        for (place, turns), steps in zip(
-            fit.items(), demo_run.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True
-        )
-    ]
+    answered = zip(fit.items(), demo_run.steps_of_each(list(fit.values()), _STEPS_JUDGED), strict=True)
+    return [_Candidate(place, turns, steps, _oddness(turns, wording)) for (place, turns), steps in answered]
 
 
 def _oddness(turns: list[Turn], wording: Wording) -> float:
-    """Goes by the oddest turn, and by whether other users have said the last one, on which the story turns."""
+    """Rates a dialogue by its oddest turn, and by whether other users have said its last, which matters most."""
     oddest = max(2 * wording.oddness(turn.text) + wording.is_cut_off(turn.text) for turn in turns)
     return oddest + (not wording.is_common(turns[-1].text)) / 2
 
@@ -162,7 +160,7 @@ def _gain(candidate: _Candidate) -> float:
 
 
 def _drop(shift: _Candidate) -> float:
-    """A shift is clearest where the gate is shut, after a turn at which it was open."""
+    """Rates how clear a shift is. It is clearest where the gate is shut, after a turn at which it was open."""
     return (shift.last.happening == "set_aside") + (shift.steps[-2].gate or 0) - (shift.last.gate or 0)
 
 

@@ -1,4 +1,4 @@
-"""The big picture of a dataset: how its intents flow, and what the history is worth."""
+"""Summarises how a dataset's intents flow, and what the history is worth."""
 
 from dataclasses import dataclass
 from threading import Lock

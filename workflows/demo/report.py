@@ -1,7 +1,8 @@
-"""The report: one offline page on a run's scores, its errors, what changed, and the stories."""
+"""Writes the report: one offline page on a run's scores, its errors, what changed, and the stories."""
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from markupsafe import Markup
 
@@ -18,7 +19,6 @@ from drawing.flows import diagram
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
 from drawing.terms import cause_titles, gate_meaning, kind_meanings
-from gisnn.dialogue import Turn
 from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.examples import on_offer
@@ -32,7 +32,7 @@ _STORY_STEPS = 4
 
 @dataclass(frozen=True)
 class Since:
-    """What changed since the previous run, on the test samples and today's labels."""
+    """A Since holds what changed since the previous run, on the test samples and today's labels."""
 
     run: Run
     labels: int  # changed since it was trained
@@ -45,7 +45,7 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
     """Gives a page in that language, which needs no network and holds no script."""
     dataset = demo_run.dataset
     demo_run = DemoRun(dataset, run := score_missing(dataset, demo_run.run))
-    told = stories.pinned(dataset) or on_offer(demo_run)
+    shown = stories.pinned(dataset) or on_offer(demo_run)
     tested, causes = counts.by_cause(dataset, run, _TEST)
     analysed = run.is_analysed
     counted = causes if analysed else FROM_SCORING if run.capabilities.history else ()
@@ -76,12 +76,7 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
             flow_summary=summary,
             diagram=summary and diagram(summary.flows.pairs, demo_run.colours),
             stories=[
-                (
-                    story,
-                    demo_run.scene(story.dialogues, _STORY_STEPS),
-                    [_view(demo_run, one) for one in story.dialogues],
-                )
-                for story in told
+                (story, demo_run.scene(story.dialogues, _STORY_STEPS), _views(demo_run, story)) for story in shown
             ],
         )
     return page.encode()
@@ -97,11 +92,7 @@ def _since(dataset: Dataset, run: Run, earlier: Run | None) -> Since | None:
     return Since(earlier, len(changed_since(dataset, earlier)), whole, changed, paired_test(gains, whole.samples))
 
 
-def _view(demo_run: DemoRun, turns: list[Turn]) -> Markup:
-    return dialogue_html(
-        turns,
-        demo_run.model.explain(turns),
-        colours=demo_run.colours,
-        gate_spread=demo_run.run.about.gate_spread,
-        shifts_inferred=bool(demo_run.run.about.shifts_inferred),
-    )
+def _views(demo_run: DemoRun, story: stories.Story) -> list[Markup]:
+    about = demo_run.run.about
+    draw = partial(dialogue_html, gate_spread=about.gate_spread, shifts_inferred=bool(about.shifts_inferred))
+    return [draw(turns, demo_run.model.explain(turns), colours=demo_run.colours) for turns in story.dialogues]

@@ -1,4 +1,4 @@
-"""Dialogues worth showing: their addresses, their pins, and the keeping of one that was typed."""
+"""Gives addresses to the dialogues worth showing, pins them, and keeps one that was typed."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _BESIDE = "\t"  # between the addresses of two stored samples; a dialogue's name
 
 @dataclass(frozen=True)
 class Story:
-    """One dialogue, or two that end in the same words. `key` is its address."""
+    """A Story is one dialogue, or two that end in the same words. `key` is its address."""
 
     key: str
     dialogues: list[list[Turn]]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from workflows.diagnosis.evidence import Analysis
 
 ROUNDS = 2
-"""Of folds. A training sample is judged by one model a round, and any other sample by them all."""
+"""This is how often the folds are drawn. One model a round judges a training sample, and all judge any other."""
 
 _FEW_SAMPLES = 2000  # below this, starting processes costs more than it saves
 _COMPANION_SAMPLES = 60_000  # labelled samples times epochs, for a Table 4 model that the analysis trains
@@ -40,7 +40,7 @@ class Error:
 
 
 def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
-    """For each of the four models that has one: `run` itself, or else the model's latest run."""
+    """Gives a run for each of the four models that has one: `run` itself, or else the model's latest run."""
     latest = {other.model: other for other in [*reversed(runs.all_runs(dataset)), run]}
     return {name: latest[name] for name in TABLE_4 if name in latest}
 
@@ -58,7 +58,7 @@ def outdate(dataset: Dataset, run: Run) -> Run:
 
 
 def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
-    """Starts one in the background, unless the run has some evidence, or an analysis of it was tried before."""
+    """Starts an analysis in the background, unless the run has some evidence or one was tried before."""
     tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in recent_jobs(dataset))
     if due := not run.evidence.cross_validated and not tried and dataset.store.may("admin"):
         jobs.start(dataset, "analyse", run=run.id)
@@ -78,7 +78,7 @@ def analyse(
     analysis = None if run.is_analysed else Analysis.open(dataset)
     options = {"lexicons": read_lexicons(dataset), "topics": intent_topics(dataset), "device": device}
     tasks = fold_tasks(analysis.asked, ROUNDS, run.about.seed, **options) if analysis else []
-    for name in reversed(TABLE_4 if table_4 else ()):  # the slowest first, so that the workers end together
+    for name in reversed(TABLE_4 if table_4 else ()):  # The slowest go first, so the workers end together.
         if name in compared:
             score_missing(dataset, compared[name], device=device)
         else:

@@ -1,4 +1,4 @@
-"""Behavioural tests of a run: how often its answer survives a change that should not matter."""
+"""Tests how often a run's answer survives a change that should not matter."""
 
 from dataclasses import replace
 from random import Random
@@ -20,7 +20,7 @@ _FULL_COMMAND = 0.9  # its label's probability without any history
 _SHORTEST_COMMAND = 5
 
 Failure = tuple[str, int, str, str]
-"""The test, the sample's row, the changed text, and the intent then predicted."""
+"""A Failure holds the test, the sample's row, the changed text, and the intent then predicted."""
 
 
 def store_behaviour(analysis: Analysis, run: Run, device: str | None) -> None:
@@ -37,7 +37,7 @@ def store_behaviour(analysis: Analysis, run: Run, device: str | None) -> None:
 
 
 def try_behaviour(model: Predictor, corpus: Corpus) -> tuple[dict[str, int], list[Failure]]:
-    """How many samples each test tried, and its failures.
+    """Runs the tests, and gives how many samples each tried, and the failures.
 
     Only samples that the model gets right are tried, and only held-out ones if there are any.
     """

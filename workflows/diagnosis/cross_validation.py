@@ -1,6 +1,6 @@
-"""The jury: default models, each trained without a fold of the training split and asked about what it never saw.
+"""Cross-validates: trains a default model without each fold of the training split, and asks it about that fold.
 
-It judges the validation and test splits too, by its mean, which is far steadier than any one model.
+The models judge the validation and test splits too, by their mean, which is far steadier than any one model.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ _RECIPE = RECIPES["default"]
 
 @dataclass(frozen=True)
 class Questions:
-    """Every sample of a corpus, and those that may have been misheard as they would be once mended."""
+    """A Questions holds every sample of a corpus, and corrected texts for those that may have been misheard."""
 
     corpus: Corpus
     rows: Ints
@@ -34,7 +34,7 @@ class Questions:
     mended_texts: list[str]
 
     def mended(self) -> tuple[Corpus, Ints]:
-        """A dialogue for each mended text, and the rows at which they end."""
+        """Gives a dialogue for each corrected text, and the rows at which they end."""
         corpus, rows = self.corpus, self.rows[self.mended_owner]
         sizes = np.minimum(corpus.position[rows], _RECIPE.history) + 1
         copied, ends = spans(rows - sizes + 1, sizes), np.cumsum(sizes) - 1
@@ -47,7 +47,7 @@ class Questions:
 
 @dataclass(frozen=True)
 class Answers:
-    """Summed probabilities over `corpus.intents`. A sample's row sums to the number of models that were asked."""
+    """An Answers holds summed probabilities over `corpus.intents`. A row sums to the number of models asked."""
 
     with_history: Floats
     alone: Floats
@@ -74,7 +74,7 @@ def questions_about(corpus: Corpus) -> Questions:
 
 
 def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_matrix:
-    """Each of `corpus.texts` as the default model's n-grams."""
+    """Gives each of `corpus.texts` as the default model's n-grams."""
     names = index_names(lexicons)
     parsed = parse(corpus.texts, _RECIPE, names)
     vocabulary = Vocabulary.learn(parsed, np.ones(len(corpus.texts), np.int64), _RECIPE, names, len(corpus.intents))
@@ -84,7 +84,7 @@ def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_m
 
 
 def fold_tasks(asked: Questions, rounds: int, seed: int, **options: Any) -> list[Task]:
-    """A task a fold, round after round. Each round deals the dialogues afresh. The options are those of `train`."""
+    """Gives a task for each fold of each round. Each round draws its folds afresh. The options are those of `train`."""
     corpus, rng, tasks = asked.corpus, np.random.default_rng(seed), []
     for turn in range(rounds):
         fold = rng.permutation(corpus.dialogue[-1] + 1)[corpus.dialogue] % FOLDS

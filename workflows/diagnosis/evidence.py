@@ -107,10 +107,10 @@ class Analysis:
             raise InputError("There are too few labels in the training split to judge them. Label more samples.")
         asked, answers = self.asked, summed.mean()
         corpus, label, fair = asked.corpus, asked.corpus.label[asked.rows], answers.with_history
-        heard = suspects.witnesses(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
+        opinions = suspects.witnesses(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
         fitted = np.flatnonzero((label != NO_LABEL) & (corpus.split[asked.rows] != TEST))
         lengths = np.array([len(text) for text in corpus.texts])[corpus.text[asked.rows]]
-        believed = suspects.beliefs([*heard, self.ridge], label, fitted, lengths, self.near.familiarity)
+        believed = suspects.beliefs([*opinions, self.ridge], label, fitted, lengths, self.near.familiarity)
         taught = np.bincount(corpus.label[corpus.labelled(TRAIN)], minlength=len(corpus.intents))
         misheard, mend = decisive_corrections(fair, asked.mended_owner, answers.mended)
         texts, mended = np.full(len(label), None), np.full(len(label), -1)
@@ -135,7 +135,7 @@ class Analysis:
     def store_map(self, summed: Answers) -> None:
         places = map_places(self.vectors[self.corpus.text[self.rows]], summed.mean().with_history)
         columns = {"turn_id": self.turn_ids[self.rows], "map_x": places[:, 0], "map_y": places[:, 1]}
-        evidence.save_evidence(self.dataset, columns, [], self.edit_mark, mapped=True)  # which redraws the page
+        evidence.save_evidence(self.dataset, columns, [], self.edit_mark, mapped=True)  # This redraws the page.
 
 
 def refresh_likeness(dataset: Dataset) -> None:

@@ -13,7 +13,7 @@ from workflows.diagnosis.evidence import Analysis
 
 
 def store_weak_slices(analysis: Analysis, run: Run) -> None:
-    """Stores them with the run and with the dataset. This is the last step, so it marks the run as analysed."""
+    """Stores the weak slices with the run and the dataset. As the last step, it marks the run as analysed."""
     dataset, corpus, turn_ids = analysis.dataset, analysis.corpus, analysis.turn_ids
     covered, meta, order = set(turn_ids.tolist()), metadata_of(dataset), np.argsort(turn_ids)
     ids, wrong, shift, rare = zip(*(row for row in outcomes(dataset, run) if row[0] in covered), strict=True)

@@ -1,4 +1,4 @@
-"""The learning curve: the accuracy of the quick linear model as the training labels are halved again and again."""
+"""Measures the learning curve: the quick linear model's accuracy as the training labels are halved repeatedly."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _FEWEST = 10  # labels to train on, and to judge by
 
 
 def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
-    """Also stores it. It is measured on the test split, or on the validation split where that has too few labels."""
+    """Measures and stores the curve. It uses the test split or, if that has too few labels, the validation split."""
     corpus, lexicons = snapshot(dataset).corpus, read_lexicons(dataset)
     taught = corpus.labelled(TRAIN)
     split = next((split for split in (TEST, VAL) if len(corpus.labelled(split)) >= _FEWEST), None)
@@ -49,13 +49,13 @@ def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
 
 
 def last_doubling(curve: Curve) -> tuple[float, float]:
-    """The accuracy that the last doubling of the labels bought, and one standard error of an accuracy."""
+    """Gives the accuracy that the last doubling of the labels bought, and one standard error of an accuracy."""
     half, whole = (float(np.mean(scores)) for scores in curve.accuracies[-2:])
     return whole - half, (whole * (1 - whole) / curve.judged_on) ** 0.5
 
 
 def _shuffled(corpus: Corpus, rows: Ints, seed: int) -> Ints:
-    """By whole dialogues, as data would grow."""
+    """Shuffles the rows by whole dialogues, which is how data grows."""
     places = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)
     return rows[np.argsort(places[corpus.dialogue[rows]], kind="stable")]
 

@@ -1,4 +1,4 @@
-"""The server's half of the labelling page: one request in, one answer out, and no state but the workspace."""
+"""Answers the labelling page's requests, one at a time, with no state but the workspace."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -31,9 +31,9 @@ _FORMER_KEYS = {"hand": "reservation", "role": "basis", "twins": "similar"}
 class Request:
     actions: Sequence[Action] = ()  # all that the page has had no answer to, oldest first
     fresh: bool = True  # whether the page has just opened
-    have: Sequence[int] = ()  # the samples of the hand that it need not be sent again
+    have: Sequence[int] = ()  # the reserved samples that it need not be sent again
     run: int | None = None  # whose suggestions those carry
-    exhausted: bool = False  # whether it was last told that the hand is all there is
+    exhausted: bool = False  # whether it was last told that its reservation is all there is
     outdated: Sequence[int] = ()  # samples that it holds with a suggestion for a text that has changed since
 
 
@@ -58,7 +58,7 @@ def serving_for(dataset: Dataset, run: Run | None, annotator: str, queue: Queue)
 
 
 def run_to_serve(serving: Serving, earlier: Run | None) -> Run | None:
-    """A new run means a new hand. Pages change over one at a time, or a whole team's labels would wait for that."""
+    """Moves pages to a new run one at a time, or a whole team's labels would wait while all reserve samples anew."""
     if not (serving.run and earlier) or earlier.id == serving.run.id:
         return serving.run
     with _turning:
@@ -69,11 +69,11 @@ def run_to_serve(serving: Serving, earlier: Run | None) -> Run | None:
 
 
 def exchange(serving: Serving, request: Request) -> Answer:
-    """Safe to repeat with the same request."""
+    """Applies the page's actions and gives it samples. The same request can safely be repeated."""
     outcomes = actions.apply(serving.dataset, request.actions) if request.actions else {}
     current = not request.fresh and request.run == (serving.run and serving.run.id)
     refused = {action.item for action in request.actions if action.item and outcomes[action.event]}
-    _score(serving, request.outdated)  # before the hand is checked, since a queue may go by the predictions
+    _score(serving, request.outdated)  # This comes first, since a queue may go by the predictions.
     upset = (
         not current
         or bool(refused)
@@ -112,7 +112,7 @@ def outbox_names(dataset: Dataset) -> list[str]:
 
 
 def outbox_name(dataset: Dataset) -> str:
-    """Differs between accounts and between datasets, even of two workspaces that one address serves in turn."""
+    """Names an outbox. It differs by account and dataset, even for two workspaces that one address serves in turn."""
     store = dataset.store
     owner = (store.backend.title, dataset.id, created_at(dataset), store.visitor and store.visitor.name)
     return blake2b(" ".join(str(part) for part in owner if part).encode(), digest_size=8).hexdigest()

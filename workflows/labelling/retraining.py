@@ -1,4 +1,4 @@
-"""Retraining while people label, and what it bought."""
+"""Retrains while people label, and measures what that gained."""
 
 from dataclasses import dataclass
 
@@ -24,12 +24,12 @@ class Gain:
 
 
 def replaceable(run: Run | None) -> bool:
-    """Whether a new default model may take over unasked. It may not from a model that somebody chose."""
+    """Says whether a new default model may take over unasked. It may not from a model that somebody chose."""
     return run is None or (run.model == "default" and not run.about.imported and not run.about.teacher)
 
 
 def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> bool:
-    """Whether a training was started. After one that failed or was cancelled, the count starts again."""
+    """Starts a training if one is due, and says so. After one that failed or was cancelled, the count starts again."""
     if not settings.retrain_every or not replaceable(run):
         return False
     due, mark = (settings.retrain_every, run.label_mark) if run else (min(settings.retrain_every, FIRST_MODEL), 0)
@@ -45,7 +45,7 @@ def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> boo
 
 
 def gain_of(dataset: Dataset, run: Run) -> Gain | None:
-    """Both runs are judged by today's labels. None where the test split has none."""
+    """Compares the run with the previous one by today's labels. Gives None where the test split has no labels."""
     if not (scores := scores_of(dataset, run)):
         return None
     earlier = previous_run(dataset, run)

@@ -1,4 +1,4 @@
-"""A run's model: loaded once for all users, and moved between workspaces."""
+"""Loads a run's model once for all users, and moves models between workspaces."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ def device_setting(device: str | None = None) -> str | None:
 
 
 def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
-    """It answers with the names and the topics that its intents have today."""
+    """Gives the run's model, which answers with the names and the topics that its intents have today."""
     stored = _load(dataset.store, run, device_setting(device))
     return replace(stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset))
 
@@ -103,7 +103,7 @@ def _labels_within(dataset: Dataset, intents: list[str]) -> tuple[int, int]:
 
 
 def warm_up() -> None:
-    """For a server: imports torch and captum before a page needs them."""
+    """Imports torch and captum in a server before a page needs them."""
     import torch
 
     torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
@@ -113,7 +113,7 @@ def warm_up() -> None:
     for name in ("captum.attr", "pandas", "plotly.graph_objects", "pyarrow.compute"):
         import_module(name)
     gc.collect()
-    gc.freeze()  # or each full collection walks these libraries, and some click waits a fifth of a second
+    gc.freeze()  # Otherwise each full collection walks these libraries, and some click waits a fifth of a second.
 
 
 def device_in_use() -> str:

@@ -37,7 +37,7 @@ _TOGETHER = 65_536
 
 
 def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> Columns:
-    """Predictions for every sample. Outside the training split they are also fair evidence for the kinds."""
+    """Predicts every sample. Outside the training split they are also fair evidence for the kinds."""
     corpus = taken.corpus
     targets = np.flatnonzero(corpus.target)
     parts = []
@@ -162,7 +162,7 @@ def _test_digest(sizes: Mapping[str, int], topic_of: Callable[[str], str]) -> in
 
 
 def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bool = False) -> Metrics | None:
-    """Against the current labels, or the `imported` ones. None where the split has no scored, labelled sample."""
+    """Scores a split by the current or the `imported` labels. Gives None if it has no scored, labelled sample."""
     rows = counts.answers(dataset, run, split, BINS, imported=imported)
     return metrics(*zip(*rows, strict=True)) if rows else None
 

@@ -36,7 +36,7 @@ def train_run(
     device: str | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """`lexicons` join the dataset's name lists, all of which a model that takes lists is trained with.
+    """Trains and stores a run. `lexicons` join the dataset's name lists, and a model that takes lists uses them all.
 
     After a few changed labels the default model continues from the active run, unless a setting is given.
     A `share` below 1 trains on that share of the dialogues, and still scores them all.
@@ -77,7 +77,7 @@ def train_run(
 
 
 def _continuation(dataset: Dataset) -> tuple[Run | None, list[int], dict[str, Any]]:
-    """The run to continue from, if any; the turns relabelled since; and what the new run records of that.
+    """Gives the run to continue from, if any; the turns relabelled since; and what the new run records of that.
 
     An imported run never qualifies: it may have been trained on this dataset's test split.
     """

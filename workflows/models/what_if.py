@@ -19,7 +19,7 @@ ChangeName = Literal["none", "no_history", "no_turn", "gate_shut", "gate_open", 
 
 @dataclass(frozen=True)
 class Change:
-    """What is altered in a dialogue. A turn is named by its place, counted from 0."""
+    """A Change says what is altered in a dialogue. A turn is named by its place, counted from 0."""
 
     left_out: Collection[int] = ()
     reworded: Mapping[int, Turn] = field(default_factory=dict)
@@ -28,7 +28,7 @@ class Change:
 
 @dataclass(frozen=True)
 class WhatIf:
-    """One row of a sample's table of changes."""
+    """A WhatIf is one row of a sample's table of changes."""
 
     change: ChangeName
     text: str  # the turn left out, or the mended text
@@ -71,7 +71,7 @@ def steps_of(
     if not dialogues:
         return []
     corpus = Corpus.from_dialogues([Dialogue(list(turns)) for turns in dialogues])
-    # One turn more than is asked for, so that the first of those knows what came before it.
+    # This takes one turn more than is asked for, so that the first of those knows what came before it.
     rows = [np.flatnonzero(~corpus.system & (corpus.dialogue == at))[-last - 1 :] for at in range(len(dialogues))]
     scores = model.score(corpus, np.concatenate(rows), alone=True)
     ends = np.cumsum([len(own) for own in rows]).tolist()

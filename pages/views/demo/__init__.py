@@ -1,1 +1,1 @@
-"""The sections of the demo page."""
+"""Holds the sections of the demo page."""

@@ -1,4 +1,4 @@
-"""The conversation: one dialogue, the things that can be done with it, and the box in which it is continued."""
+"""Draws the conversation: one dialogue, the things that can be done with it, and the box in which it is continued."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +16,7 @@ from workflows.data.typed import typed_turns
 from workflows.demo.stories import Story
 
 Tool = Callable[[Demo, Story], Story]
-"""Draws a story that ends in a user's turn, and gives what it put on screen, which is what Pin then keeps."""
+"""A Tool draws a story that ends in a user's turn, and gives what it put on screen, which Pin then keeps."""
 
 
 @st.fragment
@@ -73,7 +73,7 @@ def _source(demo: Demo, story: Story | None, chosen: Story | None) -> str:
 
 
 def _tool_switch(titles: dict[str, str], tool: str) -> None:
-    """It shares `view` in the address with the page's sections, because each tool is part of the conversation."""
+    """Draws the choice of tool. It shares `view` in the address with the sections, since all are the conversation."""
     st.session_state["demo-tool"] = tool
     st.pills(
         _("What to do with this dialogue"),

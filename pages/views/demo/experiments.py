@@ -1,4 +1,4 @@
-"""The things to do with the dialogue on screen: change it, give its words another history, and ask other models.
+"""Draws the tools that change the dialogue on screen, give its words another history, and ask other models.
 
 None of them alters that dialogue. What is entered in one is kept for it until the page is reloaded.
 """
@@ -62,14 +62,10 @@ def what_if(demo: Demo, story: Story) -> Story:
         if history_read(demo_run.model, original):
             notice(_("Below, edit a turn or switch it off."), "quiet")
     with misheard:
-        if presses and (
-            errors := experiments.recognition_errors_of(demo_run, turns, demo.remembered(experiments.ear_of))
-        ):
-            st.html(
-                demo_run.draw(
-                    "demo/recognition_error", errors=errors, at=(presses - 1) % len(errors), has_history=len(turns) > 1
-                )
-            )
+        characters = presses and demo.remembered(experiments.ear_of)
+        if errors := presses and experiments.recognition_errors_of(demo_run, turns, characters):
+            at = (presses - 1) % len(errors)
+            st.html(demo_run.draw("demo/recognition_error", errors=errors, at=at, has_history=len(turns) > 1))
         elif presses:
             notice(_("No character of the current turn has a sound-alike in this dataset."))
     return as_shown(story, [turns])

@@ -1,4 +1,4 @@
-"""The big summary: how intents flow from turn to turn."""
+"""Shows how intents flow from turn to turn."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""The ways to keep the dialogue on screen: pinning it, saying what it meant, and adding it to a dataset."""
+"""Offers the ways to keep the dialogue on screen: pinning it, saying what it meant, and adding it to a dataset."""
 
 from dataclasses import replace
 from typing import Any

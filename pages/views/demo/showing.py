@@ -1,4 +1,4 @@
-"""Which dialogue the demo shows: the story in the address, the one that was typed, or an example."""
+"""Decides which dialogue the demo shows: the story in the address, the one that was typed, or an example."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -21,12 +21,12 @@ from workflows.models.what_if import words
 
 T = TypeVar("T")
 MAX_TYPED = 6000
-"""The most characters that are taken from one box."""
+"""This is the most characters that are taken from one box."""
 
 
 @dataclass
 class Visit:
-    """What a visitor has done in one dataset's demo. It lasts until the page is reloaded."""
+    """A Visit holds what a visitor has done in one dataset's demo. It lasts until the page is reloaded."""
 
     typed: list[Turn] = field(default_factory=list)
     dropped: list[Turn] = field(default_factory=list)  # the typed dialogue before it last lost turns

@@ -1,4 +1,4 @@
-"""The stories: those on offer, the pins, and the presenter mode that steps through them."""
+"""Draws the stories on offer, the pins, and the presenter mode that steps through them."""
 
 from functools import partial
 
@@ -53,16 +53,16 @@ def stories_section(demo: Demo) -> None:
 
 
 def presenter(demo: Demo) -> bool:
-    """Says whether there was anything to present. A story in the address that is not among the slides goes first."""
-    told = stories.pinned(demo.demo_run.dataset) or demo.offered
-    if (opened := demo.opened()) and opened.key not in [story.key for story in told]:
-        told = [opened, *told]
-    if told:
-        slides = [(story, demo.demo_run.scene(story.dialogues, _SLIDE_STEPS)) for story in told]
+    """Presents the stories, and says whether there were any. One in the address that is not among them goes first."""
+    shown = stories.pinned(demo.demo_run.dataset) or demo.offered
+    if (opened := demo.opened()) and opened.key not in [story.key for story in shown]:
+        shown = [opened, *shown]
+    if shown:
+        slides = [(story, demo.demo_run.scene(story.dialogues, _SLIDE_STEPS)) for story in shown]
         component("presenter")(
             data=str(demo.demo_run.draw("demo/slides", slides=slides)), key="presenter", on_left_change=_leave
         )
-    return bool(told)
+    return bool(shown)
 
 
 def _present() -> None:
@@ -128,8 +128,8 @@ def _pin_controls(demo: Demo, kept: list[Pin], pin: Pin, story: Story, removed: 
 
 def _card(demo: Demo, story: Story, title: str) -> None:
     steps = demo.demo_run.steps_of_each(story.dialogues, 1)
-    told = [(turns, step) for turns, (step,) in zip(story.dialogues, steps, strict=True)]
-    st.html(demo.demo_run.draw("demo/story_card", title=title, told=told))
+    answered = [(turns, step) for turns, (step,) in zip(story.dialogues, steps, strict=True)]
+    st.html(demo.demo_run.draw("demo/story_card", title=title, dialogues=answered))
 
 
 def _open_link(story: Story) -> None:

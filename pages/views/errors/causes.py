@@ -1,4 +1,4 @@
-"""The causes of error, the costliest first, and their samples as in the paper's Table 4."""
+"""Shows the causes of error, the costliest first, and their samples as in the paper's Table 4."""
 
 from dataclasses import replace
 from typing import Any
@@ -23,23 +23,23 @@ _ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
 
 
 def causes(selection: Selection) -> Filter | None:
-    whole, error_counts = by_cause(selection.dataset, selection.run, selection.scope)
+    whole, found = by_cause(*selection.scoped)
     if not whole.wrong:
         remark = _("Samples without an error: all {count:,}. Look under Behaviour and Dataset.", count=whole.samples)
         notice(remark, "success")
-    known = [name for name in error_counts if selection.analysed or name in FROM_SCORING]
-    first = next((name for name in known if name != "unexplained" and error_counts[name].wrong), None)
+    known = [name for name in found if selection.analysed or name in FROM_SCORING]
+    first = next((name for name in known if name != "unexplained" and found[name].wrong), None)
     listed = selection.listed(outcome="wrong", kinds=(first,) if first else ())
     terms = {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
     leads = _leads(selection) if listed.kinds == ("unexplained",) else []
     selection.draw(
-        "causes", listed, leads=leads, whole=whole, error_counts=error_counts, known=known, chosen=listed.kinds, **terms
+        "causes", listed, leads=leads, whole=whole, error_counts=found, known=known, chosen=listed.kinds, **terms
     )
     return listed if whole.wrong or listed.outcome != "wrong" else None
 
 
 def _leads(selection: Selection) -> list[tuple[Filter, str, int]]:
-    """Where the unexplained errors gather: among the close calls, and in the weak slices."""
+    """Finds where the unexplained errors gather: among the close calls, and in the weak slices."""
     places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, selection.run.slices.weak_slices or ())]
     own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
     sizes = of_slices(selection.dataset, selection.run, selection.within(**own), places)

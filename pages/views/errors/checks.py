@@ -1,4 +1,4 @@
-"""Slices, behavioural tests, the comparison of two runs, and warnings about the dataset."""
+"""Shows slices, behavioural tests, the comparison of two runs, and warnings about the dataset."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +25,7 @@ from workflows.tasks import keep_scored
 
 @dataclass(frozen=True)
 class Row:
-    """A saved slice, or without a name a weak one."""
+    """A Row is a saved slice, or without a name a weak one."""
 
     name: str
     words: str
@@ -38,9 +38,7 @@ def slices(selection: Selection) -> Filter:
     rows = [_saved_row(selection, one) for one in context.slices]
     rows += [Row("", filters.in_words(context, one), one) for one in map(filter_from, about.weak_slices or ())]
     counted = [Filter(), *(row.filter for row in rows if not row.fault)]
-    sizes = dict(
-        zip(counted, counts.of_slices(selection.dataset, selection.run, selection.scope, counted), strict=True)
-    )
+    sizes = dict(zip(counted, counts.of_slices(*selection.scoped, counted), strict=True))
     whole, table = sizes[Filter()], [(row, sizes.get(row.filter, ErrorCount())) for row in rows]
     table.sort(key=lambda one: (not one[0].name, one[1].samples * whole.error_rate - one[1].wrong))
     listed = selection.listed(outcome="wrong")
@@ -51,7 +49,7 @@ def slices(selection: Selection) -> Filter:
 
 
 def _saved_row(selection: Selection, saved: Slice) -> Row:
-    """A regular expression can become too wide as the dataset grows. That must not take the other slices with it."""
+    """Gives a slice's row. A regular expression that has become too wide for the dataset spoils no other row."""
     row = partial(Row, saved.name, filters.in_words(selection.context, saved.filter), Filter(slice=saved.id))
     try:
         conditions(selection.dataset, saved.filter)
@@ -78,7 +76,7 @@ def behaviour(selection: Selection) -> Filter | None:
     if not (tried := selection.run.about.behaviour):
         awaiting_analysis()
         return None
-    sizes = counts.of_slices(selection.dataset, selection.run, selection.scope, [Filter(failed=test) for test in tried])
+    sizes = counts.of_slices(*selection.scoped, [Filter(failed=test) for test in tried])
     failed = {test: size.samples for test, size in zip(tried, sizes, strict=True)}
     rates = {test: share(count - failed[test], count) for test, count in tried.items()}
     listed = selection.listed(failed=max(tried, key=lambda test: failed[test] / max(tried[test], 1)))
@@ -98,14 +96,13 @@ def comparison(selection: Selection) -> Filter | None:
         selection.go_to("")
         st.rerun()
     chosen = str(since) if since else address.one("against", others, likeliest)
-    if st.query_params.get("against") != chosen:  # so that a link shows the same pair when there are more runs
+    if st.query_params.get("against") != chosen:  # A link then shows the same pair after later runs.
         address.put("against", chosen)
     titles = {id: _("Run {run}: {model}", run=id, model=other.title) for id, other in others.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**Run {run}** against", run=run.id), width="content")
-        bound = address.bound("against", chosen, clears=("fixed_since", "broken_since", *filters.PLACE))
-        shown = {"format_func": titles.__getitem__, "label_visibility": "collapsed", "width": 280}
-        st.selectbox(_("The other run"), titles, **shown, **bound)  # type: ignore[call-overload]
+        clears = ("fixed_since", "broken_since", *filters.PLACE)
+        address.menu("against", _("The other run"), titles, chosen, width=280, clears=clears)
     other = others[chosen]
     keep_scored(selection.dataset, run, other)
     by_label, by_kind, gains = counts.changes(selection.dataset, run, other, selection.scope)

@@ -1,4 +1,4 @@
-"""The map of the samples."""
+"""Draws the map of the samples."""
 
 import json
 from typing import Any
@@ -18,7 +18,7 @@ _MOST = 5000
 
 
 def sample_map(selection: Selection) -> Filter | None:
-    points = counts.map_points(selection.dataset, selection.run, selection.scope, _MOST)
+    points = counts.map_points(*selection.scoped, _MOST)
     if not points:
         awaiting_analysis()
         return None

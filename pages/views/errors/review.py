@@ -1,4 +1,4 @@
-"""The queue of labels that may be wrong."""
+"""Draws the queue of labels that may be wrong."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -39,13 +39,13 @@ def queues(selection: Selection) -> Filter | None:
     selection.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(selection.dataset, selection.run))
     _move_on(selection.context, listed)
     if "dialogue" not in st.query_params and not samples.count(selection.dataset, selection.run, listed):
-        _last_decision(selection.context)  # which is otherwise beside the open sample
+        _last_decision(selection.context)  # It is otherwise beside the open sample.
     return listed
 
 
 def verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) -> None:
     """Shows the choice about the open sample, and under it the last decision, so that the buttons keep their place."""
-    with st.container():  # always there, so that what follows keeps its place
+    with st.container():  # It is always there, so that what follows keeps its place.
         _choice(context, sample, listed, order)
         _last_decision(context)
 

@@ -1,4 +1,4 @@
-"""Confusions, scores by intent, confidence, the gate and transitions."""
+"""Shows confusions, scores by intent, confidence, the gate and transitions."""
 
 from collections import Counter
 from itertools import accumulate
@@ -16,7 +16,7 @@ _MATRIX, _PAIRS, _BINS = 14, 30, 20
 
 
 def confusions(selection: Selection) -> Filter:
-    pairs, listed = counts.pairs(selection.dataset, selection.run, selection.scope), selection.listed(outcome="wrong")
+    pairs, listed = counts.pairs(*selection.scoped), selection.listed(outcome="wrong")
     sizes = Counter[str]()
     for (label, _guess), count in pairs.items():
         sizes[label] += count
@@ -29,36 +29,25 @@ def confusions(selection: Selection) -> Filter:
 
 
 def intents(selection: Selection) -> Filter:
-    pairs, listed = counts.pairs(selection.dataset, selection.run, selection.scope), selection.listed(outcome="wrong")
+    pairs, listed = counts.pairs(*selection.scoped), selection.listed(outcome="wrong")
     selection.draw("intents", listed, scores=intent_scores(pairs, selection.context.intents))
     return listed
 
 
 def confidence(selection: Selection) -> Filter:
-    found, listed = (
-        counts.by_confidence(selection.dataset, selection.run, selection.scope, _BINS),
-        selection.listed(outcome="wrong"),
-    )
+    found, listed = (counts.by_confidence(*selection.scoped, _BINS), selection.listed(outcome="wrong"))
     bins = [found.get(at, (ErrorCount(), 0.0)) for at in range(_BINS)]
     kept = list(accumulate(counted for counted, _mean in reversed(bins)))[::-1]
-    selection.draw(
-        "confidence",
-        listed,
-        bins=[
-            (bin_span(at, _BINS), one, mean, share(one.samples - one.wrong, one.samples))
-            for at, (one, mean) in enumerate(bins)
-        ],
-        kept=kept,
-        first=min(found, default=0),
-    )
+    rows = [
+        (bin_span(at, _BINS), one, mean, share(one.samples - one.wrong, one.samples))
+        for at, (one, mean) in enumerate(bins)
+    ]
+    selection.draw("confidence", listed, bins=rows, kept=kept, first=min(found, default=0))
     return listed
 
 
 def gate(selection: Selection) -> Filter | None:
-    found, listed = (
-        counts.by_gate(selection.dataset, selection.run, selection.scope, _BINS),
-        selection.listed(outcome="wrong"),
-    )
+    found, listed = (counts.by_gate(*selection.scoped, _BINS), selection.listed(outcome="wrong"))
     if not found:
         notice(_("There are no gate values here: the model has no gate, or these samples have no history."))
         return None
@@ -67,18 +56,14 @@ def gate(selection: Selection) -> Filter | None:
         shifts, stays, unknown = (found.get((at, shifted), ErrorCount()) for shifted in (True, False, None))
         bins.append((bin_span(at, _BINS), shifts.samples, stays.samples, shifts + stays + unknown))
     # Where each intent is its own topic, the two kinds of shift are the same.
-    field, titles = (
-        ("topic_shift", topic_shift_titles()) if selection.context.colours.has_topics else ("shift", shift_titles())
-    )
+    by_topic = selection.context.colours.has_topics
+    field, titles = ("topic_shift", topic_shift_titles()) if by_topic else ("shift", shift_titles())
     selection.draw("gate", listed, bins=bins, field=field, titles=titles, inferred=selection.run.about.shifts_inferred)
     return listed
 
 
 def transitions(selection: Selection) -> Filter | None:
-    found, listed = (
-        counts.transitions(selection.dataset, selection.run, selection.scope),
-        selection.listed(outcome="wrong"),
-    )
+    found, listed = (counts.transitions(*selection.scoped), selection.listed(outcome="wrong"))
     if not found:
         notice(_("No previous turn has a known intent here. Where they have no labels, the analysis infers them."))
         return None

@@ -1,4 +1,4 @@
-"""What every view of the Errors page works with."""
+"""Holds what every view of the Errors page works with."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from pages.views.session import Context
 
 @dataclass(frozen=True)
 class View:
-    """One view of the page. The address's filter has two parts: the view's `picks`, and the rest, which is the scope.
+    """A View is one view of the page. The address's filter has two parts: the view's `picks`, and the scope.
 
     The scope narrows the summary and the list alike. What is picked narrows only the list.
     """
@@ -44,6 +44,11 @@ class Selection:
         return self.context.dataset
 
     @property
+    def scoped(self) -> tuple[Dataset, Run, Filter]:
+        """Gives the first three arguments of a query that counts the scope's samples."""
+        return self.dataset, self.run, self.scope
+
+    @property
     def analysed(self) -> bool:
         return self.run.evidence.cross_validated
 
@@ -54,7 +59,7 @@ class Selection:
         return replace(self.scope, **fields)
 
     def listed(self, **default: Any) -> Filter:
-        """The samples to list: those picked, or until something is picked, those with these fields."""
+        """Gives the samples to list: those picked, or until something is picked, those with these fields."""
         return self.within(**default) if self.picked == self.scope else self.picked
 
     def go_to(self, query: str) -> None:
@@ -62,7 +67,7 @@ class Selection:
         filters.go_to(query, self.view.picks)
 
     def draw(self, template: str, listed: Filter, **values: Any) -> None:
-        """In the template, `pick(**fields)` gives the attributes of an element that lists those samples.
+        """Draws a template, in which `pick(**fields)` gives the attributes of an element that lists those samples.
 
         It takes intents by name, and a filter whose fields are picked as well.
         """

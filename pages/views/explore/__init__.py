@@ -1,1 +1,1 @@
-"""The filter, the list of samples and the open sample, which Explore shares with Errors."""
+"""Holds the filter, the list of samples and the open sample, which Explore shares with Errors."""

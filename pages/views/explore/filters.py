@@ -1,4 +1,4 @@
-"""The sample filter, as it stands in the address and as controls."""
+"""Reads and writes the sample filter in the address, and draws its controls."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
@@ -21,14 +21,14 @@ from pages.views.markup import picker
 from pages.views.session import Context
 
 PLACE = ("page", "dialogue", "turn")
-"""Where the user is among the results. A new filter starts from the top."""
+"""These parts of the address say where the user is among the results. A new filter starts from the top."""
 
 _BY_NAME = {"label": "label_id", "predicted": "predicted_id", "before": "before_id"}
 _RENAMED = _BY_NAME | {"labels": "label_id", "splits": "split", "kinds": "kind", "topics": "topic"}
 _RENAMED["imports"] = "import"
 _RENAMED["labelled"] = "labelled_only"  # on the Label page, `labelled` is the box "Labelled too"
 NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
-"""Each field's name in the address."""
+"""This gives each field's name in the address."""
 
 _OUTCOMES = ("wrong", "right", "unlabelled")
 _SWITCHES = [field for field in NAMES if getattr(Filter, field) is False]
@@ -100,7 +100,7 @@ def _range(name: str) -> tuple[int, ...]:
 
 
 def as_query() -> dict[str, Any]:
-    """The filter in the address, for a link to another page."""
+    """Gives the filter in the address, for a link to another page."""
     return {name: values for name in NAMES.values() if (values := st.query_params.get_all(name))}
 
 
@@ -109,7 +109,7 @@ def in_words(context: Context, filter: Filter) -> str:
 
 
 def query_of(filter: Filter) -> dict[str, Any]:
-    """Any filter as it would stand in the address."""
+    """Gives any filter as it would stand in the address."""
     return {
         NAMES[field]: list(map(str, value if isinstance(value, tuple) else [value]))
         for field, value in filter.narrowing.items()
@@ -126,14 +126,9 @@ def go_to(query: str, fields: Collection[str] = NAMES) -> None:
 
 
 def chips(
-    context: Context,
-    filter: Filter,
-    *,
-    besides: Collection[str] = (),
-    fixed: bool = False,
-    key: str = "narrowing",
+    context: Context, filter: Filter, *, besides: Collection[str] = (), fixed: bool = False, key: str = "narrowing"
 ) -> None:
-    """What narrows the samples. Unless `fixed`, each part has a cross that takes it off."""
+    """Shows what narrows the samples. Unless `fixed`, each part has a cross that takes it off."""
 
     def drop(field: str) -> None:
         go_to("", NAMES.keys() & {field})
@@ -159,7 +154,7 @@ def controls(context: Context) -> Filter:
         _intent_choices(context, "predicted", _("Prediction"), now.predicted)
         with st.popover(_("More"), icon=":material/tune:", key="more"):
             _more_controls(context, now)
-    with st.container():  # always there, so that what follows keeps its place
+    with st.container():  # It is always there, so that what follows keeps its place.
         chips(context, now, besides=_IN_VIEW)
     return now
 

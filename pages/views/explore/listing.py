@@ -1,4 +1,4 @@
-"""A filter's samples, a page at a time, beside the open one."""
+"""Lists a filter's samples, a page at a time, beside the open one."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ PAGE = 25
 
 
 def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
-    """Labelling uses the active run, so the list of another run is not offered: it would become a different one."""
+    """Links to the Label page. That uses the active run, so another run's list, which would change, is not offered."""
     if not context.may("annotator"):
         return
     if context.run and not context.run.active:
@@ -41,7 +41,7 @@ def place_of(opened: Sample | None, found: list[Sample], offset: int) -> dict[st
 
 
 def stepping(total: int, offset: int, size: int) -> dict[str, str]:
-    """What the next and previous keys pick at a page's ends."""
+    """Says what the next and previous keys pick at a page's ends."""
     page = offset // size + 1
     return {
         "earlier": f"last:{page - 1}" if page > 1 else "",
@@ -66,12 +66,7 @@ def opened_among(context: Context, found: list[Sample]) -> Sample | None:
 
 
 def browse(
-    context: Context,
-    filter: Filter,
-    total: int,
-    order: str,
-    *,
-    above: Callable[[Context, Sample], None] | None = None,
+    context: Context, filter: Filter, total: int, order: str, *, above: Callable[[Context, Sample], None] | None = None
 ) -> dict[str, str]:
     """Draws the list and the open sample, over which `above` draws. Gives the open sample's `place_of`."""
     dataset, run, offset = context.dataset, context.run, filters.page_offset(total, PAGE)

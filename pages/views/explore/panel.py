@@ -1,4 +1,4 @@
-"""The dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
+"""Draws the dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -32,14 +32,14 @@ _REFUSAL = "label-refusal"
 
 
 def sample_turns(context: Context, sample: Sample) -> list[Turn]:
-    """The sample, after its history."""
+    """Gives the sample's turn, after those of its history."""
     return dialogue_named(context.dataset, sample.dialogue).dialogue.turns[: sample.turn + 1]
 
 
 def view_of(
     context: Context, turns: Sequence[Turn], *, attribution: bool = False, verdict: Markup | None = None
 ) -> Markup:
-    """A model without attention is shown by attribution. `verdict` is as for `dialogue_html`."""
+    """Draws the dialogue view, by attribution if the model has no attention. `verdict` is as for `dialogue_html`."""
     model, explanation = context.model, None
     if model and turns[-1].text.strip():
         explanation = model.explain(turns, attribution=attribution)
@@ -62,13 +62,13 @@ def shortened(text: str) -> str:
 
 
 def shading_switch() -> bool:
-    """Whether attribution is chosen."""
+    """Draws the choice of shading, and says whether it is attribution."""
     titles = {"attention": _("Attention"), "attribution": _("Attribution")}
     return address.switch("shading", _("Shading"), titles) == "attribution"
 
 
 def opened_sample(context: Context, listed: Sequence[Sample]) -> Sample | None:
-    """The one in the address, or else the first listed."""
+    """Gives the sample in the address, or else the first listed."""
     if name := st.query_params.get("dialogue"):
         try:
             turn_ids = dialogue_named(context.dataset, name).turn_ids
@@ -82,7 +82,7 @@ def opened_sample(context: Context, listed: Sequence[Sample]) -> Sample | None:
 
 
 def open_sample(picked: str) -> None:
-    """`picked` is "TURN:DIALOGUE"."""
+    """Puts the sample `picked`, which is "TURN:DIALOGUE", in the address."""
     turn, _colon, dialogue = picked.partition(":")
     st.query_params.update(dialogue=dialogue, turn=turn)
 
@@ -103,7 +103,7 @@ def sample_panel(context: Context, sample: Sample) -> None:
     if refusal := st.session_state.pop(_REFUSAL, None):
         reasons = render("notice", message=translated(refusal), tone="error") + reasons
     st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
-    with st.container():  # always there, so that what follows keeps its place
+    with st.container():  # It is always there, so that what follows keeps its place.
         place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
         notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")
         label_history(context, sample)
@@ -163,7 +163,7 @@ def _correction(context: Context, sample: Sample) -> None:
 
 
 def _new_intent(context: Context, sample: Sample) -> None:
-    """Offers the one way to make an intent here, so that a slip in the list of intents cannot."""
+    """Offers the one way to make an intent here, so that a typo in the list of intents cannot make one."""
     key = f"new-intent-{sample.turn_id}-{sample.last_entry}"
 
     def save() -> None:

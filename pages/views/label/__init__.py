@@ -1,1 +1,1 @@
-"""The sections of the Label page."""
+"""Holds the sections of the Label page."""

@@ -1,4 +1,4 @@
-"""Several annotators: who has done what, how far they agree, and how much their work overlaps."""
+"""Shows which annotator has done what, how far they agree, and how much their work overlaps."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ _MAX_PAIRS = 200
 
 
 def setting(dataset: Dataset, name: str) -> dict[str, Any]:
-    """Arguments that make a widget show one of the dataset's settings, and store its changes."""
+    """Gives arguments that make a widget show one of the dataset's settings, and store its changes."""
     key = f"setting-{dataset.id}-{name}"
     st.session_state[key] = getattr(settings_of(dataset), name)
 

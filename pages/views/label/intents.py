@@ -1,4 +1,4 @@
-"""The Intents section: the table of a dataset's intents and topics, and the forms that change them."""
+"""Draws the Intents section: the table of a dataset's intents and topics, and the forms that change them."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -59,7 +59,7 @@ def _open(kind: str, value: str | int) -> None:
 
 
 class _Form:
-    """The fields of a form about one thing. It saves those that were edited, and says what it showed in them.
+    """A _Form holds the fields about one thing. It saves those that were edited, and says what it showed in them.
 
     A field starts again when its stored value changes. What was typed stays if saving is refused.
     """
@@ -79,7 +79,7 @@ class _Form:
         return {"key": self.keys[field], "options": options, "index": options.index(self.initial[field])}
 
     def save_button(self, save: Callable[[dict[str, Any]], None], stored: Callable[[], Mapping[str, Any]]) -> None:
-        """`save` is given the edited fields, and `stored` gives every field's value as it is at that moment."""
+        """Draws the button. `save` is given the edited fields, and `stored` gives every field's value at that moment."""
 
         def clicked() -> None:
             typed = {field: st.session_state.get(key, self.shown[field]) for field, key in self.keys.items()}

@@ -1,10 +1,12 @@
-"""What labels have bought, and whether more will help."""
+"""Shows what the labels have gained, and whether more will help."""
 
 from statistics import mean
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from db.data.datasets import Dataset
+from db.models.runs import Run
 from drawing.language import _, ngettext
 from drawing.terms import split_titles
 from pages.views import charts
@@ -22,54 +24,50 @@ _WORTH_IT = 0.005
 
 
 def what_it_bought(context: Context, *, retraining: bool = True) -> None:
-    """Without `retraining` it does not say when the next training starts, which it never does from a review."""
+    """Gives the run's score and, if `retraining`, says when the next training starts. A review never starts one."""
     run, every = context.run, settings_of(context.dataset).retrain_every if retraining else 0
-    said = []
-    if not run:
-        said.append(_("There is no model yet, and so no suggestions."))
-    elif not (gain := gain_of(context.dataset, run)):
-        said.append(_("To see what run {run} is worth, label some samples in the queue “Test split”.", run=run.id))
-    else:
-        accuracy, count = gain.scores.accuracy, gain.scores.n
-        said.append(
-            ngettext(
-                "Run {run} gets {accuracy:.1%} of {count:,} test sample right.",
-                "Run {run} gets {accuracy:.1%} of {count:,} test samples right.",
-                count,
-                run=run.id,
-                accuracy=accuracy,
-            )
-        )
-        if gain.earlier:
-            said.append(
-                ngettext(
-                    "That is {points:+.1f} points on run {earlier}, for {count:+,} training label.",
-                    "That is {points:+.1f} points on run {earlier}, for {count:+,} training labels.",
-                    gain.more_labels,
-                    points=100 * gain.more_accuracy,
-                    earlier=gain.earlier.id,
-                )
-            )
-    if every and not replaceable(run):
-        said.append(_("The active run is not a plain default model, so it is not retrained by itself."))
-    elif every and run:
-        said.append(
-            ngettext(
-                "It is retrained after every new training label.",
-                "It is retrained after every {count:,} new training labels.",
-                every,
-            )
-        )
-    elif every:
-        said.append(
-            _(
-                "One is trained after {count} training labels of two intents or more.",
-                count=max(min(every, FIRST_MODEL), 2),
-            )
-        )
-    repeats = run and repeats_of(context.dataset, run)
-    notice("\n".join([" ".join(said), *([repeats.sentence()] if repeats else [])]), "quiet")
+    said = _test_score(context.dataset, run) if run else _("There is no model yet, and so no suggestions.")
+    if every:
+        said += f" {_next_training(run, every)}"
+    if repeats := run and repeats_of(context.dataset, run):
+        said += f"\n{repeats.sentence()}"
+    notice(said, "quiet")
     last_failure(context.dataset)
+
+
+def _test_score(dataset: Dataset, run: Run) -> str:
+    if not (gain := gain_of(dataset, run)):
+        return _("To see what run {run} is worth, label some samples in the queue “Test split”.", run=run.id)
+    score = ngettext(
+        "Run {run} gets {accuracy:.1%} of {count:,} test sample right.",
+        "Run {run} gets {accuracy:.1%} of {count:,} test samples right.",
+        gain.scores.n,
+        run=run.id,
+        accuracy=gain.scores.accuracy,
+    )
+    if not gain.earlier:
+        return score
+    change = ngettext(
+        "That is {points:+.1f} points on run {earlier}, for {count:+,} training label.",
+        "That is {points:+.1f} points on run {earlier}, for {count:+,} training labels.",
+        gain.more_labels,
+        points=100 * gain.more_accuracy,
+        earlier=gain.earlier.id,
+    )
+    return f"{score} {change}"
+
+
+def _next_training(run: Run | None, every: int) -> str:
+    if not run:
+        first = max(min(every, FIRST_MODEL), 2)
+        return _("One is trained after {count} training labels of two intents or more.", count=first)
+    if not replaceable(run):
+        return _("The active run is not a plain default model, so it is not retrained by itself.")
+    return ngettext(
+        "It is retrained after every new training label.",
+        "It is retrained after every {count:,} new training labels.",
+        every,
+    )
 
 
 def learning_tab(context: Context) -> None:

@@ -1,9 +1,6 @@
-"""The labelling labelling: a view that runs in the browser, and the fragment that answers it."""
+"""Shows the labelling view, which runs in the browser, and answers it from a fragment."""
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -50,11 +47,11 @@ def _answering(queue: Queue) -> None:
     if sent.get("labelling") == data["labelling"] and (turn_id := sent.get("history")):
         data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
     data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
-    data["intents"] = _intents(context)  # only now, since a label may have added one
-    _component()(data=data, key=_KEY, on_request_change=lambda: None)
+    data["intents"] = _intents(context)  # They are read only now, since a label may have added one.
+    component("labelling")(data=data, key=_KEY, on_request_change=lambda: None)
     taught = queue.is_open and "trouble" not in data and any(action.kind == "label" for action in request.actions)
     if taught and retrain_if_due(context.dataset, context.run, serving.settings):
-        st.rerun()  # so that the sidebar follows the job
+        st.rerun()  # The sidebar then follows the job.
 
 
 def _frame(serving: Serving) -> dict[str, Any]:
@@ -95,7 +92,7 @@ def _intents(context: session.Context) -> list[dict[str, Any]]:
 
 
 def _following_on(serving: Serving, identity: str) -> Serving:
-    """After a change of name or queue, the samples dealt before it are free for others."""
+    """Carries on from the last request. After a change of name or queue, it frees the samples reserved before."""
     earlier_identity, earlier = st.session_state.get("labelling-serving", (identity, serving))
     if earlier_identity == identity:
         serving = replace(serving, run=exchange.run_to_serve(serving, earlier.run))
@@ -106,7 +103,7 @@ def _following_on(serving: Serving, identity: str) -> Serving:
 
 
 def _request(sent: dict[str, Any], identity: str, outbox: str) -> exchange.Request:
-    """The last request may be from before a change of queue, annotator or dataset."""
+    """Reads the browser's last request, which may be from before a change of queue, annotator or dataset."""
     sender = sent.get("labelling", "")
     actions = [exchange.action_from(action) for action in sent["actions"]] if sender.startswith(outbox) else []
     if sender != identity:
@@ -125,14 +122,3 @@ def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:
     happenings = items.history(serving.dataset, turn_id, only=serving.annotator if serving.queue.is_open else None)
     zone = browser_zone()
     return str(render("labelling/turn_history", happenings=happenings, colours=colours, zone=zone))
-
-
-@cache
-def _component() -> Callable[..., Any]:
-    folder = Path(__file__).parents[2] / "scripts"
-    script = "\n".join(
-        path.read_text("utf-8") for path in [*sorted(folder.glob("labelling_*.js")), folder / "labelling.js"]
-    )
-    return st.components.v2.component(
-        "labelling", html='<div class="g-labelling">\n</div>', js=script, isolate_styles=False
-    )

@@ -12,22 +12,17 @@ from web.admission import Admission
 def main() -> None:
     language.begin()
     shell.begin()
-    page = st.navigation(
-        [
-            st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
-            st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
-            st.Page("pages/errors.py", title=pgettext("page", "Errors"), icon=":material/troubleshoot:"),
-            st.Page(
-                "pages/label.py",
-                title=pgettext("page", "Label"),
-                icon=":material/label:",
-                visibility=shell.offered_to("annotator"),
-            ),
-            st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
-            st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),
-            st.Page("pages/data.py", title=_("Data"), icon=":material/database:", visibility=shell.offered_to("admin")),
-        ]
-    )
+    for_annotators, for_admins = shell.offered_to("annotator"), shell.offered_to("admin")
+    pages = [
+        st.Page("pages/overview.py", title=_("Overview"), icon=":material/dashboard:", default=True),
+        st.Page("pages/explore.py", title=_("Explore"), icon=":material/search:"),
+        st.Page("pages/errors.py", title=pgettext("page", "Errors"), icon=":material/troubleshoot:"),
+        st.Page("pages/label.py", title=pgettext("page", "Label"), icon=":material/label:", visibility=for_annotators),
+        st.Page("pages/demo.py", title=_("Demo"), icon=":material/forum:"),
+        st.Page("pages/models.py", title=_("Models"), icon=":material/network_node:"),
+        st.Page("pages/data.py", title=_("Data"), icon=":material/database:", visibility=for_admins),
+    ]
+    page = st.navigation(pages)
     language.switch()
     shell.show(page)
 

@@ -73,17 +73,11 @@ def explain(
     if removals:
         print_table(["turn", "turn attention", "change if removed", "intent without it"], removals)
         print()
-    rows = [
-        (
-            number,
-            turn.turn_attention,
-            token,
-            turn.pinyin[at],
-            *(v and v[at] for v in (turn.attention, turn.attribution)),
-        )
-        for number, turn in enumerate(result.turns)
-        for at, token in enumerate(turn.tokens)
-    ]
+    rows = []
+    for number, turn in enumerate(result.turns):
+        for at, token in enumerate(turn.tokens):
+            weights = [values and values[at] for values in (turn.attention, turn.attribution)]
+            rows.append((number, turn.turn_attention, token, turn.pinyin[at], *weights))
     print_table(["turn", "turn attention", "token", "pinyin", "attention", "attribution"], rows)
     for number, turn in enumerate(result.turns):
         if turn.read and turn.unread:

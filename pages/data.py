@@ -1,5 +1,7 @@
 """Draws the Data page, which imports, exports and deletes dialogues."""
 
+from functools import partial
+
 import streamlit as st
 
 from db.queries import samples
@@ -12,7 +14,7 @@ from gisnn.formats import WRITE_FORMATS
 from pages.views import address, session
 from pages.views.data.importing import finish_import, import_tab
 from pages.views.explore import filters
-from pages.views.markup import notice, notice_next, reported
+from pages.views.markup import download_button, notice, notice_next, reported
 from pages.views.session import Context
 from workflows.data import transfer
 from workflows.data.editing import delete_dataset
@@ -21,7 +23,7 @@ from workflows.processes import apart
 
 def export_tab(_context: Context) -> None:
     context = session.viewed()
-    dataset, run = context.dataset, context.run
+    dataset, run, stem = context.dataset, context.run, transfer.file_stem(context.dataset)
     filter = filters.controls(context)
     total = samples.count(dataset, run, filter)
     scope = ngettext("The whole dataset: 1 sample.", "The whole dataset: {count:,} samples.", total)
@@ -41,19 +43,11 @@ def export_tab(_context: Context) -> None:
             )
         for sentence in written.left_out:
             notice(sentence, "warning")
-        name = transfer.file_stem(dataset) + WRITE_FORMATS[format].extension
-        st.download_button(
-            _("Download"), written.data, name, key="download", icon=":material/download:", on_click="ignore"
-        )
+        download_button(_("Download"), written.data, stem + WRITE_FORMATS[format].extension, key="download")
     st.divider()
-    st.download_button(
-        _("Download the label log"),
-        lambda: apart(dataset, transfer.export_log, "csv"),
-        f"{transfer.file_stem(dataset)}-labels.csv",
-        icon=":material/history:",
-        on_click="ignore",
-        help=_("Every label ever given or undone: who, when, and what the model suggested."),
-    )
+    meaning = _("Every label ever given or undone: who, when, and what the model suggested.")
+    log = partial(apart, dataset, transfer.export_log, "csv")
+    download_button(_("Download the label log"), log, f"{stem}-labels.csv", icon=":material/history:", help=meaning)
 
 
 def corpora_tab(context: Context) -> None:

@@ -7,7 +7,7 @@ from drawing.language import _, pgettext
 from pages.views import address, session
 from pages.views.demo import conversation, flows, stories
 from pages.views.demo.showing import Demo
-from pages.views.markup import notice
+from pages.views.markup import download_button, notice
 from workflows.data.transfer import file_stem
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.report import report
@@ -15,15 +15,9 @@ from workflows.demo.report import report
 
 def report_button(demo_run: DemoRun) -> None:
     spoken = language.current()  # the file is made outside the session
-    st.download_button(
-        _("Report"),
-        lambda: report(demo_run, spoken),
-        f"{file_stem(demo_run.dataset)}-report.html",
-        "text/html",
-        icon=":material/download:",
-        on_click="ignore",
-        help=_("One offline file with the scores, the errors, what changed and the stories."),
-    )
+    name = f"{file_stem(demo_run.dataset)}-report.html"
+    meaning = _("One offline file with the scores, the errors, what changed and the stories.")
+    download_button(_("Report"), lambda: report(demo_run, spoken), name, mime="text/html", help=meaning)
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def slice_choice(context: Context, chosen: int | None) -> None:
 
 
 def split_choice(context: Context, run: Run, default: str, asked: Filter) -> tuple[Split, ...]:
-    """Until the user chooses, a saved slice is shown whole, and so is a dataset whose default split is empty."""
+    """Draws the choice of split. By default a saved slice is shown whole, as is a dataset whose split is empty."""
     splits = asked.splits
     if not splits and not asked.slice and "all" not in (default, st.query_params.get("split")):
         splits = (default,) if samples.any_judged(context.dataset, run, default) else ()  # type: ignore[assignment]

@@ -15,7 +15,7 @@ from gisnn.recipes import RECIPES
 from pages.views import address, session
 from pages.views.explore import filters
 from pages.views.jobs import last_failure, progress
-from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported, reporting
+from pages.views.markup import confirm_button, download_button, notice, notice_next, once_button, picker, reported
 from pages.views.session import Context, browser_zone
 from workflows import jobs
 from workflows.data.editing import lexicon_sizes, save_lexicons
@@ -79,13 +79,7 @@ def run_buttons(context: Context, run: Run) -> None:
     dataset = context.dataset
     activate = partial(models.activate, dataset, run.id)
     once_button(_("Make run {run} active", run=run.id), activate, key=f"activate-{run.id}", disabled=run.active)
-    st.download_button(
-        _("Download the model"),
-        lambda: models.export_model(dataset, run),
-        f"run-{run.id}.safetensors",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    download_button(_("Download the model"), lambda: models.export_model(dataset, run), f"run-{run.id}.safetensors")
     confirm_button(
         _("Delete"),
         _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title),
@@ -104,8 +98,7 @@ def file_drop(label: str, take: Callable[[bytes, str], None], *, name: str, seve
         st.session_state[f"{name}-uploads"] = st.session_state.get(f"{name}-uploads", 0) + 1
         files = st.session_state.get(key) or []
         for file in files if isinstance(files, list) else [files]:
-            with reporting():
-                take(file.getvalue(), file.name)
+            reported(take, file.getvalue(), file.name)()
 
     st.file_uploader(label, accept_multiple_files=several, key=key, on_change=uploaded, label_visibility="collapsed")
 

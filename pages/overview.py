@@ -1,4 +1,4 @@
-"""Draws the Overview page, with the dataset, the active run's scores, the errors that wait, and the next useful step."""
+"""Draws the Overview page: the dataset, the active run's scores, the errors that wait, and the next step."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -83,20 +83,13 @@ def scores_card(context: Context, run: Run) -> None:
         return
     with st.container(horizontal=True):
         st.metric(_("Accuracy"), f"{scores.accuracy:.3f}")
-        st.metric(
-            _("Macro F1"),
-            f"{scores.macro_f1:.3f}",
-            help=_("The mean F1 of the intents that have a test sample, each counting equally."),
-        )
-        st.metric(
-            _("ECE"), f"{scores.ece:.3f}", help=_("Calibration error: the mean gap between confidence and accuracy.")
-        )
+        meaning = _("The mean F1 of the intents that have a test sample, each counting equally.")
+        st.metric(_("Macro F1"), f"{scores.macro_f1:.3f}", help=meaning)
+        meaning = _("Calibration error: the mean gap between confidence and accuracy.")
+        st.metric(_("ECE"), f"{scores.ece:.3f}", help=meaning)
         if (tracking := run.about.gate_auroc) is not None:
-            st.metric(
-                _("Gate AUROC"),
-                f"{tracking:.2f}",
-                help=gate_meaning(context.colours, by_topic=run.about.measured_on is not None),
-            )
+            meaning = gate_meaning(context.colours, by_topic=run.about.measured_on is not None)
+            st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=meaning)
     tested = ngettext("On {count:,} test sample", "On {count:,} test samples", scores.n)
     link("explore", tested, **query_of(Filter(scored=True, splits=("test",))))
     remarks = []

@@ -5,14 +5,14 @@ They put users' text on a page as text. Almost every Streamlit label is Markdown
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
 import streamlit as st
 from markupsafe import Markup
 
-from drawing.language import _, translated
+from drawing.language import _
 from drawing.templating import render
 from gisnn.errors import InputError
 
@@ -21,7 +21,7 @@ Tone = Literal["info", "success", "warning", "error", "quiet"]
 
 def notice(message: str | InputError, tone: Tone = "info") -> None:
     """Shows text as text, so it may hold a user's words. A `Message` or an error is put into the reader's language."""
-    st.html(render("notice", message=translated(message), tone=tone))
+    st.html(render("notice", message=message, tone=tone))
 
 
 def notice_next(message: str | InputError, tone: Tone = "success") -> None:
@@ -38,14 +38,9 @@ def reporting() -> Iterator[None]:
         notice_next(error, "error")
 
 
-def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> Callable[[], None]:
+def reported(change: Callable[..., object], *arguments: Any, **options: Any) -> Callable[[], Any]:
     """Gives a callback that makes the change, and turns bad input into a notice."""
-
-    def callback() -> None:
-        with reporting():
-            change(*arguments, **options)
-
-    return callback
+    return reporting()(partial(change, *arguments, **options))
 
 
 def once_button(label: str, act: Callable[[], object], *, key: str, **options: Any) -> None:
@@ -85,6 +80,12 @@ def confirm_button(
     with st.popover(label, icon=icon, key=_until_next_click(f"ask-{key}"), **options), st.container(width=320):
         notice(question, "warning")
         once_button(confirm or _("Delete for good"), act, key=key, type="primary")
+
+
+def download_button(label: str, data: bytes | Callable[[], bytes], name: str, **options: Any) -> None:
+    """Shows a button that saves a file without redrawing the page. The options are those of `st.download_button`."""
+    options.setdefault("icon", ":material/download:")
+    st.download_button(label, data, name, on_click="ignore", **options)
 
 
 def _until_next_click(key: str) -> str:

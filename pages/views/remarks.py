@@ -1,4 +1,4 @@
-"""Says on a page what is out of date, by the rule in db.queries.freshness."""
+"""Says on a page what is out of date, by the rule in db.queries.freshness, and warns of repeated dialogues."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,8 @@ from pages.views.markup import notice
 from pages.views.session import Context
 from workflows.models.repeats import repeats_of
 
+_LARGE = 0.05  # From this share of the test samples, the remark on repeats is a warning.
+
 
 def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "file") -> None:
     """Draws one quiet line, or nothing if all is up to date. `splits` and `order` are those of what the page shows."""
@@ -18,15 +20,14 @@ def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "fil
     lag = lag_of(context.dataset, run)
     remarks = [*_about_answers(lag), *_about_analysis(run, lag)]
     if lag.unjudged and (not splits or "train" in splits):
-        remarks.append(
-            ngettext(
-                "{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of "
-                "it has judged it out of fold.",
-                "{count:,} training samples count as neither right nor wrong: the run learned them, and no analysis "
-                "of it has judged them out of fold.",
-                lag.unjudged,
-            )
+        unjudged = ngettext(
+            "{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of "
+            "it has judged it out of fold.",
+            "{count:,} training samples count as neither right nor wrong: the run learned them, and no analysis "
+            "of it has judged them out of fold.",
+            lag.unjudged,
         )
+        remarks.append(unjudged)
     if order == "unfamiliar" and (unranked := samples.unranked(context.dataset, run, order)):
         remarks.append(
             _("Samples not yet compared with training, which come last in file order: {count:,}.", count=unranked)
@@ -52,9 +53,6 @@ def _about_analysis(run: Run, lag: Lag) -> list[str]:
     if lag.analysis == "current" and own and own.share < 1:
         return [_("The dataset is large, so {share:.0%} of it was analysed.", share=own.share)]
     return []
-
-
-_LARGE = 0.05  # the share of the test samples from which the remark is a warning
 
 
 def repeats_remark(context: Context) -> None:

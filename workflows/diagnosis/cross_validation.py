@@ -91,9 +91,8 @@ def fold_tasks(asked: Questions, rounds: int, seed: int, **options: Any) -> list
         for at in range(FOLDS):
             held = (fold == at) & (corpus.split == TRAIN)
             work = partial(_answer, asked, held, int(rng.integers(2**31)), options)
-            tasks.append(
-                Task(Message("Fold {turn} of {rounds}", turn=turn * FOLDS + at + 1, rounds=rounds * FOLDS), work)
-            )
+            title = Message("Fold {turn} of {rounds}", turn=turn * FOLDS + at + 1, rounds=rounds * FOLDS)
+            tasks.append(Task(title, work))
     return tasks
 
 

@@ -23,7 +23,7 @@ from gisnn.text.keys import Floats, Ints
 from workflows.diagnosis.cross_validation import Answers, Questions, gram_vectors, questions_about
 
 MAX_ANALYSED = 100_000
-"""Of a dataset with more samples, whole dialogues are drawn at random until there are about this many."""
+"""This is about how many samples are analysed. From a larger dataset, whole dialogues are drawn at random."""
 
 
 @dataclass

@@ -62,8 +62,8 @@ def what_if(demo: Demo, story: Story) -> Story:
         if history_read(demo_run.model, original):
             notice(_("Below, edit a turn or switch it off."), "quiet")
     with misheard:
-        characters = presses and demo.remembered(experiments.ear_of)
-        if errors := presses and experiments.recognition_errors_of(demo_run, turns, characters):
+        used = demo.remembered(experiments.ear_of) if presses else None
+        if used and (errors := experiments.recognition_errors_of(demo_run, turns, used)):
             at = (presses - 1) % len(errors)
             st.html(demo_run.draw("demo/recognition_error", errors=errors, at=at, has_history=len(turns) > 1))
         elif presses:
@@ -83,13 +83,11 @@ def same_words(demo: Demo, story: Story) -> Story:
     last = _reworded(own[-1], line, current=True) or own[-1]
     meaning = _("The earlier turns, one a line. Begin the system's with “system:”.")
     dialogues = []
-    for side, (column, title, turns) in enumerate(
-        [(left, _("One history"), own), (right, _("Another history"), other)]
-    ):
+    sides = [(left, _("One history"), own), (right, _("Another history"), other)]
+    for side, (column, title, turns) in enumerate(sides):
         lines, key = "\n".join(map(line_of, turns[:-1])), f"demo-history-{side}-{identity(turns)}"
-        typed = column.text_area(
-            title, lines, min(44 + 22 * max(len(turns) - 1, 2), 200), key=key, help=meaning, **_KEPT
-        )
+        height = min(44 + 22 * max(len(turns) - 1, 2), 200)
+        typed = column.text_area(title, lines, height, key=key, help=meaning, **_KEPT)
         history = turns[:-1] if typed == lines else typed_turns(typed[:MAX_TYPED].splitlines())
         dialogues.append(relabelled(turns, [*history, last]))
     if len(others) > 1:

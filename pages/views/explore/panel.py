@@ -15,7 +15,7 @@ from db.queries import samples
 from db.queries.evidence import evidence_for
 from db.queries.samples import Sample
 from drawing.dialogue import dialogue_html
-from drawing.language import _, pgettext, translated
+from drawing.language import _, pgettext
 from drawing.templating import render
 from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
@@ -101,7 +101,7 @@ def sample_panel(context: Context, sample: Sample) -> None:
     reasons = render("samples/reasons", titles=cause_titles(), **facts) if context.run else Markup()
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
-        reasons = render("notice", message=translated(refusal), tone="error") + reasons
+        reasons = render("notice", message=refusal, tone="error") + reasons
     st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
     with st.container():  # It is always there, so that what follows keeps its place.
         place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}

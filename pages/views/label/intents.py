@@ -79,7 +79,7 @@ class _Form:
         return {"key": self.keys[field], "options": options, "index": options.index(self.initial[field])}
 
     def save_button(self, save: Callable[[dict[str, Any]], None], stored: Callable[[], Mapping[str, Any]]) -> None:
-        """Draws the button. `save` is given the edited fields, and `stored` gives every field's value at that moment."""
+        """Draws the button. `save` is given the edited fields, and `stored` gives every field's present value."""
 
         def clicked() -> None:
             typed = {field: st.session_state.get(key, self.shown[field]) for field, key in self.keys.items()}

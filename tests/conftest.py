@@ -11,14 +11,15 @@ from hypothesis import settings
 
 from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.workspace.restoring import copy_workspace
 from db.workspace.store import Store
 from tests.postgresql import programs, running
+from tests.templates import copy_file, filled, template
 from tests.toy import toy_dialogues
 from workflows.data.transfer import add_sample
 from workflows.models.training import train_run
 
 ROOT = Path(__file__).parents[1]
+ALSO_ON_POSTGRESQL = set()
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the models are tiny, and servers and browsers want the other cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -33,11 +34,20 @@ def corpora():
     return Path(folder)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--both-databases", action="store_true", help="run nearly every test on PostgreSQL as well")
+
+
 def pytest_generate_tests(metafunc):
-    """A test with a workspace runs on both databases, unless it is marked `only_on` one. Browser tests are slow."""
-    if "workspace" in metafunc.fixturenames and "browser" not in metafunc.fixturenames:
-        only = metafunc.definition.get_closest_marker("only_on")
-        metafunc.parametrize("workspace", only.args if only else ["sqlite", "postgresql"], indirect=True)
+    """Runs a test that has a workspace on SQLite, unless it is marked `both_databases` or `only_on` another."""
+    if "workspace" not in metafunc.fixturenames:
+        return
+    test = metafunc.definition
+    both = test.get_closest_marker("both_databases") or test.name in ALSO_ON_POSTGRESQL
+    both = both or (metafunc.config.getoption("both_databases") and "browser" not in metafunc.fixturenames)
+    only = test.get_closest_marker("only_on")
+    databases = only.args if only else ["sqlite", "postgresql"] if both else ["sqlite"]
+    metafunc.parametrize("workspace", databases, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -50,19 +60,34 @@ def postgresql():
 
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):
-    """No test reaches the user's workspace, backups or cache."""
+    """Keeps every test away from the user's workspace, backups and cache."""
     monkeypatch.setenv("GISNN_DB", str(tmp_path / "workspace.db"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
+@pytest.fixture(scope="session")
+def migrated_database(postgresql):
+    """Gives the name of a PostgreSQL database that holds an empty workspace."""
+    with postgresql.database() as url:
+        Store(url).close()
+        yield url.rpartition("/")[2]
+
+
 @pytest.fixture
-def workspace(request, _own_folders, monkeypatch):
-    """Where the test's workspace is. GISNN_DB names it, and `store`, `toy`, `trained` and `sample` all open it."""
-    if getattr(request, "param", "sqlite") == "sqlite":
+def workspace(request, _own_folders, tmp_path_factory, monkeypatch):
+    """Gives the place of the test's workspace. GISNN_DB names it, and `store`, `toy`, `trained` and `sample` open it.
+
+    For a test that uses one of those it already has its tables, since migrating takes longer than most tests.
+    """
+    migrated = "store" in request.fixturenames
+    if request.param == "sqlite":
+        if migrated:
+            copy_file(template(tmp_path_factory, "empty", lambda store: None), os.environ["GISNN_DB"])
         yield os.environ["GISNN_DB"]
         return
-    with request.getfixturevalue("postgresql").database() as url:
+    options = f"TEMPLATE {request.getfixturevalue('migrated_database')}" if migrated else ""
+    with request.getfixturevalue("postgresql").database(options) as url:
         monkeypatch.setenv("GISNN_DB", url)
         yield url
 
@@ -73,49 +98,39 @@ def store(workspace):
         yield opened
 
 
-def filled(store, template, name):
-    with closing(Store(template)) as source:
-        copy_workspace(source, store)
-    return dataset_named(store, name)
-
-
-@pytest.fixture
-def toy(store):
+def _add_toy(store):
     import_dialogues(store, "default", [("toy", toy_dialogues())])
     return dataset_named(store, "default")
 
 
-def _template(tmp_path_factory, name, fill):
-    store = Store(tmp_path_factory.mktemp(name) / "template.db")
-    fill(store)
-    train_run(dataset_named(store, name))
-    store.close()
-    return store.backend.path
+@pytest.fixture
+def toy(store):
+    return _add_toy(store)
 
 
 @pytest.fixture(scope="session")
 def trained_template(tmp_path_factory):
-    return _template(
-        tmp_path_factory,
-        "default",
-        lambda store: import_dialogues(store, "default", [("toy", toy_dialogues())]),
-    )
+    return template(tmp_path_factory, "trained", lambda store: train_run(_add_toy(store)))
 
 
 @pytest.fixture(scope="session")
 def sample_template(tmp_path_factory):
-    return _template(tmp_path_factory, "sample", add_sample)
+    def fill(store):
+        add_sample(store)
+        train_run(dataset_named(store, "sample"))
+
+    return template(tmp_path_factory, "sample", fill)
 
 
 @pytest.fixture
 def trained(trained_template, store):
-    """The toy dataset with a run of the default model."""
+    """Gives the toy dataset with a run of the default model."""
     return filled(store, trained_template, "default")
 
 
 @pytest.fixture
 def sample(sample_template, store):
-    """The built-in dataset with a run of the default model."""
+    """Gives the built-in dataset with a run of the default model."""
     return filled(store, sample_template, "sample")
 
 

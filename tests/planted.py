@@ -1,6 +1,5 @@
 """The toy dataset with one error of each kind planted in it, analysed once for all tests."""
 
-from functools import cache
 from itertools import product
 
 import pytest
@@ -10,9 +9,8 @@ from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.models import runs
 from db.queries import samples
-from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
-from tests.conftest import filled
+from tests.templates import filled, template
 from tests.toy import toy_dialogues
 from workflows.diagnosis.analysis import analyse
 from workflows.models.training import train_run
@@ -42,19 +40,15 @@ def planted_dialogues():
     ]
 
 
-@cache
-def _template(folder):
-    store = Store(folder / "planted.db")
+def _fill(store):
     import_dialogues(store, "default", [("planted", planted_dialogues())])
     dataset = dataset_named(store, "default")
     run = train_run(dataset)
     for model in ("attention-rnn", "cnn-lstm", "isnn"):  # which leaves one for the analysis to train
         train_run(dataset, model, epochs=2, activate=False)
     analyse(dataset, run)
-    store.close()
-    return store.backend.path
 
 
 @pytest.fixture
 def analysed(tmp_path_factory, store):
-    return filled(store, _template(tmp_path_factory.getbasetemp()), "default")
+    return filled(store, template(tmp_path_factory, "planted", _fill), "default")

@@ -52,7 +52,7 @@ def test_a_viewer_follows_a_deep_link_stays_signed_in_and_changes_nothing(serve,
     expect(page.get_by_label("Password")).to_be_visible()
 
 
-@pytest.mark.parametrize("workspace", ["postgresql"], indirect=True)
+@pytest.mark.only_on("postgresql")
 def test_an_annotator_labels_on_postgresql_and_keeps_what_was_unsent_when_signed_out(serve, page, trained):
     add_team(trained.store)
     add_unlabelled(trained.store, 30)

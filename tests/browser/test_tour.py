@@ -126,7 +126,7 @@ def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, 
     assert {"Correct the label", "Regex", "Into the dataset"} <= used
 
 
-@pytest.mark.parametrize("workspace", ["postgresql"], indirect=True)
+@pytest.mark.only_on("postgresql")
 def test_an_admin_tours_every_section_on_postgresql(furnished, serve, page):
     url = serve().url
     sign_in(page, url, "admin")

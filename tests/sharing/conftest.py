@@ -1,4 +1,7 @@
+from unittest.mock import patch
+
 import pytest
+from argon2 import PasswordHasher, profiles
 
 from db.workspace import accounts
 from db.workspace.access import ROLES
@@ -7,13 +10,14 @@ PASSWORD = "correct horse 电池"
 
 
 def add_team(store):
-    """An account for each role, named after it."""
-    for role in ROLES:
-        accounts.add(store, role, role, PASSWORD)
+    """Adds an account for each role, named after it. Its hash is a cheap one, since a real one is slow on purpose."""
+    with patch.object(accounts, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST)):
+        for role in ROLES:
+            accounts.add(store, role, role, PASSWORD)
 
 
 @pytest.fixture
 def visit(store):
-    """The workspace as the account of that name gets it."""
+    """Gives the workspace as the account of that name gets it."""
     add_team(store)
     return lambda name: store.visited_by(accounts.sign_in(store, name, PASSWORD))

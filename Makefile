@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: install
 	$(BIN)/gisnn $(ARGS)
 
+# The tests start many processes, each of which would compile the project again if no bytecode were kept.
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 check: .venv/.dev
 	$(BIN)/ruff check .

@@ -21,12 +21,12 @@ from db.labelling import labels
 from db.workspace.jobs import recent_jobs
 from db.workspace.store import Store
 from tests.browser.driving import Server, launch
-from tests.browser.labelling import DeskPage
+from tests.browser.labelling import LabellingPage
 
 _KILLS = 3
 
 
-def press(labelling: DeskPage, count: int, seconds: float) -> list[dict]:
+def press(labelling: LabellingPage, count: int, seconds: float) -> list[dict]:
     before, began = len(labelling.presses), time.perf_counter()
     for at in range(count):
         time.sleep(max(began + at * seconds - time.perf_counter(), 0))
@@ -44,7 +44,7 @@ def stored(dataset: Dataset, presses: list[dict]) -> int:
     )
 
 
-def timed(labelling: DeskPage, dataset: Dataset, count: int, seconds: float) -> list[object]:
+def timed(labelling: LabellingPage, dataset: Dataset, count: int, seconds: float) -> list[object]:
     press(labelling, count, seconds)
     labelling.saved()
     labelling.page.wait_for_timeout(200)
@@ -57,7 +57,7 @@ def timed(labelling: DeskPage, dataset: Dataset, count: int, seconds: float) -> 
     return row
 
 
-def killed(labelling: DeskPage, dataset: Dataset, server: Server) -> list[object]:
+def killed(labelling: LabellingPage, dataset: Dataset, server: Server) -> list[object]:
     presses = press(labelling, 30, 0.03)
     server.kill()
     labelling.page.wait_for_timeout(500)
@@ -77,7 +77,7 @@ def main() -> None:
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(90_000)
-            labelling = DeskPage(page, server.url, "")
+            labelling = LabellingPage(page, server.url, "")
             page.wait_for_timeout(5000)  # the server loads torch as it starts
             openings = []
             for _ in range(5):

@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from hypothesis import settings
 from db.data.datasets import dataset_named
 from db.importing import import_dialogues
 from db.workspace.store import Store
+from tests.browser.driving import ReusedServer, Server
 from tests.postgresql import programs, running
 from tests.templates import copy_file, filled, template
 from tests.toy import toy_dialogues
@@ -36,6 +37,10 @@ def corpora():
 
 def pytest_addoption(parser):
     parser.addoption("--both-databases", action="store_true", help="run nearly every test on PostgreSQL as well")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda test: not test.get_closest_marker("long"))
 
 
 def pytest_generate_tests(metafunc):
@@ -132,6 +137,35 @@ def trained(trained_template, store):
 def sample(sample_template, store):
     """Gives the built-in dataset with a run of the default model."""
     return filled(store, sample_template, "sample")
+
+
+@pytest.fixture(scope="session")
+def reused_server(tmp_path_factory):
+    """Gives a function that has this worker's one server serve a workspace."""
+    server = None
+
+    def serving(workspace):
+        nonlocal server
+        server = server or ReusedServer(workspace, tmp_path_factory.mktemp("server"))
+        server.use(workspace)
+        return server
+
+    yield serving
+    if server:
+        server.kill()
+
+
+@pytest.fixture
+def serve(workspace, reused_server, tmp_path):
+    """Serves the test's workspace, from a cold start if a command is given. The log must end with no traceback."""
+    with ExitStack() as servers:
+
+        def start(command=None):
+            server = Server(workspace, command, tmp_path) if command else reused_server(workspace)
+            servers.callback(server.finish)
+            return server
+
+        yield start
 
 
 @dataclass

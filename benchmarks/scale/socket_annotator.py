@@ -21,7 +21,7 @@ class SocketDesk:
         self.socket = connect(
             address, additional_headers={"Cookie": cookie}, max_size=None, proxy=None, ping_interval=None
         )
-        self.presses: list[dict[str, Any]] = []  # as `DeskPage.presses`
+        self.presses: list[dict[str, Any]] = []  # as `LabellingPage.presses`
         self.outbox: dict[str, tuple[dict, dict]] = {}
         self.texts: dict[int, str] = {}
         self.polls: dict[str, list[float]] = {}  # for each fragment that reruns by itself: when next, and how often

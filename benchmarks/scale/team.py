@@ -20,7 +20,7 @@ from db.workspace import accounts
 from db.workspace.jobs import open_jobs, recent_jobs
 from db.workspace.store import Store
 from tests.browser.driving import Server
-from tests.browser.labelling import DeskPage
+from tests.browser.labelling import LabellingPage
 from workflows import jobs
 
 _ANNOTATORS, _KEYS = 20, 90  # enough keys for every hand to be dealt again
@@ -46,7 +46,7 @@ def time_team(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]
             context = stack.enter_context(browser.new_context(viewport={"width": 1280, "height": 720}, locale="en-US"))
             context.request.post(server.url, form={"name": name, "password": _PASSWORD})
             cookies.append("; ".join(f"{one['name']}={one['value']}" for one in context.cookies()))
-        shown = DeskPage(context.new_page(), server.url, "")
+        shown = LabellingPage(context.new_page(), server.url, "")
         shown.page.wait_for_timeout(5000)  # the server loads torch as it starts
         desks, began = [SocketDesk(server.port, cookie) for cookie in cookies[:-1]], time.perf_counter() + 2
         with ThreadPoolExecutor(len(desks)) as pool:

@@ -3,57 +3,49 @@ import os
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import GISNN, Server, chromium_path, launch
+from tests.browser.driving import chromium_path, launch
+from tests.planted import analysed  # noqa: F401
 
 expect.set_options(timeout=60_000)
+
+# A test's page lives for seconds, so optimising its scripts or emulating a GPU would cost more than it saves.
+FLAGS = [
+    "--disable-gpu",
+    "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=64 --single-threaded-gc",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @pytest.fixture(scope="session")
 def browser():
-    if not chromium_path():
+    """Gives Chromium, which can reach no host but 127.0.0.1. Its headless shell is preferred, being much lighter."""
+    if not (path := chromium_path("chromium-headless-shell")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH or in GISNN_CHROMIUM")
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield launch(playwright, path, FLAGS)
 
 
 @pytest.fixture
-def new_page(browser):
-    """Each page is a browser of its own. None may ask any host but the app's for anything."""
-    contexts, outside = [], []
+def new_page(browser, serve):
+    """Opens pages that share no cookies or storage, and fails the test if one asks another host for anything.
 
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
+    It depends on `serve` so that the pages are closed before the server's log is checked.
+    """
+    contexts, asked = [], []
 
     def make(**options):
-        contexts.append(
-            browser.new_context(**{"viewport": {"width": 1440, "height": 900}, "locale": "en-US"} | options)
-        )
-        contexts[-1].set_default_timeout(60_000)
-        contexts[-1].route(lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"), refuse)
-        return contexts[-1].new_page()
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, "locale": "en-US"} | options)
+        contexts.append(context)
+        context.set_default_timeout(60_000)
+        context.on("request", lambda request: asked.append(request.url))  # `route` would turn the HTTP cache off
+        return context.new_page()
 
     yield make
     for context in contexts:
         context.close()
-    assert outside == []
+    assert [url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")] == []
 
 
 @pytest.fixture
 def page(new_page):
     return new_page()
-
-
-@pytest.fixture
-def serve(browser, tmp_path):
-    """Starts the app on the test's workspace. Its log must end with no traceback."""
-    servers = []
-
-    def start(command=GISNN):
-        servers.append(Server(os.environ["GISNN_DB"], command, tmp_path))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.kill()
-        assert "Traceback" not in server.log.read_text(), server.log.read_text()

@@ -1,5 +1,6 @@
 """Starts the app and drives it. The benchmarks use this too."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -15,46 +16,41 @@ from tests.postgresql import free_port
 
 ROOT = Path(__file__).parents[2]
 GISNN = [sys.executable, str(ROOT / "cli.py"), "app", "--no-browser", "--port"]
-STREAMLIT = [
-    sys.executable,
-    "-m",
-    "streamlit",
-    "run",
-    str(ROOT / "app.py"),
-    "--server.headless=true",
-    "--server.port",
-]
+STREAMLIT = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), "--server.headless=true", "--server.port"]
+_REUSED = [sys.executable, str(Path(__file__).with_name("reused_app.py")), *GISNN[2:]]
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+# The code of a widget or a picker is fetched after the script has ended. A skeleton stands for a widget until then.
+_SETTLED = """() => document.querySelector("h1, .g-notice")
+  && document.querySelector("[data-test-script-state=notRunning]")
+  && !document.querySelector("[data-testid=stSkeleton]")
+  && [...document.querySelectorAll(".g-picker")].every((picker) => "shown" in picker)"""
 
 
-def chromium_path():
-    names = [os.environ.get("GISNN_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+def chromium_path(*preferred):
+    names = [os.environ.get("GISNN_CHROMIUM"), *preferred, "chromium", "chromium-browser", "google-chrome"]
     return next((path for name in names if name and (path := shutil.which(name))), None)
 
 
-def launch(playwright):
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    return playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
+def launch(playwright, path=None, flags=()):
+    return playwright.chromium.launch(executable_path=path or chromium_path(), args=[*_QUIET, *flags])
 
 
 class Server:
-    """The app on a free loopback port. `command` ends with the option that takes the port."""
+    """A Server is the app on a free loopback port. `command` ends with the option that takes the port."""
 
     def __init__(self, workspace, command=GISNN, folder=None):
         self.port, self.workspace, self.command = free_port(), workspace, command
         self.url, self.log = f"http://127.0.0.1:{self.port}", (folder or Path(workspace).parent) / "app.log"
         self.start()
 
-    def start(self):
+    def start(self, stdin=None):
         with self.log.open("a") as log:
             self.process = psutil.Popen(
                 [*self.command, str(self.port)],
                 env=os.environ | {"GISNN_DB": str(self.workspace)},
                 cwd=self.log.parent,
+                stdin=stdin,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
@@ -66,18 +62,60 @@ class Server:
         raise TimeoutError(self.log.read_text())
 
     def kill(self):
-        """As `kill -9` would, and its jobs too."""
+        """Ends the app and its jobs as `kill -9` would."""
+        self.kill_jobs()
         with suppress(psutil.Error):
-            for process in [*self.process.children(recursive=True), self.process]:
+            self.process.kill()
+        self.process.wait()
+
+    def kill_jobs(self):
+        with suppress(psutil.Error):
+            for process in self.process.children(recursive=True):
                 with suppress(psutil.Error):
                     process.kill()
-        self.process.wait()
+
+    def finish(self):
+        """Ends a test's use of the app, and fails if its log has a traceback."""
+        self.kill()
+        self._check_log()
+
+    def _check_log(self):
+        logged = self.log.read_text()
+        self.log.write_text("")
+        assert "Traceback" not in logged, logged
+
+
+class ReusedServer(Server):
+    """A ReusedServer serves the workspaces of many tests in turn, since starting the app takes seconds."""
+
+    def __init__(self, workspace, folder):
+        super().__init__(workspace, _REUSED, folder)
+
+    def start(self):
+        self._connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            super().start(theirs.fileno())
+
+    def use(self, workspace):
+        """Has the app serve that workspace, with this process's environment. A killed app is started again."""
+        self.workspace = workspace
+        if self.process.poll() is None:
+            self._connection.send(os.environ | {"GISNN_DB": str(workspace)})
+            assert self._connection.poll(120), "a page is still being drawn"
+            self._connection.recv()
+        else:
+            self.start()
+
+    def finish(self):
+        if self.process.poll() is None:
+            self.use(self.workspace)  # which waits for the pages that are being drawn
+            self.kill_jobs()
+        self._check_log()
 
 
 def settle(page):
-    """Waits until the page has been drawn and no script is running."""
-    page.wait_for_selector("h1, .g-notice", state="attached")
-    page.wait_for_selector("[data-test-script-state=notRunning]", state="attached")
+    """Waits until the page has been drawn, no script is running, and every widget has loaded."""
+    page.wait_for_function(_SETTLED, polling=20)
 
 
 def choose(page, label, option):

@@ -26,7 +26,7 @@ _WATCH = """() => {
 }"""
 
 
-class DeskPage:
+class LabellingPage:
     def __init__(self, page, url, query="queue=order"):
         self.page, self.root = page, page.locator(".g-labelling")
         page.add_init_script(f"({_WATCH})()")

@@ -75,8 +75,7 @@ def test_the_filter_in_explore_is_exported(serve, page, trained):
 
 
 def test_a_download_that_fails_says_what_to_do(serve, page, toy, monkeypatch):
-    other = serve()  # answers any path with its own page, which is not the corpus
-    monkeypatch.setenv("GISNN_MIRROR", other.url)
+    monkeypatch.setenv("GISNN_MIRROR", serve().url)  # answers any path with its own page, which is not the corpus
     page.goto(f"{serve().url}/data?tab=corpora")
     page.get_by_role("button", name="Download and import").first.click()
     expect(page.get_by_role("alert")).to_contain_text("data/train.txt")

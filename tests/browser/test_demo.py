@@ -132,7 +132,7 @@ def test_same_words_and_what_if_work_on_the_dialogue_and_lose_nothing(demo, page
     expect(latest).to_have_attribute("data-intent", "call")
     page.get_by_role("slider").fill("1")
 
-    go_to(page, "Flows##section")
+    go_to(page, "Flows")
     names, bands = page.locator(".g-flow-node > span"), page.locator(".g-flow-bands").bounding_box()
     for box in (name.bounding_box() for name in names.all()):
         assert box["x"] + box["width"] <= bands["x"] or box["x"] >= bands["x"] + bands["width"]

@@ -6,7 +6,7 @@ from db.data import intents
 from db.data.datasets import display_names, intent_topics
 from db.labelling import labels
 from tests.browser.driving import choose, settle
-from tests.browser.labelling import DeskPage
+from tests.browser.labelling import LabellingPage
 from tests.labelling.seat import add_unlabelled
 from tests.test_intents import named
 
@@ -88,7 +88,7 @@ def test_a_slow_double_click_on_a_pick_does_not_reach_the_one_that_takes_its_pla
 
 def test_enter_is_the_pages_after_a_click_on_the_language_switch(serve, page, trained):
     add_unlabelled(trained.store, 5)
-    labelling = DeskPage(page, serve().url)
+    labelling = LabellingPage(page, serve().url)
     page.get_by_text("简体中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
     expect(page.locator(".st-key-language-switch :focus")).to_have_count(0)

@@ -1,4 +1,4 @@
-"""The labelling page in a real browser. The tests share a server, and each has a dataset of its own."""
+"""The labelling page in a real browser."""
 
 import json
 import time
@@ -17,10 +17,9 @@ from db.models.runs import all_runs
 from db.schema.data import turns
 from db.workspace import accounts
 from db.workspace.jobs import open_jobs
-from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
-from tests.browser.driving import Server, choose, settle
-from tests.browser.labelling import DeskPage
+from tests.browser.driving import choose, settle
+from tests.browser.labelling import LabellingPage
 from tests.labelling.seat import add_unlabelled, current_labels, turns_by_id
 from tests.toy import toy_dialogues, write_lines
 from workflows.data.transfer import export
@@ -29,25 +28,14 @@ from workflows.models.training import train_run
 NAMES = {"1": "a", "2": "b", "3": "c"}
 
 
-@pytest.fixture(scope="module")
-def shared(browser, tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("labelling") / "shared.db")
-    add_unlabelled(store, 1)
-    server = Server(store.backend.path)
-    yield store, server
-    server.kill()
-    store.close()
-    assert "Traceback" not in server.log.read_text(), server.log.read_text()
+@pytest.fixture
+def server(dataset, serve):
+    return serve()
 
 
 @pytest.fixture
-def server(shared):
-    return shared[1]
-
-
-@pytest.fixture
-def dataset(shared, request):
-    made = add_unlabelled(shared[0], 250, request.node.name)
+def dataset(store):
+    made = add_unlabelled(store, 250)
     save_settings(made, Settings(retrain_every=0))
     for name in NAMES.values():
         intents.add(made, name)
@@ -55,18 +43,18 @@ def dataset(shared, request):
 
 
 @pytest.fixture
-def open_desk(server, dataset, new_page):
-    return lambda query="queue=order": DeskPage(new_page(), server.url, f"dataset={dataset.name}&{query}")
+def open_queue(server, dataset, new_page):
+    return lambda query="queue=order": LabellingPage(new_page(), server.url, f"dataset={dataset.name}&{query}")
 
 
 def as_pressed(labelling):
     return {press["item"]: NAMES[press["key"]] for press in labelling.presses if press["item"]}
 
 
-def test_fast_keys_each_label_the_item_on_screen(open_desk, dataset):
-    labelling = open_desk("queue=informative")
+def test_fast_keys_each_label_the_item_on_screen(open_queue, dataset):
+    labelling = open_queue("queue=informative")
     for at in range(200):
-        if at % 40 == 0:  # a hand has that many at least, however slow the server is
+        if at % 40 == 0:  # at least that many are reserved, however slow the server is
             labelling.ready()
         labelling.press("123"[at % 3])
     labelling.saved()
@@ -75,8 +63,8 @@ def test_fast_keys_each_label_the_item_on_screen(open_desk, dataset):
     assert current_labels(dataset) == as_pressed(labelling) and len(labels.log(dataset)) == 200
 
 
-def test_held_composing_and_typed_keys_label_nothing(open_desk, dataset):
-    labelling = open_desk()
+def test_held_composing_and_typed_keys_label_nothing(open_queue, dataset):
+    labelling = open_queue()
     for _ in range(5):
         labelling.page.keyboard.down("1")
     labelling.page.keyboard.up("1")
@@ -96,17 +84,17 @@ def test_held_composing_and_typed_keys_label_nothing(open_desk, dataset):
     assert [entry.intent for entry in labels.log(dataset)] == ["a", "c"]
 
 
-def test_an_overruled_suggestion_is_the_same_everywhere(open_desk, dataset):
+def test_an_overruled_suggestion_is_the_same_everywhere(open_queue, dataset):
     import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
     import_dialogues(dataset.store, dataset.name, [("f", [Dialogue([Turn("我想听歌")], "new", "train")])])
     train_run(dataset, "linear")
-    labelling = open_desk("queue=dialogue&dialogue=new")
+    labelling = open_queue("queue=dialogue&dialogue=new")
     expect(labelling.root.locator(".g-accept")).to_contain_text("music")
     turn_id = labelling.item
     labelling.root.get_by_role("button", name="weather").click()
     labelling.saved()
     labelling.page.reload()
-    second = open_desk("queue=filter&label=weather&text=我想听歌&predicted=music")
+    second = open_queue("queue=filter&label=weather&text=我想听歌&predicted=music")
     expect(labelling.root.locator('[data-state="saved"]')).to_have_text("我想听歌weather")
     assert second.item == turn_id
     expect(second.root.locator(".g-sample .g-chip")).to_have_text("weather")
@@ -117,8 +105,8 @@ def test_an_overruled_suggestion_is_the_same_everywhere(open_desk, dataset):
     assert current_labels(dataset)[turn_id] == "music"
 
 
-def test_a_filter_of_25_ends_cleanly(open_desk, dataset):
-    labelling = open_desk("queue=filter&outcome=unlabelled&split=val")
+def test_a_filter_of_25_ends_cleanly(open_queue, dataset):
+    labelling = open_queue("queue=filter&outcome=unlabelled&split=val")
     expect(labelling.root).to_contain_text("25 left")
     labelling.press(*"1" * 27)
     expect(labelling.root).to_contain_text("Nothing is left in this queue.")
@@ -126,8 +114,8 @@ def test_a_filter_of_25_ends_cleanly(open_desk, dataset):
     assert len(current_labels(dataset)) == len(labels.log(dataset)) == 25
 
 
-def test_back_undo_skip_flag_mend_and_another_turn(open_desk, dataset):
-    labelling = open_desk()
+def test_back_undo_skip_flag_mend_and_another_turn(open_queue, dataset):
+    labelling = open_queue()
     first = labelling.item
     labelling.press("1", "ArrowLeft", "2", "3", "z")
     assert labelling.item == first + 3
@@ -149,12 +137,12 @@ def test_back_undo_skip_flag_mend_and_another_turn(open_desk, dataset):
     expect(labelling.root).to_contain_text("249 left")
 
 
-def test_similar_samples_by_keyboard_and_mouse(open_desk, dataset):
+def test_similar_samples_by_keyboard_and_mouse(open_queue, dataset):
     similar = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧")]
     import_dialogues(dataset.store, f"{dataset.name}2", [("f", similar)])
     own = dataset_named(dataset.store, f"{dataset.name}2")
     intents.add(own, "pause")
-    labelling = open_desk(f"queue=order&dataset={own.name}")
+    labelling = open_queue(f"queue=order&dataset={own.name}")
     labelling.press("a")
     labelling.root.get_by_role("checkbox", name="暂停吧").click()
     labelling.press("1")
@@ -166,10 +154,10 @@ def test_similar_samples_by_keyboard_and_mouse(open_desk, dataset):
     assert current_labels(own) == {}
 
 
-def test_the_137th_of_200_intents_by_keyboard(open_desk, dataset):
+def test_the_137th_of_200_intents_by_keyboard(open_queue, dataset):
     for number in range(4, 201):
         intents.add(dataset, "查询余额" if number == 137 else f"intent {number}")
-    labelling = open_desk()
+    labelling = open_queue()
     labelling.press(
         "/", *"cxye", "Enter", "/", *"intent 13", "ArrowDown", "Enter", "/", *"typo", "Enter", "Escape", "1"
     )
@@ -177,8 +165,8 @@ def test_the_137th_of_200_intents_by_keyboard(open_desk, dataset):
     assert list(current_labels(dataset).values()) == ["查询余额", "intent 130", "a"]
 
 
-def test_a_killed_server_loses_nothing_and_the_eighth_is_next(open_desk, dataset, server):
-    labelling = open_desk("queue=random")
+def test_a_killed_server_loses_nothing_and_the_eighth_is_next(open_queue, dataset, server):
+    labelling = open_queue("queue=random")
     labelling.press(*"1231231")
     labelling.saved()
     eighth = labelling.item
@@ -203,18 +191,18 @@ def test_a_killed_server_loses_nothing_and_the_eighth_is_next(open_desk, dataset
     server.kill()
     assert len(current_labels(dataset)) == 9
     server.start()
-    DeskPage(labelling.page, server.url, f"dataset={dataset.name}&queue=random")
+    LabellingPage(labelling.page, server.url, f"dataset={dataset.name}&queue=random")
     assert current_labels(dataset).items() >= unsent.items() and len(labels.log(dataset)) == 12
 
 
-def test_labelling_goes_on_during_a_large_import_and_a_training(open_desk, dataset, gisnn_process, tmp_path):
+def test_labelling_goes_on_during_a_large_import_and_a_training(open_queue, dataset, gisnn_process, tmp_path):
     import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
     records = (
         {"turns": [{"text": f"{at}" + "请帮我播放一首好听的歌" * 30, "intent": "music"}]} for at in range(30_000)
     )
     file = write_lines(tmp_path / "large.jsonl", records)
     assert file.stat().st_size > 30e6
-    labelling, where = open_desk(), ("--db", dataset.store.backend.path, "--dataset")
+    labelling, where = open_queue(), ("--db", dataset.store.backend.path, "--dataset")
     running = [gisnn_process("import", file, *where, "large"), gisnn_process("train", *where, dataset.name)]
     while any(process.poll() is None for process in running) and len(labelling.presses) < 240:
         labelling.press("1")
@@ -225,10 +213,10 @@ def test_labelling_goes_on_during_a_large_import_and_a_training(open_desk, datas
     assert len(as_pressed(labelling)) > 5 and current_labels(dataset).items() >= as_pressed(labelling).items()
 
 
-def test_two_annotators_keep_their_names_and_settle_a_disagreement(open_desk, dataset):
+def test_two_annotators_keep_their_names_and_settle_a_disagreement(open_queue, dataset):
     save_settings(dataset, Settings(overlap=100, retrain_every=0))
     for name, keys in (("小王", "12"), ("bo", "13")):
-        labelling = open_desk()
+        labelling = open_queue()
         labelling.page.get_by_label("Your name", exact=True).fill(name)
         labelling.press("Enter")
         labelling.page.wait_for_function("name => document.cookie.includes(encodeURIComponent(name))", arg=name)
@@ -246,15 +234,15 @@ def test_two_annotators_keep_their_names_and_settle_a_disagreement(open_desk, da
     assert list(current_labels(dataset).values()) == ["a", "b"]
 
 
-def test_from_a_typed_dialogue_to_a_first_model(shared, server, page):
+def test_from_a_typed_dialogue_to_a_first_model(store, server, page):
     page.goto(f"{server.url}/label?tab=add")
     page.get_by_label("A turn a line").fill("\n".join(["我想听歌", "系统：好的", "打个电话"] * 3))
     choose(page, "Into the dataset", "fresh")
     page.get_by_role("button", name="Add and label it").click()
     expect(page.locator(".g-labelling")).to_contain_text("6 left")
-    dataset = dataset_named(shared[0], "fresh")
+    dataset = dataset_named(store, "fresh")
     save_settings(dataset, Settings(retrain_every=4))
-    labelling = DeskPage(page, server.url, "dataset=fresh&queue=order")
+    labelling = LabellingPage(page, server.url, "dataset=fresh&queue=order")
     labelling.press("/", *"music", "Shift+Enter", "/", *"call", "Shift+Enter")
     labelling.saved()
     labelling.press("1", "2")
@@ -291,11 +279,11 @@ def annotators_in(dataset):
     return [entry.annotator for entry in labels.log(dataset) if entry.source == "person"]
 
 
-def test_skip_works_on_samples_that_were_brought_back(open_desk, dataset):
+def test_skip_works_on_samples_that_were_brought_back(open_queue, dataset):
     import_dialogues(
         dataset.store, dataset.name, [("f", [Dialogue([Turn(text) for text in "甲乙丙"], "three", "train")])]
     )
-    labelling = open_desk("queue=dialogue&dialogue=three")
+    labelling = open_queue("queue=dialogue&dialogue=three")
     labelling.press("s", "s", "1")
     for button, texts in (("Bring back the skipped (2)", "甲乙"), ("Go through it again", "甲乙丙")):
         labelling.root.get_by_role("button", name=button).click()
@@ -309,8 +297,8 @@ def test_skip_works_on_samples_that_were_brought_back(open_desk, dataset):
         expect(labelling.root).to_contain_text(f"Bring back the skipped ({len(texts)})")
 
 
-def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, dataset):
-    one, two = open_desk(), open_desk()
+def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_queue, dataset):
+    one, two = open_queue(), open_queue()
     assert one.item != two.item
     expect(two.root).to_contain_text("150 left and 100 with others")
     for labelling in (one, two):
@@ -344,19 +332,19 @@ def test_each_browser_is_an_annotator_and_a_name_keeps_its_work(open_desk, datas
 
 def test_a_name_that_an_older_version_remembered_is_kept(server, dataset, page):
     page.context.add_cookies([{"name": "gisnn-annotator", "value": "%E5%B0%8F%E6%9D%8E", "url": server.url}])
-    labelling = DeskPage(page, server.url, f"dataset={dataset.name}&queue=order")
+    labelling = LabellingPage(page, server.url, f"dataset={dataset.name}&queue=order")
     labelling.press("1")
     labelling.saved()
     assert annotators_in(dataset) == ["小李"]
 
 
-def test_a_groups_label_changes_together(open_desk, dataset):
+def test_a_groups_label_changes_together(open_queue, dataset):
     similar = [Dialogue([Turn(text)], split="train") for text in ("暂停", "暂停。", "暂停吧", "继续")]
     import_dialogues(dataset.store, f"{dataset.name}2", [("f", similar)])
     own = dataset_named(dataset.store, f"{dataset.name}2")
     for name in NAMES.values():
         intents.add(own, name)
-    labelling = open_desk(f"queue=order&dataset={own.name}")
+    labelling = open_queue(f"queue=order&dataset={own.name}")
     labelling.press("a", "1", "ArrowLeft", "2")
     labelling.saved()
     assert list(current_labels(own).values()) == ["b"] * 3
@@ -366,12 +354,12 @@ def test_a_groups_label_changes_together(open_desk, dataset):
     assert list(current_labels(own).values()) == ["c"] * 3
 
 
-def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_desk, dataset):
+def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_queue, dataset):
     import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
     train_run(dataset, "linear")
     typed = Dialogue([Turn("我想听歌"), Turn("打个电话")], "new", "train")
     import_dialogues(dataset.store, dataset.name, [("f", [typed])])
-    labelling = open_desk("queue=dialogue&dialogue=new")
+    labelling = open_queue("queue=dialogue&dialogue=new")
     offer, turn_id = labelling.root.locator(".g-accept"), labelling.item
     expect(offer).to_contain_text("music")
     for undone in (True, False):
@@ -389,10 +377,10 @@ def test_suggestions_follow_a_mend_its_undo_and_a_rename(open_desk, dataset):
     assert current_labels(dataset)[turn_id] == "weather"
 
 
-def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_desk, dataset):
+def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_queue, dataset):
     for turn_id in (3, 6, 9):
         labels.record(dataset, min(turns_by_id(dataset)) + turn_id - 1, "a", annotator="bo")
-    labelling = open_desk("queue=filter&label=a")
+    labelling = open_queue("queue=filter&label=a")
     labelling.press("1")
     labelling.saved()
     intents.rename(dataset, "a", "renamed")
@@ -402,9 +390,9 @@ def test_a_filtered_list_outlasts_the_renaming_of_its_intent(open_desk, dataset)
     expect(labelling.root.locator('[data-part="left"]')).to_have_text("1 left")
 
 
-def test_a_queue_can_be_kept_to_one_import(open_desk, dataset):
+def test_a_queue_can_be_kept_to_one_import(open_queue, dataset):
     import_dialogues(dataset.store, dataset.name, [("week.csv", [Dialogue([Turn("这周的话")], split="train")])])
-    labelling = open_desk("queue=informative")
+    labelling = open_queue("queue=informative")
     choose(labelling.page, "Import", "week.csv")
     expect(text_on(labelling)).to_have_text("这周的话")
     labelling.press("1")
@@ -412,8 +400,8 @@ def test_a_queue_can_be_kept_to_one_import(open_desk, dataset):
     assert list(current_labels(dataset).values()) == ["a"]
 
 
-def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
-    labelling = open_desk("queue=order&labelled=True")
+def test_a_refused_label_says_why_and_the_page_goes_on(open_queue, dataset):
+    labelling = open_queue("queue=order&labelled=True")
     first = labelling.item
     labels.record(dataset, first, "c", annotator="bo")
     with dataset.store.write() as connection:  # as when an import is undone
@@ -431,12 +419,12 @@ def test_a_refused_label_says_why_and_the_page_goes_on(open_desk, dataset):
     assert current_labels(dataset) == {first: "a"}
 
 
-def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open_desk, dataset):
+def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open_queue, dataset):
     intents.add(dataset, "old")
     intents.merge(dataset, "old", "b")
     intents.archive(dataset, "c")
     intents.edit(dataset, "a", {"display_names": {"en": "Play music"}})
-    labelling = open_desk()
+    labelling = open_queue()
     found = labelling.root.locator(".g-intent")
     for typed, shown in (("old", "2bformerly old"), ("c", "carchived"), ("ＰＬＡＹ m", "1Play musica")):
         labelling.root.get_by_label("Find or add").fill(typed)
@@ -450,8 +438,8 @@ def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open
     assert list(current_labels(dataset).values()) == ["b", "c", "a", "fresh"]
 
 
-def test_typed_text_and_keys_outlast_clicks(open_desk, dataset):
-    labelling = open_desk("queue=order&labelled=True")
+def test_typed_text_and_keys_outlast_clicks(open_queue, dataset):
+    labelling = open_queue("queue=order&labelled=True")
     first, b = labelling.item, labelling.root.get_by_role("button", name="2 b")
     labelling.press("e")
     labelling.root.get_by_label("What was really said").fill("改过的话")
@@ -469,9 +457,9 @@ def test_typed_text_and_keys_outlast_clicks(open_desk, dataset):
     expect(text_on(labelling)).to_have_text("第2句")
 
 
-def test_an_input_method_labels_nothing_until_its_text_is_entered(open_desk, dataset):
+def test_an_input_method_labels_nothing_until_its_text_is_entered(open_queue, dataset):
     intents.add(dataset, "播放")
-    labelling = open_desk()
+    labelling = open_queue()
     first, devtools = labelling.item, labelling.page.context.new_cdp_session(labelling.page)
 
     def taken_by_the_input_method(key, code):
@@ -516,7 +504,7 @@ def test_labelling_goes_on_while_the_server_is_down_and_is_sent_after_the_first_
     dataset = add_unlabelled(store, 30)
     intents.add(dataset, "a")
     server = serve()
-    labelling = DeskPage(page, server.url)
+    labelling = LabellingPage(page, server.url)
     page.evaluate("new MutationObserver(() => (window.blocked = true)).observe(document.body, { childList: true })")
     server.kill()
     labelling.press("1")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from db.data import intents, slices
@@ -14,13 +15,10 @@ from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
 from tests.browser.test_errors import expect_found, view
 from tests.browser.test_sharing import sign_in
-from tests.planted import analysed  # noqa: F401
 from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
-
-# ruff: noqa: F811
 
 VIEWS = [
     "Wrong labels",
@@ -67,6 +65,7 @@ def click_every_count(page):
     return len(shown)
 
 
+@pytest.mark.long
 def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, page):
     texts = [text for openers in OPENERS.values() for text in openers]
     unlabelled = [

@@ -70,5 +70,6 @@ def test_a_fault_shows_no_traceback(serve, page, trained):
     expect(page.get_by_test_id("stException")).to_be_visible()
     assert "Traceback" not in page.inner_text("body")
     assert ".py" not in page.inner_text("body")
-    server.kill()
-    server.log.write_text("")
+    page.close()
+    with pytest.raises(AssertionError, match="Traceback"):  # as it would be for any other test
+        server.finish()

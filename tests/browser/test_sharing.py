@@ -8,7 +8,7 @@ from db.labelling import labels
 from db.models.runs import all_runs
 from db.workspace import accounts
 from tests.browser.driving import settle
-from tests.browser.labelling import DeskPage
+from tests.browser.labelling import LabellingPage
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
 from tests.sharing.conftest import PASSWORD, add_team
@@ -58,7 +58,7 @@ def test_an_annotator_labels_on_postgresql_and_keeps_what_was_unsent_when_signed
     add_unlabelled(trained.store, 30)
     server = serve()
     sign_in(page, server.url, "annotator")
-    labelling = DeskPage(page, server.url)
+    labelling = LabellingPage(page, server.url)
     labelling.press("1")
     labelling.saved()
     accounts.set_password(trained.store, "annotator", PASSWORD)

@@ -13,10 +13,7 @@ from tests.browser.driving import settle
 from tests.browser.test_sharing import sign_in
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
-from tests.planted import analysed  # noqa: F401
 from tests.sharing.conftest import add_team
-
-# ruff: noqa: F811
 
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
@@ -39,7 +36,7 @@ SQUEEZED = """() => [...document.querySelectorAll(":is(td, th)")].filter((cell) 
 
 @pytest.fixture
 def furnished(analysed):
-    """An analysed dataset with a topic, a display name, unlabelled samples, a slice, a pin and the three accounts."""
+    """Gives an analysed dataset with a topic, a display name, unlabelled samples, a slice, a pin and the three accounts."""
     intents.edit(analysed, "call", {"topic": "music", "display_names": {"en": "Phone", "zh": "电话"}})
     add_unlabelled(analysed.store, 12)
     slices.save_slice(analysed, "songs", Filter(text="歌"))
@@ -48,10 +45,10 @@ def furnished(analysed):
     return analysed
 
 
-def rest(page):
+def click(page, control):
+    control.click()
     page.wait_for_timeout(250)  # a click takes a moment to start the script
     settle(page)
-    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # a widget's code is fetched after the script has ended
 
 
 def tour(page, url, role, paths=None):
@@ -61,15 +58,15 @@ def tour(page, url, role, paths=None):
     page.on("response", lambda response: response.status == 403 and faults.append(response.url))
     for path in sorted(paths or PAGES[role] | DEMO_TOOLS):
         page.goto(url + path)
-        rest(page)
+        settle(page)
         if path in WITH_SECTIONS:
             page.wait_for_selector(SECTIONS)
         for at in range(page.locator(SECTIONS).count() if path in WITH_SECTIONS else 1):
             if at:
                 before = page.url
-                page.locator(SECTIONS).nth(at).click()
+                click(page, page.locator(SECTIONS).nth(at))
                 expect(page).not_to_have_url(before)
-                rest(page)
+                settle(page)
             assert page.locator("[data-testid=stException], .g-error[role=alert]").all_inner_texts() == [], page.url
             links = page.locator("a[href]").evaluate_all("links => links.map((link) => link.href)")
             offered = {urlsplit(link).path for link in links if link.startswith(url)}
@@ -89,20 +86,17 @@ def use_each_control(page, address, used, opener=None):
 
     def start_again():
         page.goto(address)
-        rest(page)
+        settle(page)
         if opener:
-            main.nth(names(main).index(opener)).click()
-            rest(page)
+            click(page, main.nth(names(main).index(opener)))
 
     for name in names(controls):
         if name in used or name not in (shown := names(controls)):
             continue
         used.add(name)
-        controls.nth(shown.index(name)).click()
-        rest(page)
+        click(page, controls.nth(shown.index(name)))
         if page.get_by_role("option").count():
-            page.get_by_role("option").last.click()
-            rest(page)
+            click(page, page.get_by_role("option").last)
         if not opener and page.get_by_test_id("stPopoverBody").count():
             use_each_control(page, address, used, name)
         assert page.locator(REFUSALS).all_inner_texts() == [], f"{name} at {address}"
@@ -110,6 +104,7 @@ def use_each_control(page, address, used, opener=None):
         start_again()
 
 
+@pytest.mark.long
 def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, serve, new_page):
     url, used = serve().url, set()
     for role in ("viewer", "annotator"):  # what a viewer can use, an annotator can
@@ -127,6 +122,7 @@ def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, 
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_an_admin_tours_every_section_on_postgresql(furnished, serve, page):
     url = serve().url
     sign_in(page, url, "admin")
@@ -134,6 +130,7 @@ def test_an_admin_tours_every_section_on_postgresql(furnished, serve, page):
     assert "tab=intents" in visited and "tab=export" in visited and "view=compare" in visited
 
 
+@pytest.mark.long
 def test_an_admin_tours_every_section_in_chinese_on_a_phone(furnished, serve, page):
     url = serve().url
     page.set_viewport_size({"width": 340, "height": 740})

@@ -1,19 +1,16 @@
-"""A real server, asked as programs and proxies ask it."""
+"""Asks a real server as programs and proxies do."""
 
 import http.client
 import json
-import shutil
 import sys
 from contextlib import closing
 from urllib.parse import urlencode
 
 import pytest
 
-from db.data.datasets import dataset_named
 from db.importing import import_dialogues
 from db.workspace import accounts
-from db.workspace.store import Store
-from tests.browser.driving import GISNN, ROOT, STREAMLIT, Server
+from tests.browser.driving import GISNN, ROOT, STREAMLIT
 from tests.sharing.conftest import PASSWORD, add_team
 from tests.toy import toy_dialogues
 from web.api import MAX_BYTES
@@ -54,25 +51,15 @@ def predict(server, body, **headers):
     return response.status, json.loads(response.text)
 
 
-def serving(template, folder, command=GISNN):
-    with closing(Store(shutil.copy(template, folder / "served.db"))) as store:
-        server = Server(store.backend.path, command)
-        server.store = store
-        yield server
-        server.kill()
-        assert "Traceback" not in server.log.read_text()
+@pytest.fixture
+def alone(trained, serve):
+    return serve()
 
 
-@pytest.fixture(scope="module")
-def alone(trained_template, tmp_path_factory):
-    yield from serving(trained_template, tmp_path_factory.mktemp("alone"))
-
-
-@pytest.fixture(scope="module")
-def shared(trained_template, tmp_path_factory):
-    for server in serving(trained_template, tmp_path_factory.mktemp("shared")):
-        add_team(server.store)
-        yield server
+@pytest.fixture
+def shared(trained, serve):
+    add_team(trained.store)
+    return serve()
 
 
 @pytest.mark.parametrize(
@@ -83,20 +70,20 @@ def shared(trained_template, tmp_path_factory):
     ],
     ids=["gisnn", "streamlit"],
 )
-def test_off_loopback_nothing_is_served_until_there_is_an_account(command, trained_template, tmp_path):
-    for server in serving(trained_template, tmp_path, command):
-        assert statuses(server) == ({403}, 403)
-        assert "gisnn user add" in ask(server, "/").text
-        accounts.add(server.store, "ann", "viewer", PASSWORD)
-        assert statuses(server) == ({401}, 403)
-        known = {"Cookie": cookie_of(server, "ann"), "Host": "team.example"}
-        assert ask(server, "/_stcore/stream", **SOCKET, **known).status == 101
+def test_off_loopback_nothing_is_served_until_there_is_an_account(command, trained, serve):
+    server = serve(command)
+    assert statuses(server) == ({403}, 403)
+    assert "gisnn user add" in ask(server, "/").text
+    accounts.add(trained.store, "ann", "viewer", PASSWORD)
+    assert statuses(server) == ({401}, 403)
+    known = {"Cookie": cookie_of(server, "ann"), "Host": "team.example"}
+    assert ask(server, "/_stcore/stream", **SOCKET, **known).status == 101
 
 
-def test_under_another_server_the_gate_still_stands(trained_template, tmp_path):
-    for server in serving(trained_template, tmp_path, UVICORN):
-        assert ask(server, "/").status == 200
-        assert statuses(server, X_Forwarded_For="192.0.2.7") == ({403}, 403)
+def test_under_another_server_the_same_requests_are_refused(trained, serve):
+    server = serve(UVICORN)
+    assert ask(server, "/").status == 200
+    assert statuses(server, X_Forwarded_For="192.0.2.7") == ({403}, 403)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +100,7 @@ def test_without_accounts_no_proxy_and_no_other_site_is_served(headers, alone):
     assert statuses(alone, **headers) == ({403}, 403)
 
 
-def test_with_accounts_loopback_needs_a_good_cookie_too(shared):
+def test_with_accounts_loopback_needs_a_good_cookie_too(shared, store):
     cookie = cookie_of(shared, "viewer")
     token = cookie.partition("=")[2].partition(".")[0]
     assert statuses(shared) == statuses(shared, Cookie=cookie[:-4] + "AAAA") == ({401}, 403)
@@ -121,7 +108,7 @@ def test_with_accounts_loopback_needs_a_good_cookie_too(shared):
     assert ask(shared, "/", Cookie=cookie).status == 200
     assert ask(shared, "/_stcore/stream", **SOCKET, Cookie=cookie, Origin="http://127.0.0.1:1").status == 403
     assert "Only an admin" in ask(shared, "/_stcore/upload_file/a/b", b"x", "PUT", Cookie=cookie).text
-    accounts.sign_out(shared.store.visited_by(token))
+    accounts.sign_out(store.visited_by(token))
     assert statuses(shared, Cookie=cookie) == ({401}, 403)
 
 
@@ -144,10 +131,10 @@ def test_guessing_is_slowed_and_locks_nobody_else_out(shared):
     assert sign_in(shared, "annotator", X_Forwarded_For="192.0.2.67").status == 303
 
 
-def test_the_api_needs_a_token_wherever_sign_in_applies(shared):
-    body, token = {"turns": ["我想听歌"]}, accounts.renew_api_token(shared.store, "viewer")
+def test_the_api_needs_a_token_wherever_sign_in_applies(shared, store):
+    body, token = {"turns": ["我想听歌"]}, accounts.renew_api_token(store, "viewer")
     assert predict(shared, body, Authorization=f"Bearer {token}")[1]["intent"] == "music"
-    accounts.renew_api_token(shared.store, "viewer", revoke=True)
+    accounts.renew_api_token(store, "viewer", revoke=True)
     for headers in ({}, {"Authorization": f"Bearer {token}"}, {"Cookie": cookie_of(shared, "admin")}):
         status, answer = predict(shared, body, **headers)
         assert (status, "gisnn user token" in answer["error"]) == (401, True)
@@ -178,12 +165,10 @@ def test_a_bad_request_gets_its_cause(body, status, cause, alone):
     assert (got, cause in answer["error"]) == (status, True), answer
 
 
-def test_the_api_serves_whichever_run_is_active(alone, gisnn):
+def test_the_api_serves_whichever_run_is_active(alone, trained, gisnn):
     turns = ["打个电话", {"text": "打给谁？", "speaker": "system"}, "父亲"]
     status, answer = predict(alone, {"turns": turns})
-    [expected] = gisnn(
-        "explain", "打个电话", "打给谁？", "父亲", "--system", 1, "--json", "--db", alone.workspace
-    ).lines
+    [expected] = gisnn("explain", "打个电话", "打给谁？", "父亲", "--system", 1, "--json").lines
     assert (status, answer["run"], answer["intent"]) == (200, 1, "call")
     assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
     signals = ("gate", "shift", "topic_shift")
@@ -191,8 +176,8 @@ def test_the_api_serves_whichever_run_is_active(alone, gisnn):
     chat = [{"role": "user", "content": "打个电话"}, {"role": "assistant", "content": "打给谁？"}, "父亲"]
     assert predict(alone, {"turns": chat})[1] == answer
     assert [answer["unread"], predict(alone, {"turns": ["歌" * 600]})[1]["unread"]] == [0, 88]
-    train_run(dataset_named(alone.store, "default"), "linear")
-    import_dialogues(alone.store, "newer", [("toy", toy_dialogues(3))])
+    train_run(trained, "linear")
+    import_dialogues(trained.store, "newer", [("toy", toy_dialogues(3))])
     assert [predict(alone, {"turns": turns})[1][key] for key in ("dataset", "run", "gate")] == ["default", 2, None]
     assert predict(alone, {"turns": turns, "dataset": "newer"})[0] == 503
     assert [ask(alone, path).status for path in ("/api/predict", "/api/train")] == [405, 404]

@@ -1,8 +1,8 @@
-"""Labels that the default queue and random order need to come within one point of full-data accuracy.
+"""Counts the labels that the default queue and random order need to come within one point of full-data accuracy.
 
     python -m benchmarks.labelling_savings CCKS2018 ["NLPCC 2018" …]
 
-A corpus's own labels stand in for the annotator. The model is `linear`, trained again after every hand of labels.
+A corpus's own labels stand in for the annotator. The model is `linear`, trained again after every batch of labels.
 """
 
 import sys
@@ -29,27 +29,27 @@ _RANDOM_SIZES = 16
 
 
 class Simulation:
-    """One 7:1:2 split by dialogue. Both orders get the validation labels, which only calibrate."""
+    """This is one 7:1:2 split by dialogue. Both orders get the validation labels, which only calibrate."""
 
     def __init__(self, whole: Corpus, seed: int) -> None:
         dialogues = whole.dialogue[-1] + 1
         places = np.argsort(np.random.default_rng(seed).permutation(dialogues))
         self.corpus = replace(whole, split=np.digitize(places * 10, [7 * dialogues, 8 * dialogues])[whole.dialogue])
         visible = self.corpus.split != TEST
-        self.material = prepare(self.corpus.select(visible), RECIPES["linear"], {}, torch.device("cpu"), seed)
+        self.prepared = prepare(self.corpus.select(visible), RECIPES["linear"], {}, torch.device("cpu"), seed)
         self.parts = [self.corpus.labelled(split) for split in (TRAIN, VAL, TEST)]
-        assert len(self.material.rows) == len(self.parts[TRAIN])
+        assert len(self.prepared.rows) == len(self.parts[TRAIN])
         self.pool, self.rng = len(self.parts[TRAIN]), np.random.default_rng(seed)
-        self.encode = cache(self.material.untrained().encode)  # the vocabulary does not depend on the labels
+        self.encode = cache(self.prepared.untrained().encode)  # the vocabulary does not depend on the labels
 
     def trained_on(self, taught: Ints) -> tuple[Floats, list[float]]:
-        """The confidence on each training sample, and the validation and test accuracy."""
-        rows, corpus = self.material.rows[taught], self.material.corpus
+        """Gives the confidence on each training sample, and the validation and test accuracy."""
+        rows, corpus = self.prepared.rows[taught], self.prepared.corpus
         seen = np.unique(corpus.label[rows])
         label = np.where(np.isin(corpus.label, seen), np.searchsorted(seen, corpus.label), -1)
         corpus = replace(corpus, label=label, intents=[corpus.intents[at] for at in seen])
         model = train_linear(
-            replace(self.material, corpus=corpus, rows=rows, all_rows=rows, held_out=corpus.labelled(VAL))
+            replace(self.prepared, corpus=corpus, rows=rows, all_rows=rows, held_out=corpus.labelled(VAL))
         )
         model.encode = lambda texts: self.encode(tuple(texts))  # type: ignore[method-assign]
         pool, *judged = (model.score(self.corpus, part).probabilities for part in self.parts)
@@ -60,7 +60,7 @@ class Simulation:
         return pool.max(1), [float(part.mean()) for part in right]
 
     def by_queue(self) -> list[list[float]]:
-        """(labels, validation accuracy, test accuracy) after each hand."""
+        """Gives (labels, validation accuracy, test accuracy) after each batch."""
         texts = [self.corpus.texts[place] for place in self.corpus.text[self.parts[TRAIN]]]
         left, taught, confidence, curve = self.rng.permutation(self.pool), np.zeros(0, np.int64), None, []
         while len(taught) < _QUEUE_SHARE * self.pool:
@@ -78,7 +78,7 @@ class Simulation:
 
 
 def labels_needed(curves: list[list[list[float]]], column: int, goal: float) -> float | None:
-    """Where the mean curve reaches `goal`. It is made monotone first, so that no lucky point counts."""
+    """Finds where the mean curve reaches `goal`. It is made monotone first, so that no lucky point counts."""
     mean = np.mean([curve[: min(map(len, curves))] for curve in curves], 0)
     accuracy = IsotonicRegression().fit_transform(mean[:, 0], mean[:, column])
     if accuracy[-1] < goal:

@@ -1,4 +1,4 @@
-"""The labelling page in headless Chromium, on CCKS2018 with the default queue and settings.
+"""Times the labelling page in headless Chromium, on CCKS2018 with the default queue and settings.
 
     python -m benchmarks.labelling_speed
 
@@ -35,7 +35,7 @@ def press(labelling: LabellingPage, count: int, seconds: float) -> list[dict]:
 
 
 def stored(dataset: Dataset, presses: list[dict]) -> int:
-    """How many of the keys gave exactly one label: the key's intent, on the text that was on screen."""
+    """Counts the keys that gave exactly one label: the key's intent, on the text that was on screen."""
     names = {str(intent.digit): intent.name for intent in all_intents(dataset)}
     return sum(
         [(entry.text, entry.intent) for entry in labels.log(dataset, key["item"])] == [(key["text"], names[key["key"]])]

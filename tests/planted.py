@@ -1,4 +1,4 @@
-"""The toy dataset with one error of each kind planted in it, analysed once for all tests."""
+"""Plants one error of each kind in the toy dataset, and analyses it once for all tests."""
 
 from itertools import product
 

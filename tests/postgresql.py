@@ -1,4 +1,4 @@
-"""A real PostgreSQL server of the tests' own, on a free loopback port. The benchmark uses this too."""
+"""Runs a real PostgreSQL server of the tests' own, on a free loopback port. The benchmark uses this too."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ _names = count()
 
 
 def programs():
-    """The folder of the server's programs. Debian keeps them off PATH."""
+    """Gives the folder of the server's programs. Debian keeps them off PATH."""
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
     return next((Path(one).resolve().parent for one in found if one), None)
 

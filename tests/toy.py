@@ -1,4 +1,4 @@
-"""A tiny dataset that a model learns in a second: two topics, and a turn that only its history settles."""
+"""Makes a tiny dataset that a model learns in a second: three intents, and a turn that only its history settles."""
 
 import json
 from random import Random

@@ -1,1 +1,1 @@
-"""The figures of docs/speed.md."""
+"""Measures the figures of docs/speed.md."""

@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md: `python -m benchmarks.scale [commands] [start] [pages] [team]`."""
+"""Measures the figures of docs/speed.md: `python -m benchmarks.scale [commands] [start] [pages] [team]`."""
 
 import shutil
 from argparse import ArgumentParser

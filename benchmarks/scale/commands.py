@@ -1,4 +1,4 @@
-"""Each command from start to exit, and the library's calls. This makes the workspaces that the other parts use."""
+"""Times each command from start to exit, and the library's calls. It makes the workspaces that the other parts use."""
 
 import shutil
 import time

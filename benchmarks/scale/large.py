@@ -1,4 +1,4 @@
-"""Datasets of any size, made from NLPCC 2018. Every turn is a sample, which is the hardest case for a page."""
+"""Makes datasets of any size from NLPCC 2018. Every turn is a sample, which is the hardest case for a page."""
 
 import json
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Every kind of page action, from the click or key until the answer has been painted.
+"""Times every kind of page action, from the click or key until the answer has been painted.
 
 The workspace is written to before each, as if a colleague had just labelled, so no answer is a remembered one.
 """
@@ -69,7 +69,7 @@ class Stopwatch:
         self.click("Open a page", self.page.get_by_role("link", name=name, exact=True))
 
     def choices(self, group: str) -> list[str]:
-        """Those of a switch, the one on show last."""
+        """Gives the options of a switch, with the one on show last."""
         first, *others = self.page.get_by_role("radiogroup", name=group).get_by_role("radio").all_inner_texts()
         return [*others, first]
 
@@ -145,7 +145,7 @@ def _label(watch: Stopwatch, turn: int) -> None:
 def _demo(watch: Stopwatch, turn: int) -> None:
     watch.open("Demo")
     for section in [*watch.choices("What to do with this dialogue"), *watch.choices("Section")]:
-        first = not turn and section in ("Flows##section", "Four models")  # each has work to do once for a run
+        first = not turn and section in ("Flows", "Four models")  # each has work to do once for a run
         watch.switch(f"Demo: {section}, the first time" if first else "Demo: section", section)
     for text in ("帮我查查明天天气", "算了放歌吧", "周杰伦的", "导航去机场"):
         watch.enter("Demo: typed turn", watch.page.get_by_test_id("stChatInputTextArea"), text)

@@ -1,4 +1,4 @@
-"""An annotator without a browser: it asks the server all that the labelling page would, over Streamlit's socket."""
+"""Labels without a browser, by asking the server over Streamlit's socket all that the labelling page would."""
 
 import json
 import time
@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 _RESEND_SECONDS = 2
 
 
-class SocketDesk:
+class SocketAnnotator:
     """It follows pages/scripts/labelling_state.js: one request at a time, each with all that is unacknowledged."""
 
     def __init__(self, port: int, cookie: str) -> None:
@@ -33,7 +33,7 @@ class SocketDesk:
             self._listen(time.perf_counter() + 0.1)
 
     def work(self, first: float, count: int) -> None:
-        """A key a second from that moment on, and then it waits until all are saved."""
+        """Presses a key a second from that moment on, and then waits until all are saved."""
         for at in range(count):
             self._listen(first + at)
             self._press("12"[at % 2], first + at)

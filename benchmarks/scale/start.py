@@ -1,4 +1,4 @@
-"""From starting `gisnn` to a usable page in a browser that is already open."""
+"""Measures the time from starting `gisnn` to a usable page in a browser that is already open."""
 
 import time
 from pathlib import Path

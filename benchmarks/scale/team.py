@@ -1,6 +1,7 @@
-"""Twenty signed-in annotators, each at a label a second, while one training follows another.
+"""Times twenty signed-in annotators, each at a label a second, while one training follows another.
 
-One is in Chromium. Twenty browsers would need more cores than the server does, so the others are `SocketDesk`s.
+One is in Chromium. Twenty browsers would need more cores than the server does, so the others are
+`SocketAnnotator`s.
 """
 
 import time
@@ -12,7 +13,7 @@ from statistics import median, quantiles
 
 from playwright.sync_api import Browser
 
-from benchmarks.scale.socket_annotator import SocketDesk
+from benchmarks.scale.socket_annotator import SocketAnnotator
 from db.data.datasets import Dataset, dataset_named
 from db.data.intents import all_intents
 from db.labelling import labels
@@ -23,7 +24,7 @@ from tests.browser.driving import Server
 from tests.browser.labelling import LabellingPage
 from workflows import jobs
 
-_ANNOTATORS, _KEYS = 20, 90  # enough keys for every hand to be dealt again
+_ANNOTATORS, _KEYS = 20, 90  # enough keys for everybody to reserve samples again
 _PASSWORD = "for the benchmark"
 
 _TYPE = """(count) => {
@@ -48,9 +49,9 @@ def time_team(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]
             cookies.append("; ".join(f"{one['name']}={one['value']}" for one in context.cookies()))
         shown = LabellingPage(context.new_page(), server.url, "")
         shown.page.wait_for_timeout(5000)  # the server loads torch as it starts
-        desks, began = [SocketDesk(server.port, cookie) for cookie in cookies[:-1]], time.perf_counter() + 2
-        with ThreadPoolExecutor(len(desks)) as pool:
-            working = [pool.submit(labelling.work, began + random.random(), _KEYS) for labelling in desks]
+        others, began = [SocketAnnotator(server.port, cookie) for cookie in cookies[:-1]], time.perf_counter() + 2
+        with ThreadPoolExecutor(len(others)) as pool:
+            working = [pool.submit(labelling.work, began + random.random(), _KEYS) for labelling in others]
             shown.page.evaluate(_TYPE, _KEYS)
             while not all(one.done() for one in working):
                 if not open_jobs(dataset):
@@ -61,7 +62,7 @@ def time_team(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]
             jobs.cancel(dataset, job.id)
         for one in working:
             one.result()
-        presses = [*(labelling.presses for labelling in desks), shown.presses]
+        presses = [*(labelling.presses for labelling in others), shown.presses]
         pressed = [(name, key) for name, own in zip(names, presses, strict=True) for key in own]
         return {
             "Keys pressed": f"{len(pressed):,}",

@@ -1,4 +1,4 @@
-// The labelling labelling: turns keys and clicks into changes of a Labelling. The labelling_*.js files are joined in front of this one.
+// Turns the labelling page's keys and clicks into changes of a Labelling. The labelling_*.js files are joined in front.
 const KEYS = {
   s: "skip", arrowright: "skip", b: "back", arrowleft: "back", z: "undo", u: "undo", f: "flag",
   e: "mend", h: "history", a: "all", "/": "search", "?": "help", arrowup: "up", arrowdown: "down", escape: "close",
@@ -7,7 +7,7 @@ const WITHOUT_AN_ITEM = ["back", "undo", "help", "close", "dismiss", "restart", 
 // These leave the turn on screen, or close its text box. What has been typed there is saved, not dropped.
 const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help"];
 
-// Streamlit blocks the page with a dialog when the server is gone. The labelling works on, and says what is waiting.
+// Streamlit blocks the page with a dialog when the server is gone. Labelling goes on, and the page says what is waiting.
 function closeConnectionDialog() {
   if (document.querySelector("[data-test-connection-state=PINGING_SERVER]")) {
     document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
@@ -85,7 +85,7 @@ class Controls {
     if (!event.repeat || command[0] === "choose") this.run(...command);
   }
 
-  // The command for a key in one of the labelling's own text boxes.
+  // Gives the command for a key in one of this component's own text boxes.
   typed(key, { target, shiftKey }) {
     const text = target.value.trim();
     if (key === "escape") return ["close"];

@@ -103,7 +103,7 @@ class Labelling {
     return this.rest.unreserved + this.upcoming.length + this.trail.slice(this.at).filter((id) => !this.passed(id)).length;
   }
 
-  // The similar that got the sample's last label together with it. A change of that label goes to them too.
+  // Gives the similar samples that got the sample's last label with it. A change of that label goes to them too.
   get group() {
     return this.done.findLast((action) => action.kind === "label" && action.turn === this.item?.id)?.group ?? [];
   }
@@ -150,7 +150,7 @@ class Labelling {
     return turn;
   }
 
-  // Whether the queue has moved past the sample. The hand says so, unless an action on its way changes that.
+  // Says whether the queue has moved past the sample, by the server's last answer and any action on its way.
   passed(id) {
     const returns = (action) => this.restored.get(action.event)?.returns;
     const last = this.outbox.actions.findLast((action) => action.item === id && (passes(action) || returns(action)));
@@ -232,7 +232,7 @@ class Labelling {
 
   arrive() {
     this.focus = this.item?.id; // the turn that a key labels
-    this.together = new Set(this.group.map(([id]) => id)); // the similar that get the same label
+    this.together = new Set(this.group.map(([id]) => id)); // the similar samples that get the same label
     this.panel = null;
     this.later = false; // whether the turns after the sample are shown
   }

@@ -54,10 +54,10 @@ class LabellingPage:
 
     @property
     def presses(self):
-        """The digits pressed since the page was loaded: key, item, text, and milliseconds to "next" and "saved"."""
+        """Gives each digit pressed since the page loaded: key, item, text, and milliseconds to "next" and "saved"."""
         return self.page.evaluate("presses")
 
     def shown_as_saved(self):
-        """The turn ids of the recent labels that carry a tick."""
+        """Gives the turn ids of the recent labels that carry a tick."""
         rows = self.root.locator('[data-state="saved"]')
         return {int(turn) for turn in rows.evaluate_all("rows => rows.map((row) => row.dataset.with.split(' ')[1])")}

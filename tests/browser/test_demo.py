@@ -1,4 +1,4 @@
-"""The demo on the sample. tests/demo checks that the paper's dialogues are outside its training split."""
+"""Tests the demo on the sample. tests/demo checks that the paper's dialogues are outside its training split."""
 
 import re
 

@@ -228,7 +228,7 @@ def decisions(dataset):
     return [(one.dialogue, one.intent) for one in labels.log(dataset) if one.source == "person" and one.stands]
 
 
-def test_a_training_samples_row_and_panel_agree_and_a_slip_makes_no_intent(analysed, serve, page):
+def test_a_training_samples_row_and_panel_agree_and_a_partial_name_makes_no_intent(analysed, serve, page):
     # The label becomes the run's own answer, so only the out-of-fold answer is wrong.
     run = runs.active_run(analysed)
     one = sample_of(analysed, "mislabelled-train")

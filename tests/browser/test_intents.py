@@ -1,4 +1,4 @@
-"""The Intents section, and the buttons and pickers that every page shares."""
+"""Tests the Intents section, and the buttons and pickers that every page shares."""
 
 from playwright.sync_api import expect
 

@@ -1,4 +1,4 @@
-"""The labelling page in a real browser."""
+"""Tests the labelling page in a real browser."""
 
 import json
 import time

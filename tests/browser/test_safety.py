@@ -1,4 +1,4 @@
-"""The defaults, under `gisnn` and `streamlit run app.py` alike."""
+"""Tests that the defaults are safe, under `gisnn` and `streamlit run app.py` alike."""
 
 import sqlite3
 

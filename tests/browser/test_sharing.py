@@ -1,4 +1,4 @@
-"""Signing in, and the pages as each role gets them."""
+"""Tests signing in, and the pages as each role gets them."""
 
 import pytest
 from playwright.sync_api import expect

@@ -36,7 +36,7 @@ SQUEEZED = """() => [...document.querySelectorAll(":is(td, th)")].filter((cell) 
 
 @pytest.fixture
 def furnished(analysed):
-    """Gives an analysed dataset with a topic, a display name, unlabelled samples, a slice, a pin and the three accounts."""
+    """Gives an analysed dataset with a topic, a display name, unlabelled samples, a slice, a pin and accounts."""
     intents.edit(analysed, "call", {"topic": "music", "display_names": {"en": "Phone", "zh": "电话"}})
     add_unlabelled(analysed.store, 12)
     slices.save_slice(analysed, "songs", Filter(text="歌"))

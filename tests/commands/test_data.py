@@ -146,7 +146,7 @@ def test_the_sample_is_kept_apart(gisnn, tmp_path):
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    """A loopback server with one small file in place of CCKS2018's."""
+    """Starts a loopback server with one small file in place of CCKS2018's."""
     data = '1,"你好\t2017/1/1 1:00","唱歌\t2017/1/1 1:00","父亲\t2017/1/1 1:01",{"song": "父亲"}\n'.encode()
     corpus = replace(CORPORA["ccks2018"], files=(Download("train.txt", sha256(data).hexdigest()),))
     file = tmp_path / "site" / corpus.origin / "train.txt"

@@ -91,7 +91,7 @@ def test_a_step_and_the_stored_kinds_have_one_rule(data):
     assert (happening == "misled") == history.misled(*answers, found["loss"])[0]
 
 
-def test_a_new_intent_of_the_same_topic_is_a_follow_up_in_the_picture_and_in_the_sentence():
+def test_a_new_intent_of_the_same_topic_is_a_follow_up_in_the_drawing_and_in_the_sentence():
     names = ["music.play", "music.next", "map.go", "map.cancel"]
     colours = IntentStyles(
         {name: name.partition(".")[0] for name in names}, {"music.next": {"en": "Next song"}}, {"map": {"en": "Maps"}}
@@ -192,18 +192,20 @@ def test_opening_the_gate_lets_the_history_decide(demo_run):
     assert sweep[-1].probabilities["music"] > sweep[0].probabilities["music"] + 0.2
 
 
-def test_a_slip_keeps_the_sound_and_its_control_does_not(demo_run):
+def test_a_recognition_error_keeps_the_sound_and_its_control_does_not(demo_run):
     ear = experiments.ear_of(demo_run)
-    slips = experiments.recognition_errors_of(demo_run, [Turn("你好"), Turn("ok 给妈妈打电话")], ear)
-    assert len(slips) > 3
-    for slip in slips:
-        hearings, at = (slip.said, slip.alike, slip.unlike), slip.place
+    errors = experiments.recognition_errors_of(demo_run, [Turn("你好"), Turn("ok 给妈妈打电话")], ear)
+    assert len(errors) > 3
+    for error in errors:
+        hearings, at = (error.said, error.alike, error.unlike), error.place
         assert len({one.text[at] for one in hearings}) == 3
         assert len({one.text[:at] + one.text[at + 1 :] for one in hearings}) == 1
-        assert slip.alike.share == pytest.approx(
-            demo_run.model.predict(["你好", slip.alike.text]).probabilities[slip.said.intent], abs=1e-5
+        assert error.alike.share == pytest.approx(
+            demo_run.model.predict(["你好", error.alike.text]).probabilities[error.said.intent], abs=1e-5
         )
-    finals = [[spelling(one.pinyin[slip.place])[1] for one in (slip.said, slip.alike, slip.unlike)] for slip in slips]
+    finals = [
+        [spelling(one.pinyin[error.place])[1] for one in (error.said, error.alike, error.unlike)] for error in errors
+    ]
     assert np.mean([said == alike != unlike for said, alike, unlike in finals]) > 0.8  # a few have two readings
     assert experiments.recognition_errors_of(demo_run, [Turn("play a song")], ear) == []
 
@@ -234,7 +236,7 @@ def test_the_flow_diagram_keeps_every_turn_and_a_topics_intents_together():
     assert sum(band.count for band in found.bands if band.shift) == shifts
 
 
-def test_the_big_picture_is_of_the_test_split_and_thins_a_large_dataset(demo_run, monkeypatch):
+def test_the_flow_summary_is_of_the_test_split_and_thins_a_large_dataset(demo_run, monkeypatch):
     whole = flow_summary.summarise_flows(demo_run)
     shifts, elsewhere = whole.flows.at_topic_shifts, whole.flows.at_follow_ups
     assert whole.every == 1 and shifts.count + elsewhere.count < scores_of(demo_run.dataset, demo_run.run).n

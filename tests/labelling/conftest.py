@@ -5,5 +5,5 @@ from tests.labelling.seat import add_unlabelled
 
 @pytest.fixture
 def bare(store):
-    """300 one-sample dialogues with no labels, intents or model."""
+    """Gives 300 one-sample dialogues with no labels, intents or model."""
     return add_unlabelled(store, 300)

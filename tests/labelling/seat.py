@@ -1,4 +1,4 @@
-"""An annotator at the labelling page, without the browser."""
+"""Acts as an annotator at the labelling page, without the browser."""
 
 from db.data.datasets import dataset_named
 from db.data.dialogues import stored_dialogues
@@ -60,7 +60,7 @@ class Seat:
         return action
 
     def finish(self, intent="a"):
-        """Labels all that the queue gives, half a hand at a time. Gives the items in order."""
+        """Labels all that the queue gives, half of the reservations at a time. Gives the items in order."""
         seen = []
         while part := self.upcoming[: (len(self.upcoming) + 1) // 2]:
             seen += [self.items[id] for id in part]

@@ -1,4 +1,4 @@
-"""What the label log takes and refuses."""
+"""Tests what the label log takes and refuses."""
 
 import pytest
 from sqlalchemy import insert, select, update

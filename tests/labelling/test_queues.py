@@ -26,7 +26,7 @@ from workflows.models.training import train_run
 
 @pytest.fixture
 def scored(trained):
-    """A model, and 120 unlabelled samples that it has scored."""
+    """Gives a dataset with a model, and 120 unlabelled samples that it has scored."""
     new = [
         Dialogue([Turn(turn.text) for turn in dialogue.turns], f"new-{dialogue.id}", dialogue.split)
         for dialogue in toy_dialogues(60, seed=1)
@@ -151,10 +151,10 @@ def test_a_typed_dialogue_has_suggestions_at_once(trained):
 
 def test_a_page_opened_again_goes_on_where_it_stopped(scored):
     seat = Seat(scored, name="informative")
-    dealt = seat.upcoming
+    reserved = seat.upcoming
     done = [seat.do("label", "music").event for _ in range(7)]
     again = Seat(scored, name="informative")
-    assert again.upcoming == dealt[7:]
+    assert again.upcoming == reserved[7:]
     assert [action["event"] for action in again.answer.recent] == done
 
 
@@ -183,7 +183,7 @@ def test_likely_shifts_come_first(scored):
 
 
 @pytest.mark.parametrize("queue", [{"name": "order"}, {"name": "filter", "filter": Filter(outcome="unlabelled")}])
-def test_a_test_sample_has_no_suggestion_and_no_twin(scored, queue):
+def test_a_test_sample_has_no_suggestion_and_no_similar_samples(scored, queue):
     seen = Seat(scored, **queue).finish("music")
     assert {(item.split == "test", item.suggestion is None, item.confidence is None) for item in seen} == {
         (True, True, True),
@@ -212,7 +212,7 @@ def test_a_flag_waits_with_its_note_until_somebody_labels_it(bare):
     assert reviewer.upcoming == [flagged]
 
 
-def test_twins_are_labelled_and_undone_together(store):
+def test_similar_samples_are_labelled_and_undone_together(store):
     texts = ["下一首", "下一首。", "下一首吧！", "下 一 首", "上一首", "下一首"]
     import_dialogues(store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in texts])])
     seat = Seat(dataset := add_unlabelled(store, 0))
@@ -282,12 +282,12 @@ def test_annotators_share_even_a_short_queue_without_double_work(store):
     ann.send()
     assert (len(ann.upcoming), len(bo.upcoming), set(ann.upcoming) & set(bo.upcoming)) == (15, 15, set())
     done = bo.finish()
-    assert bo.answer.rest.reserved == 3  # the front of the other hand
+    assert bo.answer.rest.reserved == 3  # the first of the other annotator's reservations
     ann.send()
     assert len(done + ann.finish()) == len(labels.log(dataset)) == len(current_labels(dataset)) == 30
 
 
-def test_an_abandoned_hand_is_given_to_others(bare, monkeypatch):
+def test_abandoned_reservations_are_given_to_others(bare, monkeypatch):
     abandoned = Seat(bare, "ann").upcoming
     with monkeypatch.context() as later:
         later.setattr(queues, "LEASE", timedelta(0))

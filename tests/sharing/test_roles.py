@@ -136,7 +136,7 @@ def test_the_first_account_ends_reading_without_one(toy, monkeypatch):
             work()
 
 
-def test_a_page_that_no_gate_has_admitted_gets_nothing():
+def test_a_page_that_has_not_been_admitted_gets_nothing():
     with pytest.raises(Forbidden, match="Start the app with"):
         visited_store(None)
 

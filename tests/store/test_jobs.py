@@ -24,7 +24,7 @@ def endless_training(dataset):
     return wait_for(lambda: [job for job in open_jobs(dataset) if job.step.startswith("Epoch")])[0]
 
 
-def test_jobs_queue_without_twins_and_a_cancelled_one_stores_nothing(trained):
+def test_jobs_queue_without_duplicates_and_a_cancelled_one_stores_nothing(trained):
     first = endless_training(trained)
     jobs.start(trained, "train", model="linear")
     jobs.start(trained, "train", model="linear")

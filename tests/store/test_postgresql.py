@@ -1,4 +1,4 @@
-"""What only a server can get wrong. Nearly every other test of a workspace runs on PostgreSQL too."""
+"""Tests what only a server can get wrong. The tests that are marked `both_databases` run the queries on it."""
 
 import psycopg
 import pytest

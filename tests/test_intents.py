@@ -27,6 +27,7 @@ def named(dataset, name):
     return next(intent for intent in all_intents(dataset) if intent.name == name)
 
 
+@pytest.mark.both_databases
 def test_the_commands_set_and_list_topics_and_display_names(toy, gisnn):
     assert "topic" not in gisnn("intent", "list").out
     for arguments in [
@@ -67,6 +68,7 @@ def test_bad_names_are_refused_and_change_nothing(toy, gisnn):
     assert contents(toy.store) == before
 
 
+@pytest.mark.both_databases
 def test_topics_and_display_names_under_rename_merge_and_archive(toy):
     intents.rename(toy, "music", "music.play")
     intents.rename(toy, "call", "music.call")
@@ -88,6 +90,7 @@ def test_a_name_that_is_taken_back_is_no_former_name(toy):
     assert named(toy, "call").former_names == ["phone"]
 
 
+@pytest.mark.both_databases
 def test_an_edit_follows_its_intent_and_keeps_a_colleagues_change(toy):
     seen = named(toy, "call")
     intents.edit(toy, "call", {"name": "phone", "display_names": {"en": "Phone"}})
@@ -134,6 +137,7 @@ def test_an_intent_that_only_a_run_knows_is_archived_instead(trained):
     assert named(trained, "extra").archived
 
 
+@pytest.mark.both_databases
 def test_a_write_to_a_deleted_dataset_says_so(toy):
     delete_dataset(toy)
     for write in [

@@ -12,14 +12,16 @@ from db.data.datasets import dataset_named, intent_names
 from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.labelling import labels
-from db.models import predictions, runs
+from db.models import evidence, runs
 from db.queries import counts, samples
 from db.queries.filtering import Filter, intents_named
 from db.schema.data import turns
+from db.workspace.jobs import add_job
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
 from tests.planted import EMOJI, sample_of
 from tests.toy import ELLIPTICAL, toy_dialogues
+from workflows import jobs
 from workflows.models.runs import model_of
 from workflows.models.training import train_run
 
@@ -179,8 +181,8 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
     import_dialogues(store, "plain", [("plain", plain)])
     for name in ("many", "plain"):
         dataset = dataset_named(store, name)
-        run = train_run(dataset, "linear")
-        predictions.note(dataset, run, evidence_from=run.id)  # so that no analysis starts
+        train_run(dataset, "linear")
+        jobs.cancel(dataset, add_job(dataset, "analyse", {}, once=True))  # so that no analysis starts
     dataset = dataset_named(store, "many")
     intents.add(dataset, names[-1])
     server = serve()
@@ -233,7 +235,7 @@ def test_a_training_samples_row_and_panel_agree_and_a_partial_name_makes_no_inte
     run = runs.active_run(analysed)
     one = sample_of(analysed, "mislabelled-train")
     told = {"turn_id": np.array([one.turn_id]), "fair_intent_id": np.array([0])}
-    predictions.update_predictions(analysed, run, told, run.intent_ids)
+    evidence.save_evidence(analysed, told, run.intent_ids, run.edit_mark)
     labels.record(analysed, one.turn_id, one.answer, annotator="bo")
     page.goto(f"{serve().url}/explore?outcome=wrong&split=train&dialogue=mislabelled-train&turn=0")
     for part in (".g-row[aria-current]", ".g-verdict"):

@@ -37,7 +37,7 @@ def test_runs_catch_up_with_new_test_samples_and_fit_a_phone(trained, serve, new
     expect(page.locator(".g-runs")).not_to_contain_text("Out of date")
     assert [scores_of(trained, run).n for run in runs.all_runs(trained)] == [61, 61]
     expect(page.locator(".g-trust")).to_contain_text("among 61 of the test split")
-    helped = runs.chosen_run(trained, 1).about["trust"]["gate_open"]
+    helped = runs.chosen_run(trained, 1).about.trust["gate_open"]
     expect(page.locator(".g-trust > div", has_text="The gate is open")).to_contain_text(
         "{hits} of {of}".format(**helped)
     )

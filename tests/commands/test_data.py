@@ -67,6 +67,7 @@ def test_each_export_imports_again_and_adds_nothing_at_home(format, gisnn, store
     assert gisnn("import", file).out.startswith("Added 0 dialogues; 6 already there")
 
 
+@pytest.mark.both_databases
 def test_native_round_trips_everything(gisnn, store, tmp_path):
     turns = [
         {"text": "点歌", "target": False, "asr": {"score": 0.5}},

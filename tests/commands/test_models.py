@@ -87,6 +87,7 @@ def test_a_model_is_not_exported_under_another_formats_name_or_over_a_file(gisnn
     assert load(kept).intents == ["call", "music", "weather"]
 
 
+@pytest.mark.both_databases
 def test_another_datasets_model_takes_over_nothing_and_leaves_nothing(gisnn, trained, tmp_path):
     def model_of_names(**names):
         model = model_of(trained, active_run(trained))
@@ -123,6 +124,7 @@ def test_a_bad_model_changes_nothing(gisnn, trained, tmp_path):
     assert len(all_runs(trained)) == 1
 
 
+@pytest.mark.both_databases
 def test_runs_are_listed_switched_and_deleted(gisnn, trained):
     gisnn("train", "--model", "linear")
     assert "is the active one" in gisnn("model", "delete", 2).err
@@ -133,6 +135,7 @@ def test_runs_are_listed_switched_and_deleted(gisnn, trained):
     assert active_run(trained).id == 1
 
 
+@pytest.mark.both_databases
 def test_a_name_list_stays_with_the_dataset(gisnn, trained, tmp_path):
     (tmp_path / "家人.txt").write_bytes("父亲\r\n母亲\r\n\r\n父亲\r\n".encode("utf-16"))
     gisnn("train", "--lexicon", tmp_path / "家人.txt", "--epochs", 1)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from markupsafe import Markup
 
 from db.data.dialogues import dialogue_named, stored_dialogues
@@ -67,6 +68,7 @@ def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
     assert "More than chance would explain (p < 0.001)." in text
 
 
+@pytest.mark.both_databases
 def test_a_dataset_with_no_history_and_no_test_split_still_has_a_report(gisnn, store, tmp_path):
     said = [Dialogue([Turn(f"{word} {at}", intent=word)], split="train") for at in range(9) for word in ("yes", "no")]
     import_dialogues(store, "default", [("few", said)])

@@ -50,6 +50,7 @@ def test_the_papers_dialogues_are_not_in_the_samples_training_split(demo_run):
     assert len(told) == 6 and runs.isdisjoint(texts[-2:] for texts in told)
 
 
+@pytest.mark.both_databases
 def test_found_stories_are_held_out_and_show_what_they_claim(demo_run):
     found, offered = examples.from_the_data(demo_run), examples.on_offer(demo_run)
     assert [story.kind for story in offered[:3]] == ["settled", "set_aside", "same_words"]
@@ -102,6 +103,7 @@ def test_a_bad_address_is_no_story(sample, key):
     assert stories.at_address(sample, key, []) is None
 
 
+@pytest.mark.both_databases
 def test_pins_keep_their_order_captions_and_addresses(sample):
     told = [Story("", [[Turn("好", "system"), Turn(text, intent="music")]]) for text in "一二三"]
     first, second, third = (stories.pin(sample, story, f" {at} ") for at, story in enumerate(told))
@@ -117,6 +119,7 @@ def test_pins_keep_their_order_captions_and_addresses(sample):
     assert stories.pinned(sample)[0].caption == "again"
 
 
+@pytest.mark.both_databases
 def test_pins_have_a_limit(sample, monkeypatch):
     monkeypatch.setattr(pins, "MAX_PINS", 1)
     pins.add_pin(sample, [[Turn("一")]], "")
@@ -141,6 +144,7 @@ def test_pinning_again_keeps_the_caption_and_goes_on_following_the_label(sample)
     assert [(one.caption, one.dialogues[0][-1].intent) for one in stories.pinned(sample)] == [("mine", "message")]
 
 
+@pytest.mark.both_databases
 def test_an_unpinned_story_comes_back_at_its_place_and_address(sample):
     ids = [stories.pin(sample, Story("", [[Turn(text, intent="music")]]), text) for text in "一二三"]
     before, removed = pins.all_pins(sample), pins.remove_pin(sample, ids[1])

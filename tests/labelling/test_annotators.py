@@ -69,6 +69,7 @@ def _with_one_disagreement(store):
     return dataset
 
 
+@pytest.mark.both_databases
 def test_settling_decides_the_label_and_leaves_agreement_as_it_was(store):
     dataset = _with_one_disagreement(store)
     before = agreement(annotators.shared_opinions(dataset))
@@ -107,6 +108,7 @@ def test_first_and_imported_labels_are_opinions_and_corrections_are_not(store):
 ONE, TWO, THREE = "guest-000001", "guest-000002", "guest-000003"
 
 
+@pytest.mark.both_databases
 def test_a_browsers_work_follows_its_name(store):
     dataset = add_unlabelled(store, 4)
     save_settings(dataset, Settings(overlap=100))
@@ -144,6 +146,7 @@ def test_browsers_with_one_name_are_one_annotator_until_one_is_renamed(store):
     )
 
 
+@pytest.mark.both_databases
 def test_one_annotator_is_not_asked_twice_in_two_browsers(store):
     dataset = add_unlabelled(store, 20)
     save_settings(dataset, Settings(overlap=100))

@@ -118,6 +118,7 @@ def test_a_new_file_with_a_former_name_gets_todays_intent(toy):
     assert set(totals(toy)) == {"music", "weather"}
 
 
+@pytest.mark.both_databases
 def test_a_mend_keeps_the_original_and_is_scored_again(trained):
     original, run = dataset_text(trained), active_run(trained)
     seat = Seat(trained, labelled_too=True)
@@ -145,6 +146,7 @@ def test_digits_stay_with_their_intents(toy):
     assert digits() == {"call": 1, "音乐": 2, "weather": 3, "alarm": 4}
 
 
+@pytest.mark.both_databases
 def test_a_name_is_free_only_to_the_intent_that_had_it(toy):
     intents.rename(toy, "call", "phone")
     with pytest.raises(InputError, match="former name of 'phone'"):

@@ -5,6 +5,7 @@ from db.labelling import labels
 from gisnn.dialogue import Dialogue, Turn
 
 
+@pytest.mark.both_databases
 def test_intents_from_the_command_line(gisnn, toy):
     for arguments in (
         ("add", "闹钟", "定闹钟"),
@@ -46,6 +47,7 @@ def test_a_typo_makes_no_intent(gisnn, toy):
     assert "is a new intent" in gisnn("label", "d0", 0, "mus", "--new").err
 
 
+@pytest.mark.both_databases
 def test_a_browser_is_named_by_command(gisnn, toy):
     gisnn("label", "d0", 0, "call", "--annotator", "guest-00aa11")
     assert "'小李': 1." in gisnn("annotator", "guest-00aa11", "小李").err

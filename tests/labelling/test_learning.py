@@ -38,6 +38,7 @@ def test_training_starts_once_there_are_two_intents_and_does_not_loop_on_failure
     assert [at for at, one in enumerate(due) if one] == [4, 7] and started == ["train", "train"]
 
 
+@pytest.mark.both_databases
 def test_a_model_that_somebody_chose_is_not_replaced(trained, started):
     chosen = train_run(trained, "linear", activate=False)
     labels.record(trained, 1, "weather", annotator="ann")
@@ -60,6 +61,7 @@ def test_the_gain_compares_two_runs_on_the_same_test_samples(bare):
     assert gain.more_accuracy > 0
 
 
+@pytest.mark.both_databases
 def test_the_curve_rises_and_then_flattens_on_an_easy_task(toy):
     curve = learning_curve(toy)
     assert curve == curve_of(toy) and (curve.split, curve.judged_on, curve.sizes) == (

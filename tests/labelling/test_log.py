@@ -15,6 +15,7 @@ def last_entry(dataset, turn_id):
         return connection.scalar(select(labels.last_entry).select_from(turns).where(turns.c.id == turn_id))
 
 
+@pytest.mark.both_databases
 def test_an_intent_is_made_only_on_purpose(toy):
     before = intent_names(toy)
     for typo in ("mus", "muisc", "Music"):
@@ -25,6 +26,7 @@ def test_an_intent_is_made_only_on_purpose(toy):
     assert current_labels(toy)[1] == "mus"
 
 
+@pytest.mark.both_databases
 def test_a_decision_on_an_old_view_does_not_override_a_colleagues(toy):
     shown, seen = current_labels(toy)[1], last_entry(toy, 1)
     labels.record(toy, 1, "theirs", annotator="bo", new_intent=True, seen=seen)

@@ -55,6 +55,7 @@ def test_a_shrinking_filter_skips_nothing(bare):
     assert seat.answer.rest == reservations.Rest(0, 0, 0)
 
 
+@pytest.mark.both_databases
 def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
     weather = Filter(labels=intents_named(toy, ["weather"]))
     seat = Seat(toy, name="filter", filter=weather)
@@ -65,6 +66,7 @@ def test_a_review_serves_labelled_samples_once_until_it_is_restarted(toy):
 
 
 @pytest.mark.parametrize("queue", [{"labelled_too": True}, {"name": "dialogue", "dialogue": "u1"}])
+@pytest.mark.both_databases
 def test_a_second_person_can_open_a_review_that_another_has_open_or_has_finished(store, queue):
     dataset = add_unlabelled(store, 5)
     ann = Seat(dataset, "ann", **queue)
@@ -104,6 +106,7 @@ def test_a_review_on_an_old_view_is_refused_and_the_sample_is_sent_again(toy):
 
 
 @pytest.mark.parametrize("kind", ["label", "mend"])
+@pytest.mark.both_databases
 def test_a_decision_on_a_text_that_has_been_mended_meanwhile_is_refused(bare, kind):
     seat = Seat(bare)
     turn = seat.item.turns[-1]
@@ -165,7 +168,8 @@ def test_the_default_queue_starts_with_a_doubtful_training_sample(scored):
     assert sum(confidence[:10]) < sum(confidence[-10:])
 
 
-def test_a_new_model_deals_again_but_leaves_the_front_alone(store):
+@pytest.mark.both_databases
+def test_a_new_model_reserves_again_but_leaves_the_front_alone(store):
     dataset = add_unlabelled(store, 300)
     for id, turn in turns_by_id(dataset).items():
         if turn.is_sample and id < 200:
@@ -176,6 +180,7 @@ def test_a_new_model_deals_again_but_leaves_the_front_alone(store):
     assert after[:3] == before[:3] and after[3:] != before[3:]
 
 
+@pytest.mark.both_databases
 def test_likely_shifts_come_first(scored):
     shifts = {sample.turn_id: sample.shift for sample in samples.find(scored, active_run(scored), Filter())}
     served = [shifts[id] for id in Seat(scored, name="shifts").upcoming]
@@ -212,6 +217,7 @@ def test_a_flag_waits_with_its_note_until_somebody_labels_it(bare):
     assert reviewer.upcoming == [flagged]
 
 
+@pytest.mark.both_databases
 def test_similar_samples_are_labelled_and_undone_together(store):
     texts = ["下一首", "下一首。", "下一首吧！", "下 一 首", "上一首", "下一首"]
     import_dialogues(store, "default", [("f", [Dialogue([Turn(text)], split="train") for text in texts])])
@@ -248,6 +254,7 @@ def test_a_repeated_action_does_nothing_even_after_its_undo(bare):
     assert (len(labels.log(bare)), current_labels(bare)) == (2, {})
 
 
+@pytest.mark.both_databases
 def test_a_refused_action_says_why_and_holds_nothing_up(bare):
     seat = Seat(bare)
     first, second = seat.upcoming[:2]
@@ -267,6 +274,7 @@ def test_a_refused_action_says_why_and_holds_nothing_up(bare):
     assert (current_labels(bare), seat.upcoming[0]) == ({second: "b"}, first)
 
 
+@pytest.mark.both_databases
 def test_a_history_turn_is_a_sample_only_while_it_has_a_label(bare):
     seat = Seat(bare)
     item = seat.item

@@ -87,6 +87,7 @@ def test_what_a_role_may_not_do_is_refused_and_changes_nothing(role, trained, vi
     assert contents(trained.store) == before
 
 
+@pytest.mark.both_databases
 def test_an_annotator_labels_under_their_own_name_alone(toy, visit):
     dataset = dataset_named(visit("annotator"), "default")
     for work in annotators_work(dataset, "annotator"):
@@ -116,6 +117,7 @@ def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
         (lambda store, own: [accounts.remove(store, name) for name in ROLES], "signed out"),
     ],
 )
+@pytest.mark.both_databases
 def test_a_change_of_account_reaches_a_page_that_is_open(change, refusal, toy, visit):
     dataset = dataset_named(visit("admin"), "default")
     change(toy.store, dataset.store)
@@ -123,6 +125,7 @@ def test_a_change_of_account_reaches_a_page_that_is_open(change, refusal, toy, v
         labels.record(dataset, 1, "call", annotator="admin")
 
 
+@pytest.mark.both_databases
 def test_the_first_account_ends_reading_without_one(toy, monkeypatch):
     monkeypatch.setattr("db.workspace.store._TRUSTED_SECONDS", 0)
     dataset = dataset_named(toy.store.visited_by(None), "default")
@@ -147,6 +150,7 @@ def test_a_sign_in_expires(store, visit, monkeypatch):
         visit("admin")
 
 
+@pytest.mark.both_databases
 def test_accounts_by_command(store, gisnn, monkeypatch):
     def with_password(password, *arguments):
         monkeypatch.setattr("sys.stdin", io.StringIO(f"{password}\r\n"))

@@ -38,6 +38,7 @@ def full(store):
     return dataset_named(store, "default")
 
 
+@pytest.mark.both_databases
 def test_a_backup_holds_everything_and_only_its_owner_reads_it(full, gisnn):
     accounts.add(full.store, "ann", "admin", "long enough")
     path = Path(gisnn("backup").out.strip())
@@ -45,6 +46,7 @@ def test_a_backup_holds_everything_and_only_its_owner_reads_it(full, gisnn):
     assert contents_at(path) == contents(full.store)
 
 
+@pytest.mark.both_databases
 def test_backups_made_while_people_label_are_consistent_and_hold_nobody_up(toy, tmp_path):
     turn, done = dialogue_named(toy, "d0").turn_ids[0], threading.Event()
 
@@ -80,6 +82,7 @@ def test_restoring_asks_first_and_keeps_what_it_replaces(full, gisnn, tmp_path):
     assert (contents(full.store), contents_at(kept)) == (before, after)
 
 
+@pytest.mark.both_databases
 def test_a_restore_keeps_todays_accounts_and_stops_pages_that_were_open(full, tmp_path):
     store = full.store
     accounts.add(store, "gone", "admin", "long enough")
@@ -138,6 +141,7 @@ def test_a_restore_names_the_accounts_that_it_brings_back(toy, gisnn, tmp_path):
     assert "'gone' (admin)" in gisnn("restore", saved, "--db", tmp_path / "new.db").err
 
 
+@pytest.mark.both_databases
 def test_nothing_is_restored_or_deleted_under_a_running_job(toy, gisnn):
     with jobs.in_this_process(toy, "train", silent):
         assert "A job is still working" in gisnn("restore", FIXTURES / "workspace-0004.sqlite", "--yes").err
@@ -164,6 +168,7 @@ def test_one_command_copies_a_file_into_postgresql(full, postgresql, gisnn):
         assert "already has datasets" in gisnn("copy", url).err
 
 
+@pytest.mark.both_databases
 def test_a_copy_never_gives_out_an_id_that_a_run_has_seen(toy, gisnn, tmp_path):
     """A run knows the log by its last id, which may have gone with another dataset."""
     import_dialogues(toy.store, "other", [("toy", toy_dialogues(5))])
@@ -176,6 +181,7 @@ def test_a_copy_never_gives_out_an_id_that_a_run_has_seen(toy, gisnn, tmp_path):
         assert len(runs.changed_since(copied, runs.chosen_run(copied))) == 1
 
 
+@pytest.mark.both_databases
 def test_deleting_a_dataset_asks_first_and_takes_nothing_else(full, gisnn):
     before = contents(full.store)
     assert "Delete 'default', with 95 dialogues" in gisnn("datasets", "--delete", "default").err
@@ -186,6 +192,7 @@ def test_deleting_a_dataset_asks_first_and_takes_nothing_else(full, gisnn):
     assert left == {"datasets": 1, "intents": 3, "imports": 1, "dialogues": 4, "turns": 8, "labels": 8}
 
 
+@pytest.mark.both_databases
 def test_a_workspace_that_a_newer_version_has_upgraded_is_refused_even_while_open(toy, gisnn):
     before = contents(toy.store)
     with toy.store.write() as connection:

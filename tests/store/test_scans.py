@@ -45,6 +45,7 @@ def patchy(trained, monkeypatch):
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(filter=FILTERS, order=st.sampled_from(list(samples.ORDERS)), size=st.integers(40, 200))
+@pytest.mark.both_databases
 def test_the_pages_of_a_list_add_up_to_it(patchy, filter, order, size):
     run = chosen_run(patchy)
     whole = samples.find(patchy, run, filter, order=order)
@@ -55,11 +56,13 @@ def test_the_pages_of_a_list_add_up_to_it(patchy, filter, order, size):
     assert counts.pairs(patchy, run, filter) == judged
 
 
+@pytest.mark.both_databases
 def test_a_search_covers_the_history_across_the_edge_of_a_range(patchy):
     assert [samples.count(patchy, None, Filter(text=text)) for text in ("OK", "0%", "0_")] == [10, 10, 0]
     assert samples.count(patchy, None, Filter(text="^100.分$", regex=True)) == 10
 
 
+@pytest.mark.both_databases
 def test_a_remembered_answer_ends_with_any_label(trained):
     run = chosen_run(trained)
     new = Filter(labels=(intents.add(trained, "new"),))
@@ -68,6 +71,7 @@ def test_a_remembered_answer_ends_with_any_label(trained):
     assert samples.count(trained, run, new) == 1
 
 
+@pytest.mark.both_databases
 def test_a_history_turn_that_a_file_makes_a_sample_is_listed_and_then_scored(toy):
     def add(target):
         import_dialogues(toy.store, "default", [("file", [Dialogue([Turn("放歌", target=target), Turn("父亲")], "x")])])
@@ -84,6 +88,7 @@ def test_a_history_turn_that_a_file_makes_a_sample_is_listed_and_then_scored(toy
     assert (listed()[before:], unscored_after(toy, run)) == (["music"], None)
 
 
+@pytest.mark.both_databases
 def test_a_text_mended_during_a_training_is_scored_as_it_is_now(toy):
     turn = dialogue_named(toy, "d0").turn_ids[0]
 
@@ -98,6 +103,7 @@ def test_a_text_mended_during_a_training_is_scored_as_it_is_now(toy):
     assert scored.confidence == pytest.approx(expected.probabilities[expected.intent], abs=1e-5)
 
 
+@pytest.mark.both_databases
 def test_a_large_export_is_the_same_from_another_process(trained, monkeypatch):
     monkeypatch.setattr(processes, "MANY_TURNS", 1)
     options = {"run": chosen_run(trained), "predictions": True, "filter": Filter(text="歌")}

@@ -15,6 +15,7 @@ from tests.contents import metadata
 
 
 @pytest.mark.filterwarnings("ignore:.*expression-based index")
+@pytest.mark.both_databases
 def test_the_migrations_build_the_schema(store):
     with store.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "gisnn_version"})
@@ -54,11 +55,13 @@ def test_a_file_that_is_not_ours_is_refused_untouched(script, message, tmp_path)
 
 
 @pytest.mark.parametrize("statement", ["UPDATE labels SET intent_id = 1", "DELETE FROM labels"])
+@pytest.mark.both_databases
 def test_the_label_log_is_append_only(statement, toy):
     with pytest.raises(IntegrityError, match="append-only"), toy.store.write() as connection:
         connection.exec_driver_sql(statement)
 
 
+@pytest.mark.both_databases
 def test_writers_in_several_threads_lose_nothing_and_repeat_nothing(toy):
     turn = dialogue_named(toy, "d0").turn_ids[0]
     with ThreadPoolExecutor(4) as pool:

@@ -9,7 +9,7 @@ class Labelling {
     Object.assign(this, { identity, outbox });
     this.items = new Map(); // by the sample's turn id
     this.turns = new Map(); // as the server last told of them
-    this.upcoming = []; // the samples to come
+    this.queued = []; // the samples to come, as of the last answer
     this.trail = []; // the samples shown so far
     this.at = 0; // the place on the trail; one past its end while there is nothing to show
     this.done = []; // the actions that can be undone
@@ -42,17 +42,17 @@ class Labelling {
     }
     for (const turn of answer.changed) this.turns.set(turn.id, turn);
     for (const id of answer.gone) this.drop(id);
-    this.upcoming = answer.upcoming;
+    this.queued = answer.upcoming;
     this.rest = answer.rest ?? this.rest;
     if (!this.ready && answer.recent && !this.outbox.actions.length) {
       this.done = answer.recent.filter((action) => this.items.has(action.item));
-      this.trail = [...new Set(this.done.map((action) => action.item))].filter((id) => !this.upcoming.includes(id));
+      this.trail = [...new Set(this.done.map((action) => action.item))].filter((id) => !this.queued.includes(id));
       this.at = this.trail.length;
       this.ready = true;
     }
     if (this.ready && !this.item) this.moveTo(this.at);
     this.forget();
-    const lacking = !this.ready || this.upcoming.some((id) => !this.items.has(id)) || this.outdated.length;
+    const lacking = !this.ready || this.queued.some((id) => !this.items.has(id)) || this.outdated.length;
     if (lacking || this.again || this.outbox.actions.length) this.ask();
   }
 
@@ -68,7 +68,7 @@ class Labelling {
       serial: this.asked,
       actions: this.outbox.actions.slice(),
       fresh: !this.ready,
-      have: this.upcoming.filter((id) => this.items.has(id)),
+      have: this.queued.filter((id) => this.items.has(id)),
       outdated: this.outdated,
       run: this.answer.run ?? null,
       exhausted: this.ready && !this.rest.unreserved,
@@ -96,7 +96,7 @@ class Labelling {
   get upcoming() {
     const passing = this.outbox.actions.filter(passes).flatMap((action) => [action.item, ...(action.similar ?? [])]);
     const taken = new Set([...passing, ...this.trail.slice(this.at)]);
-    return this.upcoming.filter((id) => !taken.has(id) && this.items.has(id));
+    return this.queued.filter((id) => !taken.has(id) && this.items.has(id));
   }
 
   get left() {
@@ -126,7 +126,7 @@ class Labelling {
 
   // The samples to ask for again, because a text that their suggestion rests on has been mended.
   get outdated() {
-    const ids = new Set([...this.upcoming, ...this.trail]);
+    const ids = new Set([...this.queued, ...this.trail]);
     return [...ids].filter((id) => this.items.has(id) && this.isOutdated(this.items.get(id)));
   }
 
@@ -154,7 +154,7 @@ class Labelling {
   passed(id) {
     const returns = (action) => this.restored.get(action.event)?.returns;
     const last = this.outbox.actions.findLast((action) => action.item === id && (passes(action) || returns(action)));
-    return last ? passes(last) : !this.upcoming.includes(id);
+    return last ? passes(last) : !this.queued.includes(id);
   }
 
   // `kept` is remembered with the action, and not sent.
@@ -254,7 +254,7 @@ class Labelling {
       this.at -= excess;
       this.done = this.done.filter((action) => this.trail.includes(action.item));
     }
-    const needed = new Set([...this.upcoming, ...this.trail, ...this.done.map((action) => action.item)]);
+    const needed = new Set([...this.queued, ...this.trail, ...this.done.map((action) => action.item)]);
     for (const id of this.items.keys()) if (!needed.has(id)) this.items.delete(id);
   }
 }

@@ -1,4 +1,4 @@
-// Draws a Labelling into templates/labelling.html. Users' text only ever becomes text nodes.
+// Draws a Labelling into templates/labelling/page.html. Users' text only ever becomes text nodes.
 function el(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
   const node = document.createElement(name);
@@ -160,8 +160,8 @@ class View {
   }
 
   end(item) {
-    const { ready, rest, outbox, upcoming, answer } = this.labelling;
-    const finished = ready && !item && !upcoming.length && !outbox.actions.length;
+    const { ready, rest, outbox, queued, answer } = this.labelling;
+    const finished = ready && !item && !queued.length && !outbox.actions.length;
     const again = (what, text) => el("button", { "data-do": "restart", "data-with": what }, text);
     this.part("end").hidden = Boolean(item);
     this.paint("end", [finished, rest, answer.ending], () =>

@@ -112,6 +112,7 @@ def test_an_edit_follows_its_intent_and_keeps_a_colleagues_change(toy):
         intents.archive(toy, seen.id)
 
 
+@pytest.mark.both_databases
 def test_only_an_intent_that_nothing_uses_is_withdrawn_and_its_name_is_free_again(toy):
     ids = {name: intents.add(toy, name) for name in ("undone", "spare", "standing")}
     labels.record(toy, 1, "undone", annotator="a")

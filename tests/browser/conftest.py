@@ -15,6 +15,15 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
+# Painting Streamlit's animations takes much of the browser's time. The product's own, which guards buttons, stays.
+STILL = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`
+    *, ::before, ::after { transition: none !important; caret-color: transparent !important; }
+    :not([class*="st-key-once-"] button) { animation-duration: 0s !important; }`);
+  document.adoptedStyleSheets.push(sheet);
+}"""
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -37,6 +46,7 @@ def new_page(browser, serve):
         context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, "locale": "en-US"} | options)
         contexts.append(context)
         context.set_default_timeout(60_000)
+        context.add_init_script(STILL)
         context.on("request", lambda request: asked.append(request.url))  # `route` would turn the HTTP cache off
         return context.new_page()
 

@@ -12,7 +12,7 @@ from db.data.datasets import dataset_named, intent_names
 from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.labelling import labels
-from db.models import evidence, runs
+from db.models import predictions, runs
 from db.queries import counts, samples
 from db.queries.filtering import Filter, intents_named
 from db.schema.data import turns
@@ -235,7 +235,7 @@ def test_a_training_samples_row_and_panel_agree_and_a_partial_name_makes_no_inte
     run = runs.active_run(analysed)
     one = sample_of(analysed, "mislabelled-train")
     told = {"turn_id": np.array([one.turn_id]), "fair_intent_id": np.array([0])}
-    evidence.save_evidence(analysed, told, run.intent_ids, run.edit_mark)
+    predictions.update_predictions(analysed, run, told, run.intent_ids)
     labels.record(analysed, one.turn_id, one.answer, annotator="bo")
     page.goto(f"{serve().url}/explore?outcome=wrong&split=train&dialogue=mislabelled-train&turn=0")
     for part in (".g-row[aria-current]", ".g-verdict"):

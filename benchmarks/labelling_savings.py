@@ -20,8 +20,8 @@ from db.labelling.reservations import SIZE
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Floats, Ints
-from gisnn.training.blend import train_linear
 from gisnn.training.data import prepare
+from gisnn.training.default import train_linear
 
 SPLITS, DRAWS, POINT = 5, 2, 0.01
 _QUEUE_SHARE = 0.45  # of the training split, where the queue's simulation stops

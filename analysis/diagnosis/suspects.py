@@ -127,6 +127,3 @@ def doubts(believed: Floats, label: Ints, taught: Ints) -> Floats:
     elsewhere = believed / (1 - usual)
     wrong = NOISE * usual[label] * (elsewhere.sum(1) - elsewhere[at, label])
     return np.where(label == NO_LABEL, np.nan, wrong / (wrong + (1 - NOISE) * believed[at, label] + 1e-300))
-
-
-witnesses, ridge_witness = signals, ridge_scores

@@ -31,7 +31,7 @@ from gisnn.predictor import Capabilities, predict_many
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
-from gisnn.text.vocabulary import Encoded, Vocabulary
+from gisnn.text.vocabulary import Encoded
 
 
 @dataclass
@@ -58,10 +58,6 @@ class Model:
         recipe = self.recipe
         pinyin, by_topic = bool(recipe.final_size) or "syllables" in recipe.grams, recipe.network == "default"
         return Capabilities(recipe.history, pinyin, recipe.gated, gate_follows_topics=by_topic, explains=True)
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.encoder.vocabulary
 
     def topic_of(self, intent: str) -> str:
         return self.topics.get(intent) or default_topic(intent)

@@ -97,7 +97,3 @@ def _runs(text: str) -> Counter[str]:
     """Counts a text's runs of characters, the empty one included, with marks for the text's two ends."""
     text = f"\2{text}\3"
     return Counter(text[at : at + size] for size in range(_SIZES[-1] + 1) for at in range(len(text) - size + 1))
-
-
-class Mender(Corrector):
-    mends = Corrector.corrections

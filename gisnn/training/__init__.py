@@ -14,9 +14,9 @@ from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
 from gisnn.text.keys import distinct
 from gisnn.text.lexicon import index_names
-from gisnn.training.blend import WarmStart, train_default, train_linear
 from gisnn.training.calibration import calibrate_shift
 from gisnn.training.data import prepare
+from gisnn.training.default import WarmStart, train_default, train_linear
 from gisnn.training.paper import train_network, train_trees
 
 __all__ = ["WarmStart", "train"]

@@ -39,7 +39,8 @@ cli.main()
 
 _LABELLING = """
 import itertools
-from db import labels, datasets
+from db.data import datasets
+from db.labelling import labels
 from workflows.workspace import open_store
 dataset = datasets.dataset_named(open_store(), "default")
 for number in itertools.count():

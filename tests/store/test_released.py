@@ -20,7 +20,7 @@ from db.queries.scans import unscored_after
 from db.workspace.migrating import HEAD
 from db.workspace.store import Store
 from gisnn import load
-from gisnn.inference.storage import FORMAT
+from gisnn.inference.model_file import FORMAT
 from tests.contents import FIXTURES
 from workflows.models.runs import model_of
 

@@ -8,16 +8,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from gisnn.data.corpus import TEST, TRAIN, Corpus
 from gisnn.messages import Message
 from gisnn.progress import Progress
 from gisnn.recipes import RECIPES
-from gisnn.text.corrections import Mender
+from gisnn.text.corrections import Corrector
 from gisnn.text.keys import Bools, Floats, Ints, spans
-from gisnn.text.lexicon import index_names
-from gisnn.text.vocabulary import Vocabulary, parse
 from workflows.processes import Task
 
 FOLDS = 5
@@ -66,21 +63,11 @@ class Answers:
 
 def questions_about(corpus: Corpus) -> Questions:
     rows = np.flatnonzero(corpus.target)
-    mender = Mender(corpus.texts[text] for text in np.unique(corpus.text[corpus.split == TRAIN]))
-    mends = {text: mender.mends(corpus.texts[text]) for text in np.unique(corpus.text[rows]).tolist()}
+    corrector = Corrector(corpus.texts[text] for text in np.unique(corpus.text[corpus.split == TRAIN]))
+    mends = {text: corrector.corrections(corpus.texts[text]) for text in np.unique(corpus.text[rows]).tolist()}
     listed = [mends[text] for text in corpus.text[rows].tolist()]
     owner = np.repeat(np.arange(len(rows)), [len(own) for own in listed])
     return Questions(corpus, rows, owner, [text for own in listed for text in own])
-
-
-def gram_vectors(corpus: Corpus, lexicons: dict[str, list[str]]) -> sparse.csr_matrix:
-    """Gives each of `corpus.texts` as the default model's n-grams."""
-    names = index_names(lexicons)
-    parsed = parse(corpus.texts, _RECIPE, names)
-    vocabulary = Vocabulary.learn(parsed, np.ones(len(corpus.texts), np.int64), _RECIPE, names, len(corpus.intents))
-    bags = vocabulary.encode(parsed).bags
-    assert bags is not None
-    return sparse.csr_matrix((bags.values, bags.ids, bags.offsets), (len(corpus.texts), len(vocabulary.rarity)))
 
 
 def fold_tasks(asked: Questions, rounds: int, seed: int, **options: Any) -> list[Task]:

@@ -20,7 +20,8 @@ from db.queries.freshness import without_likeness
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
 from gisnn.errors import InputError
 from gisnn.text.keys import Floats, Ints
-from workflows.diagnosis.cross_validation import Answers, Questions, gram_vectors, questions_about
+from gisnn.text.vocabulary import tfidf
+from workflows.diagnosis.cross_validation import Answers, Questions, questions_about
 
 MAX_ANALYSED = 100_000
 """This is about how many samples are analysed. From a larger dataset, whole dialogues are drawn at random."""
@@ -76,7 +77,7 @@ class Analysis:
     @cached_property
     def ridge(self) -> Floats:
         corpus = self.corpus
-        return suspects.ridge_witness(corpus, self.rows, gram_vectors(corpus, read_lexicons(self.dataset)))
+        return suspects.ridge_scores(corpus, self.rows, tfidf(corpus.texts, lexicons=read_lexicons(self.dataset)))
 
     def store_likeness(self, turn_ids: Sequence[int] = ()) -> None:
         """Stores duplicates, and the neighbours and rare characters of these samples or of all. It needs no model."""
@@ -107,7 +108,7 @@ class Analysis:
             raise InputError("There are too few labels in the training split to judge them. Label more samples.")
         asked, answers = self.asked, summed.mean()
         corpus, label, fair = asked.corpus, asked.corpus.label[asked.rows], answers.with_history
-        opinions = suspects.witnesses(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
+        opinions = suspects.signals(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
         fitted = np.flatnonzero((label != NO_LABEL) & (corpus.split[asked.rows] != TEST))
         lengths = np.array([len(text) for text in corpus.texts])[corpus.text[asked.rows]]
         believed = suspects.beliefs([*opinions, self.ridge], label, fitted, lengths, self.near.familiarity)

@@ -42,13 +42,13 @@ def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
     LRUCache(6), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
 )
 def _load(store: Store, run: Run, device: str | None) -> "Model":
-    from gisnn.inference.storage import from_bytes
+    from gisnn.inference.model import from_bytes
 
     return from_bytes(runs.model_file(store, run.id), Message("Run {id}", id=run.id), device=device)
 
 
 def export_model(dataset: Dataset, run: Run) -> bytes:
-    from gisnn.inference.storage import to_bytes
+    from gisnn.inference.model import to_bytes
 
     dataset.store.require("admin")
     return to_bytes(model_of(dataset, run, "cpu"))
@@ -62,7 +62,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
     """
     import numpy as np
 
-    from gisnn.inference.storage import from_bytes
+    from gisnn.inference.model import from_bytes
 
     store.require("admin")
     model = from_bytes(data, file_name, device="cpu")
@@ -86,7 +86,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         model=recipe_named(model.recipe.name).name,
         intents=intents,
         capabilities=model.capabilities,
-        about=About(imported=True, lexicons=list(model.vocabulary.lexicons)),
+        about=About(imported=True, lexicons=model.encoder.name_lists),
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,

@@ -45,7 +45,7 @@ def train_run(
     recipe = recipe_named(model)
     recipe = replace(recipe, epochs=epochs or recipe.epochs)
     progress(0, Message("Starting"))
-    from gisnn.inference.storage import to_bytes
+    from gisnn.inference.model import to_bytes
     from gisnn.training import WarmStart, train
 
     taken, device = snapshot(dataset), device_setting(device)

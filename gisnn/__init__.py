@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 from gisnn import launcher  # noqa: F401  (a worker process needs its finder to unpickle the app's functions)
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
+from gisnn.spans import Span
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
 
-__all__ = ["Dialogue", "InputError", "Turn", "load"]
+__all__ = ["Dialogue", "InputError", "Span", "Turn", "load"]
 
 
 def load(path: str | Path, *, device: str | None = None) -> "Model":

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from gisnn.errors import InputError
+from gisnn.spans import Spans
 
 Speaker = Literal["user", "system"]
 Split = Literal["train", "val", "test"]
@@ -38,6 +39,7 @@ class Turn:
     meta: dict[str, Any] = field(default_factory=dict)
     labels: tuple[Label, ...] = ()
     number: int | None = field(default=None, compare=False, repr=False)  # in its file's column of turn numbers
+    spans: Spans | None = None  # None where the turn has not been annotated
 
     @property
     def heard(self) -> str:

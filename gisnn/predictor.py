@@ -21,6 +21,7 @@ class Capabilities:
     pinyin: bool = False  # whether it reads the sounds of characters
     gate: bool = False  # whether it has the gate f_M, and takes `forced_gate`
     gate_follows_topics: bool = False  # whether its gate was taught to stay open within a topic
+    slots: bool = False  # whether it finds spans
     explains: bool = False  # whether it is an `Explainer`
 
 

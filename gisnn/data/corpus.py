@@ -1,7 +1,7 @@
 """Holds many dialogues as flat arrays, which is the form in which models read them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -11,6 +11,7 @@ import numpy as np
 from gisnn.bulk import without_gc
 from gisnn.data.copies import choose_splits, content_key, key_of, opening_key
 from gisnn.dialogue import SPLITS, Dialogue
+from gisnn.spans import Spans
 from gisnn.text.keys import Bools, Ints
 
 TRAIN, VAL, TEST = range(len(SPLITS))
@@ -29,10 +30,11 @@ class Corpus:
     target: Bools  # whether the row is a sample
     label: Ints  # place in `intents`, or NO_LABEL
     split: Ints  # TRAIN, VAL or TEST
+    spans: Mapping[int, Spans] = field(default_factory=dict)  # by row, for the turns that have been annotated
 
     @classmethod
     @without_gc()
-    def from_rows(cls, rows: Iterable[Sequence]) -> Self:
+    def from_rows(cls, rows: Iterable[Sequence], spans: Mapping[int, Spans] | None = None) -> Self:
         """Builds a corpus from (text, position, speaker, target, intent or None, split) for each turn."""
         text, position, speaker, target, intent, split = list(zip(*rows, strict=True)) or [()] * 6
         texts = {value: place for place, value in enumerate(dict.fromkeys(text))}
@@ -48,6 +50,7 @@ class Corpus:
             target=np.array(target, bool) & ~system,
             label=np.array([labels[name] for name in intent], np.int64),
             split=np.array([SPLITS.index(name) for name in split], np.int64),
+            spans=spans or {},
         )
 
     @classmethod
@@ -56,16 +59,18 @@ class Corpus:
         splits: Sequence[str] = ["test"] * len(dialogues)
         if for_training:
             splits = choose_splits(dialogues, [(content_key(one.turns), opening_key(one.turns)) for one in dialogues])
-        return cls.from_rows(
+        rows = (
             (turn.text, position, turn.speaker, turn.target, turn.intent, split)
             for dialogue, split in zip(dialogues, splits, strict=True)
             for position, turn in enumerate(dialogue.turns)
         )
+        turns = enumerate(turn for dialogue in dialogues for turn in dialogue.turns)
+        return cls.from_rows(rows, {row: turn.spans for row, turn in turns if turn.spans is not None})
 
     def select(self, keep: Bools) -> Self:
         """Gives only the kept rows, which must be whole dialogues, and only their texts and intents."""
         used, text = np.unique(self.text[keep], return_inverse=True)
-        label = self.label[keep]
+        label, places = self.label[keep], np.cumsum(keep) - 1
         named = np.unique(label[label != NO_LABEL])
         return type(self)(
             texts=[self.texts[place] for place in used.tolist()],
@@ -76,6 +81,7 @@ class Corpus:
             target=self.target[keep],
             label=np.where(label == NO_LABEL, NO_LABEL, np.searchsorted(named, label)),
             split=self.split[keep],
+            spans={int(places[row]): spans for row, spans in self.spans.items() if keep[row]},
         )
 
     def drawn(self, share: float) -> Bools:

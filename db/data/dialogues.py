@@ -11,8 +11,10 @@ from sqlalchemy import ColumnElement, func, select
 from db.data.datasets import Dataset, names_in
 from db.labelling.labels import annotator_name, says, stated_intent_id
 from db.queries.expressions import unindexed
+from db.queries.spans import spans_in
 from db.schema.data import dialogues, intents, labels, turns
 from db.schema.runs import edits
+from db.schema.spans import span_log
 from gisnn.bulk import without_gc
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Dialogue, Label, Turn
@@ -37,6 +39,7 @@ class Snapshot:
     intent_ids: Ints  # 0 where there is no label
     label_mark: int  # the log's last entry
     edit_mark: int  # the last change to a turn; see db.queries.freshness
+    span_mark: int  # the span log's last entry
 
 
 def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stored]:
@@ -53,11 +56,22 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
         stated = defaultdict(list)
         for turn_id, intent_id, annotator, time in connection.execute(given):
             stated[turn_id].append(Label(names[intent_id], annotator, time))
-        result = []
+        result, spans = (
+            [],
+            spans_in(connection, dataset.id, turns.c.dialogue_id.in_(select(dialogues.c.id).where(*scope))),
+        )
         for dialogue_id, group in groupby(sorted(connection.execute(query), key=itemgetter(0)), itemgetter(0)):
             rows, head = list(group), heads[dialogue_id]
             said = [
-                Turn(text, speaker, names.get(intent_id), target, meta or {}, tuple(stated.get(id, ())))
+                Turn(
+                    text,
+                    speaker,
+                    names.get(intent_id),
+                    target,
+                    meta or {},
+                    tuple(stated.get(id, ())),
+                    spans=spans.get(id),
+                )
                 for _, id, text, speaker, intent_id, target, meta, _ in rows
             ]
             result.append(Stored(Dialogue(said, head.name, rows[0].split, head.meta or {}), [row[1] for row in rows]))
@@ -83,6 +97,8 @@ def snapshot(dataset: Dataset, *where: ColumnElement[bool]) -> Snapshot:
     )
     with dataset.store.read() as connection:
         rows = sorted(connection.execute(query).all(), key=itemgetter(8))  # quicker than the database's sorter
-        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, edits)]
+        marks = [connection.scalar(select(func.max(table.c.id))) or 0 for table in (labels, edits, span_log)]
+        spans = spans_in(connection, dataset.id, query.whereclause)  # type: ignore[arg-type]
     turn_ids, intent_ids = (np.array([row[at] for row in rows], np.int64) for at in (6, 7))
-    return Snapshot(Corpus.from_rows(row[:6] for row in rows), turn_ids, intent_ids, *marks)
+    by_row = {at: spans[id] for at, id in enumerate(turn_ids.tolist()) if id in spans} if spans else {}
+    return Snapshot(Corpus.from_rows((row[:6] for row in rows), by_row), turn_ids, intent_ids, *marks)

@@ -8,7 +8,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, exists, func, insert, select, update
 
 from db.data.datasets import Dataset, checked_name
-from db.labelling import labels
+from db.labelling import labels, spans
 from db.labelling.browsers import is_by
 from db.labelling.labels import Basis
 from db.labelling.reservations import discard, put_back
@@ -174,3 +174,4 @@ def _set_text(connection: Connection, dataset_id: int, turn: Any, text: str) -> 
             del meta[ORIGINAL]
         connection.execute(update(turns).filter_by(id=turn.id).values(text=text, meta=meta or None))
         forget(connection, dataset_id, turn)
+        spans.refresh_spans(connection, [turn.id])

@@ -25,6 +25,7 @@ class About:
     imported: bool = False
     brought_intents: list[int] | None = None  # the intents that came with an imported model
     samples: int | None = None  # that it was trained on
+    span_mark: int = 0  # the last entry of the span log that it saw
     seed: int = 0
     device: str | None = None
     seconds: float | None = None

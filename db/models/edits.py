@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Select, delete, exists, insert, select, updat
 
 from db.schema.data import turns
 from db.schema.runs import edits, evidence, failures, predictions, runs, twins
+from db.schema.spans import predicted_spans
 
 
 def forget(connection: Connection, dataset_id: int, turn: Any) -> None:
@@ -51,7 +52,7 @@ def _drop(connection: Connection, dataset_id: int, turn_id: int, stale: Select |
     """Records an edit of the turn, deletes what was derived for the `stale` ones, and has every run look again."""
     connection.execute(insert(edits).values(dataset_id=dataset_id, turn_id=turn_id))
     own = select(runs.c.id).filter_by(dataset_id=dataset_id)
-    for table in (predictions, failures):
+    for table in (predictions, predicted_spans, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
     for table in (evidence, twins):
         connection.execute(delete(table).where(table.c.turn_id.in_(stale)))

@@ -20,6 +20,7 @@ from db.models.runs import Run, chosen_run, run_row, runs_in
 from db.queries.scans import unscored
 from db.schema.data import turns
 from db.schema.runs import failures, predictions, runs, weights
+from db.schema.spans import predicted_spans
 from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.predictor import Capabilities
@@ -28,6 +29,7 @@ Columns = dict[str, NDArray]
 """These are columns of `predictions` or `evidence`, in which NaN is null.
 
 In one that names an intent, a value is a place in a list of intents, or -1. `seen_intent_id` alone holds ids, or 0.
+A run with slots also gives `spans`, which has the predicted spans of each turn.
 """
 _ANSWER = ("turn_id", "intent_id", "confidence", "gate", "shift")
 _CONTEXT = ("turn_id", "fair_intent_id", "alone_intent_id", "gain", "loss")
@@ -155,7 +157,12 @@ def _make_active(connection: Connection, dataset_id: int, run_id: int) -> None:
 
 def _add(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], scored: Columns, mark: int) -> None:
     """Inserts predictions, except for the dialogues that have been edited since their texts were read, at `mark`."""
-    values = _values(only(scored, unchanged(connection, dataset.id, scored["turn_id"], mark)), ids)
+    scored = only(scored, unchanged(connection, dataset.id, scored["turn_id"], mark))
+    if (found := scored.pop("spans", None)) is not None:
+        pairs = zip(scored["turn_id"].tolist(), found, strict=True)
+        rows = [(run_id, id, one.start, one.end, one.label, one.value) for id, own in pairs for one in own]
+        dataset.store.backend.insert_rows(connection, predicted_spans, predicted_spans.c.keys(), rows)
+    values = _values(scored, ids)
     values["run_id"] = [run_id] * len(values["turn_id"])
     dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
     dataset.store.backend.survey(connection, predictions)

@@ -9,8 +9,10 @@ from sqlalchemy import Connection, func, select
 from db.data.datasets import Dataset, names_in
 from db.models.about import About, EvidenceState, Marks, record_from
 from db.queries.expressions import unindexed
+from db.queries.spans import stands
 from db.schema.data import labels, turns
 from db.schema.runs import analyses, edits, predictions, runs, weights
+from db.schema.spans import span_log
 from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.predictor import Capabilities
@@ -134,7 +136,7 @@ def run_intents(dataset: Dataset, run: Run) -> list[str]:
 
 
 def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
-    """Gives the split of each turn whose label is not the one that the run saw, by turn id."""
+    """Gives the split of each turn whose label or spans are not those that the run saw, by turn id."""
     own = (predictions.c.run_id == run.id) & (predictions.c.turn_id == turns.c.id)
     query = (
         select(turns.c.id, turns.c.split)
@@ -143,4 +145,6 @@ def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
         .where(unindexed(turns.c.dataset_id) == dataset.id)
         .where(turns.c.intent_id.is_distinct_from(predictions.c.seen_intent_id))
     )
-    return dict(dataset.store.rows(query))
+    respanned = select(turns.c.id, turns.c.split).join(span_log).where(unindexed(turns.c.dataset_id) == dataset.id)
+    respanned = respanned.where(span_log.c.id > run.about.span_mark, stands)
+    return dict([*dataset.store.rows(query), *dataset.store.rows(respanned)])

@@ -25,6 +25,7 @@ actions = numbered_table(
     Column("stands", Boolean, nullable=False),  # neither undone nor refused
     Column("refusal", Wording),
     Column("created_at", Moment, nullable=False, default=now),
+    Column("span_entry", Integer),  # the entry that it added to the span log
     Index(None, "turn_id"),
     Index(None, "dataset_id", "queue", "annotator"),
 )

@@ -20,7 +20,7 @@ def copy_tables(
     own = [table for table in _tables(target) if table.name not in (version.name, *keep)]
     last_ids = [origin.last_ids(source), backend.last_ids(target)]
     for table in reversed(own):
-        if table.name != "labels":  # which go only with their turns
+        if table.name not in ("labels", "span_log"):  # which go only with their turns
             target.execute(delete(table))
     for table in own:
         size = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else _TOGETHER

@@ -58,6 +58,8 @@ def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> Col
             }
             | {name: np.where(unfair, -1 if "intent" in name else np.nan, v) for name, v in evidence.items()}
         )
+        if model.capabilities.slots:
+            parts[-1]["spans"] = np.fromiter(scores.spans or (), object, len(rows))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -77,6 +79,7 @@ def store_run(
     scored, corpus = score_snapshot(model, taken, progress), taken.corpus
     if not about.imported:
         scored["seen_intent_id"] = taken.intent_ids[corpus.target]
+        about = replace(about, span_mark=taken.span_mark)
     if len(gates := scored["gate"][~np.isnan(scored["gate"])]):
         about = replace(about, gate_spread=np.histogram(gates, GATE_BINS, (0, 1))[0].tolist())
     ids = dict(zip(corpus.label.tolist(), taken.intent_ids.tolist(), strict=True))

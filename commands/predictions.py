@@ -40,7 +40,7 @@ def predict(dataset: Dataset, file: Path, options: ReadOptions, run: RunId = Non
         rows = targets[start : start + _TOGETHER]
         places = zip(corpus.dialogue[rows].tolist(), corpus.position[rows].tolist(), strict=True)
         print_json(
-            {"id": ids[at], "turn": turn} | vars(prediction)
+            {"id": ids[at], "turn": turn} | prediction.as_json()
             for (at, turn), prediction in zip(places, model.score(corpus, rows).predictions(), strict=True)
         )
 

@@ -34,8 +34,13 @@ class Predictor(Protocol):
     @property
     def capabilities(self) -> Capabilities: ...
 
-    def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
-        """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
+    def score(
+        self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None, spans: bool = True
+    ) -> Scores:
+        """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history.
+
+        Without `spans`, a model that has slots saves the time of finding them. Its other answers are the same.
+        """
         ...
 
 

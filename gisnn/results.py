@@ -1,11 +1,12 @@
 """Defines what models return."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from gisnn.dialogue import Speaker
+from gisnn.spans import Span, Spans
 from gisnn.text.keys import Floats, Ints
 
 
@@ -17,6 +18,14 @@ class Prediction:
     shift: float | None  # probability that the intent differs from the previous user turn's
     topic_shift: float | None = None  # probability that the topic differs too; never above `shift`
     unread: int = 0  # characters at the end of the turn that the model did not read
+    spans: list[Span] | None = None  # None where the model has no slots
+
+    def as_json(self) -> dict[str, Any]:
+        """Gives the prediction as `gisnn predict` prints it, which is with `spans` only where the model has slots."""
+        fields = vars(self).copy()
+        if (spans := fields.pop("spans")) is not None:
+            fields["spans"] = [span.as_json() for span in spans]
+        return fields
 
 
 @dataclass(frozen=True)
@@ -30,10 +39,13 @@ class Scores:
     alone: Floats | None = None  # the probabilities without the history
     topic_shift: Floats = field(kw_only=True)
     unread: Ints = field(kw_only=True)
+    spans: list[Spans] | None = field(default=None, kw_only=True)  # None without slots, or if they were declined
 
     def predictions(self) -> list[Prediction]:
         best = self.probabilities.argmax(1).tolist()
-        columns = [*map(or_none, (self.gate, self.shift, self.topic_shift)), self.unread.tolist()]
+        columns: list[list] = [*map(or_none, (self.gate, self.shift, self.topic_shift)), self.unread.tolist()]
+        if self.spans is not None:
+            columns.append(list(map(list, self.spans)))
         return [
             Prediction(self.intents[at], dict(zip(self.intents, row, strict=True)), *others)
             for at, row, *others in zip(best, self.probabilities.tolist(), *columns, strict=True)
@@ -65,6 +77,7 @@ class TurnExplanation:
     removal: float | None = None  # the change in the predicted intent's probability without this history turn
     intent_without: str | None = None  # the answer without this history turn
     unread: int = 0  # characters at the end of the text, and so of its last token, that the model does not read
+    spans: list[Span] | None = None  # None where the model has no slots, or did not read the turn
 
 
 @dataclass(frozen=True)
@@ -89,3 +102,4 @@ class Explanation:
     turns: list[TurnExplanation]
     attribution: Attribution | None
     topic_shift: float | None = None
+    spans: list[Span] | None = None  # the last turn's; None where the model has no slots

@@ -4,7 +4,7 @@ Scoring, explaining and saving know of tokens only through the `TurnEncoder` and
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -64,10 +64,24 @@ class TurnEncoder:
         return Turns(ids, Layout(*layout), bags)
 
     def vectors(self, network: Network, encoded: Encoded) -> Tensor:
-        """Gives a vector for each text, computed in parts that fit the processor's cache."""
+        """Gives a vector for each text."""
+        return torch.cat([network.encode(turns)[0] for turns in self._parts(network, encoded)])
+
+    def vectors_and_tags(self, network: Network, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        """Gives a vector for each text, and each token's scores for the tags. The network must have slots."""
+        vectors, scores = [], []
+        for turns in self._parts(network, encoded):
+            some, _, tags = network.encode_with_tags(turns)
+            assert tags is not None
+            vectors.append(some)
+            scores.append(tags[turns.layout.filled])
+        return torch.cat(vectors), torch.cat(scores)
+
+    def _parts(self, network: Network, encoded: Encoded) -> Iterator[Turns]:
+        """Packs the texts in parts that fit the processor's cache."""
         part = encoded.tokens.offsets[:-1] // _TOKENS_TOGETHER[network.device.type]
         cuts = pairwise(np.flatnonzero(np.diff(part, prepend=-1, append=-1)))
-        return torch.cat([network.encode(self.pack(network, encoded, np.arange(*cut)))[0] for cut in cuts])
+        return (self.pack(network, encoded, np.arange(*cut)) for cut in cuts)
 
     def to_arrays(self) -> dict[str, NDArray]:
         arrays = {f"table.{name}": table for name, table in self.vocabulary.tables.items()}

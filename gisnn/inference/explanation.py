@@ -15,6 +15,7 @@ from gisnn.inference.batching import tensors
 from gisnn.inference.encoder import TurnEncoder
 from gisnn.networks.base import History, Network, Output
 from gisnn.results import Attribution, Explanation, Scores, TurnExplanation
+from gisnn.spans import Spans
 from gisnn.text.keys import Floats, spans
 from gisnn.text.pinyin import readings
 
@@ -53,9 +54,19 @@ class Window:
 
 
 def explain(
-    window: Window, turns: list[Turn], outputs: list[str], scores: Scores, without: Floats, *, attribution: bool
+    window: Window,
+    turns: list[Turn],
+    outputs: list[str],
+    scores: Scores,
+    without: Floats,
+    earlier: list[Spans],
+    *,
+    attribution: bool,
 ) -> Explanation:
-    """Explains the `scores` of the last turn. `without` has a row of probabilities for each history turn left out."""
+    """Explains the `scores` of the last turn. `without` has a row of probabilities for each history turn left out.
+
+    `earlier` has the spans of the history turns that are read, if the model has slots.
+    """
     prediction, intents, encoder = scores.predictions()[0], scores.intents, window.encoder
     with torch.no_grad():
         output, attention = window.forward(window.everything)
@@ -69,7 +80,7 @@ def explain(
     for title, matches in zip(encoder.name_lists, window.encoded.names, strict=True):
         for token in set(spans(matches.first, matches.length).tolist()):
             names[token].append(title)
-    explained = []
+    explained, found = [], earlier + (scores.spans or [])
     for index, turn in enumerate(turns):
         pieces = tokens.pieces(index)
         at = index - len(turns) + len(window.turns)  # its place among the turns read
@@ -89,6 +100,7 @@ def explain(
                 removal=changes[at] if in_history else None,
                 intent_without=intents[without[at].argmax()] if in_history else None,
                 unread=encoder.unread(turn.text),
+                spans=list(found[at]) if own and found else None,
             )
         )
     assert scores.alone is not None
@@ -103,6 +115,7 @@ def explain(
         turns=explained,
         attribution=check,
         topic_shift=prediction.topic_shift,
+        spans=prediction.spans,
     )
 
 

@@ -30,7 +30,10 @@ from gisnn.networks.base import Network, Output, Sizes
 from gisnn.predictor import Capabilities, predict_many
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
+from gisnn.spans import Spans
+from gisnn.text import keys
 from gisnn.text.keys import Floats, Ints
+from gisnn.text.tags import best_tags, spans_of
 from gisnn.text.vocabulary import Encoded
 
 
@@ -48,6 +51,7 @@ class Model:
     topics: dict[str, str] = field(default_factory=dict)  # by intent; any other intent has its default topic
     trained_groups: list[int] = field(default_factory=list)  # the outputs' `topic_groups` when it was trained
     learned: Ints | None = None  # the sorted `corpus_keys` of the dialogues that it was trained on
+    slots: list[str] = field(default_factory=list)  # those whose spans it finds
 
     @cached_property
     def intents(self) -> list[str]:
@@ -57,7 +61,7 @@ class Model:
     def capabilities(self) -> Capabilities:
         recipe = self.recipe
         pinyin, by_topic = bool(recipe.final_size) or "syllables" in recipe.grams, recipe.network == "default"
-        return Capabilities(recipe.history, pinyin, recipe.gated, gate_follows_topics=by_topic, explains=True)
+        return Capabilities(recipe.history, pinyin, recipe.gated, by_topic, slots=bool(self.slots), explains=True)
 
     def topic_of(self, intent: str) -> str:
         return self.topics.get(intent) or default_topic(intent)
@@ -87,7 +91,11 @@ class Model:
                 vectors, samples = self.read(corpus, last)
                 without = self.probabilities(decide(self.network, vectors, samples.each_turn_removed()[0], forced_gate))
         window = Window(self.network, self.encoder, dialogue.turns[-1 - self.recipe.history :], forced_gate)
-        return explain(window, dialogue.turns, self.outputs, scores, without, attribution=attribution)
+        if scores.spans is not None and len(window.turns) > 1:
+            earlier = self.score(corpus, last + np.arange(1 - len(window.turns), 0)).spans or []
+        else:
+            earlier = []
+        return explain(window, dialogue.turns, self.outputs, scores, without, earlier, attribution=attribution)
 
     def save(self, path: str | Path) -> None:
         with replacing(Path(path)) as partial:
@@ -97,16 +105,31 @@ class Model:
         return self.encoder.encode(texts)
 
     @enough_memory()
-    def score(self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None) -> Scores:
-        """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history."""
+    def score(
+        self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None, spans: bool = True
+    ) -> Scores:
+        """Scores the turns at `rows`. With `alone`, each is also scored as if it had no history.
+
+        Without `spans`, a model that has slots saves the time of finding them. A system turn never has any.
+        """
+        found: list[Spans] | None = [()] * len(rows) if spans and self.slots else None
         probabilities = np.empty((len(rows), len(self.intents)), np.float32)
         without = np.empty_like(probabilities) if alone else None
         gate, shift, topic_shift = np.full((3, len(rows)), np.nan, np.float32)
 
         @torch.no_grad()
         def fill(part: slice) -> None:
-            vectors, samples = self.read(corpus, rows[part])
-            output = decide(self.network, vectors, samples, forced_gate)
+            encoded, samples = self._encoded(corpus, rows[part])
+            if found is None:
+                vectors = self.encoder.vectors(self.network, encoded)
+                output = decide(self.network, vectors, samples, forced_gate)
+            else:
+                vectors, tags = self.encoder.vectors_and_tags(self.network, encoded)
+                output = decide(self.network, vectors, samples, forced_gate)
+                own = self._spans(encoded, samples.current, tags, output)
+                found[part] = [
+                    () if system else one for one, system in zip(own, corpus.system[rows[part]], strict=True)
+                ]
             probabilities[part] = self.probabilities(output)
             if output.gate is not None:
                 gate[part] = output.gate.mean(-1).cpu().numpy()
@@ -119,13 +142,26 @@ class Model:
         gate[corpus.position[rows] == 0] = np.nan
         shift[corpus.previous[rows] < 0] = topic_shift[corpus.previous[rows] < 0] = np.nan
         unread = np.array([self.encoder.unread(text) for text in corpus.texts_at(rows)], np.int64)
-        return Scores(self.intents, probabilities, gate, shift, without, topic_shift=topic_shift, unread=unread)
+        return Scores(
+            self.intents, probabilities, gate, shift, without, topic_shift=topic_shift, unread=unread, spans=found
+        )
 
     def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
         """Gives the samples at `rows` and their turns' vectors, as `decide` takes them."""
-        samples = samples_at(corpus, rows, self.recipe.history)
-        encoded = self.encode([corpus.texts[text] for text in samples.texts.tolist()])
+        encoded, samples = self._encoded(corpus, rows)
         return self.encoder.vectors(self.network, encoded), samples
+
+    def _encoded(self, corpus: Corpus, rows: Ints) -> tuple[Encoded, Samples]:
+        samples = samples_at(corpus, rows, self.recipe.history)
+        return self.encode([corpus.texts[text] for text in samples.texts.tolist()]), samples
+
+    def _spans(self, encoded: Encoded, texts: Ints, tags: Tensor, output: Output) -> list[Spans]:
+        """Finds the spans of the samples, whose turns are `texts`, in the light of their intents."""
+        tokens = encoded.tokens
+        lengths = np.diff(tokens.offsets)[texts]
+        given = self.network.tags_given(output.logits.softmax(-1)).cpu().numpy()
+        scores = tags.cpu().numpy()[keys.spans(tokens.offsets[texts], lengths)] + np.repeat(given, lengths, 0)
+        return spans_of(tokens, texts, best_tags(scores, lengths), self.slots)
 
     def probabilities(self, output: Output) -> Floats:
         """Turns the network's output into a probability for each of `intents`."""
@@ -170,6 +206,7 @@ def to_bytes(model: Model) -> bytes:
         "recipe": asdict(model.recipe),
         "sizes": asdict(model.sizes),
         "intents": model.outputs,
+        "slots": model.slots,
         "lexicons": model.encoder.name_lists,
         "shift_weights": model.shift_weights,
         "about": model.about,
@@ -217,10 +254,13 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     intents = [str(intent) for intent in settings["intents"]]
     if len(intents) != sizes.intents:
         raise InputError("its intents do not match its weights.")
+    slots = [str(slot) for slot in settings.get("slots", [])]
+    if len(slots) != sizes.slots:
+        raise InputError("its slots do not match its weights.")
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, encoder, sizes, network, settings["shift_weights"], dict(settings["about"]))
     model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
-    model.learned = arrays.get("learned")
+    model.learned, model.slots = arrays.get("learned"), slots
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
     if not np.isfinite(trial.probabilities).all():
         raise InputError("its weights are not numbers.")

@@ -12,7 +12,7 @@ import numpy as np
 from gisnn.errors import InputError
 from gisnn.text.keys import Ints
 
-FORMAT = 2
+FORMAT = 3
 BLANK_CHECKSUM = {"file_sha256": "0" * 64}
 """This goes first in the settings of a file that is then passed to `with_checksum`."""
 

@@ -24,7 +24,8 @@ def intents_at(model: Model, corpus: Corpus, rows: Ints) -> NDArray[np.object_]:
     """Names each row's label, or the model's answer where it has none."""
     unlabelled = corpus.label[rows] == NO_LABEL
     names = np.array([*corpus.intents, None], object)[corpus.label[rows]]
-    names[unlabelled] = np.array(model.intents, object)[model.score(corpus, rows[unlabelled]).probabilities.argmax(1)]
+    answers = model.score(corpus, rows[unlabelled], spans=False).probabilities.argmax(1)
+    names[unlabelled] = np.array(model.intents, object)[answers]
     return names
 
 

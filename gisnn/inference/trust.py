@@ -98,7 +98,7 @@ def _turns(model: Model, corpus: Corpus, rows: Ints) -> dict[str, Bools]:
 
 
 def _gate(model: Model, corpus: Corpus, rows: Ints) -> dict[str, Bools]:
-    scores = model.score(corpus, rows, alone=True)
+    scores = model.score(corpus, rows, alone=True, spans=False)
     assert scores.alone is not None
     label = np.array([model.intents.index(name) if name in model.intents else -1 for name in corpus.intents])
     label, answer, alone = label[corpus.label[rows]], scores.probabilities.argmax(1), scores.alone.argmax(1)

@@ -19,6 +19,7 @@ class Sizes:
     tables: dict[str, int]
     name_lists: int
     trees: tuple[int, int, int] = (0, 0, 0)  # how many, nodes in each, depth
+    slots: int = 0
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,14 @@ class Network(nn.Module):
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor | None]:
         """Gives a vector for each turn [U, D], and the word-level attention [R, W] if there is any."""
+        raise NotImplementedError
+
+    def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """Gives what `encode` does and, if the network has slots, each token's scores for the tags [R, W, tags]."""
+        return *self.encode(turns), None
+
+    def tags_given(self, intents: Tensor) -> Tensor:
+        """Gives what samples' intents [B, C], as probabilities, add to their tokens' scores [B, tags]."""
         raise NotImplementedError
 
     def decide(self, current: Tensor, history: History) -> Output:

@@ -17,6 +17,7 @@ from gisnn.networks.isnn import ISNN
 from gisnn.networks.layers import AttentiveEncoder, Dropout, Embedder, Speakers
 from gisnn.networks.linear import HISTORY_SHARES, Linear
 from gisnn.recipes import Recipe
+from gisnn.text.tags import tag_count
 
 _FADING = 0.7  # before training, each step back lowers a turn's attention score by this much
 
@@ -43,9 +44,20 @@ class DirectISNN(Network):
         self.from_current = nn.Linear(size, sizes.intents)
         self.from_history = nn.Linear(size, sizes.intents, bias=False)
         self.aux = nn.Linear(3 * size, sizes.intents)
+        self.tagger = nn.Linear(size, tag_count(sizes.slots)) if sizes.slots else None
+        if sizes.slots:
+            self.intent_tags = nn.Parameter(torch.zeros(sizes.intents, tag_count(sizes.slots)))
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
-        return self.turn_encoder(self.embed(turns), turns.layout)
+        return self.encode_with_tags(turns)[:2]
+
+    def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor, Tensor | None]:
+        states = self.turn_encoder.lstm(self.embed(turns), turns.layout)
+        tags = self.tagger(states).float() if self.tagger else None
+        return *self.turn_encoder.attend(states, turns.layout), tags
+
+    def tags_given(self, intents: Tensor) -> Tensor:
+        return (intents @ self.intent_tags).float()
 
     def decide(self, current: Tensor, history: History) -> Output:
         real = mask_of(history.depth, history.system.shape[1])  # [B, H]
@@ -85,8 +97,14 @@ class Default(Network):
         self.register_buffer("mix", torch.tensor([0.4, 0.5, 2.0, 2.0]))
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
-        r_s, attention = self.isnn.encode(turns)
-        return torch.cat([r_s, self.linear.encode(turns)[0]], -1), attention
+        return self.encode_with_tags(turns)[:2]  # type: ignore[return-value]
+
+    def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        r_s, attention, tags = self.isnn.encode_with_tags(turns)
+        return torch.cat([r_s, self.linear.encode(turns)[0]], -1), attention, tags
+
+    def tags_given(self, intents: Tensor) -> Tensor:
+        return self.isnn.tags_given(intents)
 
     def decide(self, current: Tensor, history: History) -> Output:
         deep = self.isnn.decide(current[:, : self.size], replace(history, vectors=history.vectors[..., : self.size]))

@@ -94,7 +94,9 @@ class AttentiveEncoder(nn.Module):
         self.context = nn.Linear(2 * hidden, 1, bias=False)
 
     def forward(self, x: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        h = self.lstm(x, layout)
+        return self.attend(self.lstm(x, layout), layout)
+
+    def attend(self, h: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
         u = torch.tanh(self.project(h))
         score = self.context(u).squeeze(-1).float()  # [R, W]
         weight = torch.exp(score - layout.reduce(score.detach(), "amax")[layout.owner])

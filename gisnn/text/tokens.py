@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -27,6 +27,13 @@ class Tokens:
     keys: Ints  # [tokens]
     owner: Ints  # [tokens] the text that each belongs to
     offsets: Ints  # [texts + 1] text i has tokens offsets[i]:offsets[i + 1], and at least one
+
+    @cached_property
+    def ends(self) -> Ints:
+        """Gives where each token ends in `codes`."""
+        ends = self.starts + 1
+        ends[self.in_word[self.starts]] = np.flatnonzero(self.in_word & ~np.roll(self.in_word, -1)) + 1
+        return ends
 
     def pieces(self, index: int) -> list[str]:
         """Cuts one text at its tokens. Spaces stay with the token before them, so the pieces join to the text."""

@@ -1,6 +1,7 @@
 """Trains a model on a corpus. The test split is dropped before anything is learned."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -33,12 +34,14 @@ def train(
     topics: Mapping[str, str] | None = None,
     teacher: str | None = None,
     start: WarmStart | None = None,
+    slots: bool = True,
     progress: Progress = silent,
 ) -> Model:
     """Learns from the training split; the validation split chooses the epoch and calibrates.
 
     `lexicons` are name lists by title. `topics` gives intents' topics, where they are not the default ones.
-    `teacher` and `start` are for the default model.
+    `teacher` and `start` are for the default model. It also learns the slots of the user turns that have spans,
+    unless `slots` is false.
     """
     if lexicons and "names" not in recipe.grams:
         raise InputError(
@@ -51,6 +54,8 @@ def train(
     place = choose_device(device)
     torch.manual_seed(seed)
     progress(0, Message("Reading the text"))
+    if not slots or recipe.network != "default":
+        corpus = replace(corpus, spans={})
     visible = corpus.split != TEST
     data = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
     if recipe.network == "default":

@@ -18,6 +18,7 @@ from gisnn.networks.base import Sizes
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Floats, Ints
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
+from gisnn.training.slots import slots_of
 
 _MIN_SAMPLES_TO_SPARE = 200
 _MAX_SPARED = 2000
@@ -36,13 +37,23 @@ class TrainingData:
     seed: int
     rng: np.random.Generator
     topics: dict[str, str]  # of each of `corpus.intents`
+    slots: list[str]  # those to learn
 
     def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
         tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}
-        sizes = Sizes(len(self.corpus.intents), tables, len(self.encoder.name_lists), trees)
+        sizes = Sizes(len(self.corpus.intents), tables, len(self.encoder.name_lists), trees, len(self.slots))
         network = build(self.recipe, sizes).to(self.device).eval()
         intents, groups = self.corpus.intents, topic_groups(self.corpus.intents, self.topics)
-        return Model(self.recipe, intents, self.encoder, sizes, network, topics=self.topics, trained_groups=groups)
+        return Model(
+            self.recipe,
+            intents,
+            self.encoder,
+            sizes,
+            network,
+            topics=self.topics,
+            trained_groups=groups,
+            slots=self.slots,
+        )
 
 
 def prepare(
@@ -63,7 +74,8 @@ def prepare(
     rows, held_out, rng = corpus.labelled(TRAIN), corpus.labelled(VAL), np.random.default_rng(seed)
     encoder, encoded = TurnEncoder(recipe, vocabulary), vocabulary.encode(parsed)
     topics = {intent: (topics or {}).get(intent) or default_topic(intent) for intent in corpus.intents}
-    return TrainingData(corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics)
+    slots = slots_of(corpus)
+    return TrainingData(corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics, slots)
 
 
 def _with_learnable_intents(corpus: Corpus, rows: Ints) -> Corpus:

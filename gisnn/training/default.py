@@ -24,6 +24,7 @@ from gisnn.training.calibration import calibrate_mix, fit_mix
 from gisnn.training.data import Targets, TrainingData, unlabelled_turns
 from gisnn.training.fitting import Examples, fit
 from gisnn.training.guidance import Guide
+from gisnn.training.slots import Tagging
 from gisnn.training.teacher import Teacher
 
 _MAX_TAUGHT = 200_000
@@ -56,7 +57,7 @@ def train_default(
     teacher = Teacher(teacher_name, corpus, data.device) if teacher_name else None
     progress(0, Message("Fitting n-grams"))
     _fit_linear(network.linear, data, data.rows)
-    linear = replace(model, network=network.linear)
+    linear = replace(model, network=network.linear, slots=[])
     calibrate_mix(linear, corpus, data.held_out)
 
     if teacher:
@@ -69,6 +70,10 @@ def train_default(
         inferred = linear.score(corpus, unlabelled).probabilities
         targets = targets.with_soft(unlabelled, inferred, data.recipe.inferred_weight)
 
+    tagging = Tagging.of(corpus, data.encoded.tokens, data.slots) if data.slots else None
+    if tagging:  # a turn with spans needs an intent to be learned from
+        missing = np.flatnonzero((tagging.lengths > 0) & (targets.weight == 0))
+        targets = targets.with_soft(missing, linear.score(corpus, missing).probabilities, data.recipe.inferred_weight)
     rows = np.flatnonzero(targets.weight)
     recipe = model.recipe = _scheduled(data.recipe, len(rows), len(corpus.intents), data.device)
     if teacher and not data.recipe.epochs:
@@ -81,7 +86,7 @@ def train_default(
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
     guide = Guide.from_grams(linear, data, rows, recipe.epochs)
-    examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide)
+    examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide, tagging)
     fit(network.isnn, recipe, examples, rng=data.rng, progress=progress)
     progress(1, Message("Calibrating"))
     calibrate_mix(model, corpus, data.held_out)
@@ -132,7 +137,7 @@ def _continues(earlier: Model, model: Model) -> bool:
     old, new = earlier.encoder.vocabulary.lexicons, model.encoder.vocabulary.lexicons
     same_lists = list(old) == list(new) and all(np.array_equal(old[title], new[title]) for title in new)
     same_intents = (earlier.outputs, earlier.trained_groups) == (model.outputs, model.trained_groups)
-    return same_recipe and same_lists and same_intents
+    return same_recipe and same_lists and same_intents and earlier.slots == model.slots
 
 
 @torch.no_grad()

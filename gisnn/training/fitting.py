@@ -19,11 +19,13 @@ from gisnn.messages import Message
 from gisnn.networks.base import Network, Turns
 from gisnn.progress import Progress
 from gisnn.recipes import Recipe
-from gisnn.text.keys import Ints
+from gisnn.text.keys import Ints, spans
 from gisnn.text.vocabulary import UNKNOWN, Encoded
 from gisnn.training.data import Targets
 from gisnn.training.guidance import Guide
+from gisnn.training.slots import Tagging
 
+_TAG_WEIGHT = 0.3
 _RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
 
 
@@ -37,6 +39,7 @@ class Examples:
     targets: Targets
     rows: Ints
     guide: Guide | None = None
+    tagging: Tagging | None = None
 
 
 def fit(
@@ -79,7 +82,7 @@ def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints,
     samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
     turns = examples.encoder.pack(network, examples.encoded, samples.texts)
     dropped = _drop_tokens(turns, recipe)
-    vectors, attention = network.encode(dropped)
+    vectors, attention, tags = network.encode_with_tags(dropped)
     output = decide(network, vectors, samples)
 
     previous = corpus.previous[rows]
@@ -95,6 +98,13 @@ def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints,
     if output.aux_logits is not None:
         aux = F.cross_entropy(output.aux_logits.float(), before, reduction="none")
         losses = losses + recipe.aux_weight * aux_weight * aux
+    if tagging := examples.tagging:
+        assert tags is not None
+        lengths = tagging.lengths[rows]
+        places = spans(turns.layout.starts.cpu().numpy()[samples.current], lengths)
+        at, sample = tensors(network.device, places, np.repeat(np.arange(len(rows)), lengths))
+        scores = tags.flatten(0, 1).index_select(0, at) + network.tags_given(now).index_select(0, sample)
+        losses = losses + _TAG_WEIGHT * tagging.loss(scores, rows) / len(rows)
     if not (guide := examples.guide):
         return losses.mean()
     assert attention is not None

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from commands import accounts, backups, data, errors, importing, intents, labels, models, predictions, reproduce, serve
+from commands import (
+    accounts,
+    backups,
+    data,
+    errors,
+    importing,
+    intents,
+    labels,
+    models,
+    name_lists,
+    predictions,
+    reproduce,
+    serve,
+)
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +28,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (serve, importing, data, models, predictions, errors, intents, labels, reproduce, backups, accounts):
+for module in (
+    serve,
+    importing,
+    data,
+    models,
+    name_lists,
+    predictions,
+    errors,
+    intents,
+    labels,
+    reproduce,
+    backups,
+    accounts,
+):
     app.add_typer(module.app)
 
 

@@ -8,7 +8,6 @@ from typer import Option
 from commands.options import Commands, DatasetName, Db, Device, Json, Overwrite, RunId
 from commands.printing import print_json, print_table, remark, require_free, showing_progress, write_file
 from db.data.datasets import Dataset, dataset_named
-from db.data.lexicons import lexicon_sizes, save_lexicons
 from db.models import predictions, runs
 from db.models.runs import Run, chosen_run
 from db.queries.freshness import needs_scoring
@@ -97,19 +96,6 @@ def evaluate(
         _remark_repeats(dataset, chosen)
     elif split == "train" and not chosen.about.imported:
         remark("The run learned these labels, so this flatters it. `gisnn errors` judges them out of fold.")
-
-
-@app.command()
-def lexicons(
-    dataset: Dataset,
-    remove: Annotated[str | None, Option(metavar="TITLE", help="Leave this list out of later trainings.")] = None,
-) -> None:
-    """List the dataset's name lists."""
-    if remove:
-        if remove not in lexicon_sizes(dataset):
-            raise InputError(f"The dataset {dataset.name!r} has no name list {remove!r}.")
-        save_lexicons(dataset, {remove: []})
-    print_table(["title", "names"], lexicon_sizes(dataset).items())
 
 
 @app.command("jobs")

@@ -1,22 +1,16 @@
-"""Defines the commands that give a run's answers for text that is not in the dataset."""
+"""Defines the command that gives a run's answers for text that is not in the dataset."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from typer import Argument, Option
 
-from commands.options import Commands, Device, Json, RunId, reads_files
-from commands.printing import print_json, print_table
+from commands.options import Commands, Device, RunId, reads_files
+from commands.printing import print_json
 from db.data.datasets import Dataset
 from db.models.runs import chosen_run
 from gisnn import formats
 from gisnn.data.corpus import Corpus
-from gisnn.dialogue import Turn
-from gisnn.errors import InputError
 from gisnn.formats import ReadOptions
-from gisnn.text.tokens import MAX_CHARACTERS
 from workflows.models.runs import model_of
 
 app = Commands()
@@ -43,42 +37,3 @@ def predict(dataset: Dataset, file: Path, options: ReadOptions, run: RunId = Non
             {"id": ids[at], "turn": turn} | prediction.as_json()
             for (at, turn), prediction in zip(places, model.score(corpus, rows).predictions(), strict=True)
         )
-
-
-@app.command()
-def explain(
-    dataset: Dataset,
-    turns: Annotated[list[str], Argument(metavar="TURN...", help="The dialogue, oldest turn first.")],
-    system: Annotated[list[int] | None, Option(metavar="N", help="Turn N, from 0, is the system's.")] = None,
-    json: Json = False,
-    run: RunId = None,
-    device: Device = None,
-) -> None:
-    """Show why the last turn gets its intent."""
-    if not set(system or []) <= set(range(len(turns) - 1)):
-        raise InputError("--system must name a turn before the last, counted from 0.")
-    dialogue = [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
-    result = model_of(dataset, chosen_run(dataset, run), device).explain(dialogue)
-    if json:
-        print_json([asdict(result)])
-        return
-    answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift, result.topic_shift)
-    print_table(["intent", "probability", "gate", "shift", "topic shift"], [answer])
-    print()
-    removals = [
-        (number, turn.turn_attention, f"{turn.removal:+.3f}", turn.intent_without)
-        for number, turn in enumerate(result.turns)
-        if turn.removal is not None
-    ]
-    if removals:
-        print_table(["turn", "turn attention", "change if removed", "intent without it"], removals)
-        print()
-    rows = []
-    for number, turn in enumerate(result.turns):
-        for at, token in enumerate(turn.tokens):
-            weights = [values and values[at] for values in (turn.attention, turn.attribution)]
-            rows.append((number, turn.turn_attention, token, turn.pinyin[at], *weights))
-    print_table(["turn", "turn attention", "token", "pinyin", "attention", "attribution"], rows)
-    for number, turn in enumerate(result.turns):
-        if turn.read and turn.unread:
-            print(f"\nOnly the first {MAX_CHARACTERS} of turn {number}'s {len(turns[number]):,} characters were read.")

@@ -1,7 +1,8 @@
 """Defines the commands that export dialogues, and list and delete datasets."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -9,9 +10,11 @@ from commands.options import Commands, Overwrite, RunId, Yes
 from commands.printing import confirm, print_table, remark, require_free, require_other_file, write_file
 from db.data.datasets import Dataset, all_datasets, dataset_named
 from db.data.deleting import delete_dataset
-from db.models.runs import chosen_run
+from db.models.runs import all_runs, chosen_run
 from db.queries.counts import dataset_size
 from db.queries.filtering import Filter, intents_named
+from db.queries.slot_errors import SLOT_ERRORS
+from db.queries.spans import slot_names
 from db.workspace.store import Store
 from gisnn import formats
 from gisnn.dialogue import SPLITS
@@ -34,6 +37,11 @@ def export(
     label: Annotated[list[str] | None, Option(help="Only samples with this label.")] = None,
     outcome: Annotated[Literal["right", "wrong", "unlabelled"] | None, Option(help="Only these samples.")] = None,
     text: Annotated[str, Option(help="Only samples with this text in them or their history.")] = "",
+    slot: Annotated[list[str] | None, Option(help="Only samples with a span of this slot.")] = None,
+    slot_error: Annotated[list[str] | None, Option(help=f"Only samples with: {', '.join(SLOT_ERRORS)}.")] = None,
+    annotated: Annotated[
+        Literal["yes", "no"] | None, Option(help="Only samples whose spans are known, or not.")
+    ] = None,
     run: RunId = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -44,11 +52,19 @@ def export(
     if log:
         write_file(file, transfer.export_log(dataset, format), dataset.store)
         return
-    scored = score_missing(dataset, chosen_run(dataset, run)) if predictions or outcome in ("right", "wrong") else None
-    if unknown := [name for name in split or () if name not in SPLITS]:
-        raise InputError(f"There is no split {unknown[0]!r}. Choose from: {', '.join(SPLITS)}.")
-    splits = tuple(name for name in SPLITS if name in (split or ()))
-    filter = Filter(outcome=outcome, labels=intents_named(dataset, label or ()), splits=splits, text=text)
+    filter = Filter(
+        outcome=outcome,
+        labels=intents_named(dataset, label or ()),
+        splits=_among("split", split, SPLITS),
+        text=text,
+        annotated=annotated,
+        slots=_among("slot", slot, slot_names(dataset)),
+        slot_errors=_among("slot error", slot_error, SLOT_ERRORS),
+    )
+    uses_run = predictions or outcome in ("right", "wrong") or slot_error or (slot and all_runs(dataset))
+    scored = score_missing(dataset, chosen_run(dataset, run)) if uses_run else None
+    if slot_error and scored and not scored.capabilities.slots:
+        raise InputError(f"Run {scored.id} has no slots, so it has no slot errors. Train the default model.")
     written = transfer.export(
         dataset, format, run=scored, filter=filter, predictions=predictions, annotators=annotators
     )
@@ -70,3 +86,11 @@ def datasets(
         delete_dataset(doomed)
     rows = [(one.name, *vars(dataset_size(one)).values()) for one in all_datasets(store)]
     print_table(["dataset", "dialogues", "samples", "labelled", "corrected"], rows)
+
+
+def _among(what: str, given: list[str] | None, choices: Sequence[str]) -> tuple[Any, ...]:
+    """Gives the choices that were given, and refuses any other name."""
+    if unknown := [name for name in given or () if name not in choices]:
+        advice = f"Choose from: {', '.join(choices)}." if choices else "The dataset has none."
+        raise InputError(f"There is no {what} {unknown[0]!r}. {advice}")
+    return tuple(name for name in choices if name in (given or ()))

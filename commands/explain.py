@@ -1,7 +1,7 @@
 """Defines the command that shows why a dialogue's last turn gets its intent."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,6 +11,7 @@ from db.data.datasets import Dataset
 from db.models.runs import chosen_run
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
+from gisnn.results import Explanation
 from gisnn.text.tokens import MAX_CHARACTERS
 from workflows.models.runs import model_of
 
@@ -32,11 +33,19 @@ def explain(
     dialogue = [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
     result = model_of(dataset, chosen_run(dataset, run), device).explain(dialogue)
     if json:
-        print_json([asdict(result)])
+        print_json([_as_json(result)])
         return
     answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift, result.topic_shift)
     print_table(["intent", "probability", "gate", "shift", "topic shift"], [answer])
     print()
+    if result.spans is not None:
+        spans = [
+            (number, span.label, span.start, span.end, turns[number][span.start : span.end], span.value)
+            for number, turn in enumerate(result.turns)
+            for span in turn.spans or ()
+        ]
+        print_table(["turn", "slot", "start", "end", "text", "meant"], spans)
+        print()
     removals = [
         (number, turn.turn_attention, f"{turn.removal:+.3f}", turn.intent_without)
         for number, turn in enumerate(result.turns)
@@ -54,3 +63,15 @@ def explain(
     for number, turn in enumerate(result.turns):
         if turn.read and turn.unread:
             print(f"\nOnly the first {MAX_CHARACTERS} of turn {number}'s {len(turns[number]):,} characters were read.")
+
+
+def _as_json(result: Explanation) -> dict[str, Any]:
+    """Writes spans as `gisnn predict` does. A model without slots has no such key, and an unread turn has null."""
+    fields = asdict(result)
+    for own, spans in zip(
+        [fields, *fields["turns"]], [result.spans, *(one.spans for one in result.turns)], strict=True
+    ):
+        own["spans"] = spans and [span.as_json() for span in spans]
+        if result.spans is None:
+            del own["spans"]
+    return fields

@@ -1,7 +1,7 @@
 """Defines the commands that train, score and manage a dataset's runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -20,6 +20,7 @@ from workflows.data.transfer import read_lexicon
 from workflows.models import runs as models
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import evaluation, is_measured, measure, score_missing, scores_of
+from workflows.models.slot_scores import slot_scores_of
 from workflows.models.standings import standing_of
 from workflows.tasks import train_and_retest
 from workflows.workspace import open_store
@@ -72,6 +73,8 @@ def train(
     if scores:
         result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} {'sample' if scores.n == 1 else 'samples'}"
     print(f"Run {run.id}: {run.title}, {run.about.seconds} s on {run.about.device}, {result}.")
+    if slots := slot_scores_of(dataset, run):
+        print(_slot_summary(slots.as_json()))
     _remark_repeats(dataset, run)
 
 
@@ -92,6 +95,14 @@ def evaluate(
     keys = ["n", "accuracy", "macro_f1", "weighted_f1", "ece"]
     versions = {"current": result, "imported": result["against_imported"]}
     print_table(["labels", *keys], [(name, *map(scores.get, keys)) for name, scores in versions.items() if scores])
+    if "by_slot" in result:
+        by_slot = [(slot, *scores.values()) for slot, scores in result["by_slot"].items()]
+        whole = [result[f"slot_{key}"] for key in ("n", "precision", "recall", "f1")]
+        print()
+        print_table(["slot", "spans", "precision", "recall", "f1"], [("(all)", *whole), *by_slot])
+        print(f"\n{_slot_summary(result)}")
+    elif chosen.capabilities.slots:
+        remark("There are no slot scores. They take annotated samples outside the training split.")
     if split == "test":
         _remark_repeats(dataset, chosen)
     elif split == "train" and not chosen.about.imported:
@@ -168,6 +179,12 @@ def import_model(file: Path, device: Device = None, db: Db = None, dataset: Data
     _remark_repeats(opened, run)
     if not run.active:
         remark(f"It is not active, since it lacks some of the dataset's intents. See `gisnn model activate {run.id}`.")
+
+
+def _slot_summary(scores: dict[str, Any]) -> str:
+    f1, frames = ("none" if scores[key] is None else f"{scores[key]:.3f}" for key in ("slot_f1", "frame_accuracy"))
+    size = scores["slot_samples"]
+    return f"Slot F1 {f1} and frame accuracy {frames}, on {size:,} annotated {'sample' if size == 1 else 'samples'}."
 
 
 def _remark_repeats(dataset: Dataset, run: Run) -> None:

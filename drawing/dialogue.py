@@ -32,11 +32,13 @@ def dialogue_html(
     gate_spread: Sequence[int] = (),
     shifts_inferred: bool = False,
     verdict: Markup | None = None,
+    training: bool = False,
 ) -> Markup:
     """Draws `turns`, which end with the sample, shaded by attribution if the explanation has that, else by attention.
 
     `gate_spread` counts the dataset's gate values in equal bins from 0 to 1. `verdict` replaces the comparison of the
     answer with the label, for a sample that this model cannot be judged on, such as one that it has learned.
+    The spans of a `training` dialogue are shown, but not as right or wrong.
     """
     if explanation is None:
         tokens, ranked = [[_Token(turn.text, 0, "", False)] for turn in turns], []
@@ -57,6 +59,7 @@ def dialogue_html(
         gate_place=_place(explanation.gate, gate_spread) if explanation else None,
         shifts_inferred=shifts_inferred,
         verdict=verdict,
+        training=training,
         history=_history_effect(explanation, None if verdict else turns[-1].intent) if explanation else None,
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from drawing.intents import IntentStyles
 from drawing.language import _
-from drawing.terms import kind_choices, split_titles, test_titles, twin_titles
+from drawing.terms import kind_choices, slot_error_titles, split_titles, test_titles, twin_titles
 
 _OPEN_ENDED = 99_999
 
@@ -40,6 +40,10 @@ def shift_titles() -> dict[str, str]:
 
 def topic_shift_titles() -> dict[str, str]:
     return {"no": _("Follow-up"), "yes": _("Topic shift")}
+
+
+def annotated_titles() -> dict[str, str]:
+    return {"no": _("Spans not annotated"), "yes": _("Spans annotated")}
 
 
 def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
@@ -80,6 +84,13 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "area": lambda _corners: _("An area of the map"),
         "fixed_since": lambda run: _("Fixed since run {run}", run=run),
         "broken_since": lambda run: _("Broken since run {run}", run=run),
+        "annotated": lambda known: annotated_titles()[known],
+        "slots": lambda names: _("Slot: {names}", names=" / ".join(names)),
+        "slots_judged": lambda _on: _("Spans annotated and scored"),
+        "slot_errors": lambda kinds: _(
+            "Slot error: {kinds}", kinds=" / ".join(map(slot_error_titles().__getitem__, kinds))
+        ),
+        "frame": lambda outcome: _("Intent and spans right") if outcome == "right" else _("Intent or spans wrong"),
     }
     return {field: phrases[field](value) for field, value in fields.items()}
 

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from drawing.language import _, ngettext, pgettext, translated
+from drawing.spans import fillers, pieces
 
 _HERE = Path(__file__).parent
 _environment = Environment(
@@ -19,7 +20,7 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals |= {"_": _, "ngettext": ngettext, "pgettext": pgettext}
+_environment.globals |= {"_": _, "ngettext": ngettext, "pgettext": pgettext, "fillers": fillers, "pieces": pieces}
 _environment.filters["translated"] = translated
 _environment.filters["percent"] = lambda share: f"{share:.0%}"
 _environment.filters["fixed"] = lambda value, places=2: "–" if value is None else f"{value:.{places}f}"

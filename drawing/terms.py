@@ -1,7 +1,7 @@
 """Gives the names that people see for the workbench's concepts, and what each means."""
 
 from drawing.intents import IntentStyles
-from drawing.language import _
+from drawing.language import _, pgettext
 from gisnn.history import MARGIN
 
 
@@ -51,6 +51,31 @@ def kind_remedies() -> dict[str, str]:
         "suspect_label": _("Review these labels, then retrain."),
         "unfamiliar": _("Label more samples like these, or add a name list."),
         "unexplained": _("Look for a pattern under Confusions and Slices."),
+    }
+
+
+def slot_error_titles() -> dict[str, str]:
+    return {
+        "missed": pgettext("span", "Missed"),
+        "spurious": _("Spurious"),
+        "wrong_boundary": _("Wrong boundary"),
+        "wrong_slot": _("Wrong slot"),
+    }
+
+
+def slot_error_meanings() -> dict[str, str]:
+    return {
+        "missed": _("A labelled span that no predicted one overlaps."),
+        "spurious": _("A predicted span that no labelled one overlaps."),
+        "wrong_boundary": _("A labelled span and a predicted one overlap, but start or end differently."),
+        "wrong_slot": _("The right characters, under another slot."),
+    }
+
+
+def slot_score_meanings() -> dict[str, str]:
+    return {
+        "f1": _("F1 over all spans. A span is right if its start, its end and its slot are."),
+        "frame": _("The share of annotated samples whose intent and spans are all right."),
     }
 
 

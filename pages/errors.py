@@ -27,13 +27,14 @@ from workflows.diagnosis.analysis import begin_first_analysis, is_complete, outd
 from workflows.jobs import open_jobs
 
 
-def views() -> dict[str, View]:
+def views(run: Run | None) -> dict[str, View]:
+    intents = _("Intents and slots") if run and run.capabilities.slots else _("Intents")
     labelled, moves = ("labelled",), ("outcome", "before", "labels", "shift", "topic_shift")
     return {
         "causes": View(_("Causes"), causes.causes, ("outcome", "kinds", "confidence", *WEAK_FIELDS)),
         "labels": View(_("Wrong labels"), review.queues, ("kinds", "twins"), "all", "doubt", needs=labelled),
         "confusions": View(_("Confusions"), scores.confusions, ("outcome", "labels", "predicted")),
-        "intents": View(_("Intents"), scores.intents, ("outcome", "labels", "predicted")),
+        "intents": View(intents, scores.intents, ("outcome", "labels", "predicted", *scores.SLOT_PICKS)),
         "confidence": View(_("Confidence"), scores.confidence, ("outcome", "confidence")),
         "gate": View(_("Gate"), scores.gate, ("outcome", "gate", "shift", "topic_shift"), needs=("scored", "gated")),
         "transitions": View(_("Transitions"), scores.transitions, moves),
@@ -147,7 +148,8 @@ def picked_samples(selection: Selection, name: str, filter: Filter) -> None:
 
 
 def main() -> None:
-    context, known = session.viewed(), views()
+    context = session.viewed()
+    known = views(context.run)
     run, name = context.run, address.one("view", known, "causes")
     if not run:
         st.title(pgettext("page", "Errors"), anchor=False)

@@ -12,7 +12,7 @@ from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
 from db.queries.kinds import FROM_SCORING, UNEXPLAINED
 from drawing.language import _, ngettext
-from drawing.terms import cause_titles, gate_meaning, kind_meanings
+from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
 from pages.views import charts, jobs, session
 from pages.views.explore.filters import query_of
 from pages.views.explore.panel import sample_turns, view_of
@@ -21,6 +21,7 @@ from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context, link
 from workflows.jobs import open_jobs
 from workflows.models.scoring import is_measured, scores_of
+from workflows.models.slot_scores import slot_scores_of
 
 _INTENTS_CHARTED = 12
 
@@ -104,6 +105,23 @@ def scores_card(context: Context, run: Run) -> None:
     repeats_remark(context)
 
 
+def slot_figures(context: Context, run: Run) -> None:
+    if not (scores := slot_scores_of(context.dataset, run)):
+        return
+    meanings = slot_score_meanings()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if scores.whole.f1:
+            st.metric(_("Slot F1"), f"{scores.whole.f1.value:.3f}", help=meanings["f1"])
+        if scores.frame_accuracy:
+            st.metric(_("Frame accuracy"), f"{scores.frame_accuracy.value:.3f}", help=meanings["frame"])
+    with st.container(horizontal=True, gap="xsmall"):
+        size = scores.counts.samples
+        tested = ngettext("On {count:,} annotated test sample", "On {count:,} annotated test samples", size)
+        link("explore", tested, **query_of(Filter(slots_judged=True, splits=("test",))))
+        if wrong := scores.counts.whole.wrong:
+            link("errors", _("{count:,} with a slot error", count=wrong), view="intents", by="slot", split="test")
+
+
 def waiting_cards(context: Context, run: Run, whole: ErrorCount, causes: dict[str, ErrorCount]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(_("Wrong predictions in all splits: {count:,}", count=whole.wrong), anchor=False)
@@ -162,6 +180,7 @@ def main() -> None:
         return
     with right:
         scores_card(context, run)
+        slot_figures(context, run)
     waiting_cards(context, run, whole, causes)
     left, right = st.columns([1, 2], gap="medium")
     with left:

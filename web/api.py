@@ -1,7 +1,7 @@
 """Serves POST /api/predict, where a dialogue system asks a dataset's active run.
 
 The answer is a `gisnn.results.Prediction` for the last turn. A model reads the first 512 characters of each turn,
-and `unread` counts the rest of the last one.
+and `unread` counts the rest of the last one. The answer has `spans` only where the model has slots.
 """
 
 from typing import Any
@@ -85,7 +85,7 @@ def _predict(store: Store, name: str | None, turns: list[Turn]) -> dict[str, Any
     dataset = _dataset(store, name)
     if not (run := active_run(dataset)):
         raise Refused(503, f"The dataset {dataset.name!r} has no model yet. Train one with `gisnn train`.")
-    return vars(model_of(dataset, run).predict(turns)) | {"dataset": dataset.name, "run": run.id}
+    return model_of(dataset, run).predict(turns).as_json() | {"dataset": dataset.name, "run": run.id}
 
 
 def _dataset(store: Store, name: str | None) -> Dataset:

@@ -10,6 +10,7 @@ from typing import Literal
 from gisnn import history
 from gisnn.dialogue import Turn
 from gisnn.results import Scores, or_none
+from gisnn.spans import Span
 
 Move = Literal["follow_up", "shift"]
 """A follow-up has the topic of the previous user turn, and a shift has another."""
@@ -34,6 +35,7 @@ class Step:
     before: str | None  # the model's answer to the previous user turn
     topic_of: Callable[[str], str] = str  # gives an intent's topic; by default each intent is its own
     held: bool = False  # whether the gate was held at that value, and not chosen by the model
+    spans: Sequence[Span] | None = None  # the predicted ones; None where the model has no slots
 
     @property
     def intent(self) -> str:
@@ -98,9 +100,11 @@ def steps(turns: Sequence[Turn], scores: Scores, part: slice, topic_of: Callable
     assert scores.alone is not None
     places = [at for at, turn in enumerate(turns) if turn.speaker == "user"]
     gates = or_none(scores.gate[part])
-    scored, rows = len(gates), zip(scores.probabilities[part].tolist(), scores.alone[part].tolist(), gates, strict=True)
+    scored, spans = len(gates), [None] * len(gates) if scores.spans is None else scores.spans[part]
+    rows = zip(scores.probabilities[part].tolist(), scores.alone[part].tolist(), gates, spans, strict=True)
+    pairs = zip(places[-scored:], [-1, *places][-scored - 1 :], strict=False)
     found: list[Step] = []
-    for at, previous, (shares, alone, gate) in zip(places[-scored:], [-1, *places][-scored - 1 :], rows, strict=False):
+    for (at, previous), (shares, alone, gate, own) in zip(pairs, rows, strict=False):
         found.append(
             Step(
                 turn=turns[at],
@@ -110,6 +114,7 @@ def steps(turns: Sequence[Turn], scores: Scores, part: slice, topic_of: Callable
                 gate=gate,
                 before=found[-1].intent if found else None,
                 topic_of=topic_of,
+                spans=own,
             )
         )
     return found

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
 from analysis.scores.intervals import f1_interval, wilson
 
@@ -21,10 +19,9 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class IntentScores:
-    """A score that has no samples behind it is None."""
+class Retrieval:
+    """A Retrieval says how well one intent or slot is found. A score that has nothing behind it is None."""
 
-    intent: str
     labelled: int
     predicted: int
     hits: int
@@ -32,9 +29,30 @@ class IntentScores:
     recall: Estimate | None
     f1: Estimate | None
 
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Sorts the lowest F1 first, and last what is neither a label nor a prediction."""
+        return self.f1.value if self.f1 else 2, -self.labelled
+
+    def as_json(self) -> dict[str, float | None]:
+        """Gives the scores without their intervals, and as `n` the number of labelled samples or spans."""
+        scores = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return {"n": self.labelled} | {name: one.value if one else None for name, one in scores.items()}
+
+
+@dataclass(frozen=True)
+class IntentScores(Retrieval):
+    intent: str
+
 
 def share(hits: int, trials: int) -> Estimate | None:
     return Estimate(hits / trials, *wilson(hits, trials)) if trials else None
+
+
+def retrieval(labelled: int, predicted: int, hits: int) -> Retrieval:
+    both = labelled + predicted
+    f1 = Estimate(2 * hits / both, *f1_interval(hits, both - 2 * hits)) if both else None
+    return Retrieval(labelled, predicted, hits, share(hits, predicted), share(hits, labelled), f1)
 
 
 def intent_scores(pairs: Pairs, intents: list[str]) -> list[IntentScores]:
@@ -43,17 +61,15 @@ def intent_scores(pairs: Pairs, intents: list[str]) -> list[IntentScores]:
     for (label, guess), count in pairs.items():
         labelled[label] += count
         predicted[guess] += count
-    scores = []
-    for name in intents:
-        hits, both = pairs.get((name, name), 0), labelled[name] + predicted[name]
-        f1 = Estimate(2 * hits / both, *f1_interval(hits, both - 2 * hits)) if both else None
-        shares = share(hits, predicted[name]), share(hits, labelled[name])
-        scores.append(IntentScores(name, labelled[name], predicted[name], hits, *shares, f1))
-    return sorted(scores, key=lambda one: (one.f1.value if one.f1 else 2, -one.labelled))
+    found = {name: retrieval(labelled[name], predicted[name], pairs.get((name, name), 0)) for name in intents}
+    return sorted((IntentScores(**vars(one), intent=name) for name, one in found.items()), key=lambda one: one.rank)
 
 
 def most_confused(pairs: Pairs, most: int) -> list[str]:
     """Gives the `most` intents of the commonest errors, ordered so that confused ones sit together."""
+    from scipy.cluster.hierarchy import leaves_list, linkage  # slow to import, and the commands do without it
+    from scipy.spatial.distance import squareform
+
     ranked = sorted(pairs, key=lambda pair: (pair[0] == pair[1], -pairs[pair], pair))
     names = list(dict.fromkeys(name for pair in ranked for name in pair))[:most]
     if len(names) < 3:

@@ -56,10 +56,8 @@ def stored_dialogues(dataset: Dataset, *where: ColumnElement[bool]) -> list[Stor
         stated = defaultdict(list)
         for turn_id, intent_id, annotator, time in connection.execute(given):
             stated[turn_id].append(Label(names[intent_id], annotator, time))
-        result, spans = (
-            [],
-            spans_in(connection, dataset.id, turns.c.dialogue_id.in_(select(dialogues.c.id).where(*scope))),
-        )
+        spans = spans_in(connection, dataset.id, turns.c.dialogue_id.in_(select(dialogues.c.id).where(*scope)))
+        result = []
         for dialogue_id, group in groupby(sorted(connection.execute(query), key=itemgetter(0)), itemgetter(0)):
             rows, head = list(group), heads[dialogue_id]
             said = [

@@ -14,6 +14,7 @@ from db.queries import kinds
 from db.queries.expressions import holds_text, inlined, mentions, unindexed
 from db.queries.patterns import matching_turns
 from db.queries.scans import FIRST, LAST
+from db.queries.slot_errors import annotated, has_error, has_slot, slots_judged
 from db.schema.data import dialogues, intents, turns
 from db.schema.runs import evidence, failures, predictions, slices
 from gisnn.dialogue import Split
@@ -68,6 +69,11 @@ class Filter:
     area: tuple[float, ...] = ()  # x, y, x, y… of a polygon on the map
     fixed_since: int | None = None  # a run that got it wrong, where this one is right
     broken_since: int | None = None
+    annotated: Literal["yes", "no"] | None = None  # whether its spans are known
+    slots: tuple[str, ...] = ()  # of a labelled or a predicted span; with `slot_errors`, of the span that has the error
+    slots_judged: bool = False  # the run's spans count as right or wrong here; the next two fields imply it
+    slot_errors: tuple[str, ...] = ()  # see `db.queries.slot_errors`
+    frame: Literal["right", "wrong"] | None = None  # "right" if the intent and all the spans are
 
     @property
     def narrowing(self) -> dict[str, Any]:
@@ -129,6 +135,10 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         failing = select(failures.c.turn_id).where(failures.c.test == test).correlate(None)
         return unindexed(turns.c.id).in_(failing) & own
 
+    def frame(outcome: str) -> ColumnElement[bool]:
+        wrong = kinds.wrong | has_error()
+        return slots_judged(dataset) & _label.is_not(None) & (wrong if outcome == "wrong" else ~wrong)
+
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
@@ -154,6 +164,11 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "before": lambda ids: kinds.before.in_(named(ids)),
         "shift": lambda shift: kinds.shifted if shift == "yes" else ~kinds.shifted,
         "topic_shift": lambda shift: topic_shifted(dataset) if shift == "yes" else ~topic_shifted(dataset),
+        "annotated": lambda known: annotated if known == "yes" else ~annotated,
+        "slots_judged": lambda _: slots_judged(dataset),
+        "slots": lambda names: true() if filter.slot_errors else has_slot(names),
+        "slot_errors": lambda names: slots_judged(dataset) & has_error(names, filter.slots),
+        "frame": frame,
         "meta": lambda pair: _has_meta(*pair),
         "twins": kinds.TWINS.__getitem__,
         "failed": failed,

@@ -43,6 +43,13 @@ def predicted_in(connection: Connection, run_id: int, turn_ids: Collection[int])
     return _by_turn(connection.execute(query.where(predicted_spans.c.turn_id.in_(inlined(list(turn_ids))))))
 
 
+def spans_at(dataset: Dataset, run_id: int, turn_ids: Collection[int]) -> tuple[dict[int, Spans], dict[int, Spans]]:
+    """Gives the labelled spans of these turns and the run's predicted ones, each by turn id."""
+    with dataset.store.read() as connection:
+        labelled = spans_in(connection, dataset.id, turns.c.id.in_(turn_ids))
+        return labelled, predicted_in(connection, run_id, turn_ids)
+
+
 def _by_turn(rows: Any) -> dict[int, Spans]:
     found: dict[int, list[Span]] = defaultdict(list)
     for turn_id, start, end, slot, value in rows:

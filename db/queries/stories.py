@@ -66,13 +66,15 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
 def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
     """Gives each sample after its history. A place that holds no user turn is left out.
 
-    A turn's metadata says where it is stored: its `dataset`, `split` and `place`.
+    A turn's metadata says where it is stored: its `dataset`, `split` and `place`. A training turn comes without its
+    spans, since a run that has learned them is not to be judged by them.
     """
     named = stored_dialogues(dataset, dialogues.c.name.in_({name for _turn, name in places}))
     said = {
         dialogue.id: [
-            Turn(one.text, one.speaker, one.intent, meta=origin | {"place": (at, dialogue.id)})
+            Turn(one.text, one.speaker, one.intent, meta=origin | {"place": (at, dialogue.id)}, spans=spans)
             for at, one in enumerate(dialogue.turns)
+            for spans in [None if dialogue.split == "train" else one.spans]
         ]
         for dialogue in (stored.dialogue for stored in named)
         for origin in [{"dataset": dataset.name, "split": dialogue.split}]

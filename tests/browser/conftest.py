@@ -5,6 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driving import chromium_path, launch
 from tests.planted import analysed  # noqa: F401
+from tests.slotted import slotted  # noqa: F401
 
 expect.set_options(timeout=60_000)
 

@@ -1,1 +1,2 @@
 from tests.planted import analysed  # noqa: F401
+from tests.slotted import slotted  # noqa: F401

@@ -34,7 +34,7 @@ def summarise_flows(demo_run: DemoRun) -> FlowSummary | None:
     asked = involved[(unknown | judged)[involved]]
     predicted, alone, gain, loss = answers = _answers(demo_run, corpus)
     if len(new := asked[np.equal(predicted[asked], np.array(None))]):
-        scores = demo_run.model.score(corpus, new, alone=True)
+        scores = demo_run.model.score(corpus, new, alone=True, spans=False)
         assert scores.alone is not None
         answers[:2, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
         moved = context_evidence(scores.probabilities, scores.alone)

@@ -18,13 +18,14 @@ from drawing.dialogue import dialogue_html
 from drawing.flows import diagram
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
-from drawing.terms import cause_titles, gate_meaning, kind_meanings
+from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
 from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.examples import on_offer
 from workflows.demo.flow_summary import summarise_flows
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import is_measured, score_missing, scores_of
+from workflows.models.slot_scores import slot_scores_of
 
 _TEST = Filter(splits=("test",))
 _STORY_STEPS = 4
@@ -63,6 +64,8 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
             imported=scores_of(dataset, run, imported=True),
             accuracy=share(tested.samples - tested.wrong, tested.samples),
             by_intent=intent_scores(counts.pairs(dataset, run, _TEST), demo_run.intents),
+            slots=slot_scores_of(dataset, run),
+            slot_meanings=slot_score_meanings(),
             gate_meaning=gate_meaning(demo_run.colours, by_topic=run.about.measured_on is not None),
             gate_outdated=run.about.measured_on is not None and not is_measured(dataset, run),
             repeats=repeats_of(dataset, run),

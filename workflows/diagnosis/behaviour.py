@@ -27,7 +27,7 @@ def store_behaviour(analysis: Analysis, run: Run, device: str | None) -> None:
     """Stores what only the run itself can say: how it reads each previous turn, and how it stands the tests."""
     dataset, corpus, model = analysis.dataset, analysis.corpus, model_of(analysis.dataset, run, device)
     rows = analysis.rows[corpus.previous[analysis.rows] >= 0]
-    read = model.score(corpus, corpus.previous[rows]).probabilities.argmax(1)
+    read = model.score(corpus, corpus.previous[rows], spans=False).probabilities.argmax(1)
     tried, failed = try_behaviour(model, corpus)
     ids = dict(zip(model.outputs, run.intent_ids, strict=True))
     named = [(test, int(analysis.turn_ids[row]), text, ids[intent]) for test, row, text, intent in failed]

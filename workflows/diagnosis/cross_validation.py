@@ -31,7 +31,7 @@ class Questions:
     mended_texts: list[str]
 
     def mended(self) -> tuple[Corpus, Ints]:
-        """Gives a dialogue for each corrected text, and the rows at which they end."""
+        """Gives a dialogue for each corrected text, and the rows at which they end. They have no spans."""
         corpus, rows = self.corpus, self.rows[self.mended_owner]
         sizes = np.minimum(corpus.position[rows], _RECIPE.history) + 1
         copied, ends = spans(rows - sizes + 1, sizes), np.cumsum(sizes) - 1
@@ -39,7 +39,8 @@ class Questions:
         text[ends] = len(corpus.texts) + np.arange(len(rows))
         kept = {name: getattr(corpus, name)[copied] for name in ("system", "target", "label", "split")}
         position = spans(np.zeros_like(sizes), sizes)
-        return replace(corpus, texts=corpus.texts + self.mended_texts, text=text, position=position, **kept), ends
+        texts = corpus.texts + self.mended_texts
+        return replace(corpus, texts=texts, text=text, position=position, spans={}, **kept), ends
 
 
 @dataclass(frozen=True)
@@ -89,15 +90,15 @@ def _answer(asked: Questions, held: Bools, seed: int, options: dict[str, Any], *
     corpus, rows = asked.corpus, asked.rows
     sizes = (len(rows), len(rows), len(asked.mended_owner))
     answers = Answers(*(np.zeros((size, len(corpus.intents)), np.float32) for size in sizes))
-    part = replace(corpus, split=np.where(held, TEST, corpus.split))
+    part = replace(corpus, split=np.where(held, TEST, corpus.split))  # training drops their spans with them
     if len(np.unique(part.label[part.labelled(TRAIN)])) < 2:
         return answers
     model = train(part, _RECIPE, seed=seed, progress=progress, **options)
     known, unseen = [corpus.intents.index(name) for name in model.intents], part.split[rows] != TRAIN
-    scores = model.score(corpus, rows[unseen], alone=True)
+    scores = model.score(corpus, rows[unseen], alone=True, spans=False)
     answers.with_history[np.ix_(unseen, known)] = scores.probabilities
     answers.alone[np.ix_(unseen, known)] = scores.alone
     changed, ends = asked.mended()
     own = unseen[asked.mended_owner]
-    answers.mended[np.ix_(own, known)] = model.score(changed, ends[own]).probabilities
+    answers.mended[np.ix_(own, known)] = model.score(changed, ends[own], spans=False).probabilities
     return answers

@@ -4,7 +4,7 @@ import inspect
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from hashlib import sha256
 from importlib.metadata import distributions
 from pathlib import Path
@@ -59,8 +59,7 @@ def reproduce(
 ) -> dict[str, list[Trial]]:
     """Each finished trial is kept in `folder`, under a hash of the data, settings and code, and is not run again."""
     folder.mkdir(parents=True, exist_ok=True)
-    data = sha256(repr([np.asarray(value).tolist() for value in vars(corpus).values()]).encode()).hexdigest()
-    code = _code_hash()
+    data, code = _data_hash(corpus), _code_hash()
     trials: dict[str, list[Trial]] = {recipe.name: [] for recipe in recipes}
     plan = [(seed, recipe) for seed in range(splits) for recipe in recipes]
     for at, (seed, recipe) in enumerate(plan):
@@ -74,6 +73,11 @@ def reproduce(
     return trials
 
 
+def _data_hash(corpus: Corpus) -> str:
+    values = (getattr(corpus, field.name) for field in fields(corpus))
+    return sha256(repr([one.tolist() if isinstance(one, np.ndarray) else one for one in values]).encode()).hexdigest()
+
+
 def _code_hash() -> str:
     """Gives a hash of what a trial's figures depend on: the library, the scoring, and the packages under them."""
     files = [*sorted(Path(gisnn.__file__).parent.rglob("*.py")), Path(__file__), Path(inspect.getfile(metrics))]
@@ -84,7 +88,7 @@ def _code_hash() -> str:
 def tested(model: "Model", corpus: Corpus) -> Metrics:
     """Gives the model's scores on the corpus's test split."""
     rows = corpus.labelled(TEST)
-    probabilities = model.score(corpus, rows).probabilities
+    probabilities = model.score(corpus, rows, spans=False).probabilities
     predicted = np.array(model.intents)[probabilities.argmax(1)]
     return metrics(np.array(corpus.intents)[corpus.label[rows]], predicted, probabilities.max(1))
 
@@ -102,8 +106,7 @@ def _trial(corpus: Corpus, recipe: Recipe, seed: int, device: str | None, progre
     seconds = time.monotonic() - began
     clean, test, random = tested(model, corpus), corpus.select(corpus.split == TEST), Random(seed)
     alikes = SoundAlikes(corpus.texts[text] for text in corpus.text[corpus.split == TRAIN])
-    misheard = tested(
-        model, replace(test, texts=[alikes.mishear_share(text, MISHEARD_SHARE, random) for text in test.texts])
-    )
+    heard = [alikes.mishear_share(text, MISHEARD_SHARE, random) for text in test.texts]
+    misheard = tested(model, replace(test, texts=heard, spans={}))
     answers = [prediction.intent for prediction in model.predict_many(list(TABLE_4_DIALOGUES))]
     return Trial(clean.accuracy, clean.weighted_f1, clean.macro_f1, misheard.accuracy, answers, seconds)

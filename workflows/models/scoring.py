@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from analysis.diagnosis.kinds import context_evidence
+from analysis.scores.confusion import intent_scores
 from analysis.scores.metrics import BINS, Metrics, auroc, metrics
 from db.data.datasets import Dataset, intent_names, intent_topics
 from db.data.dialogues import Snapshot, snapshot
@@ -18,6 +19,7 @@ from db.models.about import About
 from db.models.predictions import Columns
 from db.models.runs import Run
 from db.queries import counts, freshness
+from db.queries.filtering import Filter
 from db.queries.scans import unscored_after, unscored_dialogues
 from db.schema.data import turns
 from gisnn.data.corpus import TEST, TRAIN, Corpus
@@ -28,6 +30,7 @@ from gisnn.predictor import Predictor
 from gisnn.progress import Progress, silent
 from workflows.models.repeats import repeats_of
 from workflows.models.runs import model_of
+from workflows.models.slot_scores import slot_scores_of
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
@@ -155,7 +158,7 @@ def measurements(model: "Model", corpus: Corpus) -> dict[str, Any]:
     if model.capabilities.gate:
         rows = rows[corpus.previous[rows] >= 0][:_TOGETHER]
         shifted, inferred = topic_shifts_at(model, corpus, rows)
-        found["gate_auroc"] = auroc(shifted, -model.score(corpus, rows).gate)
+        found["gate_auroc"] = auroc(shifted, -model.score(corpus, rows, spans=False).gate)
         found["shifts_inferred"] = bool(2 * inferred.sum() > len(inferred))
     return found
 
@@ -179,6 +182,7 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
             dataset=dataset.name,
         )
     repeats = repeats_of(dataset, run) if split == "test" else None
+    slots = slot_scores_of(dataset, run, Filter(splits=(split,)))
     return asdict(current) | {
         "against_imported": asdict(imported) if imported else None,
         "without_repeats": asdict(repeats) if repeats else None,
@@ -188,4 +192,13 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
         "run": run.id,
         "model": run.model,
         "split": split,
+        "by_intent": _by_intent(dataset, run, split),
+        **(slots.as_json() if slots else {}),
     }
+
+
+def _by_intent(dataset: Dataset, run: Run, split: Split) -> dict[str, Any]:
+    names, pairs = intent_names(dataset), Counter[tuple[str, str]]()
+    for label, guess, _sure, size in counts.answers(dataset, run, split, BINS):
+        pairs[names[label], names[guess]] += size
+    return {one.intent: one.as_json() for one in intent_scores(pairs, list(names.values())) if one.f1}

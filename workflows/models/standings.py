@@ -9,6 +9,7 @@ from db.queries import samples
 from db.queries.filtering import Filter
 from workflows.models.repeats import Repeats, repeats_of
 from workflows.models.scoring import is_measured, scores_of
+from workflows.models.slot_scores import SlotScores, slot_scores_of
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Standing:
     repeats: Repeats | None  # the test dialogues that it has seen in training, and its scores without them
     measured: bool  # whether its attention and gate were measured on today's test labels and topics
     changed: int | None  # labels since its training; None for an imported model
+    slots: SlotScores | None = None
 
 
 def labelled_test_samples(dataset: Dataset) -> int:
@@ -33,4 +35,5 @@ def standing_of(dataset: Dataset, run: Run) -> Standing:
     if run.merged_since_scoring or (scores.n if scores else 0) != labelled_test_samples(dataset):
         return Standing(run, True, None, None, None, False, changed)
     imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)
-    return Standing(run, False, scores, imported, repeats, is_measured(dataset, run), changed)
+    measured, slots = is_measured(dataset, run), slot_scores_of(dataset, run)
+    return Standing(run, False, scores, imported, repeats, measured, changed, slots)

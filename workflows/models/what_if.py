@@ -44,7 +44,7 @@ def changed(model: Predictor, turns: Sequence[Turn], change: Change) -> list[Tur
     """Gives the dialogue after the change.
 
     Leaving a turn out brings no earlier one into the model's view. A label is of a turn after its own history, so
-    the labels are dropped from the first altered turn on.
+    labels and spans are dropped from the first altered turn on.
     """
     first = history_read(model, turns).start if change.left_out else 0
     places = [at for at in range(first, len(turns)) if at not in change.left_out]
@@ -56,7 +56,7 @@ def relabelled(original: Sequence[Turn], altered: Sequence[Turn]) -> list[Turn]:
     same = 0
     while same < min(len(original), len(altered)) and words([original[same]]) == words([altered[same]]):
         same += 1
-    return [*original[:same], *(replace(turn, intent=None, labels=()) for turn in altered[same:])]
+    return [*original[:same], *(replace(turn, intent=None, labels=(), spans=None) for turn in altered[same:])]
 
 
 def words(turns: Sequence[Turn]) -> list[tuple[str, str]]:
@@ -112,4 +112,4 @@ def _held(model: Predictor, turns: list[Turn], step: Step, gate: float) -> Step:
     """Only the last turn's gate is held, so the step keeps the answer that the turn before it had."""
     corpus, row = Corpus.from_dialogues([Dialogue(turns)]), np.array([len(turns) - 1])
     (said,) = model.score(corpus, row, forced_gate=gate).predictions()
-    return replace(step, probabilities=said.probabilities, gate=said.gate, held=True)
+    return replace(step, probabilities=said.probabilities, gate=said.gate, spans=said.spans, held=True)

@@ -1,18 +1,25 @@
-"""Shows confusions, scores by intent, confidence, the gate and transitions."""
+"""Shows confusions, scores by intent and by slot, confidence, the gate and transitions."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate
 
 from analysis.scores.confusion import intent_scores, most_confused, share
 from db.queries import counts
 from db.queries.counts import ErrorCount, bin_span
 from db.queries.filtering import Filter
+from db.queries.slot_errors import SLOT_ERRORS
 from drawing.filters import shift_titles, topic_shift_titles
 from drawing.language import _
+from drawing.terms import slot_error_meanings, slot_error_titles
+from pages.views import address
 from pages.views.errors.selection import Selection
+from pages.views.explore import filters
 from pages.views.markup import notice
+from workflows.models.slot_scores import slot_scores_of
 
 _MATRIX, _PAIRS, _BINS = 14, 30, 20
+SLOT_PICKS = ("slots", "slots_judged", "slot_errors", "frame")
 
 
 def confusions(selection: Selection) -> Filter:
@@ -29,9 +36,29 @@ def confusions(selection: Selection) -> Filter:
 
 
 def intents(selection: Selection) -> Filter:
+    """Draws the scores by intent or, for a run with slots, those or the scores by slot."""
+    if selection.run.capabilities.slots:
+        titles = {"intent": _("By intent"), "slot": _("By slot")}
+        clears = [*(filters.NAMES[field] for field in selection.view.picks), *filters.PLACE]
+        if address.switch("by", _("Scores"), titles, clears=clears) == "slot":
+            return _slots(selection)
     pairs, listed = counts.pairs(*selection.scoped), selection.listed(outcome="wrong")
     selection.draw("intents", listed, scores=intent_scores(pairs, selection.context.intents))
     return listed
+
+
+def _slots(selection: Selection) -> Filter | None:
+    """A sample's spans count whether or not it has an intent label, so `scored` is taken off the scope."""
+    scores = slot_scores_of(selection.dataset, selection.run, replace(selection.scope, scored=False))
+    if not scores:
+        notice(_("There are no slot scores here. They take annotated samples outside the training split."))
+        return None
+    listed, terms = (
+        selection.listed(slot_errors=SLOT_ERRORS),
+        {"titles": slot_error_titles(), "meanings": slot_error_meanings()},
+    )
+    selection.draw("slots", listed, slots=scores, kinds=SLOT_ERRORS, names=tuple(scores.counts.by_slot), **terms)
+    return replace(listed, scored=False)
 
 
 def confidence(selection: Selection) -> Filter:

@@ -11,10 +11,12 @@ import streamlit as st
 from db.data.datasets import intent_ids
 from db.queries.filtering import Filter
 from db.queries.kinds import TWINS
-from drawing.filters import describe, shift_titles, topic_shift_titles
+from db.queries.slot_errors import SLOT_ERRORS
+from db.queries.spans import slot_names
+from drawing.filters import annotated_titles, describe, shift_titles, topic_shift_titles
 from drawing.language import _, pgettext
 from drawing.templating import render
-from drawing.terms import kind_choices, split_titles, test_titles
+from drawing.terms import kind_choices, slot_error_titles, split_titles, test_titles
 from gisnn.dialogue import SPLITS
 from pages.views import address
 from pages.views.markup import picker
@@ -25,7 +27,7 @@ PLACE = ("page", "dialogue", "turn")
 
 _BY_NAME = {"label": "label_id", "predicted": "predicted_id", "before": "before_id"}
 _RENAMED = _BY_NAME | {"labels": "label_id", "splits": "split", "kinds": "kind", "topics": "topic"}
-_RENAMED["imports"] = "import"
+_RENAMED |= {"imports": "import", "slots": "slot", "slot_errors": "slot_error"}
 _RENAMED["labelled"] = "labelled_only"  # on the Label page, `labelled` is the box "Labelled too"
 NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
 """This gives each field's name in the address."""
@@ -67,6 +69,10 @@ def in_address(context: Context) -> Filter:
         area=area if len(area) in range(6, 2 * _MAX_CORNERS + 1, 2) else (),
         fixed_since=address.number("fixed_since"),
         broken_since=address.number("broken_since"),
+        annotated=address.one("annotated", ("yes", "no")),
+        slots=tuple(dict.fromkeys(filter(None, given.get_all("slot")))),
+        slot_errors=tuple(address.many("slot_error", SLOT_ERRORS)),
+        frame=address.one("frame", ("right", "wrong")),
         **switches,
     )
 
@@ -170,6 +176,11 @@ def _more_controls(context: Context, now: Filter) -> None:
         _choices("topics", _("Topic"), now.topics, topics)
         _choice("topic_shift", _("Follow-up or topic shift"), now.topic_shift, topic_shift_titles())
     _choice("shift", _("Same intent or a shift"), now.shift, shift_titles())
+    if slots := slot_names(context.dataset):
+        _choices("slots", _("Slot"), now.slots, {name: name for name in sorted({*slots, *now.slots})})
+        if context.run and context.run.capabilities.slots:
+            _choices("slot_errors", _("Slot error"), now.slot_errors, slot_error_titles())
+        _choice("annotated", _("Spans annotated or not"), now.annotated, annotated_titles())
     st.slider(_("Confidence"), 0.0, 1.0, width=300, **_bound("confidence", now.confidence))
     st.slider(_("Gate value"), 0.0, 1.0, width=300, **_bound("gate", now.gate))
 

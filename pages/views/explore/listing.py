@@ -8,9 +8,11 @@ from db.queries import samples
 from db.queries.evidence import failures_at
 from db.queries.filtering import Filter
 from db.queries.samples import Sample
+from db.queries.spans import spans_at
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import kind_titles
+from gisnn.spans import Spans
 from pages.views import address
 from pages.views.explore import filters
 from pages.views.explore.panel import open_sample, opened_sample, sample_panel
@@ -18,6 +20,8 @@ from pages.views.markup import notice, picker
 from pages.views.session import Context, link
 
 PAGE = 25
+SLOT_FIELDS = ("annotated", "slots", "slots_judged", "slot_errors", "frame")
+"""These fields of a filter are about spans. A list that has one shows its samples' spans."""
 
 
 def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
@@ -85,16 +89,42 @@ def browse(
                 doubts=order == "doubt",
                 failures=failures_at(dataset, run, filter.failed, ids) if run and filter.failed else {},
                 test=filter.failed,
+                spans=_spans_of(context, found) if filter.narrowing.keys() & SLOT_FIELDS else {},
                 **stepping(total, offset, PAGE),
             )
             picker(listing, pick_sample, key="samples")
             filters.pager(total, PAGE)
             notice(_("Next and previous: → and ←, or J and K."), "quiet")
         else:
-            notice(_("No sample matches this filter.") if run else _("No sample matches. There is no model yet."))
+            notice(_why_empty(context, filter))
     if opened:
         with right:
             if above:
                 above(context, opened)
             sample_panel(context, opened)
     return place_of(opened, found, offset)
+
+
+def _why_empty(context: Context, filter: Filter) -> str:
+    if not context.run:
+        return _("No sample matches. There is no model yet.")
+    if filter.slots_judged or filter.slot_errors or filter.frame:
+        if not context.run.capabilities.slots:
+            return _("No sample matches, since this run has no slots.")
+        if filter.splits == ("train",):
+            return _("The spans of a training sample count as neither right nor wrong.")
+    return _("No sample matches this filter.")
+
+
+def _spans_of(context: Context, found: list[Sample]) -> dict[int, tuple[Spans | None, Spans | None]]:
+    """Gives the spans that each sample's row shows, and those that they are judged by, if any."""
+    run = context.run if context.run and context.run.capabilities.slots else None
+    labelled, predicted = spans_at(context.dataset, run.id if run else 0, [sample.turn_id for sample in found])
+    shown: dict[int, tuple[Spans | None, Spans | None]] = {}
+    for sample in found:
+        given, own = labelled.get(sample.turn_id), predicted.get(sample.turn_id, ())
+        if not (run and sample.answer) or (sample.split == "train" and given is not None):
+            shown[sample.turn_id] = given, None
+        else:
+            shown[sample.turn_id] = own, given
+    return shown

@@ -37,9 +37,14 @@ def sample_turns(context: Context, sample: Sample) -> list[Turn]:
 
 
 def view_of(
-    context: Context, turns: Sequence[Turn], *, attribution: bool = False, verdict: Markup | None = None
+    context: Context,
+    turns: Sequence[Turn],
+    *,
+    attribution: bool = False,
+    verdict: Markup | None = None,
+    training: bool = False,
 ) -> Markup:
-    """Draws the dialogue view, by attribution if the model has no attention. `verdict` is as for `dialogue_html`."""
+    """Draws the dialogue view, by attribution if the model has no attention. The rest is as for `dialogue_html`."""
     model, explanation = context.model, None
     if model and turns[-1].text.strip():
         explanation = model.explain(turns, attribution=attribution)
@@ -53,6 +58,7 @@ def view_of(
         gate_spread=about.gate_spread,
         shifts_inferred=bool(about.shifts_inferred),
         verdict=verdict,
+        training=training,
     )
 
 
@@ -102,7 +108,9 @@ def sample_panel(context: Context, sample: Sample) -> None:
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
         reasons = render("notice", message=refusal, tone="error") + reasons
-    st.html(reasons + view_of(context, turns, attribution=attribution, verdict=verdict))
+    st.html(
+        reasons + view_of(context, turns, attribution=attribution, verdict=verdict, training=sample.split == "train")
+    )
     with st.container():  # It is always there, so that what follows keeps its place.
         place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
         notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")

@@ -71,7 +71,7 @@ def _as_json(result: Explanation) -> dict[str, Any]:
     for own, spans in zip(
         [fields, *fields["turns"]], [result.spans, *(one.spans for one in result.turns)], strict=True
     ):
-        own["spans"] = spans and [span.as_json() for span in spans]
+        own["spans"] = None if spans is None else [span.as_json() for span in spans]
         if result.spans is None:
             del own["spans"]
     return fields

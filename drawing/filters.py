@@ -87,12 +87,17 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "annotated": lambda known: annotated_titles()[known],
         "slots": lambda names: _("Slot: {names}", names=" / ".join(names)),
         "slots_judged": lambda _on: _("Spans annotated and scored"),
-        "slot_errors": lambda kinds: _(
-            "Slot error: {kinds}", kinds=" / ".join(map(slot_error_titles().__getitem__, kinds))
-        ),
+        "slot_errors": _slot_errors,
         "frame": lambda outcome: _("Intent and spans right") if outcome == "right" else _("Intent or spans wrong"),
     }
     return {field: phrases[field](value) for field, value in fields.items()}
+
+
+def _slot_errors(kinds: tuple[str, ...]) -> str:
+    titles = slot_error_titles()
+    if titles.keys() == set(kinds):
+        return _("Has a slot error")
+    return _("Slot error: {kinds}", kinds=" / ".join(titles[kind] for kind in kinds))
 
 
 def _counts(low: int, high: int) -> str:

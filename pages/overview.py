@@ -11,6 +11,7 @@ from db.queries import counts, samples
 from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
 from db.queries.kinds import FROM_SCORING, UNEXPLAINED
+from db.queries.spans import slot_names
 from drawing.language import _, ngettext
 from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
 from pages.views import charts, jobs, session
@@ -64,12 +65,16 @@ def dataset_card(context: Context, size: DatasetSize) -> None:
         st.metric(_("Dialogues"), f"{size.dialogues:,}")
         st.metric(_("Samples"), f"{size.samples:,}", help=_("User turns to be classified."))
         st.metric(_("Intents"), len(context.intents))
+        if slots := slot_names(context.dataset):
+            st.metric(_("Slots"), len(slots))
+    bare = samples.count(context.dataset, None, Filter(annotated="no")) if slots else 0
     left = size.samples - size.labelled
     with st.container(horizontal=True, gap="xsmall"):
         lists = {
             _("{count:,} labelled", count=size.labelled): (size.labelled, Filter(labelled=True)),
             _("{count:,} unlabelled", count=left): (left, Filter(outcome="unlabelled")),
             _("{count:,} corrected since import", count=size.corrected): (size.corrected, Filter(corrected=True)),
+            _("{count:,} with spans not annotated", count=bare): (bare, Filter(annotated="no")),
         }
         for text, (count, filter) in lists.items():
             if count:

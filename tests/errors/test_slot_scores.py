@@ -14,6 +14,7 @@ from db.importing import import_dialogues
 from db.importing.undoing import undo_imports
 from db.labelling import actions
 from db.models.runs import chosen_run
+from db.schema.data import turns
 from db.schema.spans import predicted_spans
 from drawing.dialogue import dialogue_html
 from gisnn import Dialogue, Span, Turn, training
@@ -87,7 +88,8 @@ def test_stored_spans_are_the_models_after_a_mend_a_merge_and_an_undone_import(s
         expected = [
             (id, one.start, one.end, one.label) for id, own in zip(taken.turn_ids, live, strict=True) for one in own
         ]
-        stored = slotted.store.rows(select(*predicted_spans.c["turn_id", "start", "end", "slot"]))
+        query = select(*predicted_spans.c["turn_id", "start", "end", "slot"])
+        stored = slotted.store.rows(query.join(turns, turns.c.id == predicted_spans.c.turn_id))
         assert sorted(map(tuple, stored)) == sorted(expected)
         return len(stored)
 
@@ -99,6 +101,7 @@ def test_stored_spans_are_the_models_after_a_mend_a_merge_and_an_undone_import(s
     intents.merge(slotted, "other", "route")
     assert check() == before + 2
     undo_imports(slotted, [max(one.id for one in all_imports(slotted))])
+    import_dialogues(slotted.store, "default", [("other", [Dialogue([Turn("你好")], "more")])])
     assert check() == before + 1
 
 
@@ -108,6 +111,7 @@ def test_the_dialogue_view_names_each_error_but_none_in_training(slotted):
         explanation = demo.model.explain([turn], attribution=False)
         html = dialogue_html([turn], explanation, colours=demo.colours)
         assert errors_in(html) == [kind] * (1 + kind.startswith("wrong"))
+        assert html.count("✗<span>") == 1, "a labelled span is not called wrong"
         assert ("&lt;b&gt;王妃" in html) == (kind == "wrong_boundary")
         assert errors_in(dialogue_html([turn], explanation, colours=demo.colours, training=True)) == []
 

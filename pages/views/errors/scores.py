@@ -35,7 +35,7 @@ def confusions(selection: Selection) -> Filter:
     return listed
 
 
-def intents(selection: Selection) -> Filter:
+def intents(selection: Selection) -> Filter | None:
     """Draws the scores by intent or, for a run with slots, those or the scores by slot."""
     if selection.run.capabilities.slots:
         titles = {"intent": _("By intent"), "slot": _("By slot")}

@@ -52,7 +52,9 @@ def ambiguous(dataset: Dataset, run: Run, limit: int) -> list[list[Place]]:
     )
     with dataset.store.read() as connection:
         found: dict[str, list[Place]] = {text: [] for text in connection.scalars(texts)}
-        best = joined(dataset, run, *turns.c["text", "position", "dialogue_id"], kinds.gain.label("gain"), rank.label("rank"))
+        best = joined(
+            dataset, run, *turns.c["text", "position", "dialogue_id"], kinds.gain.label("gain"), rank.label("rank")
+        )
         ranked = best.where(unseen, _right, turns.c.text.in_(found)).subquery()
         query = select(*ranked.c["text", "position"], dialogues.c.name).where(ranked.c.rank <= _OF_A_MEANING)
         query = query.join_from(ranked, dialogues, ranked.c.dialogue_id == dialogues.c.id)

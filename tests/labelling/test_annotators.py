@@ -10,7 +10,7 @@ from analysis.labelling.agreement import agreement
 from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.labelling import annotators, items, labels
-from db.labelling.browsers import name_of
+from db.labelling.browsers import keys_named, name_of
 from db.labelling.settings import Settings, save_settings
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
@@ -126,6 +126,7 @@ def test_a_browsers_work_follows_its_name(store):
             (name, TWO)
         ]
         assert Seat(dataset, TWO, "flagged").item.notes == [(name, "听不清")]
+        assert keys_named(store, name) == {ONE}
     one.do("undo", given.event)
     assert current_labels(dataset)[given.turn] == "b"
     with pytest.raises(InputError, match="kept for browsers"):

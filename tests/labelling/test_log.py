@@ -5,6 +5,7 @@ from sqlalchemy import insert, select, update
 
 from db.data.datasets import intent_names
 from db.labelling import labels
+from db.queries.evidence import is_standing
 from db.schema import data
 from db.schema.data import turns
 from tests.labelling.seat import current_labels
@@ -40,6 +41,14 @@ def test_a_decision_on_an_old_view_does_not_override_a_colleagues(toy):
     labels.record(toy, 1, shown, annotator="ann", seen=seen)  # It agrees with the current one.
     labels.record(toy, 1, "theirs", annotator="cy", seen=last_entry(toy, 1))
     assert current_labels(toy)[1] == "theirs"
+
+
+@pytest.mark.both_databases
+def test_a_label_stands_until_it_is_undone(toy):
+    labels.record(toy, 1, "music", annotator="ann", event="first")
+    assert is_standing(toy, "first") and not is_standing(toy, "never given")
+    labels.undo(toy, labels.log(toy, 1)[-1].id, annotator="ann")
+    assert not is_standing(toy, "first")
 
 
 def test_an_imported_label_that_is_taken_back_counts_for_nothing(toy):

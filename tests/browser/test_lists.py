@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from db.data import intents, slices
 from db.importing import import_dialogues
 from db.labelling import labels
-from db.models import runs
+from db.models import predictions, runs
 from db.queries import samples
 from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue, Turn
@@ -177,7 +177,7 @@ def test_an_address_outlasts_a_rename_a_merge_and_a_retraining(analysed, serve, 
     assert now != sure
     expect_found(page, now)
     settle(page)
-    runs.delete_run(analysed, old.id)
+    predictions.delete_run(analysed, old.id)
     page.goto(shared)
     expect(page.get_by_text(f"has no run {old.id}, so the page shows run {new.id}")).to_be_visible()
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from db.data import intents, pins, slices
-from db.models import runs
+from db.models import predictions, runs
 from db.queries.filtering import Filter
 from gisnn.dialogue import Turn
 from tests.browser.driving import settle
@@ -114,7 +114,7 @@ def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, 
         for address in tour(page, url, role):
             use_each_control(page, address, used)
         assert role != "viewer" or contents(furnished.store, besides=["tokens"]) == before
-    runs.activate(furnished, runs.all_runs(furnished)[0].id)  # one that has not been analysed
+    predictions.activate(furnished, runs.all_runs(furnished)[0].id)  # one that has not been analysed
     add_unlabelled(furnished.store, 3, "untrained")
     for address in tour(page, url, role, ["/?dataset=default", "/errors?dataset=default", "/?dataset=untrained"]):
         use_each_control(page, address, used)

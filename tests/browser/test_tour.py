@@ -9,11 +9,13 @@ from db.data import intents, pins, slices
 from db.models import predictions, runs
 from db.queries.filtering import Filter
 from gisnn.dialogue import Turn
+from gisnn.progress import silent
 from tests.browser.driving import settle
 from tests.browser.test_sharing import sign_in
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
 from tests.sharing.conftest import add_team
+from workflows.tasks import TASKS
 
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
@@ -42,6 +44,9 @@ def furnished(analysed):
     slices.save_slice(analysed, "songs", Filter(text="歌"))
     pins.add_pin(analysed, [[Turn("我想听歌"), Turn("父亲")]], "A song")
     add_team(analysed.store)
+    # Otherwise the pages start these as jobs, and are redrawn whenever one ends.
+    TASKS["measure"](analysed, runs=[run.id for run in runs.all_runs(analysed)], progress=silent)
+    TASKS["compare"](analysed, progress=silent)
     return analysed
 
 

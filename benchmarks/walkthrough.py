@@ -21,7 +21,7 @@ from tests.browser.driving import ROOT, Server, choose, launch, settle
 
 _IMAGES = ROOT / "docs" / "images"
 _DATASET = "assistant"
-_WIDTH, _HEIGHT, _HEADER = 1400, 1200, 40
+_WIDTH, _HEIGHT, _HEADER = 1400, 1300, 40
 _REVIEWED = 20
 _PATIENCE = 900_000  # milliseconds, for a training or an analysis
 
@@ -39,6 +39,7 @@ def app_on(workspace: Path, address: str) -> Iterator[Page]:
             page.get_by_role("textbox", name="Your name").fill("Li")
             page.keyboard.press("Enter")
             settle(page)
+            page.reload()  # which drops any remark about the name
             yield page
     finally:
         server.kill()

@@ -33,7 +33,7 @@ def planted_dialogues():
         dialogues += [said(None, "train", turn.format(ending)) for turn in ("唱小曲{}:music", "张小明{}:call")]
     return [
         *dialogues,
-        said("slip", "test", "张小曲:music"),
+        said("misheard", "test", "张小曲:music"),
         said("mislabelled-train", "train", "会下雨吗:music"),
         said("mislabelled-test", "test", "打个电话:weather"),
         *(said(f"strange-{intent}", "test", f"{EMOJI}:{intent}") for intent in ("call", "music")),

@@ -34,8 +34,8 @@ def kind_counts(dataset, run, filter):
 
 
 def test_planted_errors_get_their_kinds(analysed):
-    slip = sample_of(analysed, "slip")
-    assert ("sound_alike" in slip.kinds, slip.mended) == (True, "唱小曲")
+    misheard = sample_of(analysed, "misheard")
+    assert ("sound_alike" in misheard.kinds, misheard.mended) == (True, "唱小曲")
     for name, truth in (("mislabelled-train", "weather"), ("mislabelled-test", "call")):
         one = sample_of(analysed, name)
         assert (one.kinds, one.suggested, one.predicted) == (("suspect_label",), truth, truth)

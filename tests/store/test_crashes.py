@@ -172,4 +172,4 @@ def test_two_trainings_started_at_once_take_turns(toy, gisnn_process):
         time.sleep(0.1)
     assert [process.returncode for process in both] == [0, 0]
     assert [run.active for run in all_runs(toy)] == [True, False]
-    assert sorted(run.about["seed"] for run in all_runs(toy)) == [1, 2]
+    assert sorted(run.about.seed for run in all_runs(toy)) == [1, 2]

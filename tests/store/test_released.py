@@ -43,7 +43,8 @@ def rows(path, like=None):
             for name in tables
         }
     with closing(sqlite3.connect(path if like else f"file:{path}?mode=ro&immutable=1", uri=True)) as connection:
-        places = MOVED if like and "holds" in tables else {}
+        now = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        places = MOVED if "evidence" in now and "evidence" not in tables else {}
         return {
             table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {places.get(table, table)}"), key=repr)
             for table, names in columns.items()

@@ -1,14 +1,14 @@
 """Writes what a file adds to a dataset, or only counts it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
 from itertools import count
 from pathlib import PurePath
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, insert, select, update
 
 from db.data.datasets import ensure_dataset, ensure_intents, intent_ids_in
 from db.data.imports import ranges_of
@@ -21,12 +21,13 @@ from db.labelling.labels import annotator_name, refresh_current, stated_intent_i
 from db.models.edits import make_sample
 from db.queries.expressions import inlined
 from db.schema.base import now
-from db.schema.data import datasets, dialogues, imports, labels, turns
+from db.schema.data import datasets, dialogues, imports, intents, labels, turns
 from db.workspace.access import Role
 from db.workspace.store import Store
 from gisnn.bulk import without_gc
 from gisnn.data.copies import choose_splits
 from gisnn.data.overlap import is_among
+from gisnn.data.topics import default_topic
 from gisnn.dialogue import SPLITS, Dialogue, Split, Turn
 from gisnn.errors import InputError
 from gisnn.formats.limits import DIALOGUE_TURNS
@@ -45,6 +46,7 @@ def import_dialogues(
     dataset_name: str,
     files: Sequence[tuple[str, list[Dialogue]]],
     *,
+    topics: Mapping[str, str] | None = None,
     treat_as: TreatAs | None = None,
     replace: Collection[int] = (),
     agreed: Undone | None = None,
@@ -54,7 +56,7 @@ def import_dialogues(
 
     `files` pairs each file's name with its dialogues. The imports in `replace` are undone first, as
     `undo_imports` does with `agreed`. A doubt that `treat_as` does not settle is raised as `Undecided`, or in a dry
-    run is given with the result.
+    run is given with the result. `topics` go to those of their intents that are new.
     """
     keys, result = [Keys.of([one.turns for one in found]) for _, found in files], Imported()
     only_reads = dry_run and len(files) == 1 and not replace  # so that a preview holds up nobody's labels
@@ -73,9 +75,17 @@ def import_dialogues(
             connection.rollback()
         elif result.doubt:
             raise Undecided(result.doubt)
-        elif result.added + result.extended > _MANY:
-            store.backend.survey(connection, dialogues, turns, labels)
+        else:
+            _set_topics(connection, dataset_id, topics or {}, result.new_intents)
+            if result.added + result.extended > _MANY:
+                store.backend.survey(connection, dialogues, turns, labels)
     return result
+
+
+def _set_topics(connection: Connection, dataset_id: int, topics: Mapping[str, str], new: Sequence[str]) -> None:
+    for name in new:
+        if name in topics and topics[name] != default_topic(name):
+            connection.execute(update(intents).filter_by(dataset_id=dataset_id, name=name).values(topic=topics[name]))
 
 
 def add_typed(store: Store, dataset_name: str, dialogue: Dialogue, *, role: Role) -> None:

@@ -5,7 +5,9 @@ from typing import Any
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import values
 from gisnn.formats.json_records import to_json_lines
+from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
+from gisnn.formats.tables.columns import purpose_of
 from gisnn.formats.values import Refusal
 from gisnn.formats.writing import Written
 from gisnn.messages import Message
@@ -13,8 +15,8 @@ from gisnn.messages import Message
 # Metadata whose key the format itself uses is written under this one.
 _NESTED_META = "_meta"
 _DIALOGUE_KEYS = frozenset({"id", "split", "turns", _NESTED_META})
+_LABEL_KEYS = ("intent", "label")  # on a dialogue
 _TURN_KEYS = frozenset({"text", "speaker", "intent", "target", "labels", _NESTED_META})
-_MISTAKEN_KEYS = {"label": "intent", "Intent": "intent", "role": "speaker", "Speaker": "speaker"}
 
 
 def read(source: Source, records: list[Record]) -> None:
@@ -23,7 +25,21 @@ def read(source: Source, records: list[Record]) -> None:
             record = values.as_object(value, "a dialogue")
             if "turns" not in record:
                 raise Refusal("the key 'turns' is missing. The keys are {keys}.", keys=values.listed(record))
-            source.add(dialogue_of(record, parse_turns(record["turns"], source)))
+            dialogue = dialogue_of(record, parse_turns(record["turns"], source))
+            for key in _LABEL_KEYS:
+                if record.get(key) is not None:
+                    _label_last_turn(source, dialogue, key)
+            source.add(dialogue)
+
+
+def _label_last_turn(source: Source, dialogue: Dialogue, key: str) -> None:
+    """Moves a label on the whole dialogue to its last user turn, unless that has one of its own."""
+    last = next((turn for turn in reversed(dialogue.turns) if turn.speaker == "user"), None)
+    if last and last.intent is None:
+        last.intent = _intent(source, dialogue.meta.pop(key))
+        source.note_count("Dialogues whose {key!r} labels their last user turn", key=key)
+    else:
+        source.note_count("Dialogues whose {key!r} is kept as metadata, since no last user turn lacks a label", key=key)
 
 
 def dialogue_of(record: dict[str, Any], turns: list[Turn]) -> Dialogue:
@@ -44,18 +60,25 @@ def parse_turns(items: Any, source: Source | None = None) -> list[Turn]:
 def _turn_of(source: Source | None, value: Any) -> Turn:
     record = values.as_object(value, "a turn")
     turn = Turn(
-        values.as_text(record.get("text")),
+        values.turn_text(record, "text") if source else values.as_text(record.get("text")),
         values.as_speaker(record.get("speaker"), source.options.user_speakers if source else None),
-        values.as_intent(record.get("intent")),
+        _intent(source, record.get("intent")),
         values.as_target(record.get("target")),
         _meta_of(record, _TURN_KEYS),
         values.as_labels(record["labels"]) if "labels" in record else (),
     )
     for key in turn.meta:
-        if source and (meant := _MISTAKEN_KEYS.get(key)) and meant not in record:
-            names = {"key": key, "noun": Message(meant), "meant": meant}
+        if source and (meant := purpose_of(key)) in ("intent", "speaker") and meant not in record:
+            names = {"key": key, "noun": Message(str(meant)), "meant": meant}
             source.note("The key {key!r} is kept as metadata. If it is the {noun}, rename it {meant!r}.", **names)
     return turn
+
+
+def _intent(source: Source | None, value: Any) -> str | None:
+    """Reads a label. Our own format names an intent exactly, so there a string is never a marker."""
+    if source is None or value is None:
+        return values.as_intent(value)
+    return intent_of(source, [value] if isinstance(value, str) and source.reading.format == "native" else value)
 
 
 def _meta_of(record: dict[str, Any], own_keys: frozenset[str]) -> dict[str, Any]:
@@ -66,7 +89,7 @@ def _meta_of(record: dict[str, Any], own_keys: frozenset[str]) -> dict[str, Any]
 def write(dialogues: list[Dialogue]) -> Written:
     def record(dialogue: Dialogue) -> dict[str, Any]:
         own = {"id": dialogue.id, "split": dialogue.split, "turns": [turn_record(turn) for turn in dialogue.turns]}
-        return _with_meta(own, dialogue.meta, _DIALOGUE_KEYS)
+        return _with_meta(own, dialogue.meta, _DIALOGUE_KEYS.union(_LABEL_KEYS))
 
     return Written(to_json_lines(map(record, dialogues)))
 

@@ -60,6 +60,8 @@ class ReadOptions:
     annotator_column: str | None = None
     wide_columns: str | None = None  # the columns of a wide table, oldest turn first, separated by commas
     user_speakers: str | None = None  # separated by commas; every other speaker is the system
+    null_labels: str | None = None  # further labels that mean "no label", separated by commas
+    literal_labels: bool = False  # every label is an intent's name, even NULL, -1 or a#b
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
     sheet: str | None = None
     header_row: int | None = None  # from 1; with 0 there is no header, and the columns are named 1, 2, 3 and so on
@@ -98,6 +100,7 @@ class Reading:
     columns: list[str] = field(default_factory=list)
     mapping: dict[str, str | None] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    topics: dict[str, str] = field(default_factory=dict)  # by intent, where the file gives one
 
     def require_clean(self) -> None:
         """Raises an InputError that lists the first problems, if there are any."""

@@ -124,6 +124,14 @@ class Source:
         return FileError(Problem(place, cause).message, self.reading)
 
     def add(self, dialogue: Dialogue) -> None:
+        """Adds a dialogue without its empty turns, of which a speech recogniser's log has many."""
+        said = [turn for turn in dialogue.turns if turn.text.strip()]
+        if len(said) < len(dialogue.turns):
+            for _ in range(len(dialogue.turns) - len(said)):
+                self.note_count("Empty turns passed over")
+            if not any(turn.target for turn in said):
+                return
+            dialogue.turns = said
         check_dialogue(dialogue)
         self.reading.dialogues.append(dialogue)
 
@@ -159,7 +167,7 @@ class Source:
     def finish(self) -> Reading:
         reading = self.reading
         for key, count in self._counts.items():
-            what = Message(key[0], **dict(key[1:]))
+            what = worded(key[0], **dict(key[1:]))
             if at := self._first_places.get(key):
                 self.note("{what}: {count:,}, the first in {place}.", what=what, count=count, place=self.where(at))
             else:

@@ -28,8 +28,9 @@ def _spellings(**words: str) -> dict[str, Any]:
 
 
 _SPEAKERS: dict[str, Speaker] = _spellings(
-    user="usr human customer client caller visitor 用户 客户 顾客 访客 买家",
-    system="sys assistant agent bot robot ai gpt operator 系统 客服 机器人 助手 坐席 座席 卖家",
+    user="usr human customer client caller visitor 用户 客户 顾客 访客 买家 来电人 buyer",
+    system="sys assistant agent bot robot ai gpt operator seller waiter chatbot "
+    "系统 客服 机器人 助手 坐席 座席 卖家 商家 人工客服 智能客服",
 )
 _SPLITS: dict[str, Split] = _spellings(
     train="training 训练 训练集",
@@ -92,6 +93,11 @@ def as_text(value: Any) -> str:
     return value
 
 
+def turn_text(record: dict[str, Any], key: str) -> str:
+    """Gives a record's utterance. One that is there but blank or null gives "", which `Source.add` passes over."""
+    return "" if key in record and is_blank(record[key]) else as_text(record.get(key))
+
+
 def as_name(value: Any, what: str) -> str | None:
     """Gives an id, intent or annotator without the spaces round it, or None where it is blank."""
     if isinstance(value, str):
@@ -124,7 +130,7 @@ def folded(name: str) -> str:
 
 
 def as_intent(value: Any) -> str | None:
-    """Gives the one intent, which may be bare or the only item of a list."""
+    """Gives the one intent exactly as it is named, bare or as the only item of a list. See also `labels.intent_of`."""
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
     if isinstance(value, list):
@@ -146,6 +152,11 @@ def as_speaker(value: Any, user_speakers: str | None) -> Speaker:
     raise Refusal(
         "the speaker {name} is neither user nor system. Say who the user is with {--user-speakers}.", name=shown(name)
     )
+
+
+def is_speaker(name: str) -> bool:
+    """Says whether a word is a usual one for the user or for the system."""
+    return bool(_meaning(name, _SPEAKERS))
 
 
 def as_split(value: Any) -> Split | None:

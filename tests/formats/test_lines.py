@@ -25,7 +25,7 @@ def test_native_keeps_other_keys_as_metadata(reading):
     ("line", "cause"),
     [
         ('{"turns": [{"text": "好"}', "not valid JSON"),
-        ('{"turns": [{"text": "好"}, {"text": " "}]}', "in turn 1, the text is missing or empty."),
+        ('{"turns": [{"text": "好"}, {"said": "好"}]}', "in turn 1, the text is missing or empty."),
         ('{"turns": []}', "the dialogue has no turns."),
         ('{"turn": []}', "the key 'turns' is missing. The keys are 'turn'."),
         ('{"turns": ["好"], "split": "all"}', "the split 'all' must be train, val or test."),

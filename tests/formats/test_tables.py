@@ -131,13 +131,15 @@ def test_a_column_that_is_not_there_lists_the_choices(reading):
 
 
 def test_one_bad_row_among_three_is_named_and_the_others_are_kept(reading):
-    result = reading('text,intent\n"两\n行",a\n,b\n好,c\n')
+    result = reading('text,intent\n"两\n行",a\n\0,b\n好,c\n')
     assert [dialogue.turns[0].intent for dialogue in result.dialogues] == ["a", "c"]
-    with pytest.raises(InputError, match=r"^a.csv, line 4: the text is missing or empty\.$"):
+    with pytest.raises(InputError, match=r"^a.csv, line 4: .* holds a NUL character, .*\. Remove it\.$"):
         result.require_clean()
 
 
-@pytest.mark.parametrize("row", ["d1,,话费", "d1,查,话费,多余", ",查,话费", 'd1,"查"一下,话费', "1.2E+17,查,话费"])
+@pytest.mark.parametrize(
+    "row", ["d1,查,['a' 'b']", "d1,查,话费,多余", ",查,话费", 'd1,"查"一下,话费', "1.2E+17,查,话费"]
+)
 def test_a_bad_turn_refuses_its_whole_dialogue(reading, row):
     result = reading(CLEAN.replace("d1,查一下话费,话费", row))
     assert [dialogue.id for dialogue in result.dialogues] == ["d2"]

@@ -59,8 +59,9 @@ def import_readings(
         )
         for reading in readings
     ]
+    topics = {intent: topic for reading in readings for intent, topic in reading.topics.items()}
     return import_dialogues(
-        store, dataset_name, files, treat_as=treat_as, replace=replacing, agreed=agreed, dry_run=dry_run
+        store, dataset_name, files, topics=topics, treat_as=treat_as, replace=replacing, agreed=agreed, dry_run=dry_run
     )
 
 

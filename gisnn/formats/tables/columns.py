@@ -36,6 +36,9 @@ _PURPOSES = {
 _NOUNS = {"text": Message("text"), "dialogue": Message("dialogue"), "turn": Message("turn")}  # as_name has the rest
 _LIKE_AN_ID = re.compile(r".*(id|key|no|number|session|call|号|码|会话|对话)")
 _NO_DIALOGUE = re.compile(r"intent|label|class|category|意图|标签|类别|分类")
+_LIKE_A_LABEL = re.compile(
+    r"(intent|label|category|class|意图|标签|类别|分类)(s|name|text|str|名称|名)?$|^(tags?|gold)$"
+)
 _WIDE = re.compile(r"(?:uttr|utt|utterance|turn|text|query|sentence|句子|话语|文本|轮次)(\d{1,4})|第(\d{1,4})[轮句]")
 _CHINESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
@@ -48,6 +51,10 @@ def plain_name(column: str) -> str:
 
 def purpose_of(column: str) -> str | None:
     return "wide" if _wide_number(column) is not None else _PURPOSES.get(plain_name(column))
+
+
+def may_hold_labels(column: str) -> bool:
+    return purpose_of(column) == "intent" or bool(_LIKE_A_LABEL.search(plain_name(column)))
 
 
 def may_join_rows(column: str) -> bool:

@@ -1,25 +1,20 @@
 """Builds dialogues from flat records: the rows of a table, or JSON objects with a turn each."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue, Label, Split, Turn
 from gisnn.formats import limits, native, values
 from gisnn.formats.json_records import parse_json
+from gisnn.formats.labels import intent_of, is_plain
 from gisnn.formats.source import Place, Record, Source
 from gisnn.formats.tables import ordering
-from gisnn.formats.tables.columns import Chosen, choose_columns, choose_wide_columns, may_join_rows, plain_name
+from gisnn.formats.tables.columns import choose_columns
+from gisnn.formats.tables.layout import DIALOGUE_PREFIX, TURN_PREFIX, Layout
 from gisnn.formats.times import standard_time
 from gisnn.formats.tools.annotators import ANNOTATIONS, gather_labels
 from gisnn.formats.values import Refusal, listed, shown
 from gisnn.messages import Message
-
-# Prefixes of a column that holds the dialogue's metadata, and of one whose bare name would be misread.
-DIALOGUE_PREFIX = "dialogue."
-TURN_PREFIX = "meta."
-HISTORY_NAMES = ("history", "context", "历史", "上文", "上下文")
 
 
 class _Row(NamedTuple):
@@ -45,7 +40,10 @@ def keys_of(source: Source, records: list[Record]) -> list[str]:
 
 
 def read(source: Source, records: list[Record], columns: list[str] | None = None, **known: str) -> None:
-    """Adds the dialogues in `records`. `known` gives the column of a purpose where the format fixes it."""
+    """Adds the dialogues in `records`. `known` gives the column of a purpose where the format fixes it.
+
+    The cells of a `known` intent column are exact names. Those of any other go through `intent_of`.
+    """
     if columns is None:
         columns = keys_of(source, records)
     if not columns:
@@ -54,98 +52,33 @@ def read(source: Source, records: list[Record], columns: list[str] | None = None
                 values.as_text(values.as_object(record, "a record").get("text"))
         return
     chosen = choose_columns(source, columns, known)
-    if (intent := chosen["intent"]) and (annotator := chosen["annotator"]):
+    if (intent := chosen["intent"]) and intent != known.get("intent"):
+        _read_labels(source, records, intent)
+    if intent and (annotator := chosen["annotator"]):
         has_identity = bool(chosen["turn"] or {"id", "_input_hash"} & set(columns))
         records = gather_labels(source, records, intent=intent, annotator=annotator, merge=has_identity)
-    _Table(source, records, columns, chosen).read()
+    _Table(source, records, Layout(source, records, columns, chosen)).read()
+
+
+def _read_labels(source: Source, records: list[Record], column: str) -> None:
+    """Replaces each cell of the column with its intent, or with the Refusal of it."""
+    rows = [record for _, record in records if isinstance(record, dict) and column in record]
+    cells = {cell.strip() for record in rows if isinstance(cell := record[column], str)}
+    plain = {cell for cell in cells if is_plain(source, cell)}
+    for record in rows:
+        cell = record[column]
+        if not isinstance(cell, Refusal) and not (isinstance(cell, str) and cell in plain):
+            try:
+                record[column] = intent_of(source, cell, cells)
+            except Refusal as refusal:
+                record[column] = Refusal(refusal.message)
 
 
 class _Table:
-    def __init__(self, source: Source, records: list[Record], columns: list[str], chosen: Chosen) -> None:
-        self.source, self.records, self.columns, self.chosen = source, records, columns, chosen
-        self.wide = choose_wide_columns(source, columns, chosen["text"])
-        if not self.wide and not chosen["text"]:
-            names = listed(columns)
-            raise source.error(
-                "no column has a usual name for the text. Choose with {--text-column}: {all}.", all=names
-            )
-        if not chosen["intent"] and source.options.intent_column is None:
-            if chosen["target"] and not chosen["turn"] and source.options.target_column is None:
-                raise source.error(
-                    "the column {column!r} may hold the intent, or say which turns are samples. Give it as "
-                    "{--intent-column} or as {--target-column}.",
-                    column=chosen["target"],
-                )
-            source.note("No column has a usual name for the intent. If there is one, give {--intent-column}.")
-        self._find_history()
-        self.grouped = bool(chosen["dialogue"]) and not self.wide
-        if not chosen["dialogue"] and source.options.dialogue_column is None:
-            chosen["dialogue"] = self._id_column()
-            self.grouped = not self.wide and self._repeats(chosen["dialogue"])
-        source.reading.mapping |= {"dialogue_column": chosen["dialogue"], "wide_columns": ",".join(self.wide) or None}
-        if not self.grouped:
-            chosen["turn"] = None
-        if not chosen["intent"]:
-            chosen["annotator"] = None
-        self.used = {*chosen.values(), *self.wide}
-        if not self.grouped and not self.wide:
-            self._note_unused_id()
-        times = [(place, time) for place, time in self._cells(chosen["time"]) if isinstance(time, str)]
-        sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
-        self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
-
-    def _cells(self, column: str | None) -> list[Record]:
-        if column is None:
-            return []
-        cells = ((place, record.get(column)) for place, record in self.records if isinstance(record, dict))
-        return [(place, cell) for place, cell in cells if not values.is_blank(cell)]
-
-    def _repeats(self, column: str | None) -> bool:
-        counts = Counter(str(cell).strip() for _, cell in self._cells(column) if not values.is_null(cell))
-        return max(counts.values(), default=0) > 1
-
-    def _note_unused_id(self) -> None:
-        """Points out a column that is named like an id and that joins neighbouring rows, but not most of them."""
-        for column in self.columns:
-            if column not in self.used and may_join_rows(column):
-                cells = [str(cell) for _, cell in self._cells(column) if not values.is_null(cell)]
-                joined = sum(one == other for one, other in pairwise(cells))
-                if joined and 10 * joined >= len(cells) and len(set(cells)) * limits.DIALOGUE_TURNS / 20 >= len(cells):
-                    self.source.note(
-                        "Each row is read as a dialogue of its own, but {column!r} may join them. If it does, choose "
-                        "it with {--dialogue-column}.",
-                        column=column,
-                    )
-
-    def _find_history(self) -> None:
-        """Looks for a list of earlier turns beside the text, which makes each record a dialogue."""
-        history = next((column for column in self.columns if plain_name(column) in HISTORY_NAMES), None)
-        text = self.chosen["text"]
-        if not history or not text or self.chosen["dialogue"] or self.source.options.wide_columns is not None:
-            return
-        if all(isinstance(cell, list) for _, cell in self._cells(history)):
-            self.wide = [history, text]
-        else:
-            both = {"key": history, "columns": f"{history},{text}"}
-            self.source.note("{key!r} is kept as metadata. To read it: {--wide-columns} {columns}.", **both)
-
-    def _id_column(self) -> str | None:
-        """Gives the column named `id`, after checking whether it numbers the rows or the dialogues."""
-        column = next((column for column in self.columns if plain_name(column) == "id"), None)
-        column = None if column in self.chosen.values() else column
-        of_turns = self.chosen["turn"] or self.chosen["speaker"]
-        repeats = self._repeats(column)
-        if self.wide or repeats == bool(of_turns) or len(self.records) == 1:
-            return column
-        sign = Message("there is a column {column}", column=shown(of_turns))
-        if repeats:
-            sign = Message("values repeat in {column!r}", column=column)
-        raise self.source.error(
-            "{sign}, so rows may be turns of one dialogue. Choose the column that joins them with {--dialogue-column} "
-            "({columns}), or give {--dialogue-column none}.",
-            sign=sign,
-            columns=listed(self.columns),
-        )
+    def __init__(self, source: Source, records: list[Record], layout: Layout) -> None:
+        self.source, self.records = source, records
+        self.chosen, self.wide, self.used, self.grouped = layout.chosen, layout.wide, layout.used, layout.grouped
+        self.speaker_of, self.date_order = layout.speaker_of, layout.date_order
 
     def read(self) -> None:
         for group in self._by_day(self._groups()):
@@ -223,10 +156,10 @@ class _Table:
             if isinstance(value, Refusal):
                 raise value
         cell = {purpose: record.get(column) for purpose, column in self.chosen.items() if column}.get
-        turns = self._wide_turns(record) if self.wide else [Turn(values.as_text(cell("text")))]
+        turns = self._wide_turns(record) if self.wide else [Turn(values.turn_text(record, self.chosen["text"] or ""))]
         turn = turns[-1]
         values.check_text(turn.text)
-        turn.speaker = values.as_speaker(cell("speaker"), self.source.options.user_speakers)
+        turn.speaker = self.speaker_of(cell("speaker"))
         turn.intent = values.as_intent(cell("intent"))
         turn.target = values.as_target(cell("target"))
         if not values.is_blank(time := cell("time")):
@@ -251,10 +184,10 @@ class _Table:
             if isinstance(cell := record.get(column), list):
                 turns += native.parse_turns(cell, self.source)
             elif not values.is_blank(cell) or column == self.chosen["text"]:
-                turns.append(Turn(values.as_text(cell)))
+                turns.append(Turn(values.turn_text(record, column)))
         if not turns:
-            raise Refusal("the text is missing or empty.")
-        if values.is_blank(record.get(self.wide[-1])):
+            return [Turn("")]
+        if turns[-1].text and values.is_blank(record.get(self.wide[-1])):
             self.source.note_count("Rows whose last column of turns is empty, where the turn before is the sample")
         for turn in turns[:-1]:
             turn.target = False
@@ -273,8 +206,8 @@ class _Table:
 
     def _order(self, rows: list[_Row]) -> list[int]:
         if self.chosen["turn"]:
-            speakers = [str(row.turns[0].speaker) for row in rows]
-            return ordering.by_number(self.source, [row.turns[0].number or 0 for row in rows], speakers)
+            who = [str(row.turns[0].speaker) for row in rows]
+            return ordering.by_number(self.source, [row.turns[0].number or 0 for row in rows], who)
         if self.chosen["time"]:
             return ordering.by_time(self.source, [row.turns[0].meta.get("time") for row in rows], self.date_order)
         return list(range(len(rows)))

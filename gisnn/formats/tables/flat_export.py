@@ -7,8 +7,9 @@ from typing import Any
 
 from gisnn.dialogue import Dialogue
 from gisnn.formats.json_records import to_json
+from gisnn.formats.labels import cell_of
 from gisnn.formats.tables.columns import plain_name, purpose_of
-from gisnn.formats.tables.flat import DIALOGUE_PREFIX, TURN_PREFIX
+from gisnn.formats.tables.layout import DIALOGUE_PREFIX, TURN_PREFIX
 from gisnn.formats.tools.annotators import ANNOTATED_AT, ANNOTATIONS
 from gisnn.formats.values import label_records, listed
 from gisnn.formats.writing import Written, with_ids
@@ -44,6 +45,8 @@ def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
     typed = {key for record in records for key, value in record.items() if not isinstance(value, str)}
     typed -= {*_FIRST_COLUMNS, ANNOTATIONS}
     remark = Message("The types of {keys}: an import reads them as text.", keys=listed(sorted(typed)))
+    for record in records:
+        record["intent"] = cell_of(record["intent"])
     rows = ([record.get(column) for column in columns] for record in records)
     return Written(write_cells(columns, rows, write_rows), [remark] if typed else [])
 

@@ -94,6 +94,8 @@ def _control_titles() -> dict[str, str]:
         "date_order": _("Date order"),
         "wide_columns": _("Wide columns"),
         "user_speakers": _("User speakers"),
+        "null_labels": _("Null labels"),
+        "literal_labels": _("Literal labels"),
         "literal_quotes": _("Literal quotes"),
         "fill_down": _("Fill down"),
     }
@@ -140,6 +142,11 @@ def _other_choices(reading: Reading, prefix: str) -> None:
         )
         st.text_input(titles["delimiter"], key=f"{prefix}delimiter")
         _guessable(titles["date_order"], f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
+        st.text_input(
+            titles["null_labels"],
+            key=f"{prefix}null_labels",
+            help=_("Further labels that mean no label, separated by commas."),
+        )
     with third:
         st.text_input(
             titles["wide_columns"],
@@ -156,6 +163,11 @@ def _other_choices(reading: Reading, prefix: str) -> None:
             titles["literal_quotes"],
             key=f"{prefix}literal_quotes",
             help=_("Quotation marks are part of the text."),
+        )
+        st.checkbox(
+            titles["literal_labels"],
+            key=f"{prefix}literal_labels",
+            help=_("Every label is an intent's name, even NULL, -1 or a#b."),
         )
         st.checkbox(
             titles["fill_down"],

@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime
 
+import pandas
 import pytest
 import yaml
 from hypothesis import example, given, settings
@@ -137,8 +139,89 @@ def test_label_studio_gets_annotations_and_predictions_in_its_own_shape():
     ((result,),) = [annotation["result"] for annotation in task["annotations"]]
     span = {"start": "1", "end": "1", "startOffset": 0, "endOffset": 2, "text": "父亲"}
     assert task["data"]["dialogue"][0] == {"author": "user", "text": "=1+1"}
-    assert (result["value"], result["meta"]) == (span | {"paragraphlabels": ["音乐"]}, {"annotator": "li"})
+    assert (result["value"], result["meta"]["annotator"]) == (span | {"paragraphlabels": ["音乐"]}, "li")
     assert task["predictions"][0]["score"] == 0.6
+
+
+MARCH, MAY = datetime(2024, 3, 1, tzinfo=UTC), datetime(2024, 5, 1, tzinfo=UTC)
+RELABELLED = Turn("放歌", intent="b", labels=(Label("a", "li", MARCH), Label("b", "wu", MARCH)))
+HISTORY = [Dialogue([RELABELLED, Turn("晴天", intent="c", labels=(Label("c", "li"),))], "d")]
+
+
+@pytest.fixture
+def task():
+    """This is our task as Label Studio holds it, which takes a missing `ground_truth` as true."""
+    (task,) = json.loads(write(HISTORY, "label-studio").data)
+    task["annotations"] = [{"ground_truth": True, "completed_by": 1} | one for one in task["annotations"]]
+    return task
+
+
+def turns_in(task):
+    return read(json.dumps([task]).encode(), "a.json").dialogues[0].turns
+
+
+def test_the_annotation_that_label_studio_opens_has_every_current_label(task):
+    shown = [(one["value"]["text"], *one["value"]["paragraphlabels"]) for one in task["annotations"][-1]["result"]]
+    assert shown == [("放歌", "b"), ("晴天", "c")]
+
+
+def test_a_newer_annotation_in_label_studio_wins_over_ours(task):
+    result = {"value": {"start": 0, "end": 0, "paragraphlabels": ["z"]}}
+    task["annotations"].append({"completed_by": 7, "created_at": MAY.isoformat(), "result": [result]})
+    assert turns_in(task)[0].intent == "z"
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_an_edit_in_label_studio_comes_back_under_the_editors_name_and_date(task, copied):
+    if copied:
+        task["annotations"].append(json.loads(json.dumps(task["annotations"][-1])))
+    task["annotations"][-1] |= {"updated_by": 7, "updated_at": MAY.isoformat()}
+    task["annotations"][-1]["result"][0]["value"]["paragraphlabels"] = ["z"]
+    edited = Turn("放歌", intent="z", labels=(*RELABELLED.labels, Label("z", "7", MAY)))
+    assert turns_in(task) == [edited, HISTORY[0].turns[1]]
+
+
+def test_deleting_a_label_in_label_studio_does_not_bring_back_an_older_one(task):
+    del task["annotations"][-1]["result"][0]
+    assert [turn.intent for turn in turns_in(task)] == [None, "c"]
+
+
+def test_label_studio_tasks_from_earlier_versions_keep_their_annotators(task):
+    for annotation in task["annotations"]:
+        for result in annotation["result"]:
+            result["meta"] = {key: result["meta"][key] for key in result["meta"].keys() & {"annotator", "time"}}
+    assert turns_in(task) == HISTORY[0].turns
+
+
+def test_doccano_gets_records_in_which_pandas_makes_no_nan():
+    written = write([*SAMPLE, Dialogue([Turn("好", meta={"filename": "a.wav", "gate": float("nan")})])], "doccano")
+    records = [json.loads(line) for line in written.data.splitlines()]
+    numbers = pandas.DataFrame(records).select_dtypes("number")
+    assert len({tuple(record) for record in records}) == 1
+    assert not numbers.isna().any(axis=None)
+    assert (records[1]["confidence"], records[2]["meta.filename"]) == ("0.6", "a.wav")
+    assert written.left_out == ["The types of 'confidence': an import reads them as text."]
+
+
+@pytest.mark.parametrize("format", ["rasa", "rasa-stories"])
+@pytest.mark.parametrize("text", ["057100007911", "09", "1e3", "0o7", "+.5e1", "${x}", "打给${x}"])
+def test_rasa_gets_in_quotes_what_yaml_1_2_would_not_read_as_text(format, text):
+    data = write([Dialogue([Turn(text), Turn(text, intent=text)], text)], format).data
+    styles = [event.style for event in yaml.parse(data) if getattr(event, "value", None) == text]
+    assert styles == ['"'] * 4
+
+
+def test_rasa_gets_no_ascii_file_with_what_it_would_decode_as_an_escape():
+    assert not write([Dialogue([Turn("C:\\users", intent="a")])], "rasa").data.isascii()
+
+
+@pytest.mark.parametrize("format", ["rasa", "rasa-stories"])
+def test_an_intent_with_a_slash_is_renamed_for_rasa_and_gets_its_name_back(format):
+    dialogues = [Dialogue([Turn("好", intent=intent)]) for intent in ("a/b/c", "a.b.c")]
+    written = write(dialogues, format)
+    assert re.findall(r"intent: (.*)", written.data.decode()) == ["a.b.c_", "a.b.c"]
+    assert "'a/b/c'" in written.left_out[0]
+    assert [one.turns for one in again(dialogues, format)] == [one.turns for one in dialogues]
 
 
 def test_rasa_gets_its_usual_block_of_examples():

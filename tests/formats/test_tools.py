@@ -7,6 +7,9 @@ import pytest
 
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
+from gisnn.formats import ReadOptions
+from gisnn.formats.source import Source
+from gisnn.formats.tools.detection import archive_format
 
 
 def choice(intent, tag="intent"):
@@ -105,6 +108,10 @@ def test_two_intents_on_one_turn_are_refused(reading, content):
     assert problem.cause == "a turn takes one intent, but this has 2: 'a', 'b'. Keep one."
 
 
+def test_a_doccano_label_may_end_in_a_hash(said):
+    assert said("id,text,label,Comments\n7,订票,C#,\n") == [[("订票", "C#")]]
+
+
 def test_a_doccano_zip_has_a_file_for_each_annotator(reading):
     line = '{"id": 7, "text": "订票", "label": %s, "Comments": []}'
     data = zipped({"li.jsonl": line % '["a"]', "wu.jsonl": line % "[]"})
@@ -112,9 +119,16 @@ def test_a_doccano_zip_has_a_file_for_each_annotator(reading):
     assert reading(data, "a.zip").dialogues == [Dialogue([turn], "7")]
 
 
-def test_another_zip_is_not_taken_for_doccano(reading):
-    with pytest.raises(InputError, match="not a doccano export"):
-        reading(zipped({"train.csv": "id,text\n1,a\n", "test.csv": "id,text\n1,b\n"}), "a.zip")
+@pytest.mark.parametrize(
+    ("files", "format"),
+    [
+        ({"li.jsonl": '{"id": 1, "data": "a", "label": ["x"]}', "wu.jsonl": '{"id": 1, "data": "a"}'}, "doccano"),
+        ({"mon.jsonl": '{"id": 1, "text": "a", "label": ["x"]}', "tue.jsonl": '{"id": 1, "text": "b"}'}, None),
+        ({"train.csv": "id,text\n1,a\n", "test.csv": "id,text\n1,a\n"}, None),
+    ],
+)
+def test_only_its_own_zip_is_taken_for_doccano(files, format):
+    assert archive_format(Source(zipped(files), "a.zip", ReadOptions())) == format
 
 
 def test_prodigy_counts_only_what_was_accepted(said):

@@ -1,9 +1,10 @@
-"""Reads the formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, and plain text."""
+"""Reads the formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, fastText and plain text."""
 
 import re
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
+from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Source
 from gisnn.formats.times import standard_time
 from gisnn.formats.values import Refusal, as_intent, as_joining_id, as_name, as_text, shown
@@ -17,6 +18,9 @@ _CCKS_SLOT = re.compile(r'\b(\w+)\s*"\s*:\s*"([^"]*)"')
 
 _NLPCC_ROW = re.compile(r"^ *\d+\t([^\t\n]+)\t[^\t\n]+\t([^\t\n]+)\t*$", re.MULTILINE)
 _NLPCC_SLOT = re.compile(r"<(\w+)>([^<]*)</\1>")
+
+# A label is a word of its own, anywhere in the line. fastText's own example script puts a comma after it.
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*?)(?:\s*,)?(?:\s+|$)")
 
 
 def read_ccks(source: Source) -> None:
@@ -83,6 +87,22 @@ def _nlpcc_turn(fields: list[str]) -> Turn:
         raise Refusal("an NLPCC 2018 row has an id, a text, an intent and a tagged text, separated by tabs.")
     _, text, intent, tagged = [*fields, "", ""][:4]
     return Turn(as_text(text), intent=as_intent(intent), meta=_slot_meta(_NLPCC_SLOT.findall(tagged)))
+
+
+def looks_like_fasttext(head: str) -> bool:
+    """Says whether most lines have a label."""
+    lines = [line for line in head.split("\n") if line.strip()]
+    return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) >= max(len(lines), 1)
+
+
+def read_fasttext(source: Source) -> None:
+    for place, line in source.lines():
+        with source.record(place):
+            names = _FASTTEXT_LABEL.findall(line)
+            if any("," in name or not name for name in names):
+                raise Refusal("in {line}, a label must be __label__NAME, with a space after it.", line=shown(line))
+            intent = intent_of(source, names)
+            source.add(Dialogue([Turn(_FASTTEXT_LABEL.sub("", line).strip(), intent=intent)]))
 
 
 def read_text(source: Source) -> None:

@@ -1,25 +1,28 @@
-"""Reads and writes Rasa's NLU examples and test stories. Examples are also read from JSON."""
+"""Reads Rasa's NLU examples and test stories from YAML, and its examples from the older JSON and Markdown."""
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from dataclasses import replace
 from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import native, values
 from gisnn.formats.json_records import numbered
 from gisnn.formats.source import Record, Source
+from gisnn.formats.tools.shapes import objects_at
+from gisnn.formats.tools.spans import Entity, joined, span_meta
 from gisnn.formats.values import Refusal, as_list, as_object, shown
-from gisnn.formats.writing import Written, count_turns, with_ids
 from gisnn.messages import Message
 
 JSON_KEY = "rasa_nlu_data"
 # [text](type), [text](type:value), [text]{"entity": ...} and [text][{"entity": ...}, ...]
-_ENTITY = re.compile(r"\[([^\[\]]{1,300})\](?:\([^()]{1,300}\)|\{[^{}]{1,600}\}|\[\s*\{[^\[\]]{1,900}\])")
-# Our key in `metadata` for a text to be taken as it stands, with its brackets and outer spaces.
-_LITERAL = "literal"
-# Our key in an example's `metadata` for the id of its dialogue.
-_DIALOGUE = "dialogue_id"
+ENTITY = re.compile(r"\[([^\[\]]{1,300})\](\([^()]{1,300}\)|\{[^{}]{1,600}\}|\[\s*\{[^\[\]]{1,900}\])")
+_ENTITY_NAME = re.compile(r'^\(([^:)]+)|"entity"\s*:\s*"([^"]*)"')
+# Our keys in `metadata`: for a text to be taken as it stands, with its brackets and outer spaces; for the id of an
+# example's dialogue; and for the real names of the intents that were renamed for Rasa.
+LITERAL, DIALOGUE, REAL_NAMES = "literal", "dialogue_id", "real_names"
+MARKDOWN_SECTION = re.compile(r"^[ \t]*##[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.MULTILINE)
+_MARKDOWN_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read_json(source: Source, records: list[Record]) -> None:
@@ -31,7 +34,31 @@ def read_json(source: Source, records: list[Record]) -> None:
             examples += as_list(data.get("common_examples"), "'common_examples'")
     for place, example in numbered(examples):
         with source.record(place):
-            source.add(Dialogue(native.parse_turns([example], source)))
+            record = dict(as_object(example, "an example"))
+            marked = objects_at(record, "entities")
+            record.pop("entities", None)
+            (turn,) = native.parse_turns([record | {"intent": [record.get("intent")]}], source)
+            entities = (Entity(one.get("start"), one.get("end"), one.get("entity")) for one in marked)
+            turn.meta |= span_meta(source, turn.text, entities)
+            source.add(Dialogue([turn]))
+
+
+def read_markdown(source: Source) -> None:
+    text = _MARKDOWN_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), source.text)
+    kind = intent = None
+    for place, line in enumerate(map(str.strip, text.split("\n")), 1):
+        with source.record(place):
+            if section := MARKDOWN_SECTION.match(line):
+                kind, intent = section[1], section[2]
+                if kind != "intent":
+                    source.note_count("Synonyms, regexes and lookup tables left out")
+            elif line.startswith("##"):
+                kind = "unknown"
+                raise Refusal("the heading {line} must be as in '## intent:NAME'.", line=shown(line))
+            elif line and not line.startswith("#") and kind == "intent":
+                if not line.startswith(("-", "*", "+")):
+                    raise Refusal("the example {line} must start with '- '.", line=shown(line))
+                source.add(Dialogue([_turn_of(source, line[1:], {}, intent)]))
 
 
 def read_yaml(source: Source) -> None:
@@ -71,19 +98,34 @@ def _place(mapping: Any, key: str | None, below: int = 0) -> int:
     return mapping.lines.get(key, mapping.line) + below if hasattr(mapping, "lines") else 0
 
 
-def _text_of(value: Any, metadata: dict[str, Any]) -> str:
-    text = values.as_text(value)
+def _turn_of(source: Source, value: Any, metadata: dict[str, Any], intent: Any = None) -> Turn:
+    """Reads a text whose entities are marked in it."""
+    text, name = values.as_text(value), values.as_intent(intent)
     values.check_text(text)
-    return text if metadata.get(_LITERAL) else values.as_text(_plain(text))
+    if isinstance(real_names := metadata.get(REAL_NAMES), dict):
+        name = values.as_intent(real_names.get(name, name))
+    if metadata.get(LITERAL):
+        return Turn(text, intent=name)
+    text, entities = joined(_parts(text))
+    return Turn(values.as_text(text), intent=name, meta=span_meta(source, text, entities))
 
 
-def _plain(text: str) -> str:
-    return _ENTITY.sub(r"\1", text).strip()
+def _parts(text: str) -> Iterator[tuple[str, list[str]]]:
+    position = 0
+    for found in ENTITY.finditer(text):
+        yield text[position : found.start()], []
+        yield found[1], ["".join(groups) for groups in _ENTITY_NAME.findall(found[2])]
+        position = found.end()
+    yield text[position:], []
 
 
 def _metadata_of(holder: dict[str, Any]) -> dict[str, Any]:
     metadata = holder.get("metadata") or {}
     return dict(metadata) if isinstance(metadata, dict) else {"metadata": metadata}
+
+
+def _without_ours(metadata: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in metadata.items() if key not in (LITERAL, REAL_NAMES)}
 
 
 def _read_block(source: Source, block: dict[str, Any]) -> None:
@@ -97,12 +139,12 @@ def _read_block(source: Source, block: dict[str, Any]) -> None:
         with source.record(place):
             example = as_object(example, "an example")
             metadata = _metadata_of(block) | _metadata_of(example)
-            turn = Turn(_text_of(example.get("text"), metadata), intent=intent)
+            turn = _turn_of(source, example.get("text"), metadata, intent)
             history = native.parse_turns(metadata.pop("history", None) or None, source)
             for earlier in history:
                 earlier.target = False
-            own = {"id": metadata.pop(_DIALOGUE, None), "split": metadata.pop("split", None)}
-            turn.meta = {key: value for key, value in metadata.items() if key != _LITERAL}
+            own = {"id": metadata.pop(DIALOGUE, None), "split": metadata.pop("split", None)}
+            turn.meta = _without_ours(metadata) | turn.meta
             source.add(native.dialogue_of(own, [*history, turn]))
 
 
@@ -130,9 +172,9 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
     turns = []
     for step in steps:
         if "user" in step:
-            turns.append(Turn(_text_of(step["user"], metadata), intent=values.as_intent(step.get("intent"))))
+            turns.append(_turn_of(source, step["user"], metadata, step.get("intent")))
         elif "bot" in step:
-            turns.append(Turn(_text_of(step["bot"], metadata), "system"))
+            turns.append(replace(_turn_of(source, step["bot"], metadata), speaker="system"))
         elif "intent" in step or "or" in step:
             line = source.where(_place(step, None))
             raise Refusal("the step at {line} has no 'user' text, so the history has a gap.", line=line)
@@ -141,57 +183,4 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
     history_only = as_list(metadata.pop("history_only", None) or None, "'history_only'")
     for index, turn in enumerate(turns):
         turn.target = str(index) not in history_only
-    metadata.pop(_LITERAL, None)
-    source.add(native.dialogue_of(metadata | {"id": story.get("story")}, turns))
-
-
-def write_nlu(dialogues: list[Dialogue]) -> Written:
-    """Writes an example for each labelled sample, with its id and history in `metadata`, which Rasa ignores."""
-    from gisnn.formats.yaml_documents import Block, dump_document
-
-    by_intent: dict[str, list[dict[str, Any]]] = {}
-    for dialogue in dialogues:
-        said = [t.text if t.speaker == "user" else {"speaker": "system", "text": t.text} for t in dialogue.turns]
-        for index, turn in enumerate(dialogue.turns):
-            if turn.is_sample and turn.intent:
-                own = {_DIALOGUE: dialogue.id, "history": said[:index], "split": dialogue.split}
-                metadata = _filled(**own, literal=_plain(turn.text) != turn.text)
-                by_intent.setdefault(turn.intent, []).append(_filled(text=turn.text, metadata=metadata))
-    blocks = []
-    for intent, examples in by_intent.items():
-        fit_lines = all("metadata" not in example and example["text"].isprintable() for example in examples)
-        lines = Block("".join(f"- {example['text']}\n" for example in examples))
-        blocks.append({"intent": intent, "examples": lines if fit_lines else examples})
-    left_out = count_turns(dialogues, "Samples without a label", lambda turn: turn.is_sample and not turn.intent)
-    left_out += count_turns(dialogues, "Labels of turns that are not samples", lambda t: t.intent and not t.is_sample)
-    ends = [Dialogue(list(takewhile(lambda t: not (t.is_sample and t.intent), one.turns[::-1]))) for one in dialogues]
-    left_out += count_turns(ends, "Other turns after a dialogue's last label", lambda turn: not turn.is_sample)
-    return Written(dump_document({"version": "3.1", "nlu": blocks}), left_out + _never_held(dialogues))
-
-
-def write_stories(dialogues: list[Dialogue]) -> Written:
-    from gisnn.formats.yaml_documents import dump_document
-
-    stories = []
-    for name, dialogue in with_ids(dialogues):
-        turns = dialogue.turns
-        history_only = [index for index, turn in enumerate(turns) if not turn.target]
-        literal = any(_plain(turn.text) != turn.text for turn in turns)
-        metadata = _filled(split=dialogue.split, history_only=history_only, literal=literal)
-        steps = [_filled(user=t.text, intent=t.intent) if t.speaker == "user" else {"bot": t.text} for t in turns]
-        stories.append(_filled(story=name, metadata=metadata, steps=steps))
-    left_out = count_turns(dialogues, "Labels of system turns", lambda t: t.intent and t.speaker == "system")
-    return Written(dump_document({"version": "3.1", "stories": stories}), left_out + _never_held(dialogues))
-
-
-def _filled(**items: Any) -> dict[str, Any]:
-    return {key: value for key, value in items.items() if value}
-
-
-def _never_held(dialogues: list[Dialogue]) -> list[str]:
-    left_out = count_turns(dialogues, "The annotators of turns", lambda turn: turn.labels)
-    left_out += count_turns(
-        dialogues, "The brackets in texts that Rasa itself will read as entities", lambda t: _ENTITY.search(t.text)
-    )
-    keys = {key for one in dialogues for meta in (one.meta, *(turn.meta for turn in one.turns)) for key in meta}
-    return left_out + ([Message("Metadata: {keys}.", keys=values.listed(sorted(keys)))] if keys else [])
+    source.add(native.dialogue_of(_without_ours(metadata) | {"id": story.get("story")}, turns))

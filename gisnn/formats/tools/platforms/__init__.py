@@ -1,0 +1,1 @@
+"""Reads and writes the files of dialogue platforms, and reads schema-guided corpora."""

@@ -9,7 +9,7 @@ from db.data.imports import Import
 from db.importing.by_id import ById, Match, count_up, is_same_turn, match_ids
 from db.importing.by_order import ByOrder
 from db.importing.outcomes import Doubt, TreatAs
-from db.importing.shapes import reshaped_imports
+from db.importing.shapes import reread_imports, reshaped_imports
 from db.importing.stored import Keys, Stored
 from gisnn.dialogue import SPLITS, Dialogue
 from gisnn.errors import InputError
@@ -46,7 +46,7 @@ class Recognition:
         if self.treat_as == "continued":
             self._continue(by_id, by_chance=chance <= len(by_id.conflicts) + 1)
         rest = [one for at, one in enumerate(self.found) if at not in self.matches]
-        if self.treat_as != "new" and (earlier := reshaped_imports(rest, self.file, self.stored)):
+        if self.treat_as != "new" and (earlier := self._read_differently(rest, by_id)):
             ids = ", ".join(f"{one.id} ({one.file})" if one.file else str(one.id) for one in earlier)
             question = Message("import {ids} has brought these turns already, grouped or read differently.", ids=ids)
             self._ask(question, ("new",), set(range(len(self.found))) - set(self.matches), earlier)
@@ -68,6 +68,10 @@ class Recognition:
                 id=self.found[min(conflicts)].id,
             )
             self._ask(question, ("continued", "revised", "new"), conflicts)
+
+    def _read_differently(self, rest: Sequence[Dialogue], by_id: ById) -> list[Import]:
+        reshaped = reshaped_imports(rest, self.file, self.stored)
+        return reshaped or (reread_imports(self.found, self.file, self.stored, by_id.conflicts) if rest else [])
 
     def _ignore_ids(self, by_id: ById) -> bool:
         """Goes by order alone if the rows were numbered again, or another file counts from 1 too. Says if it did."""

@@ -1,7 +1,7 @@
-"""Finds the imports that have brought a file's turns already, grouped into other dialogues."""
+"""Finds the imports that have brought a file's turns already, grouped or read differently."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from sqlalchemy import func, select
@@ -14,6 +14,34 @@ from gisnn.data.overlap import Counted, likeness
 from gisnn.dialogue import Dialogue
 
 _PROBES = 2000
+_BEYOND_CHANCE = 20  # turns
+
+
+def reread_imports(found: Sequence[Dialogue], file: str, stored: Stored, conflicts: Mapping[int, int]) -> list[Import]:
+    """Gives the imports that took these turns for another speaker's, or left their labels in their texts.
+
+    `conflicts` pairs the file's dialogues with the stored ones that have their ids but other turns.
+    """
+    stored.load(conflicts.values())
+    owners = {int(stored.owners[to]) for at, to in conflicts.items() if _only_speakers_differ(found[at], stored, to)}
+    ours = [turn for one in found for turn in one.turns]
+
+    def has_them(one: Import) -> bool:
+        if one.turns != len(ours) or one.turns < 2 or (one.file != file and one.turns < _BEYOND_CHANCE):
+            return False
+        query = select(*turns.c["text", "speaker"]).where(among(turns.c.id, one.own_turns)).order_by(turns.c.id)
+        for limit in (_BEYOND_CHANCE, None):  # the first few rule out nearly every import
+            pairs = list(zip(ours, stored.connection.execute(query.limit(limit)).all(), strict=False))
+            if not all(new.text in old.text for new, old in pairs):
+                return False
+        return any(new.speaker != old.speaker for new, old in pairs) or all(new.text != old.text for new, old in pairs)
+
+    return [one for one in stored.imports if one.id in owners or has_them(one)]
+
+
+def _only_speakers_differ(dialogue: Dialogue, stored: Stored, at: int) -> bool:
+    pairs = list(zip(dialogue.turns, stored.turns(at), strict=False))
+    return all(new.heard == old.heard for new, old in pairs) and any(new.speaker != old.speaker for new, old in pairs)
 
 
 def reshaped_imports(found: Sequence[Dialogue], file: str, stored: Stored) -> list[Import]:

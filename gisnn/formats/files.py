@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gisnn.bulk import without_gc
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
-from gisnn.formats import limits, native
+from gisnn.formats import archives, limits, native, other_kinds
 from gisnn.formats.reading import Format, Problem, Reading, ReadOptions, format_named
 from gisnn.formats.source import Source
 from gisnn.formats.tables import delimited, excel, flat, flat_export
@@ -17,10 +17,14 @@ from gisnn.formats.values import shown
 from gisnn.formats.writing import Written
 from gisnn.messages import Message
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 READ_FORMATS = {
     "native": Format(Message("Native JSON Lines"), ".jsonl"),
     "csv": Format(Message("CSV or TSV"), ".csv"),
     "excel": Format("Excel", ".xlsx"),
+    "parquet": Format("Parquet", ".parquet"),
     "records": Format(Message("Flat JSON records"), ".json"),
     **registry.READ_FORMATS,
 }
@@ -29,6 +33,7 @@ WRITE_FORMATS = {
     "native": Format(Message("Native JSON Lines"), ".jsonl"),
     "csv": Format("CSV", ".csv"),
     "excel": Format("Excel", ".xlsx"),
+    "parquet": Format("Parquet", ".parquet"),
     **registry.WRITE_FORMATS,
 }
 _ROW_WRITERS = {"csv": delimited.write_rows, "excel": excel.write_rows}
@@ -37,7 +42,7 @@ _WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {"native": native.wri
 _READ_AS = {"tsv": "csv", **registry.READ_AS}
 _GUESS = ReadOptions()
 _HEAD_CHARACTERS = 5_000
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 
 
 def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
@@ -53,14 +58,24 @@ def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
 def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
     """Reads the dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
     source = Source(data, name, options)
-    _check(source)
-    given = _READ_AS.get(options.format or "", options.format)
-    format = format_named(given, READ_FORMATS) if given else _detect(source)
-    if format and format in _TABLE_READERS:
-        source.reading.format = format
-        _TABLE_READERS[format](source)
-    else:
-        registry.read(source, format)
+    if len(data) > limits.FILE_BYTES:
+        most = limits.FILE_BYTES // limits.MEGABYTE
+        raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
+    _check_options(source)
+    if data.startswith(archives.GZIP):
+        source = archives.gunzipped(source)
+    return archives.read_zip(source, _read_one) if _holds_files(source) else _read_one(source)
+
+
+@without_gc()
+def read_frame(frame: "DataFrame", name: str, options: ReadOptions = _GUESS) -> Reading:
+    """Reads a pandas DataFrame as `read` does a table. `name` stands for a file's in the messages."""
+    from gisnn.formats.tables import parquet
+
+    source = Source(b"", name, options)
+    _check_options(source)
+    source.reading.format, source.has_rows = "parquet", True
+    parquet.read_frame(source, frame)
     return source.finish()
 
 
@@ -77,6 +92,10 @@ def format_of(path: str | PurePath) -> str:
 
 def write(dialogues: Iterable[Dialogue], format: str) -> Written:
     format = format_named(format, WRITE_FORMATS)
+    if format == "parquet":
+        from gisnn.formats.tables import parquet
+
+        return parquet.write(list(dialogues))
     if format in _ROW_WRITERS:
         return flat_export.write(list(dialogues), _ROW_WRITERS[format])
     return _WRITERS[format](list(dialogues))
@@ -87,15 +106,8 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[Any]], format: st
     return flat_export.write_cells(header, rows, _ROW_WRITERS[format_named(format, _ROW_WRITERS)])
 
 
-def _check(source: Source) -> None:
+def _check_options(source: Source) -> None:
     options = source.options
-    if len(source.data) > limits.FILE_BYTES:
-        most = limits.FILE_BYTES // limits.MEGABYTE
-        raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
-    if not source.data:
-        raise source.error("it is empty.")
-    if source.data.startswith(_OLD_EXCEL):
-        raise source.error("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV.")
     if options.date_order not in (None, "dmy", "mdy"):
         raise source.error("{--date-order} {order} must be dmy or mdy.", order=shown(options.date_order))
     if options.header_row is not None and options.header_row < 0:
@@ -104,10 +116,54 @@ def _check(source: Source) -> None:
         raise source.error("{--delimiter} {given} must be one character, or tab.", given=shown(options.delimiter))
 
 
+def _given_format(source: Source) -> str | None:
+    given = _READ_AS.get(source.options.format or "", source.options.format)
+    return format_named(given, READ_FORMATS) if given else None
+
+
+def _holds_files(source: Source) -> bool:
+    """Says whether a file is a zip archive of other files, and not a workbook or one tool's export."""
+    if not source.data.startswith(detection.ZIP):
+        return False
+    other_kinds.refuse_document(source)
+    if excel.is_workbook(source) or _given_format(source) in ("doccano", "dialogflow"):
+        return False
+    return bool(source.options.member or source.options.format) or not detection.archive_format(source)
+
+
+def _read_one(source: Source) -> Reading:
+    data, given = source.data, _given_format(source)
+    if not data:
+        raise source.error("it is empty.")
+    if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or b"\0" in data):
+        from gisnn.formats.tables import parquet  # here, since it loads pyarrow
+
+        source.reading.format, source.has_rows = "parquet", True
+        parquet.read(source, None if given == "parquet" else given)
+        return source.finish()
+    if data.startswith(archives.GZIP) or _holds_files(source):
+        raise source.error("it is an archive inside an archive. Unpack it first.")
+    if not data.startswith((detection.ZIP, excel.OLD_OFFICE)):
+        other_kinds.refuse_binary(source)
+    format = given or _detect(source)
+    if format == "parquet":
+        raise source.error("it is not a Parquet file. If it is a Git LFS pointer, download the file that it names.")
+    if format in ("csv", "excel"):
+        source.reading.format, source.has_rows = format, format == "excel"
+        flat.read(source, *(excel if format == "excel" else delimited).load(source))
+    else:
+        registry.read(source, format)
+    return source.finish()
+
+
 def _detect(source: Source) -> str | None:
     """Gives the format, or None for JSON, which its records tell apart."""
+    if source.data.startswith(excel.OLD_OFFICE):
+        return "excel"
     if source.data.startswith(detection.ZIP):
-        return "excel" if excel.is_workbook(source) else detection.archive_format(source) or "doccano"
+        return "excel" if excel.is_workbook(source) else detection.archive_format(source)
+    if source.suffix == ".parquet":
+        return "parquet"
     head = source.text[:_HEAD_CHARACTERS]
     if source.suffix in (".json", ".jsonl", ".ndjson") or detection.JSON_START.match(head):
         return None
@@ -122,9 +178,3 @@ def _detect(source: Source) -> str | None:
     if source.suffix not in (".txt", ".text", ""):
         raise source.error("its format is not known. Give {--format}: {formats}.", formats=", ".join(READ_FORMATS))
     return "text"
-
-
-_TABLE_READERS: dict[str, Callable[[Source], None]] = {
-    "csv": lambda source: flat.read(source, *delimited.load(source)),
-    "excel": lambda source: flat.read(source, *excel.load(source)),
-}

@@ -11,7 +11,7 @@ from gisnn.messages import Message, lines
 
 NO_COLUMN = "none"
 _PROBLEMS_SHOWN = 5
-_OTHER_NAMES = {"jsonl": "native", "xlsx": "excel", "labelstudio": "label-studio", "txt": "text"}
+_OTHER_NAMES = {"jsonl": "native", "xlsx": "excel", "xls": "excel", "labelstudio": "label-studio", "txt": "text"}
 
 
 class Option(str):
@@ -64,6 +64,7 @@ class ReadOptions:
     literal_labels: bool = False  # every label is an intent's name, even NULL, -1 or a#b
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
     sheet: str | None = None
+    member: str | None = None  # the one file to read in a zip archive
     header_row: int | None = None  # from 1; with 0 there is no header, and the columns are named 1, 2, 3 and so on
     delimiter: str | None = None  # one character, or "tab"
     literal_quotes: bool = False  # quotation marks are part of the text and enclose nothing
@@ -100,6 +101,7 @@ class Reading:
     columns: list[str] = field(default_factory=list)
     mapping: dict[str, str | None] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)  # of a zip archive
     topics: dict[str, str] = field(default_factory=dict)  # by intent, where the file gives one
 
     def require_clean(self) -> None:

@@ -35,6 +35,7 @@ class Source:
         self.options = options
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
+        self.has_rows = False  # whether a place is a row, as in a worksheet, and not a line
         self._noted: set[tuple] = set()
         self._counts: Counter[tuple] = Counter()
         self._first_places: dict[tuple, Place] = {}
@@ -56,6 +57,8 @@ class Source:
         except LookupError:
             fault = self.error("{--encoding} {name} is unknown. Try utf-8 or gb18030.", name=shown(encoding))
         except ValueError as error:
+            if b"\0\0" in self.data and not self.options.encoding:
+                raise self.error("it is not text. Save the dialogues as CSV, Excel, Parquet or JSON.") from None
             cause = str(error)
             fault = self.error(
                 "it is not in {name} ({cause}). If it is text, give its {--encoding}.", name=encoding, cause=cause
@@ -86,7 +89,7 @@ class Source:
 
     @contextmanager
     def unpacking(self, kind: str) -> Iterator[None]:
-        """Reports as damage whatever the zip and workbook libraries raise, which is of many types."""
+        """Reports as damage whatever the zip, workbook and Parquet libraries raise, which is of many types."""
         try:
             yield
         except FileError:
@@ -100,10 +103,13 @@ class Source:
         with self.unpacking("zip archive or Excel workbook"):
             archive = zipfile.ZipFile(io.BytesIO(self.data))
         # zipfile unpacks no more than an entry declares, so this bounds what is really read.
-        if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+        self.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+        return archive
+
+    def check_unpacked(self, size: int) -> None:
+        if size > limits.UNPACKED_BYTES:
             most = limits.UNPACKED_BYTES // limits.MEGABYTE
             raise self.error("it unpacks to more than the limit of {most} MB. Split it.", most=most)
-        return archive
 
     def where(self, place: Place) -> Message:
         match place:
@@ -113,8 +119,7 @@ class Source:
                 return Message("record {number}", number=record)
             case (line, record):
                 return Message("line {line} (record {record})", line=line, record=record)
-        is_sheet = self.reading.format == "excel"
-        return Message("row {number}", number=place) if is_sheet else Message("line {number}", number=place)
+        return Message("row {number}", number=place) if self.has_rows else Message("line {number}", number=place)
 
     def error(self, template: str, /, at: Place | None = None, **values: Any) -> FileError:
         """Makes the error for a fault of the whole file."""

@@ -131,6 +131,8 @@ def folded(name: str) -> str:
 
 def as_intent(value: Any) -> str | None:
     """Gives the one intent exactly as it is named, bare or as the only item of a list. See also `labels.intent_of`."""
+    if isinstance(value, Refusal):
+        raise value
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
     if isinstance(value, list):

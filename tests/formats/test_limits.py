@@ -90,5 +90,5 @@ def test_a_missing_file(tmp_path):
 
 
 def test_importing_the_package_loads_no_heavy_library():
-    code = "import sys, gisnn.formats; print({'torch', 'pandas', 'openpyxl', 'yaml'} & set(sys.modules))"
+    code = "import sys, gisnn.formats; print({'torch', 'pandas', 'pyarrow', 'openpyxl', 'yaml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).strip() == b"set()"

@@ -3,11 +3,11 @@
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from gisnn.errors import InputError
 from gisnn.formats import limits
@@ -20,6 +20,18 @@ _COLUMNS = 16_384
 _CELL_LENGTH = 32_767
 # A workbook writes what XML cannot hold as _xHHHH_, and escapes the underscore of a literal one.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # how .xls and .doc files begin, and a workbook with a password
+
+_Sheet = Callable[[], Iterator[Row]]
+
+
+class _Cell(NamedTuple):
+    """A _Cell has what `_text_of` needs of an openpyxl cell."""
+
+    value: Any
+    data_type: str
+    number_format: str
+    coordinate: str = ""
 
 
 def is_workbook(source: Source) -> bool:
@@ -28,10 +40,15 @@ def is_workbook(source: Source) -> bool:
 
 def load(source: Source) -> tuple[list[Record], list[str]]:
     """Gives the chosen sheet's rows as flat records, and its columns."""
-    if not is_workbook(source):
+    is_old = source.data.startswith(OLD_OFFICE)
+    if not is_old and not is_workbook(source):
         raise source.error("it is not an Excel workbook. Save it as .xlsx or CSV.")
     with source.unpacking("Excel workbook"), warnings.catch_warnings(action="ignore"):
-        rows = list(_rows(source, _choose_sheet(source)))
+        if is_old:
+            sheets = _old_sheets(source)
+        else:
+            sheets = {one.title: partial(_rows, source, one) for one in _open(source, results=False).worksheets}
+        rows = list(_choose_sheet(source, sheets)())
     return to_records(source, rows)
 
 
@@ -41,8 +58,7 @@ def _open(source: Source, *, results: bool) -> Any:
     return load_workbook(io.BytesIO(source.data), read_only=True, data_only=results, keep_links=False)
 
 
-def _choose_sheet(source: Source) -> Any:
-    sheets = {sheet.title: sheet for sheet in _open(source, results=False).worksheets}
+def _choose_sheet(source: Source, sheets: Mapping[str, _Sheet]) -> _Sheet:
     source.reading.sheets = list(sheets)
     if (wanted := source.options.sheet) is not None:
         if wanted not in sheets:
@@ -52,7 +68,7 @@ def _choose_sheet(source: Source) -> Any:
         return sheets[wanted]
     if len(sheets) == 1:
         return next(iter(sheets.values()))
-    heads = {title: list(islice(_rows(source, sheet), HEAD_ROWS)) for title, sheet in sheets.items()}
+    heads = {title: list(islice(sheet(), HEAD_ROWS)) for title, sheet in sheets.items()}
     filled = [title for title, head in heads.items() if head]
     tables = [title for title in filled if find_header(heads[title], source.options)] or filled
     if len(tables) > 1:
@@ -60,6 +76,37 @@ def _choose_sheet(source: Source) -> Any:
     if len(filled) > 1:
         source.note("Only the sheet {sheet!r} is read. To read another, give {--sheet}.", sheet=tables[0])
     return sheets[(tables or list(sheets))[0]]
+
+
+def _old_sheets(source: Source) -> Mapping[str, _Sheet]:
+    """Gives the sheets of an .xls file, whose cells read as those of an .xlsx file do."""
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(file_contents=source.data, formatting_info=True, logfile=io.StringIO())
+    except xlrd.XLRDError:
+        raise source.error(
+            "it is an Office file with a password, or not a workbook. Save it as .xlsx without one, or as CSV."
+        ) from None
+
+    def cell_of(cell: Any, row: int, column: int) -> _Cell:
+        value, style = cell.value, book.format_map.get(book.xf_list[cell.xf_index].format_key)
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return _Cell(xlrd.error_text_from_code.get(value), "e", "", xlrd.cellname(row, column))
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(value, book.datemode)
+            value = moment.time() if value < 1 else moment
+        return _Cell(
+            bool(value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else value, "", style.format_str if style else ""
+        )
+
+    def rows(sheet: Any) -> Iterator[Row]:
+        for row, cells in enumerate(sheet.get_rows()):
+            texts = [_text_of(cell_of(cell, row, column)) for column, cell in enumerate(cells)]
+            if is_filled((row + 1, texts)):
+                yield row + 1, texts
+
+    return {sheet.name: partial(rows, sheet) for sheet in book.sheets()}
 
 
 def _rows(source: Source, sheet: Any) -> Iterator[Row]:

@@ -34,6 +34,10 @@ def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
             yield record
 
 
+def columns_of(records: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(_FIRST_COLUMNS) | {key: None for record in records for key in record})
+
+
 def _column_of(key: str) -> str:
     misleads = key in _STRUCTURAL or purpose_of(key) or key.startswith((DIALOGUE_PREFIX, TURN_PREFIX, "_"))
     return TURN_PREFIX + key if (misleads and key != "time") or not plain_name(key) else key
@@ -41,7 +45,7 @@ def _column_of(key: str) -> str:
 
 def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
     records = list(turn_records(dialogues))
-    columns = list(dict.fromkeys(_FIRST_COLUMNS) | {key: None for record in records for key in record})
+    columns = columns_of(records)
     typed = {key for record in records for key, value in record.items() if not isinstance(value, str)}
     typed -= {*_FIRST_COLUMNS, ANNOTATIONS}
     remark = Message("The types of {keys}: an import reads them as text.", keys=listed(sorted(typed)))

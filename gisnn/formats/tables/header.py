@@ -79,18 +79,18 @@ def to_records(source: Source, rows: list[Row]) -> tuple[list[Record], list[str]
             source.note("The header is in {place}; what stands above it is left out.", place=source.where(number))
     if len(names) > limits.COLUMNS:
         raise source.error("it has more columns than the limit of {limit:,}.", limit=limits.COLUMNS)
-    columns = _distinct(names) if any(names) or len(names) > 1 else ["text"]
+    columns = distinct(names) if any(names) or len(names) > 1 else ["text"]
     return list(_named(source, rows[start:], names, columns)), columns
 
 
 def _no_header(source: Source, first: Row) -> Exception:
     if row := source.options.header_row:
-        unit = Message("row") if source.reading.format == "excel" else Message("line")
+        unit = Message("row") if source.has_rows else Message("line")
         return source.error("{--header-row} {row} names no {unit} that has cells.", row=row, unit=unit)
     number, cells = first
     if isinstance(cells, Refusal):
         return source.error(cells.message, at=number)
-    source.reading.columns = _distinct([str(cell).strip() for cell in cells[: limits.COLUMNS]])
+    source.reading.columns = distinct([str(cell).strip() for cell in cells[: limits.COLUMNS]])
     return source.error(
         "none of {columns} is a usual column name. If this is the header, choose with {--text-column} and "
         "{--intent-column}. If there is no header, give {--header-row} 0 and the columns by number, as in "
@@ -100,7 +100,8 @@ def _no_header(source: Source, first: Row) -> Exception:
     )
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
+    """Gives each column a name of its own, by adding its number to one that is empty or repeated."""
     columns: dict[str, None] = {}
     for number, name in enumerate(names, 1):
         column = name or str(number)
@@ -124,7 +125,7 @@ def _named(source: Source, rows: list[Row], names: list[str], columns: list[str]
         record = dict(zip(columns, cells, strict=False))
         if len(cells) < width:
             record |= dict.fromkeys(columns[len(cells) :], "")
-            if source.reading.format != "excel":  # a worksheet does not store the empty cells at the end of a row
+            if not source.has_rows:  # a worksheet does not store the empty cells at the end of a row
                 source.note_count(
                     "Rows with fewer cells than the header, whose last columns are taken as empty", at=place
                 )

@@ -13,7 +13,7 @@ from drawing.language import _, pgettext, translated
 from drawing.templating import render
 from drawing.terms import split_titles
 from gisnn.errors import InputError
-from gisnn.formats import Reading
+from gisnn.formats import READ_FORMATS, Reading
 from pages.views import address, session
 from pages.views.data import upload
 from pages.views.explore import filters
@@ -26,8 +26,10 @@ _PAGE = 15
 
 
 def import_tab(context: Context) -> None:
-    label = _("CSV, Excel, JSON Lines, Label Studio, doccano, Rasa, Prodigy, CCKS2018, NLPCC 2018 or plain text")
-    files = st.file_uploader(label, accept_multiple_files=True, key=f"upload-{st.session_state.get('uploads', 0)}")
+    label = _("CSV, Excel, Parquet, JSON, plain text or another tool's export, also as .zip or .gz")
+    known = " · ".join(translated(format.title) for format in READ_FORMATS.values())
+    key = f"upload-{st.session_state.get('uploads', 0)}"
+    files = st.file_uploader(label, accept_multiple_files=True, key=key, help=known)
     if not files:
         notice(_("You see how each file was read, and what it would change, before anything is written."), "quiet")
         _past_imports(context)

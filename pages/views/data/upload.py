@@ -89,6 +89,7 @@ def _control_titles() -> dict[str, str]:
         "format": _("Format"),
         "encoding": _("Encoding"),
         "sheet": _("Sheet"),
+        "member": _("File in the archive"),
         "header_row": _("Header row"),
         "delimiter": _("Delimiter"),
         "date_order": _("Date order"),
@@ -136,6 +137,8 @@ def _other_choices(reading: Reading, prefix: str) -> None:
         )
         st.text_input(titles["encoding"], key=f"{prefix}encoding", placeholder=reading.encoding)
         _guessable(titles["sheet"], f"{prefix}sheet", {name: name for name in reading.sheets}, None)
+        if reading.members:
+            _guessable(titles["member"], f"{prefix}member", {name: name for name in reading.members}, None)
     with second:
         st.number_input(
             titles["header_row"], 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header.")

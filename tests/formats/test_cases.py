@@ -114,3 +114,7 @@ def test_empty_turns_leave_no_gap_in_the_numbers_and_no_dialogue_without_a_sampl
     assert told(reading([{"history": ["a"], "text": None}, {"history": ["", "a"], "text": "b"}], "a.jsonl")) == [
         ["a", "b"]
     ]
+
+
+def test_a_spreadsheets_serial_dates_are_pointed_out(reading):
+    assert "format them as dates" in reading("text,intent,time\na,x,45366.33\n").notes[0]

@@ -14,6 +14,7 @@ from gisnn.formats.values import Refusal, as_name, shown
 
 _TURN_NUMBER = re.compile(r"(?:第|turn|t)?[\s_-]*(\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0*)?\s*[轮句]?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
+_SERIAL = re.compile(r"[45]\d{4}(\.\d+)?")  # days since 1900, for the years from 2009 on
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
@@ -42,6 +43,15 @@ def settle_date_order(source: Source, times: list[tuple[Place, str]], *, needed:
         raise source.error(doubt, next(place for place, time in times if time == example))
     source.note("Times are kept as written, because {doubt}", doubt=doubt)
     return None
+
+
+def note_serials(source: Source, times: list[tuple[Place, str]]) -> None:
+    """Points out times that a spreadsheet has saved as numbers of days. They sort rightly, but name no date."""
+    if times and all(_SERIAL.fullmatch(time) for _, time in times):
+        source.note(
+            "Times such as {time} are kept as written. If they are a spreadsheet's dates, format them as dates there.",
+            time=shown(times[0][1]),
+        )
 
 
 def by_number(source: Source, numbers: list[int], speakers: list[str]) -> list[int]:

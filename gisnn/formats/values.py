@@ -40,7 +40,7 @@ _SPLITS: dict[str, Split] = _spellings(
 _TRUTHS: dict[str, str] = _spellings(true="1 yes y t 是 真", false="0 no n f 否 假")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAMAGED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|#N/A|#[A-Z/0]+[!?]|NaN|nan")
-_NULLS = frozenset({"NULL", "null", "Null", "(null)", "\\N", "None", "none", "undefined", "NA", "N/A", "<NA>"})
+_NULLS = frozenset({"NULL", "null", "Null", "(null)", "\\N", "None", "none", "undefined", "NA", "N/A", "n/a", "<NA>"})
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 60, 2
 

@@ -57,8 +57,8 @@ class Layout:
         if not self.grouped and not self.wide:
             self._note_unused_id()
         self._note_unused()
-        times = [(place, time) for place, time in self._cells(chosen["time"]) if isinstance(time, str)]
-        ordering.note_serials(source, times)
+        ordering.note_serials(source, cells := self._cells(chosen["time"]))
+        times = [(place, time) for place, time in cells if isinstance(time, str)]
         sorts_by_time = self.grouped and not chosen["turn"] and self._repeats(chosen["dialogue"])
         self.date_order = ordering.settle_date_order(source, times, needed=sorts_by_time)
 

@@ -45,9 +45,9 @@ def settle_date_order(source: Source, times: list[tuple[Place, str]], *, needed:
     return None
 
 
-def note_serials(source: Source, times: list[tuple[Place, str]]) -> None:
+def note_serials(source: Source, times: list[tuple[Place, Any]]) -> None:
     """Points out times that a spreadsheet has saved as numbers of days. They sort rightly, but name no date."""
-    if times and all(_SERIAL.fullmatch(time) for _, time in times):
+    if times and all(_SERIAL.fullmatch(str(time)) for _, time in times):
         source.note(
             "Times such as {time} are kept as written. If they are a spreadsheet's dates, format them as dates there.",
             time=shown(times[0][1]),

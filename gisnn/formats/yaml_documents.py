@@ -1,4 +1,4 @@
-"""Reads and writes YAML. Every scalar is read as a string, so `no` and `001` stay what they are."""
+"""Reads YAML. Every scalar is read as a string, so `no` and `001` stay what they are."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,10 +18,6 @@ class Mapping(dict[str, Any]):
     lines: dict[str, int]
 
 
-class Block(str):
-    """A Block is a string to be written in the literal style, after a `|`."""
-
-
 class _Loader(yaml.CBaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         mapping = Mapping()
@@ -34,14 +30,6 @@ class _Loader(yaml.CBaseLoader):
             mapping[key] = self.construct_object(value_node, deep=True)
             mapping.lines[key] = value_node.start_mark.line + 1
         return mapping
-
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-_Dumper.add_representer(Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|"))
 
 
 def load_documents(source: Source) -> list[Any]:
@@ -78,7 +66,3 @@ def _check_size(source: Source, events: Iterable[Any]) -> None:
             raise source.error("the YAML is nested deeper than the limit of {limit} levels.", limit=limit, at=line)
         if growth > (limit := limits.YAML_ALIAS_GROWTH):
             raise source.error("its aliases add more than the limit of {limit:,} characters.", limit=limit, at=line)
-
-
-def dump_document(document: Any) -> bytes:
-    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30).encode()

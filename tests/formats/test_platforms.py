@@ -109,7 +109,11 @@ WITH_AN_ENTITY = {
     "rasa.md": "## intent:a\n*  😀放[晴天](song:sunny)\n",
     "rasa.yml": 'nlu:\n- intent: a\n  examples: |\n    - 😀放[晴天]{"role": "x", "entity": "song"}\n',
     "rasa.json": [
-        {"rasa_nlu_data": {"common_examples": [{"text": TEXT, "entities": [IN_POINTS | {"entity": "song"}]}]}}
+        {
+            "rasa_nlu_data": {
+                "common_examples": [{"text": TEXT, "entities": [{"start": "2", "end": 4.0, "entity": "song"}]}]
+            }
+        }
     ],
     "argilla.json": [{"fields": {"text": TEXT}, "responses": {"slots": [{"value": [IN_POINTS | {"label": "song"}]}]}}],
     "doccano.jsonl": [{"text": TEXT, "cats": ["a"], "entities": [[2, 4, "song"]]}],
@@ -185,9 +189,10 @@ def test_fasttext_labels_may_stand_anywhere(reading, said):
     lines = "放 晴天\t__label__音乐\n__label__2 , call, please\n__label__-1 bad\nunlabelled\n"
     pairs = [("放 晴天", "音乐"), ("call, please", "2"), ("bad", "-1"), ("unlabelled", None)]
     assert said(lines, "data.train") == [[pair] for pair in pairs]
-    several, joined = reading("__label__a __label__b c\n__label__a,play jazz\n", "a.txt").problems
+    several, joined, glued = reading("__label__a __label__b c\n__label__a,play jazz\n好__label__a\n", "a.txt").problems
     assert "takes one intent" in several.cause
-    assert "with a space after it" in joined.cause
+    assert "with spaces round it" in joined.cause
+    assert glued.place == "line 3"
 
 
 def test_a_table_of_fasttext_labels_is_still_a_table(said):

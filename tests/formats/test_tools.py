@@ -143,6 +143,19 @@ def test_prodigy_counts_only_what_was_accepted(said):
     assert said([{"text": "嗯", "label": "话费", "answer": "reject", "dialogue_id": "d"}]) == [[("嗯", None)]]
 
 
+def test_prodigy_answers_are_read_in_any_case_and_an_unknown_one_is_refused(reading):
+    result = reading([{"text": one, "label": "a", "answer": one, "_input_hash": one} for one in (" Accept", "ok")])
+    assert [dialogue.turns[0].intent for dialogue in result.dialogues] == ["a"]
+    assert [problem.place for problem in result.problems] == ["line 2"]
+
+
+@pytest.mark.parametrize("lost", ["", "NULL"])
+def test_an_nlpcc_row_without_its_id_takes_its_dialogue_with_it(reading, lost):
+    result = reading(f"{lost}\t放歌\tplay\t放歌\n1\t换\tnext\t换\n\n2\t停\tstop\t停\n", "a.txt")
+    assert [dialogue.id for dialogue in result.dialogues] == ["2"]
+    assert [problem.place for problem in result.problems] == ["line 1"]
+
+
 def test_prodigy_sessions_are_annotators(reading):
     tasks = [
         {"text": "好", "accept": [intent], "answer": "accept", "_input_hash": 1, "_annotator_id": who}

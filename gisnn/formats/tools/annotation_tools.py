@@ -15,7 +15,7 @@ from gisnn.formats.tables.flat_export import turn_records
 from gisnn.formats.tools.annotators import ANNOTATED_AT
 from gisnn.formats.tools.shapes import attempted, has_key, lifted, objects_at
 from gisnn.formats.tools.spans import SPANS, Entity, span_meta
-from gisnn.formats.values import listed
+from gisnn.formats.values import Refusal, folded, listed, shown
 from gisnn.formats.writing import Written
 from gisnn.messages import Message
 
@@ -144,7 +144,10 @@ def is_prodigy(record: dict[str, Any]) -> bool:
 
 def read_prodigy(source: Source, records: list[Record]) -> None:
     def adapt(task: dict[str, Any]) -> dict[str, Any]:
-        accepted = task.get("answer", "accept") == "accept"
+        answer = folded(str(task.get("answer", "accept")).strip())
+        if answer not in _PRODIGY_ANSWERS and task["answer"] is not None:
+            raise Refusal("the answer {answer} must be 'accept', 'reject' or 'ignore'.", answer=shown(task["answer"]))
+        accepted = answer == "accept"
         if not accepted:
             source.note_count("Rejected or ignored answers, which are not labels")
         record = {key: value for key, value in task.items() if key not in _PRODIGY_OWN}

@@ -7,7 +7,7 @@ from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Source
 from gisnn.formats.times import standard_time
-from gisnn.formats.values import Refusal, as_intent, as_joining_id, as_name, as_text, shown
+from gisnn.formats.values import Refusal, as_intent, as_joining_id, as_name, as_text, is_null, shown
 
 # CCKS2018 looks like CSV but is not: its last field is bare JSON. A few published rows have broken
 # JSON or a stray third part in a turn, so both are matched loosely.
@@ -69,15 +69,21 @@ def looks_like_nlpcc(head: str) -> bool:
 
 def read_nlpcc(source: Source) -> None:
     groups: dict[str | None, list[tuple[int, list[str]]]] = {}
+    lost = []
     for place, line in source.lines():
         with source.record(place):
-            groups.setdefault(as_joining_id(line.split()[0]), []).append((place, line.strip().split("\t")))
+            name = line.split()[0]
+            if is_null(name) or (line.startswith("\t") and not name.isdecimal()):
+                lost.append(place)
+                raise Refusal("the row has no dialogue id, so the dialogues that touch it are left out too.")
+            groups.setdefault(as_joining_id(name), []).append((place, line.strip().split("\t")))
+    beside_lost = {place + step for place in lost for step in (-1, 1)}
     for name, group in groups.items():
         turns = []
         for place, fields in group:
             with source.record(place):
                 turns.append(_nlpcc_turn(fields))
-        if len(turns) == len(group):
+        if len(turns) == len(group) and not any(place in beside_lost for place, _ in group):
             with source.record(group[0][0]):
                 source.add(Dialogue(turns, name))
 
@@ -98,11 +104,11 @@ def looks_like_fasttext(head: str) -> bool:
 def read_fasttext(source: Source) -> None:
     for place, line in source.lines():
         with source.record(place):
-            names = _FASTTEXT_LABEL.findall(line)
-            if any("," in name or not name for name in names):
-                raise Refusal("in {line}, a label must be __label__NAME, with a space after it.", line=shown(line))
+            names, text = _FASTTEXT_LABEL.findall(line), _FASTTEXT_LABEL.sub("", line).strip()
+            if "__label__" in text or any("," in name or not name for name in names):
+                raise Refusal("in {line}, a label must be __label__NAME, with spaces round it.", line=shown(line))
             intent = intent_of(source, names)
-            source.add(Dialogue([Turn(_FASTTEXT_LABEL.sub("", line).strip(), intent=intent)]))
+            source.add(Dialogue([Turn(text, intent=intent)]))
 
 
 def read_text(source: Source) -> None:

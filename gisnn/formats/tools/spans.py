@@ -1,5 +1,6 @@
 """Works out where a turn's entities stand, in code points and with the end excluded, whatever a tool counts."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from gisnn.formats.source import Source
 from gisnn.formats.values import as_name
 
 SPANS = "spans"  # the key in a turn's metadata
+_OFFSET = re.compile(r"([0-9]{1,9})(?:\.0)?")
 
 
 class Entity(NamedTuple):
@@ -34,9 +36,15 @@ def span_meta(source: Source, text: Any, entities: Iterable[Entity], *, utf16: b
     return {SPANS: records} if records else {}
 
 
+def offset(value: Any) -> int | None:
+    """Reads an offset, which a program may have written as 3, 3.0 or "3"."""
+    found = _OFFSET.fullmatch(str(value))
+    return int(found[1]) if found else None
+
+
 def _ends(text: Any, entity: Entity, utf16: bool) -> tuple[int, int] | None:
-    start, end = entity.start, entity.end
-    if not (isinstance(text, str) and type(start) is int and type(end) is int and 0 <= start < end):
+    start, end = offset(entity.start), offset(entity.end)
+    if start is None or end is None or start >= end or not isinstance(text, str):
         return None
     as_points = (start, end) if end <= len(text) else None
     as_units = _from_utf16(text, start, end)

@@ -8,7 +8,7 @@ from gisnn.formats import values
 from gisnn.formats.json_records import numbered
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tools.shapes import has_key, list_at, objects_at
-from gisnn.formats.tools.spans import Entity, span_meta
+from gisnn.formats.tools.spans import Entity, offset, span_meta
 from gisnn.formats.values import Refusal, as_object
 
 _IRRELEVANT = "Irrelevant"  # what Watson's own pages call a counterexample
@@ -48,8 +48,8 @@ def _luis_entities(example: dict[str, Any]) -> Iterator[Entity]:
     while entities:
         entity = entities.pop()
         entities += objects_at(entity, "children")
-        last = entity.get("endPos")
-        yield Entity(entity.get("startPos"), last + 1 if type(last) is int else None, entity.get("entity"))
+        last = offset(entity.get("endPos"))
+        yield Entity(entity.get("startPos"), None if last is None else last + 1, entity.get("entity"))
 
 
 def read_watson(source: Source, records: list[Record]) -> None:

@@ -149,7 +149,7 @@ def test_prodigy_answers_are_read_in_any_case_and_an_unknown_one_is_refused(read
     assert [problem.place for problem in result.problems] == ["line 2"]
 
 
-@pytest.mark.parametrize("lost", ["", "NULL"])
+@pytest.mark.parametrize("lost", ["", "NULL", "inf"])
 def test_an_nlpcc_row_without_its_id_takes_its_dialogue_with_it(reading, lost):
     result = reading(f"{lost}\t放歌\tplay\t放歌\n1\t换\tnext\t换\n\n2\t停\tstop\t停\n", "a.txt")
     assert [dialogue.id for dialogue in result.dialogues] == ["2"]

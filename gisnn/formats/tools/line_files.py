@@ -69,14 +69,16 @@ def looks_like_nlpcc(head: str) -> bool:
 
 def read_nlpcc(source: Source) -> None:
     groups: dict[str | None, list[tuple[int, list[str]]]] = {}
+    rows = [(place, line.split()[0], line) for place, line in source.lines()]
+    ids_are_numbers = 2 * sum(name.isdecimal() for _, name, _ in rows) > len(rows)
     lost = []
-    for place, line in source.lines():
+    for place, name, line in rows:
         with source.record(place):
-            name = line.split()[0]
-            if is_null(name) or (line.startswith("\t") and not name.isdecimal()):
+            joining = as_joining_id(name)
+            if not name.isdecimal() and (ids_are_numbers or is_null(name) or line.startswith("\t")):
                 lost.append(place)
                 raise Refusal("the row has no dialogue id, so the dialogues that touch it are left out too.")
-            groups.setdefault(as_joining_id(name), []).append((place, line.strip().split("\t")))
+            groups.setdefault(joining, []).append((place, line.strip().split("\t")))
     beside_lost = {place + step for place in lost for step in (-1, 1)}
     for name, group in groups.items():
         turns = []

@@ -80,14 +80,14 @@ def read_nlpcc(source: Source) -> None:
                 raise Refusal("the row has no dialogue id, so the dialogues that touch it are left out too.")
             groups.setdefault(joining, []).append((place, line.strip().split("\t")))
     beside_lost = {place + step for place in lost for step in (-1, 1)}
-    for name, group in groups.items():
+    for dialogue_id, group in groups.items():
         turns = []
         for place, fields in group:
             with source.record(place):
                 turns.append(_nlpcc_turn(fields))
         if len(turns) == len(group) and not any(place in beside_lost for place, _ in group):
             with source.record(group[0][0]):
-                source.add(Dialogue(turns, name))
+                source.add(Dialogue(turns, dialogue_id))
 
 
 def _nlpcc_turn(fields: list[str]) -> Turn:

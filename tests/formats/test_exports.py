@@ -110,7 +110,7 @@ SCORED = Turn("父亲", intent="音乐", meta={"predicted": "其他", "confidenc
 SAMPLE = [Dialogue([Turn("=1+1"), SCORED], "d1", "test")]
 
 
-@pytest.mark.parametrize("format", [name for name in WRITE_FORMATS if name != "excel"])
+@pytest.mark.parametrize("format", [name for name in WRITE_FORMATS if name not in ("excel", "parquet")])
 def test_chinese_is_readable(format):
     assert "父亲" in write(SAMPLE, format).data.decode()
 

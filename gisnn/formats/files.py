@@ -1,64 +1,48 @@
 """Lists the formats, tells which one a file has, and passes the work to its reader or writer."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gisnn.bulk import without_gc
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
-from gisnn.formats import limits, native
-from gisnn.formats.json_records import load_records
+from gisnn.formats import archives, limits, native, other_kinds
 from gisnn.formats.reading import Format, Problem, Reading, ReadOptions, format_named
-from gisnn.formats.source import Record, Source
+from gisnn.formats.source import Source
 from gisnn.formats.tables import delimited, excel, flat, flat_export
-from gisnn.formats.tools import annotation_tools, chat, label_studio, line_files, rasa
+from gisnn.formats.tools import detection, registry
 from gisnn.formats.values import shown
 from gisnn.formats.writing import Written
 from gisnn.messages import Message
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 READ_FORMATS = {
     "native": Format(Message("Native JSON Lines"), ".jsonl"),
     "csv": Format(Message("CSV or TSV"), ".csv"),
     "excel": Format("Excel", ".xlsx"),
+    "parquet": Format("Parquet", ".parquet"),
     "records": Format(Message("Flat JSON records"), ".json"),
-    "label-studio": Format(Message("Label Studio JSON"), ".json"),
-    "doccano": Format(Message("doccano JSONL, CSV or zip"), ".jsonl"),
-    "rasa": Format(Message("Rasa NLU data or test stories"), ".yml"),
-    "prodigy": Format(Message("Prodigy JSONL"), ".jsonl"),
-    "chat": Format(Message("Chat messages JSONL"), ".jsonl"),
-    "ccks2018": Format(Message("CCKS2018 task 2"), ".txt"),
-    "nlpcc2018": Format(Message("NLPCC 2018 task 4"), ".txt"),
-    "text": Format(Message("Plain text, an utterance a line"), ".txt"),
+    **registry.READ_FORMATS,
 }
 # Of the formats that share an extension, the first is the one that the extension means.
 WRITE_FORMATS = {
     "native": Format(Message("Native JSON Lines"), ".jsonl"),
     "csv": Format("CSV", ".csv"),
     "excel": Format("Excel", ".xlsx"),
-    "label-studio": Format(Message("Label Studio JSON"), ".json"),
-    "doccano": Format(Message("doccano JSONL"), ".jsonl"),
-    "rasa": Format(Message("Rasa NLU data"), ".yml"),
-    "rasa-stories": Format(Message("Rasa test stories"), ".yml"),
+    "parquet": Format("Parquet", ".parquet"),
+    **registry.WRITE_FORMATS,
 }
 _ROW_WRITERS = {"csv": delimited.write_rows, "excel": excel.write_rows}
-_WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {
-    "native": native.write,
-    "label-studio": label_studio.write,
-    "doccano": annotation_tools.write_doccano,
-    "rasa": rasa.write_nlu,
-    "rasa-stories": rasa.write_stories,
-}
+_WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {"native": native.write, **registry.WRITERS}
 
-_READ_AS = {"tsv": "csv", "rasa-stories": "rasa"}
+_READ_AS = {"tsv": "csv", **registry.READ_AS}
 _GUESS = ReadOptions()
 _HEAD_CHARACTERS = 5_000
-_RECORDS_POLLED = 100
-_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
-_RASA_KEY = re.compile(r"^(nlu|stories):\s*$", re.MULTILINE)
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 
 
 def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
@@ -74,16 +58,24 @@ def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
 def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
     """Reads the dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
     source = Source(data, name, options)
-    _check(source)
-    given = _READ_AS.get(options.format or "", options.format)
-    format = format_named(given, READ_FORMATS) if given else _detect(source)
-    if format and format in _PLAIN_READERS and not (format == "rasa" and _JSON_START.match(source.text)):
-        source.reading.format = format
-        _PLAIN_READERS[format](source)
-    else:
-        records = _load(source, format)
-        source.reading.format = format or _detect_records(records)
-        _RECORD_READERS[source.reading.format](source, records)
+    if len(data) > limits.FILE_BYTES:
+        most = limits.FILE_BYTES // limits.MEGABYTE
+        raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
+    _check_options(source)
+    if data.startswith(archives.GZIP):
+        source = archives.gunzipped(source)
+    return archives.read_zip(source, _read_one) if _holds_files(source) else _read_one(source)
+
+
+@without_gc()
+def read_frame(frame: "DataFrame", name: str, options: ReadOptions = _GUESS) -> Reading:
+    """Reads a pandas DataFrame as `read` does a table. `name` stands for a file's in the messages."""
+    from gisnn.formats.tables import parquet
+
+    source = Source(b"", name, options)
+    _check_options(source)
+    source.reading.format, source.has_rows = "parquet", True
+    parquet.read_frame(source, frame)
     return source.finish()
 
 
@@ -100,6 +92,10 @@ def format_of(path: str | PurePath) -> str:
 
 def write(dialogues: Iterable[Dialogue], format: str) -> Written:
     format = format_named(format, WRITE_FORMATS)
+    if format == "parquet":
+        from gisnn.formats.tables import parquet
+
+        return parquet.write(list(dialogues))
     if format in _ROW_WRITERS:
         return flat_export.write(list(dialogues), _ROW_WRITERS[format])
     return _WRITERS[format](list(dialogues))
@@ -110,15 +106,8 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[Any]], format: st
     return flat_export.write_cells(header, rows, _ROW_WRITERS[format_named(format, _ROW_WRITERS)])
 
 
-def _check(source: Source) -> None:
+def _check_options(source: Source) -> None:
     options = source.options
-    if len(source.data) > limits.FILE_BYTES:
-        most = limits.FILE_BYTES // limits.MEGABYTE
-        raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
-    if not source.data:
-        raise source.error("it is empty.")
-    if source.data.startswith(_OLD_EXCEL):
-        raise source.error("it is an .xls file or has a password. Save it as .xlsx without one, or as CSV.")
     if options.date_order not in (None, "dmy", "mdy"):
         raise source.error("{--date-order} {order} must be dmy or mdy.", order=shown(options.date_order))
     if options.header_row is not None and options.header_row < 0:
@@ -127,84 +116,65 @@ def _check(source: Source) -> None:
         raise source.error("{--delimiter} {given} must be one character, or tab.", given=shown(options.delimiter))
 
 
+def _given_format(source: Source) -> str | None:
+    given = _READ_AS.get(source.options.format or "", source.options.format)
+    return format_named(given, READ_FORMATS) if given else None
+
+
+def _holds_files(source: Source) -> bool:
+    """Says whether a file is a zip archive of other files, and not a workbook or one tool's export."""
+    if not source.data.startswith(detection.ZIP):
+        return False
+    other_kinds.refuse_document(source)
+    if excel.is_workbook(source) or _given_format(source) in ("doccano", "dialogflow"):
+        return False
+    return bool(source.options.member or source.options.format) or not detection.archive_format(source)
+
+
+def _read_one(source: Source) -> Reading:
+    data, given = source.data, _given_format(source)
+    if not data:
+        raise source.error("it is empty.")
+    if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or b"\0" in data):
+        from gisnn.formats.tables import parquet  # here, since it loads pyarrow
+
+        source.reading.format, source.has_rows = "parquet", True
+        parquet.read(source, None if given == "parquet" else given)
+        return source.finish()
+    if data.startswith(archives.GZIP) or _holds_files(source):
+        raise source.error("it is an archive inside an archive. Unpack it first.")
+    if not data.startswith((detection.ZIP, excel.OLD_OFFICE)):
+        other_kinds.refuse_binary(source)
+    format = given or _detect(source)
+    if format == "parquet":
+        raise source.error("it is not a Parquet file. If it is a Git LFS pointer, download the file that it names.")
+    if format in ("csv", "excel"):
+        source.reading.format, source.has_rows = format, format == "excel"
+        flat.read(source, *(excel if format == "excel" else delimited).load(source))
+    else:
+        registry.read(source, format)
+    return source.finish()
+
+
 def _detect(source: Source) -> str | None:
     """Gives the format, or None for JSON, which its records tell apart."""
-    if source.data.startswith(_ZIP):
-        return "excel" if excel.is_workbook(source) else "doccano"
+    if source.data.startswith(excel.OLD_OFFICE):
+        return "excel"
+    if source.data.startswith(detection.ZIP):
+        return "excel" if excel.is_workbook(source) else detection.archive_format(source)
+    if source.suffix == ".parquet":
+        return "parquet"
     head = source.text[:_HEAD_CHARACTERS]
-    if source.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
+    if source.suffix in (".json", ".jsonl", ".ndjson") or detection.JSON_START.match(head):
         return None
-    if source.suffix in (".yml", ".yaml"):
-        return "rasa"
+    if format := detection.text_format(source, head):
+        return format
     if delimited.has_header(source):
-        return "doccano" if re.match(r"id,text,.*\bComments\b", head) else "csv"
-    if line_files.CCKS_START.search(head):
-        return "ccks2018"
-    if line_files.looks_like_nlpcc(head):
-        return "nlpcc2018"
+        return "csv"
     options = source.options
     has_table_options = options.text_column or options.delimiter or options.header_row is not None
     if source.suffix in (".csv", ".tsv") or has_table_options or delimited.has_columns(source):
         return "csv"
-    if _RASA_KEY.search(head):
-        return "rasa"
     if source.suffix not in (".txt", ".text", ""):
         raise source.error("its format is not known. Give {--format}: {formats}.", formats=", ".join(READ_FORMATS))
     return "text"
-
-
-def _load(source: Source, format: str | None) -> list[Record]:
-    if format == "doccano" and source.data.startswith(_ZIP):
-        return annotation_tools.load_doccano_zip(source)
-    if format == "doccano" and not _JSON_START.match(source.text):
-        return annotation_tools.load_doccano_csv(source)
-    return load_records(source)
-
-
-def _detect_records(records: list[Record]) -> str:
-    """Gives the format that most of the first records have, so that one bad record cannot decide."""
-    votes = Counter(_record_format(record) for _, record in records[:_RECORDS_POLLED] if isinstance(record, dict))
-    if len(votes) > 1 and "prodigy" in votes:  # a rejected label must never be read as a plain one
-        return "prodigy"
-    return max(votes, key=lambda format: (votes[format], format != "records"), default="records")
-
-
-def _record_format(record: dict[str, Any]) -> str:
-    if "turns" in record:
-        return "native"
-    if rasa.JSON_KEY in record:
-        return "rasa"
-    if isinstance(record.get("data"), dict):
-        return "label-studio"
-    if "text" not in record and chat.message_list(record):
-        return "chat"
-    if "annotation_id" in record:
-        return "label-studio"
-    if annotation_tools.is_prodigy(record):
-        return "prodigy"
-    is_doccano = "Comments" in record or "cats" in record or isinstance(record.get("label"), list)
-    return "doccano" if is_doccano else "records"
-
-
-def _read_label_studio(source: Source, records: list[Record]) -> None:
-    has_tasks = any(isinstance(record, dict) and isinstance(record.get("data"), dict) for _, record in records)
-    (label_studio.read if has_tasks else annotation_tools.read_json_min)(source, records)
-
-
-_PLAIN_READERS: dict[str, Callable[[Source], None]] = {
-    "csv": lambda source: flat.read(source, *delimited.load(source)),
-    "excel": lambda source: flat.read(source, *excel.load(source)),
-    "rasa": rasa.read_yaml,
-    "ccks2018": line_files.read_ccks,
-    "nlpcc2018": line_files.read_nlpcc,
-    "text": line_files.read_text,
-}
-_RECORD_READERS: dict[str, Callable[[Source, list[Record]], None]] = {
-    "native": native.read,
-    "records": annotation_tools.read_records,
-    "label-studio": _read_label_studio,
-    "doccano": annotation_tools.read_doccano,
-    "rasa": rasa.read_json,
-    "prodigy": annotation_tools.read_prodigy,
-    "chat": chat.read,
-}

@@ -89,11 +89,14 @@ def _control_titles() -> dict[str, str]:
         "format": _("Format"),
         "encoding": _("Encoding"),
         "sheet": _("Sheet"),
+        "member": _("File in the archive"),
         "header_row": _("Header row"),
         "delimiter": _("Delimiter"),
         "date_order": _("Date order"),
         "wide_columns": _("Wide columns"),
         "user_speakers": _("User speakers"),
+        "null_labels": _("Null labels"),
+        "literal_labels": _("Literal labels"),
         "literal_quotes": _("Literal quotes"),
         "fill_down": _("Fill down"),
     }
@@ -134,12 +137,19 @@ def _other_choices(reading: Reading, prefix: str) -> None:
         )
         st.text_input(titles["encoding"], key=f"{prefix}encoding", placeholder=reading.encoding)
         _guessable(titles["sheet"], f"{prefix}sheet", {name: name for name in reading.sheets}, None)
+        if reading.members:
+            _guessable(titles["member"], f"{prefix}member", {name: name for name in reading.members}, None)
     with second:
         st.number_input(
             titles["header_row"], 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header.")
         )
         st.text_input(titles["delimiter"], key=f"{prefix}delimiter")
         _guessable(titles["date_order"], f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
+        st.text_input(
+            titles["null_labels"],
+            key=f"{prefix}null_labels",
+            help=_("Further labels that mean no label, separated by commas."),
+        )
     with third:
         st.text_input(
             titles["wide_columns"],
@@ -156,6 +166,11 @@ def _other_choices(reading: Reading, prefix: str) -> None:
             titles["literal_quotes"],
             key=f"{prefix}literal_quotes",
             help=_("Quotation marks are part of the text."),
+        )
+        st.checkbox(
+            titles["literal_labels"],
+            key=f"{prefix}literal_labels",
+            help=_("Every label is an intent's name, even NULL, -1 or a#b."),
         )
         st.checkbox(
             titles["fill_down"],

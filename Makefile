@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check translations install
+.PHONY: run test check interop translations install
 
 run: install
 	$(BIN)/gisnn $(ARGS)
@@ -18,6 +18,9 @@ check: .venv/.dev
 
 translations: .venv/.dev
 	$(BIN)/python -m tests.drawing.wording
+
+interop: .venv/.dev
+	$(BIN)/python -m interop.check $(ARGS)
 
 install: .venv/.installed
 

@@ -34,6 +34,9 @@ _READ_HELP = {
     "header_row": "Counted from 1. With 0 there is none, and columns are named 1, 2, 3.",
     "delimiter": "One character, or 'tab'.",
     "literal_quotes": "Quotation marks are part of the text.",
+    "null_labels": "Further labels that mean no label, separated by commas.",
+    "literal_labels": "Every label is an intent's name, even NULL, -1 or a#b.",
+    "member": "The one file to read in a zip archive.",
     "fill_down": "A row without a dialogue id continues the dialogue above it.",
 }
 

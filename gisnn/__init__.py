@@ -8,14 +8,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gisnn import launcher  # noqa: F401  (a worker process needs its finder to unpickle the app's functions)
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
+from gisnn.frames import import_frame, samples
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
 
-__all__ = ["Dialogue", "InputError", "Turn", "load"]
+__all__ = ["Dialogue", "InputError", "Turn", "import_frame", "load", "samples"]
 
 
 def load(path: str | Path, *, device: str | None = None) -> "Model":

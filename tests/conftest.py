@@ -20,7 +20,6 @@ from workflows.data.transfer import add_sample
 from workflows.models.training import train_run
 
 ROOT = Path(__file__).parents[1]
-ON_BOTH = set((ROOT / "tests" / "both_databases.txt").read_text().splitlines())
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the models are tiny, and servers and browsers want the other cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -48,7 +47,7 @@ def pytest_generate_tests(metafunc):
     if "workspace" not in metafunc.fixturenames:
         return
     test = metafunc.definition
-    both = test.get_closest_marker("both_databases") or test.nodeid in ON_BOTH
+    both = test.get_closest_marker("both_databases")
     both = both or (metafunc.config.getoption("both_databases") and "browser" not in metafunc.fixturenames)
     only = test.get_closest_marker("only_on")
     databases = only.args if only else ["sqlite", "postgresql"] if both else ["sqlite"]

@@ -20,7 +20,7 @@ def upload(page, name, data, which=0):
 
 def test_a_table_is_previewed_corrected_and_imported(serve, page, toy):
     page.goto(f"{serve().url}/data")
-    rows = "会话ID,文本,意图,大类\n1,我想听一首歌曲,点歌,娱乐\n2,,点歌,娱乐\n3,打电话给妈妈,通话,通讯\n"
+    rows = "会话ID,文本,意图,大类\n1,我想听一首歌曲,点歌,娱乐\n2,好,点歌,娱乐,多余\n3,打电话给妈妈,通话,通讯\n"
     upload(page, "日志.csv", rows.encode("gbk"))
     expect(page.get_by_text("Bad records: 1")).to_contain_text("line 3")
     expect(page.get_by_placeholder("意图 (guessed)")).to_be_visible()

@@ -37,6 +37,7 @@ def texts(store):
     return lambda **fields: [one.text[:6] for one in samples.find(dataset, None, Filter(**fields))]
 
 
+@pytest.mark.both_databases
 def test_a_two_character_search_finds_its_rows(texts):
     assert texts(text="退款") == ["我要退款", "100%_好"]
     assert texts(phrase="退款") == ["我要退款"]
@@ -44,12 +45,14 @@ def test_a_two_character_search_finds_its_rows(texts):
     assert texts(text="refund") == ["Refund"]
 
 
+@pytest.mark.both_databases
 def test_regular_expressions_find_and_cannot_backtrack(texts):
     assert texts(text=r"^\d+%|now$", regex=True) == ["100%_好", "Refund"]
     assert texts(text=r"^\p{Han}{4}$", regex=True) == ["我要退款", "100%_好"]
     assert texts(text="(a+)+$", regex=True) == []  # 2**400 steps for an engine that backtracks
 
 
+@pytest.mark.both_databases
 def test_a_search_follows_a_mend_and_its_undoing(texts, store):
     assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
     dataset = dataset_named(store, "default")
@@ -59,6 +62,7 @@ def test_a_search_follows_a_mend_and_its_undoing(texts, store):
     assert texts(text="退[款货]$", regex=True) == ["我要退款", "100%_好"]
 
 
+@pytest.mark.both_databases
 def test_a_filter_by_import_and_a_search_follow_an_import_that_is_undone(texts, store):
     def bring(text):
         import_dialogues(store, "default", [("log", [Dialogue([Turn(text)])])])
@@ -73,6 +77,7 @@ def test_a_filter_by_import_and_a_search_follow_an_import_that_is_undone(texts, 
     assert texts(imports=(wrong, right)) == ["订票"]
 
 
+@pytest.mark.both_databases
 def test_a_search_folds_case_and_width_and_takes_every_mark_as_it_is(store):
     marks = [f"<{mark}>" for mark in punctuation]
     said = ["你好，ＯＫ", "你好,ok", "CAFÉ　ｶ", *marks]
@@ -86,11 +91,13 @@ def test_a_search_folds_case_and_width_and_takes_every_mark_as_it_is(store):
 
 
 @pytest.mark.parametrize("pattern", ["(", "(?=a)", "((a{1000}){1000}){1000}", "a" * 201])
+@pytest.mark.both_databases
 def test_a_bad_pattern_is_explained(texts, pattern):
     with pytest.raises(InputError, match="egular expression"):
         texts(text=pattern, regex=True)
 
 
+@pytest.mark.both_databases
 def test_metadata_length_and_depth(texts):
     assert texts(meta=("city", "上海")) == ["我要退款", "100%_好"]
     assert texts(meta=("age", "7")) == ["Refund"]
@@ -99,7 +106,8 @@ def test_metadata_length_and_depth(texts):
     assert texts(length=(1, 4)) == ["我要退款"]
 
 
-def test_tallies_equal_their_lists(analysed):
+@pytest.mark.both_databases
+def test_counts_equal_their_lists(analysed):
     run, scope = runs.active_run(analysed), Filter(splits=("test", "val"), scored=True)
     ids = {name: (id,) for id, name in intent_names(analysed).items()}
 
@@ -124,6 +132,7 @@ def test_tallies_equal_their_lists(analysed):
     assert counts.of_slices(analysed, run, scope, [Filter(rare=True), Filter()]) == [counted(rare=True), whole]
 
 
+@pytest.mark.both_databases
 def test_a_lasso_takes_the_points_inside_it(analysed):
     run, corners = runs.active_run(analysed), [(0, 0), (1, 0), (1, 1), (0.5, 0.3), (0, 1)]
     points = counts.map_points(analysed, run, Filter(), 1000)
@@ -134,6 +143,7 @@ def test_a_lasso_takes_the_points_inside_it(analysed):
         assert (turn_id in found) in inside
 
 
+@pytest.mark.both_databases
 def test_a_comparison_counts_held_out_changes(analysed):
     run, other = runs.active_run(analysed), runs.chosen_run(analysed, 2)
     by_label, by_kind, gains = counts.changes(analysed, run, other, Filter())
@@ -145,6 +155,7 @@ def test_a_comparison_counts_held_out_changes(analysed):
     assert sum(gain * count for gain, count in gains.items()) == whole.fixed - whole.broken
 
 
+@pytest.mark.both_databases
 def test_behavioural_failures_are_listed_by_test(analysed):
     run = runs.active_run(analysed)
     assert all(run.about.behaviour[test] for test in ("sound_alike", "fillers", "punctuation"))
@@ -156,6 +167,7 @@ def test_behavioural_failures_are_listed_by_test(analysed):
     assert samples.count(analysed, run, Filter(failed="punctuation")) == 0
 
 
+@pytest.mark.both_databases
 def test_a_filter_and_its_queue_follow_an_intent_through_a_rename_and_a_merge(toy):
     calls, weather = (Filter(labels=intents_named(toy, [name])) for name in ("call", "weather"))
     sizes = [samples.count(toy, None, one) for one in (calls, weather)]
@@ -171,6 +183,7 @@ def test_a_filter_and_its_queue_follow_an_intent_through_a_rename_and_a_merge(to
         intents_named(toy, ["mus"])
 
 
+@pytest.mark.both_databases
 def test_a_saved_slice_follows_a_merge_and_is_not_overwritten(toy):
     call, music, weather = (intents_named(toy, [name]) for name in ("call", "music", "weather"))
     id = slices.save_slice(toy, "mine", Filter(labels=call, before=music, length=(1, 4)))
@@ -186,6 +199,7 @@ def test_a_saved_slice_follows_a_merge_and_is_not_overwritten(toy):
     assert samples.count(toy, None, Filter(slice=id)) == samples.count(toy, None, merged) > 0
 
 
+@pytest.mark.both_databases
 def test_a_slice_holds_beside_the_rest_of_a_filter_until_it_is_deleted(toy):
     id = slices.save_slice(toy, "held out", Filter(splits=("val", "test")))
     part = slices.save_slice(toy, "its openers", Filter(slice=id, depth=(0, 0)))
@@ -199,6 +213,7 @@ def test_a_slice_holds_beside_the_rest_of_a_filter_until_it_is_deleted(toy):
     assert samples.count(toy, None, Filter(slice=id)) == 0
 
 
+@pytest.mark.both_databases
 def test_a_follow_up_is_told_from_a_topic_shift(store):
     said = ["music.play", "music.play", "music.next", "navigation.go", None, "call"]
     import_dialogues(

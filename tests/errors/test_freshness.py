@@ -185,6 +185,7 @@ def test_a_merge_adds_probabilities_up_so_the_run_scores_again(sample, gisnn):
     assert not lag_of(sample, run).merged
 
 
+@pytest.mark.both_databases
 def test_a_mend_puts_the_analysis_out_of_date_and_the_run_does_not_judge_what_it_learned(analysed):
     before, near = sample_of(analysed, "mislabelled-train"), sample_of(analysed, "mislabelled-test")
     neighbour = evidence.evidence_for(analysed, runs.active_run(analysed), near).neighbours[0][0]
@@ -198,6 +199,7 @@ def test_a_mend_puts_the_analysis_out_of_date_and_the_run_does_not_judge_what_it
     assert neighbour.turn_id not in [one.turn_id for one, _ in evidence.evidence_for(analysed, run, near).neighbours]
 
 
+@pytest.mark.both_databases
 def test_a_scoring_under_way_stores_nothing_about_a_text_that_changes(trained, monkeypatch):
     def read_and_mend(*scope):
         taken = snapshot(*scope)
@@ -223,6 +225,7 @@ def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed
     assert needs_likeness(runs.active_run(analysed))
 
 
+@pytest.mark.both_databases
 def test_a_refresh_gives_way_to_an_undo_and_stores_nothing_about_its_turns(analysed, jobs_at_once):
     import_dialogues(analysed.store, "default", [("more", [said("late", "test", "今天天气:call", "嗯:call")])])
     score_missing(analysed, runs.active_run(analysed))
@@ -247,6 +250,7 @@ def test_samples_imported_since_the_analysis_take_their_place_by_familiarity(ana
     assert [one.text for one in found] == ["量子色动力学", "我想听歌啦"]
 
 
+@pytest.mark.both_databases
 def test_a_retrained_run_has_its_own_behaviour_and_no_training_answers_of_another(analysed, gisnn):
     earlier, training = runs.active_run(analysed), Filter(splits=("train",))
     assert counts.by_cause(analysed, earlier, training)[0].wrong > 0

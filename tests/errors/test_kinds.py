@@ -98,6 +98,7 @@ def test_evidence_has_training_neighbours_and_what_ifs(analysed):
     assert [case.prediction.gate for case in tried[-2:]] == [0, 1]
 
 
+@pytest.mark.both_databases
 def test_errors_prints_what_the_page_counts(analysed, gisnn):
     lines = gisnn("errors", "--json").lines
     assert all(line.keys() >= {"id", "turn", "split", "label", "predicted", "kinds", "models"} for line in lines)

@@ -25,6 +25,7 @@ def test_a_grown_dialogue_is_extended_and_keeps_its_split_labels_mends_and_pins(
     assert [pin.source for pin in all_pins(dataset)] == ["1:s1"]
 
 
+@pytest.mark.both_databases
 def test_further_turns_without_numbers_or_times_are_asked_about(load, store):
     load("mon.csv")
     before, refused = contents(store), load("delta.csv")
@@ -35,6 +36,7 @@ def test_further_turns_without_numbers_or_times_are_asked_about(load, store):
         assert written(store) == [["play jazz/music", "call home/music", "cancel/phone"]]
 
 
+@pytest.mark.both_databases
 def test_another_days_rows_are_new_though_their_texts_are_not(load, store):
     for name in ("day1.csv", "day2.csv", "day1.csv"):
         assert load(name).code == 0
@@ -110,6 +112,7 @@ def test_null_is_no_id(load, store):
         assert written(store) == [["play jazz/music"], ["call home/phone"], ["will it rain/weather"]]
 
 
+@pytest.mark.both_databases
 def test_imports_are_listed_and_undone_after_asking(load, gisnn, store):
     load("mon.csv")
     load("tue.csv")

@@ -36,6 +36,7 @@ def test_the_same_file_twice_adds_nothing_and_undoes_no_correction(store):
     assert (written(store)[0], len(labels.log(dataset))) == (["唱歌/stop"], 4)
 
 
+@pytest.mark.both_databases
 def test_two_files_that_number_from_one_stay_apart(store):
     add(store, said("唱歌", id="1"))
     assert add(store, said("天气", id="1"), name="logs/june.csv").renamed == 1
@@ -78,6 +79,7 @@ def test_an_old_export_does_not_bring_back_a_label_that_its_annotator_undid(stor
         ({"times": [1709337480000, 1709337540000]}, {"times": [1709337660000]}),
     ],
 )
+@pytest.mark.both_databases
 def test_numbers_or_times_show_that_a_turn_continues_even_if_it_repeats_the_first(first, second, store):
     add(store, said("next", "louder", id="s", **first))
     assert [outcome(add(store, said("next", id="s", **second))) for _ in range(2)] == [(0, 1, 0, 0), (0, 0, 0, 1)]
@@ -96,12 +98,14 @@ def test_turns_after_a_missed_day_are_asked_about(store):
         add(store, said("f", id="s", start=6))
 
 
+@pytest.mark.both_databases
 def test_an_id_of_yesterday_is_another_dialogue_where_ids_restart(store):
     add(store, *(said("hello", id=f"s{at}", times=["2024-03-01T10:00"]) for at in range(3)))
     result = add(store, *(said("hello", "bye", id=f"s{at}", times=["2024-03-02T10:00"] * 2) for at in range(3)))
     assert (outcome(result), result.renamed) == ((3, 0, 0, 0), 3)
 
 
+@pytest.mark.both_databases
 def test_a_changed_text_is_asked_about_and_can_be_revised_in_place(store):
     add(store, said("play jaz/music", "nxt/music", id="s"))
     actions.mend(dataset_named(store, "default"), 2, "next one", annotator="li")
@@ -136,6 +140,7 @@ def test_a_sorted_file_without_ids_changes_nothing(store):
     assert outcome(add(store, *rows(sorted(log(300, seed=1))))) == (300, 0, 0, 0)
 
 
+@pytest.mark.both_databases
 def test_an_edited_row_without_an_id_is_asked_about(store):
     add(store, *rows(old := log(50, common=0)))
     edited = rows([*old[:20], "corrected/a", *old[21:]])
@@ -146,6 +151,7 @@ def test_an_edited_row_without_an_id_is_asked_about(store):
     assert written(store)[20] == ["corrected/a"]
 
 
+@pytest.mark.both_databases
 def test_a_few_rows_that_read_like_stored_ones_are_asked_about(store):
     add(store, said("cancel/music"), said("next/music"))
     other = [said("cancel/call"), said("next/music")]
@@ -172,6 +178,7 @@ def test_fresh_ids_on_the_same_rows_add_nothing_but_one_copy_is_a_dialogue_of_it
     assert add(store, said("open 3", "next", id="c")).copies == 1
 
 
+@pytest.mark.both_databases
 def test_turns_that_came_in_another_shape_are_noticed_in_a_file_that_has_grown(store):
     texts = log(400)
     add(store, *rows(texts[:300]), name="mon.csv")

@@ -60,6 +60,7 @@ def test_an_imported_model_that_learned_this_test_split_is_recognised(clean, gis
     assert "10 test dialogues repeat" in done.out + done.err
 
 
+@pytest.mark.both_databases
 def test_a_run_has_seen_the_turns_of_an_import_that_was_replaced_since(clean):
     turns = [f"{turn.text}/{turn.intent}" for one in stored(clean.store) for turn in one.turns]
     add(clean.store, *(said(*turns[at : at + 2], id=f"s{at}x", split="test") for at in range(0, 50, 2)), replace=[1])

@@ -40,6 +40,7 @@ def test_what_a_later_file_has_too_stays_until_that_is_undone(store):
     assert (written(store), intent_names(dataset_named(store, "default"))) == ([], {})
 
 
+@pytest.mark.both_databases
 def test_turns_that_a_later_file_continues_stay_as_its_history(store):
     add(store, said("a/x", id="s", start=1))
     add(store, said("b/x", id="s", start=2))
@@ -47,6 +48,7 @@ def test_turns_that_a_later_file_continues_stay_as_its_history(store):
     assert written(store) == [["a", "b/x"]]
 
 
+@pytest.mark.both_databases
 def test_undoing_restores_texts_and_history_turns_and_spares_typed_dialogues(store):
     first = said("hello", "ply/x", id="s")
     first.turns[0].target = False
@@ -60,6 +62,7 @@ def test_undoing_restores_texts_and_history_turns_and_spares_typed_dialogues(sto
     assert outcome(add(store, first)) == (0, 0, 0, 1)
 
 
+@pytest.mark.both_databases
 def test_work_done_after_the_question_stops_the_undoing(store):
     add(store, said("a/x", id="s"))
     agreed = undo(store, 1, dry_run=True)

@@ -73,6 +73,7 @@ def more(tmp_path):
     return path
 
 
+@pytest.mark.both_databases
 def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
     random = Random(0)
     for _ in range(3):
@@ -86,6 +87,7 @@ def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
         assert dialogue_named(toy, "d0").dialogue.turns[0].intent == log[-1].intent
 
 
+@pytest.mark.both_databases
 def test_kill_during_an_import_adds_nothing_and_it_can_be_repeated(toy, more, gisnn):
     before = contents(toy.store)
     killed_at("rows of labels", "import", more)
@@ -93,6 +95,7 @@ def test_kill_during_an_import_adds_nothing_and_it_can_be_repeated(toy, more, gi
     assert gisnn("import", more).out.startswith("Added 3,000 dialogues")
 
 
+@pytest.mark.both_databases
 def test_kill_while_a_run_is_saved_leaves_the_active_one_and_blocks_nothing(trained, gisnn):
     before = contents(trained.store, besides=["jobs"])
     killed_at("rows of predictions", "train", "--model", "linear")

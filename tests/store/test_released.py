@@ -78,6 +78,7 @@ def test_a_workspace_keeps_every_row_and_is_backed_up_before_it_is_upgraded(fixt
 
 
 @pytest.mark.parametrize("fixture", WORKSPACES, ids=lambda path: path.stem)
+@pytest.mark.both_databases
 def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, gisnn, tmp_path):
     saved = shutil.copy(fixture, tmp_path / "backup")
     assert gisnn("restore", saved).out == "Restored: 'default', '其他'.\n"
@@ -104,6 +105,7 @@ def test_a_model_file_answers_as_it_did(fixture):
         assert (now.gate, now.shift) == pytest.approx((before["gate"], before["shift"]), abs=1e-4)
 
 
+@pytest.mark.both_databases
 def test_an_old_workspace_knows_its_dialogues_again_and_is_one_import(store, gisnn):
     gisnn("restore", FIXTURES / "workspace-0005.sqlite")
     assert gisnn("import", FIXTURES / "workspace-0005.jsonl").out == "Added 0 dialogues; 95 already there; 0 refused.\n"

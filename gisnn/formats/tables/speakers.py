@@ -13,9 +13,7 @@ _SENDER = re.compile(
     r"|(发送|发言|说话|讲话|发话)[方者人](类型|角色|身份)?|消息来源|身份|角色类型"
 )
 _DIRECTION = re.compile(r"(message|msg)?direction|(消息)?方向")
-_SYSTEM_FLAG = re.compile(
-    r"(is|from|by)(agent|bot|system|staff|robot)|(waiter|agent)sen[dt]|是否(客服|坐席)(发送)?"
-)
+_SYSTEM_FLAG = re.compile(r"(is|from|by)(agent|bot|system|staff|robot)|(waiter|agent)sen[dt]|是否(客服|坐席)(发送)?")
 _USER_FLAG = re.compile(r"(is|from|by)(user|customer|client)|(is)?(inbound|incoming)|是否(用户|客户)(发送)?")
 _IN, _OUT = ("inbound", "incoming", "in", "received", "接收"), ("outbound", "outgoing", "out", "sent", "发送")
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "是"), ("0", "0.0", "false", "no", "n", "否")

@@ -6,14 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from db.data import intents, pins, slices
-from db.models import runs
+from db.models import predictions, runs
 from db.queries.filtering import Filter
 from gisnn.dialogue import Turn
+from gisnn.progress import silent
 from tests.browser.driving import settle
 from tests.browser.test_sharing import sign_in
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
 from tests.sharing.conftest import add_team
+from workflows.tasks import TASKS
 
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
@@ -42,6 +44,9 @@ def furnished(analysed):
     slices.save_slice(analysed, "songs", Filter(text="歌"))
     pins.add_pin(analysed, [[Turn("我想听歌"), Turn("父亲")]], "A song")
     add_team(analysed.store)
+    # Otherwise the pages start these as jobs, and are redrawn whenever one ends.
+    TASKS["measure"](analysed, runs=[run.id for run in runs.all_runs(analysed)], progress=silent)
+    TASKS["compare"](analysed, progress=silent)
     return analysed
 
 
@@ -114,7 +119,7 @@ def test_a_viewer_and_an_annotator_can_use_all_that_they_are_offered(furnished, 
         for address in tour(page, url, role):
             use_each_control(page, address, used)
         assert role != "viewer" or contents(furnished.store, besides=["tokens"]) == before
-    runs.activate(furnished, runs.all_runs(furnished)[0].id)  # one that has not been analysed
+    predictions.activate(furnished, runs.all_runs(furnished)[0].id)  # one that has not been analysed
     add_unlabelled(furnished.store, 3, "untrained")
     for address in tour(page, url, role, ["/?dataset=default", "/errors?dataset=default", "/?dataset=untrained"]):
         use_each_control(page, address, used)

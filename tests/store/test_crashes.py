@@ -73,6 +73,7 @@ def more(tmp_path):
     return path
 
 
+@pytest.mark.both_databases
 def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
     random = Random(0)
     for _ in range(3):
@@ -86,6 +87,7 @@ def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
         assert dialogue_named(toy, "d0").dialogue.turns[0].intent == log[-1].intent
 
 
+@pytest.mark.both_databases
 def test_kill_during_an_import_adds_nothing_and_it_can_be_repeated(toy, more, gisnn):
     before = contents(toy.store)
     killed_at("rows of labels", "import", more)
@@ -93,6 +95,7 @@ def test_kill_during_an_import_adds_nothing_and_it_can_be_repeated(toy, more, gi
     assert gisnn("import", more).out.startswith("Added 3,000 dialogues")
 
 
+@pytest.mark.both_databases
 def test_kill_while_a_run_is_saved_leaves_the_active_one_and_blocks_nothing(trained, gisnn):
     before = contents(trained.store, besides=["jobs"])
     killed_at("rows of predictions", "train", "--model", "linear")
@@ -172,4 +175,4 @@ def test_two_trainings_started_at_once_take_turns(toy, gisnn_process):
         time.sleep(0.1)
     assert [process.returncode for process in both] == [0, 0]
     assert [run.active for run in all_runs(toy)] == [True, False]
-    assert sorted(run.about["seed"] for run in all_runs(toy)) == [1, 2]
+    assert sorted(run.about.seed for run in all_runs(toy)) == [1, 2]

@@ -43,7 +43,8 @@ def rows(path, like=None):
             for name in tables
         }
     with closing(sqlite3.connect(path if like else f"file:{path}?mode=ro&immutable=1", uri=True)) as connection:
-        places = MOVED if like and "holds" in tables else {}
+        now = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        places = MOVED if "evidence" in now and "evidence" not in tables else {}
         return {
             table: sorted(connection.execute(f"SELECT {', '.join(names)} FROM {places.get(table, table)}"), key=repr)
             for table, names in columns.items()
@@ -77,6 +78,7 @@ def test_a_workspace_keeps_every_row_and_is_backed_up_before_it_is_upgraded(fixt
 
 
 @pytest.mark.parametrize("fixture", WORKSPACES, ids=lambda path: path.stem)
+@pytest.mark.both_databases
 def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, gisnn, tmp_path):
     saved = shutil.copy(fixture, tmp_path / "backup")
     assert gisnn("restore", saved).out == "Restored: 'default', '其他'.\n"
@@ -103,6 +105,7 @@ def test_a_model_file_answers_as_it_did(fixture):
         assert (now.gate, now.shift) == pytest.approx((before["gate"], before["shift"]), abs=1e-4)
 
 
+@pytest.mark.both_databases
 def test_an_old_workspace_knows_its_dialogues_again_and_is_one_import(store, gisnn):
     gisnn("restore", FIXTURES / "workspace-0005.sqlite")
     assert gisnn("import", FIXTURES / "workspace-0005.jsonl").out == "Added 0 dialogues; 95 already there; 0 refused.\n"

@@ -22,7 +22,7 @@ FILES = {
 def corpus_file(name: str) -> Path:
     """`name` is a key of FILES, or a path within the folder that GISNN_CORPORA names."""
     if "GISNN_CORPORA" not in os.environ:
-        sys.exit("Set GISNN_CORPORA to the folder of corpora; docs/architecture.md lists its files.")
+        sys.exit("Set GISNN_CORPORA to the folder of corpora; docs/benchmarks.md lists its files.")
     return Path(os.environ["GISNN_CORPORA"]) / FILES.get(name, name)
 
 

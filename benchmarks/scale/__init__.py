@@ -1,1 +1,1 @@
-"""Measures the figures of docs/speed.md."""
+"""Measures the figures of docs/benchmarks.md."""

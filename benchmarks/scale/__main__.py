@@ -1,4 +1,4 @@
-"""Measures the figures of docs/speed.md: `python -m benchmarks.scale [commands] [start] [pages] [team]`."""
+"""Measures the figures of docs/benchmarks.md: `python -m benchmarks.scale [commands] [start] [pages] [team]`."""
 
 import shutil
 from argparse import ArgumentParser

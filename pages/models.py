@@ -1,6 +1,5 @@
 """Draws the Models page, with the runs, training in the background, and the name lists that training uses."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -8,7 +7,7 @@ import streamlit as st
 from db.data.datasets import all_datasets
 from db.models import runs
 from db.models.runs import Run
-from drawing.language import _, ngettext, translated
+from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES
@@ -16,10 +15,11 @@ from pages.views import address, session
 from pages.views.explore import filters
 from pages.views.jobs import last_failure, progress
 from pages.views.markup import confirm_button, download_button, notice, notice_next, once_button, picker, reported
+from pages.views.models import name_lists
+from pages.views.models.uploads import file_drop
 from pages.views.session import Context, browser_zone
 from workflows import jobs
-from workflows.data.editing import lexicon_sizes, save_lexicons
-from workflows.data.transfer import read_lexicon
+from workflows.data.name_lists import lists_changed_since
 from workflows.models import runs as models
 from workflows.models.scoring import is_measured
 from workflows.models.standings import labelled_test_samples, standing_of
@@ -57,6 +57,8 @@ def training_state(context: Context) -> None:
         notice(
             _("Labels changed since run {run}: {count:,}.", run=run.id, count=changed), "info" if changed else "quiet"
         )
+    if run and lists_changed_since(dataset, run):
+        notice(_("The name lists have changed since run {run} was trained. Retrain to use them.", run=run.id))
     last_failure(dataset)
     progress(dataset, key="models")
 
@@ -88,47 +90,6 @@ def run_buttons(context: Context, run: Run) -> None:
         confirm=_("Delete run {run} for good", run=run.id),
         disabled=run.active,
     )
-
-
-def file_drop(label: str, take: Callable[[bytes, str], None], *, name: str, several: bool = False) -> None:
-    """Passes each uploaded file to `take`, and then starts empty, so that no file is taken again with a later one."""
-    key = f"{name}-{st.session_state.get(f'{name}-uploads', 0)}"
-
-    def uploaded() -> None:
-        st.session_state[f"{name}-uploads"] = st.session_state.get(f"{name}-uploads", 0) + 1
-        files = st.session_state.get(key) or []
-        for file in files if isinstance(files, list) else [files]:
-            reported(take, file.getvalue(), file.name)()
-
-    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=uploaded, label_visibility="collapsed")
-
-
-def name_lists(context: Context) -> None:
-    dataset = context.dataset
-
-    def add(data: bytes, file_name: str) -> None:
-        title, names = read_lexicon(data, file_name)
-        replaced = title in lexicon_sizes(dataset)
-        save_lexicons(dataset, {title: names})
-        if replaced:
-            notice_next(_("The name list “{title}” has replaced the earlier one of that name.", title=title))
-
-    st.subheader(_("Name lists"), anchor=False)
-    notice(_("Songs, contacts or places, a name a line. The default model uses them from its next training."), "quiet")
-    for title, size in lexicon_sizes(dataset).items():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            listed = ngettext("{title}: {count:,} name", "{title}: {count:,} names", size, title=title)
-            st.text(listed, width="stretch")
-            confirm_button(
-                _("Remove"),
-                _("Remove the name list “{title}”? Runs that were trained with it keep it.", title=title),
-                partial(save_lexicons, dataset, {title: []}),
-                key=f"remove-{title}",
-                confirm=_("Remove the list"),
-                icon=None,
-                type="tertiary",
-            )
-    file_drop(_("Add name lists"), add, name="lexicon-files", several=True)
 
 
 def model_import(context: Context) -> None:
@@ -165,13 +126,18 @@ def main() -> None:
         training_state(context)
     if known:
         runs_table(context, known)
-    if not context.may("admin"):
-        return
-    left, right = st.columns(2, border=True)
-    with left:
-        name_lists(context)
-    with right:
-        model_import(context)
+    if name_lists.has_names(context):
+        with st.container(border=True):
+            name_lists.card(context)
+        if context.may("admin"):
+            with st.container(border=True):
+                model_import(context)
+    elif context.may("admin"):
+        left, right = st.columns(2, border=True)
+        with left:
+            name_lists.empty_card(context)
+        with right:
+            model_import(context)
 
 
 main()

@@ -67,6 +67,7 @@ def texts(found):
         ("xian", ["先知", "西安人的歌"]),
         ("xi'an", ["西安人的歌"]),
         ("nüer", ["女儿情"]),
+        ("ruer", []),  # 女 is seldom read so
         ("ｙｅｌｌｏｗ", ["Yellow (Live)"]),
         ("(", ["Yellow (Live)"]),
         (".*", []),

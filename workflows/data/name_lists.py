@@ -22,6 +22,7 @@ from workflows.data.transfer import read_lexicon
 _NOT_IN_A_NAME = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _MAX_PINYIN_LETTERS = 60
 _MAX_SYLLABLE_CUTS = 8  # "xian" is one syllable or two, and a long search can be cut in very many ways
+_MIN_PHRASES = 4  # that a second reading of a character must occur in, or rare ones would fill the results
 _COMMON_CHARACTERS = range(0x4E00, 0xA000)
 
 
@@ -185,13 +186,18 @@ def _cuts(letters: str) -> Sequence[tuple[str, ...]]:
 
 @cache
 def _characters_by_syllable() -> dict[str, str]:
-    """Gives, for each toneless syllable, a pattern for the characters that can be read so."""
-    from pypinyin.constants import PINYIN_DICT
+    """Gives, for each toneless syllable, a pattern for the characters that are commonly read so."""
+    from pypinyin.constants import PHRASES_DICT
 
-    from gisnn.text.pinyin import spelling
+    from gisnn.text.pinyin import spelling, usual_reading
 
+    in_phrases = Counter(
+        (character, options[0])
+        for phrase, said in PHRASES_DICT.items()
+        for character, options in zip(phrase, said, strict=False)
+    )
+    readings = [pair for pair, count in in_phrases.items() if count >= _MIN_PHRASES]
     characters: dict[str, set[str]] = defaultdict(set)
-    for code in filter(PINYIN_DICT.__contains__, _COMMON_CHARACTERS):
-        for reading in PINYIN_DICT[code].split(","):
-            characters[spelling(reading)[0]].add(chr(code))
+    for character, reading in [*readings, *((chr(code), usual_reading(code)) for code in _COMMON_CHARACTERS)]:
+        characters[spelling(reading)[0]].add(character)
     return {syllable: f"[{''.join(own)}]" for syllable, own in characters.items() if re.search("[aeiouv]", syllable)}

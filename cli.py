@@ -20,6 +20,7 @@ from commands import (
     predictions,
     reproduce,
     serve,
+    slots,
 )
 from gisnn.errors import InputError
 
@@ -39,6 +40,7 @@ for module in (
     explain,
     errors,
     intents,
+    slots,
     labels,
     reproduce,
     backups,

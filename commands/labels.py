@@ -1,11 +1,12 @@
 """Defines the commands for labelling."""
 
+import re
 from contextlib import closing
 from dataclasses import asdict, replace
 from statistics import mean
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from analysis.labelling.agreement import agreement as agreement_of
 from commands.options import Commands, Db, Json
@@ -13,9 +14,11 @@ from commands.printing import print_json, print_table, remark, showing_progress
 from db.data import intents
 from db.data.datasets import Dataset
 from db.data.dialogues import dialogue_named
-from db.labelling import actions, annotators, items, labels
+from db.labelling import actions, annotators, items, labels, spans
 from db.labelling.settings import save_settings, settings_of
+from db.queries.spans import slot_names
 from gisnn.errors import InputError
+from gisnn.spans import Span, Spans
 from workflows import jobs
 from workflows.labelling.curve import learning_curve
 from workflows.workspace import default_annotator, open_store
@@ -32,28 +35,55 @@ def _turn_id(dataset: Dataset, dialogue: str, turn: int) -> int:
     return turn_ids[turn]
 
 
+def _given_spans(dataset: Dataset, options: list[str], *, none: bool) -> Spans | None:
+    if not options and not none:
+        return None
+    if options and none:
+        raise InputError("Give --span or --no-spans, not both.")
+    if not slot_names(dataset):
+        raise InputError("This dataset has no slots. Add one with: gisnn slot add NAME")
+    given = []
+    for option in options:
+        if not (parts := re.fullmatch(r"(\d{1,9}):(\d{1,9}):(.+)", option)):
+            raise InputError(f"A span is START:END:SLOT, such as 1:4:singer, not {option!r}.")
+        given.append(Span(int(parts[1]), int(parts[2]), parts[3].strip()))
+    return tuple(given)
+
+
 @app.command()
 def label(
     dataset: Dataset,
     dialogue: str,
     turn: int,
-    intent: str,
+    intent: Annotated[str | None, Argument(help="Leave it out to give only spans.")] = None,
     annotator: Annotator = None,
     settle: Annotated[bool, Option("--settle", help="This label settles a disagreement.")] = False,
     blind: Annotated[bool, Option("--blind", help="It was given without seeing others' labels.")] = False,
     new: Annotated[bool, Option("--new", help="Add the intent if the dataset does not have it.")] = False,
+    span: Annotated[
+        list[str] | None,
+        Option(metavar="START:END:SLOT", help="A span: characters count from 0, and END is left out. Give each one."),
+    ] = None,
+    no_spans: Annotated[bool, Option("--no-spans", help="Record that the turn has no spans.")] = False,
 ) -> None:
-    """Record a label. Turns count from 0."""
+    """Record a label, all of a turn's spans, or both. Turns count from 0."""
+    given = _given_spans(dataset, span or [], none=no_spans)
+    if intent is None and (given is None or settle or blind or new):
+        raise InputError("Give an INTENT. Only --span and --no-spans can do without one.")
     known = {name: one.name for one in intents.all_intents(dataset) for name in (one.name, *one.former_names)}
-    turn_id, name = _turn_id(dataset, dialogue, turn), intent.strip()
+    turn_id, name = _turn_id(dataset, dialogue, turn), intent and intent.strip()
     if settle and blind:
         raise InputError("A label that settles a disagreement is not blind. Give --settle or --blind, not both.")
     who = annotator or default_annotator()
     basis: labels.Basis | None = "settles" if settle else "blind" if blind else None
     try:
-        labels.record(dataset, turn_id, name, annotator=who, basis=basis, new_intent=new)
+        actions.record(dataset, turn_id, name, given, annotator=who, basis=basis, new_intent=new)
     except labels.UnknownIntent as error:
         raise InputError(f"{error} To add it as a new intent, give --new.") from error
+    except spans.UnknownSlot as error:
+        raise InputError(f"{error} The slots are: {', '.join(slot_names(dataset))}.") from error
+    if name is None:
+        return
     if name not in known:
         remark(f"{name!r} is a new intent.")
     elif known[name] != name:
@@ -68,13 +98,14 @@ def mend(dataset: Dataset, dialogue: str, turn: int, text: str, annotator: Annot
 
 @app.command()
 def history(dataset: Dataset, dialogue: str, turn: int, json: Json = False) -> None:
-    """Show every label, flag and mend of a turn, oldest first."""
+    """Show every label, flag, mend and change of spans of a turn, oldest first."""
     found = items.history(dataset, _turn_id(dataset, dialogue, turn))
     rows = [asdict(one) | {"time": one.time and one.time.isoformat(timespec="seconds")} for one in found]
     if json:
-        print_json(rows)
+        print_json({key: value for key, value in row.items() if (key, value) != ("spans", None)} for row in rows)
     else:
-        print_table(list(items.Happening.__annotations__), [list(row.values()) for row in rows])
+        columns = [name for name in items.Happening.__annotations__ if name != "spans"]
+        print_table(columns, [[row[name] for name in columns] for row in rows])
 
 
 @app.command()

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from db.labelling.queues import ORDERS, Queue
+from db.labelling.queues import ORDERS, SPANS, Queue
 from db.queries import samples
 from db.queries.filtering import Filter
+from db.queries.spans import slot_names
 from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from pages.views import address, session
@@ -27,6 +28,8 @@ def chosen_queue(context: Context) -> Queue:
         "flagged": _("Flagged"),
         "disagreements": _("Disagreements"),
     }
+    if slot_names(context.dataset):
+        titles[SPANS] = pgettext("queue", "Spans")
     filter, dialogue = filters.in_address(context), st.query_params.get("dialogue")
     if filter != Filter() or st.query_params.get("queue") == "filter":
         titles["filter"] = _("Filtered list")
@@ -63,7 +66,7 @@ def chosen_import(context: Context, filter: Filter) -> Filter:
 
 def label_tab(context: Context) -> None:
     labelling(queue := chosen_queue(context))
-    what_it_bought(context, retraining=queue.is_open)
+    what_it_bought(context, retraining=queue.retrains)
 
 
 def add_tab(context: Context) -> None:

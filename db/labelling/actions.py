@@ -11,10 +11,12 @@ from db.data.datasets import Dataset, checked_name
 from db.labelling import labels, spans
 from db.labelling.browsers import is_by
 from db.labelling.labels import Basis
+from db.labelling.queues import SKIPPING, SPANS
 from db.labelling.reservations import discard, put_back
 from db.models.edits import forget
 from db.queries.expressions import unindexed
 from db.schema import data
+from db.schema.base import now
 from db.schema.data import turns
 from db.schema.labelling import actions
 from gisnn.dialogue import ORIGINAL
@@ -22,13 +24,14 @@ from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from gisnn.formats.values import UNSTORABLE
 from gisnn.messages import Message
+from gisnn.spans import Spans
 
 MAX_NOTE = 2000
 
 
 @dataclass(frozen=True)
 class Action:
-    kind: Literal["label", "skip", "flag", "mend", "undo", "restart"]
+    kind: Literal["label", "spans", "skip", "flag", "mend", "undo", "restart"]
     annotator: str
     event: str = field(default_factory=lambda: uuid4().hex)
     queue: str = ""  # the queue's key, reservation and basis; see db.labelling.queues.Queue
@@ -42,6 +45,8 @@ class Action:
     new_intent: bool = False  # whether the label is meant to add an intent
     shown: str | None = None  # the turn's text on screen
     seen: int | None = None  # the turn's last log entry when its label was put on screen
+    spans: Spans | None = None  # all of the turn's, with a label, alone, or in a mended text; None leaves them be
+    spans_seen: int | None = None  # the turn's last entry in the span log when its spans were put on screen
 
 
 def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
@@ -62,8 +67,19 @@ def mend(dataset: Dataset, turn_id: int, text: str, *, annotator: str) -> None:
         raise InputError(refusal)
 
 
+def record(
+    dataset: Dataset, turn_id: int, intent: str | None, given: Spans | None, *, annotator: str, **options: Any
+) -> None:
+    """Stores a turn's label, its spans, or both in one transaction. The options are those of `labels.append`."""
+    with dataset.store.labelling(annotator) as connection:
+        if intent is not None:
+            labels.append(connection, dataset.id, [turn_id], intent, annotator=annotator, **options)
+        action = Action("spans", checked_name(annotator, Message("An annotator")), turn=turn_id, spans=given)
+        _spans(connection, dataset.id, action)
+
+
 def _store(connection: Connection, dataset_id: int, action: Action) -> str | None:
-    row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None}
+    row: dict[str, Any] = {"passes": False, "stands": False, "refusal": None, "created_at": now()}
     try:
         checked_name(action.annotator, Message("An annotator"))
         if UNSTORABLE.search(action.text):
@@ -80,12 +96,14 @@ def _store(connection: Connection, dataset_id: int, action: Action) -> str | Non
 
 def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
     on_item, turn = action.turn == action.item, _as_shown(connection, dataset_id, action)
+    similar = _similar(connection, dataset_id, action)
+    _check_spans(connection, action, turn, turn.text)
     # A blind queue shows the label of a turn that was imported with one, so a change of that is a correction.
     keeps_basis = turn.imported_intent_id is None if action.basis == "blind" else on_item
     label_ids = labels.append(
         connection,
         dataset_id,
-        [turn.id, *_similar(connection, dataset_id, action)],
+        [turn.id, *similar],
         action.text,
         annotator=action.annotator,
         suggested=action.suggested,
@@ -93,7 +111,31 @@ def _label(connection: Connection, dataset_id: int, action: Action) -> dict[str,
         seen=action.seen,
         basis=action.basis if keeps_basis else None,
     )
-    return {"label_ids": label_ids, "passes": on_item}
+    return _give_spans(connection, action, turn, similar) | {"label_ids": label_ids, "passes": on_item}
+
+
+def _spans(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
+    turn = _as_shown(connection, dataset_id, action)
+    _check_spans(connection, action, turn, turn.text)
+    return _give_spans(connection, action, turn, _similar(connection, dataset_id, action))
+
+
+def _check_spans(connection: Connection, action: Action, turn: Any, text: str) -> None:
+    """Refuses spans that do not fit `text`, or that would override a change that the annotator has not seen."""
+    if action.spans is None:
+        return
+    if turn.speaker != "user":
+        raise InputError("Only a user's turn can have spans.")
+    spans.require_valid(connection, turn.dataset_id, text, action.spans)
+    if action.spans_seen is not None:
+        spans.require_unchanged(connection, turn, action.spans, annotator=action.annotator, seen=action.spans_seen)
+
+
+def _give_spans(connection: Connection, action: Action, turn: Any, similar: Sequence[int] = ()) -> dict[str, Any]:
+    if action.spans is None:
+        return {}
+    entry = spans.append(connection, turn.dataset_id, turn, action.spans, annotator=action.annotator, similar=similar)
+    return {"span_entry": entry, "passes": action.queue == SPANS and action.turn == action.item}
 
 
 def _similar(connection: Connection, dataset_id: int, action: Action) -> Sequence[int]:
@@ -123,8 +165,10 @@ def _mend(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
     if not action.text.strip() or len(action.text) > TURN_CHARACTERS:
         raise InputError("A turn's text has 1 to {most:,} characters, and is not blank.", most=TURN_CHARACTERS)
     turn = _as_shown(connection, dataset_id, action)
+    _check_spans(connection, action, turn, action.text)
     _set_text(connection, dataset_id, turn, action.text)
-    return {"text": action.text, "before": turn.text}
+    given = _give_spans(connection, action, _turn(connection, dataset_id, turn.id))
+    return given | {"text": action.text, "before": turn.text}
 
 
 def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, Any]:
@@ -135,6 +179,8 @@ def _undo(connection: Connection, dataset_id: int, action: Action) -> dict[str, 
                 raise InputError("That text has been mended again since, so the earlier mend cannot be undone.")
             _set_text(connection, dataset_id, turn, done.before)
         labels.take_back(connection, dataset_id, done.label_ids or [], annotator=action.annotator)
+        if done.span_entry:
+            spans.take_back(connection, done.span_entry, annotator=action.annotator)
         connection.execute(update(actions).filter_by(id=done.id).values(stands=False, passes=False))
         if done.passes:
             put_back(connection, dataset_id, action.annotator, action.reservation, done.item)
@@ -145,11 +191,20 @@ def _restart(connection: Connection, dataset_id: int, action: Action) -> dict[st
     """Brings back what the annotator skipped; with the text "all", also what they reviewed."""
     own = update(actions).filter_by(dataset_id=dataset_id, queue=action.queue)
     own = own.where(is_by(actions.c.annotator, action.annotator))
-    connection.execute((own if action.text == "all" else own.where(actions.c.kind != "label")).values(passes=False))
+    own = own if action.text == "all" else own.where(actions.c.kind.in_(SKIPPING))
+    connection.execute(own.values(passes=False))
     return {"stands": False}
 
 
-_KINDS = {"label": _label, "skip": _skip, "flag": _flag, "mend": _mend, "undo": _undo, "restart": _restart}
+_KINDS = {
+    "label": _label,
+    "spans": _spans,
+    "skip": _skip,
+    "flag": _flag,
+    "mend": _mend,
+    "undo": _undo,
+    "restart": _restart,
+}
 
 
 def _turn(connection: Connection, dataset_id: int, turn_id: int | None) -> Any:

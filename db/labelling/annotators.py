@@ -4,16 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, insert, select
+from sqlalchemy import ColumnElement, delete, func, insert, select, union
 
 from db.data.datasets import Dataset, checked_name, is_sample
 from db.labelling import labels as log
 from db.labelling.browsers import KEY
 from db.labelling.labels import annotator_name, stands, stated_intent_id, suggested_intent_id
 from db.labelling.queues import disputed, shared
+from db.models.runs import Run
+from db.queries import spans
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
 from db.schema.labelling import browsers
+from db.schema.spans import span_log
 from db.workspace.accounts import plain_name
 from db.workspace.store import Store
 from gisnn.errors import InputError
@@ -64,11 +67,15 @@ def unsettled(dataset: Dataset) -> int:
     return dataset.store.scalar(query)
 
 
-def taught_since(dataset: Dataset, label_mark: int, moment: datetime | None) -> int:
-    """Counts how many training samples people have labelled after that entry in the log, and after that moment."""
-    query = select(func.count(labels.c.turn_id.distinct())).join(turns).where(_of(dataset))
-    query = query.where(labels.c.id > label_mark, labels.c.source == "person", turns.c.split == "train", stands)
-    return dataset.store.scalar(query.where(labels.c.created_at > moment) if moment else query)
+def taught_since(dataset: Dataset, run: Run | None, moment: datetime | None) -> int:
+    """Counts the training turns that people have given a label or spans since the run read the data, and the moment."""
+    marks = (run.label_mark, run.about.span_mark) if run else (0, 0)
+    parts = []
+    for entries, standing, mark in zip((labels, span_log), (stands, spans.stands), marks, strict=True):
+        query = select(entries.c.turn_id).join(turns).where(_of(dataset), turns.c.split == "train")
+        query = query.where(entries.c.id > mark, entries.c.source == "person", standing)
+        parts.append(query.where(entries.c.created_at > moment) if moment else query)
+    return dataset.store.scalar(select(func.count()).select_from(union(*parts).subquery()))
 
 
 def can_teach(dataset: Dataset) -> bool:

@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, case, func, select, true
 
 from db.data.datasets import Dataset, names_in, previous_text
 from db.labelling import labels as log
 from db.labelling.browsers import is_by, name_of, named
 from db.labelling.labels import annotator_name, is_opinion, last_entry, says, stated_intent_id
-from db.labelling.queues import Serving, open_flag
+from db.labelling.queues import SPANS, Serving, open_flag
+from db.labelling.shown_spans import Shown, shown_spans, span_entries
 from db.queries.kinds import judged
+from db.queries.spans import predicted_in
 from db.schema.data import dialogues, first_words, labels, turns, words
 from db.schema.labelling import actions
 from db.schema.runs import predictions
 from gisnn.dialogue import ORIGINAL
+from gisnn.spans import Span, Spans
 
 AROUND = 20
 """This many turns are shown on each side of a sample."""
@@ -37,6 +40,8 @@ class Said:
     original: str | None
     label: str | None
     seen: int | None  # its last log entry; None where the annotator is not shown the current label
+    spans: Spans | None = None  # this and `spans_seen` are as in db.labelling.shown_spans.Shown
+    spans_seen: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,17 +56,19 @@ class Item:
     notes: list[tuple[str, str]] = field(default_factory=list)  # annotator, note
     opinions: list[tuple[str, str]] = field(default_factory=list)  # annotator, intent
     reviewers: list[str] = field(default_factory=list)  # the others who have been through it in this queue
+    suggested_spans: Spans | None = None  # None where there is no suggestion; empty where the model finds none
 
 
 @dataclass(frozen=True)
 class Happening:
     time: datetime | None
-    kind: str  # "label", "import", "settles", "flag" or "mend"
+    kind: str  # "label", "import", "settles", "flag", "mend", "spans" or "imported_spans"
     annotator: str | None
-    text: str  # the intent, the note or the new text
+    text: str  # the intent, the note, the new text, or each span as "slot: words"
     before: str | None  # the suggested intent, or the old text
     undone: bool
     given_as: str | None = None
+    spans: Spans | None = None
 
 
 def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
@@ -70,20 +77,27 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
     hidden = turns.c.split == "test"
     if serving.queue.is_open:  # a model may simply remember another annotator's label
         hidden |= turns.c.intent_id.is_not(None)
+    scored = ~hidden & predictions.c.turn_id.is_not(None)
+    if serving.queue.name == SPANS:  # Enter keeps the intent there
+        hidden = true()
     confidence = case((~hidden & (judged == predictions.c.intent_id), predictions.c.confidence))
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
-    query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence)
+    query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence, scored)
     sample = turns.alias("sample")
     near = (turns.c.dialogue_id == sample.c.dialogue_id) & (func.abs(turns.c.position - sample.c.position) <= AROUND)
     around = select(sample.c.id, *_said_columns(serving)).join_from(sample, turns, near)
     with serving.dataset.store.read() as connection:
         names = names_in(connection, serving.dataset.id)
-        found = {
-            id: Item(id, dialogue, split, names.get(intent_id), sure)
-            for id, dialogue, split, intent_id, sure in connection.execute(query.where(turns.c.id.in_(turn_ids)))
-        }
-        for id, *row in connection.execute(around.where(sample.c.id.in_(found)).order_by(turns.c.id)):
-            found[id].turns.append(_said(row, names))
+        rows = connection.execute(query.where(turns.c.id.in_(turn_ids))).all()
+        found = {id: Item(id, name, split, names.get(intent_id), sure) for id, name, split, intent_id, sure, _ in rows}
+        told = connection.execute(around.where(sample.c.id.in_(found)).order_by(turns.c.id)).all()
+        shown = shown_spans(connection, serving, {row[1] for row in told})
+        for id, *row in told:
+            found[id].turns.append(_said(row, names, shown))
+        if serving.slots and serving.run and serving.run.capabilities.slots:
+            offered = [id for id, *_, is_scored in rows if is_scored and not shown[id].withheld]
+            predicted = predicted_in(connection, serving.run.id, offered)
+            found |= {id: replace(found[id], suggested_spans=predicted.get(id, ())) for id in offered}
         if serving.queue.is_open:
             _add_similar(connection, serving, found)
         else:
@@ -101,7 +115,8 @@ def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
     query = select(*_said_columns(serving)).where(turns.c.id.in_(turn_ids), turns.c.dataset_id == serving.dataset.id)
     with serving.dataset.store.read() as connection:
         names = names_in(connection, serving.dataset.id)
-        return [_said(list(row), names) for row in connection.execute(query)]
+        shown = shown_spans(connection, serving, turn_ids)
+        return [_said(list(row), names, shown) for row in connection.execute(query)]
 
 
 def recent(serving: Serving) -> list[dict]:
@@ -110,6 +125,7 @@ def recent(serving: Serving) -> list[dict]:
     An action's `group` has the near-identical samples that it labelled, in the form of `Item.similar`.
     """
     query = select(*actions.c["event", "kind", "item", "passes", "label_ids"], actions.c.turn_id.label("turn"))
+    query = query.add_columns(actions.c.span_entry.is_not(None).label("gave_spans"))
     query = query.filter_by(dataset_id=serving.dataset.id, queue=serving.queue.key, stands=True)
     query = query.where(is_by(actions.c.annotator, serving.annotator)).order_by(actions.c.id.desc()).limit(_RECENT)
     labelled = select(labels.c.id, turns.c.id, _text_before, turns.c.text).join_from(labels, turns)
@@ -124,7 +140,7 @@ def recent(serving: Serving) -> list[dict]:
 
 
 def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[Happening]:
-    """Gives all that was done to a turn, oldest first. `only` leaves out other annotators' labels and flags."""
+    """Gives all that was done to a turn, oldest first. `only` leaves out other annotators' labels, spans and flags."""
     found = [
         Happening(
             entry.time,
@@ -144,8 +160,16 @@ def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[
     only = only and name_of(dataset.store, only)
     rows = dataset.store.rows(query.where(actions.c.kind.in_(("flag", "mend"))))
     found += [Happening(**row._asdict()) for row in rows]
+    for entry, spans in span_entries(dataset, turn_id):
+        kind = "imported_spans" if entry.source == "import" else "spans"
+        listed = "; ".join(_in_words(entry.text, span) for span in spans)
+        found.append(Happening(entry.created_at, kind, entry.annotator, listed, None, not entry.stands, spans=spans))
     found.sort(key=lambda happening: happening.time.timestamp() if happening.time else 0)
     return [one for one in found if only is None or one.kind == "mend" or one.annotator in (only, None)]
+
+
+def _in_words(text: str, span: Span) -> str:
+    return f"{span.label}: {text[span.start : span.end]}" + (f" → {span.value}" if span.value else "")
 
 
 def _said_columns(serving: Serving) -> list[ColumnElement]:
@@ -158,10 +182,12 @@ def _said_columns(serving: Serving) -> list[ColumnElement]:
     return [*columns, case((blind, own.scalar_subquery()), else_=turns.c.intent_id), case((~blind, last_entry))]
 
 
-def _said(row: list, names: dict[int, str]) -> Said:
+def _said(row: list, names: dict[int, str], shown: dict[int, Shown]) -> Said:
     id, position, speaker, text, meta, intent_id, seen = row
     original = (meta or {}).get(ORIGINAL)
-    return Said(id, position, speaker, text, None if original is None else str(original), names.get(intent_id), seen)
+    original = None if original is None else str(original)
+    spans = (shown[id].spans, shown[id].seen) if id in shown else ()
+    return Said(id, position, speaker, text, original, names.get(intent_id), seen, *spans)
 
 
 def _add_remarks(connection: Connection, serving: Serving, found: dict[int, Item], names: dict[int, str]) -> None:

@@ -4,6 +4,7 @@ A queue has no cursor. What is left is always worked out from the labels and the
 nothing and a restart loses no place.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -25,12 +26,19 @@ from db.schema.base import now
 from db.schema.data import dialogues, labels, turns
 from db.schema.labelling import actions, reservations
 from db.schema.runs import predictions
+from db.schema.spans import annotations
 
 ORDERS = ("informative", "order", "random", "shifts", "test")
 """These are the queues of unlabelled samples, the default first."""
 
+SPANS = "spans"
+"""This is the name, and the key, of the queue of samples that have an intent but whose spans nobody has given."""
+
 LEASE = timedelta(minutes=10)
 """This is how long samples stay reserved for a page that has gone quiet."""
+
+SKIPPING = ("skip", "flag")
+"""These actions move a queue past a sample without doing it."""
 
 _shuffled, _percentile = scrambled(turns.c.id), scrambled(turns.c.id, 742_938_285) % 100
 _of_turn = labels.c.turn_id == turns.c.id
@@ -56,7 +64,7 @@ def shared(dataset: Dataset) -> Select:
 
 @dataclass(frozen=True)
 class Queue:
-    name: str = ORDERS[0]  # one of ORDERS, or "flagged", "disagreements", "filter" or "dialogue"
+    name: str = ORDERS[0]  # one of ORDERS, or "flagged", "disagreements", SPANS, "filter" or "dialogue"
     labelled_too: bool = False  # for one of ORDERS
     filter: Filter = field(default_factory=Filter)  # for "filter", or to narrow one of ORDERS
     order: str = "file"  # of the filter's samples
@@ -70,7 +78,12 @@ class Queue:
     @property
     def is_review(self) -> bool:
         """Says whether each annotator may go through all of it. Elsewhere, what one has done is done for all."""
-        return not self.is_open and self.name not in ("flagged", "disagreements")
+        return not self.is_open and self.name not in ("flagged", "disagreements", SPANS)
+
+    @property
+    def retrains(self) -> bool:
+        """Says whether work in it may start a training. A review never does."""
+        return self.is_open or self.name == SPANS
 
     @property
     def basis(self) -> Basis | None:
@@ -100,6 +113,7 @@ class Serving:
     annotator: str  # a name, or a browser's key; see db.labelling.browsers
     queue: Queue
     settings: Settings
+    slots: Sequence[str] = ()  # the dataset's
 
     def query(self, *columns: Any) -> Select:
         return joined(self.dataset, self.run, *columns)
@@ -116,6 +130,9 @@ class Serving:
             return turns.c.id.in_(select(actions.c.turn_id).where(actions.c.dataset_id == self.dataset.id, open_flag))
         if name == "disagreements":
             return turns.c.id.in_(shared(self.dataset)) & disputed
+        if name == SPANS:
+            annotated = exists().where(annotations.c.turn_id == turns.c.id)
+            return turns.c.intent_id.is_not(None) & ~annotated
         scope = [self._needs_label(reserving=False) if self.queue.is_open else ~passed]
         scope += conditions(self.dataset, self.queue.filter)
         if name == "test":
@@ -154,6 +171,11 @@ class Serving:
         return live & (reservations.c.annotator != self.annotator)
 
     @property
+    def in_overlap(self) -> ColumnElement[bool]:
+        """Is true of the samples that several annotators are to label."""
+        return turns.c.imported_intent_id.is_(None) & (_percentile < self.settings.overlap)
+
+    @property
     def free_choice(self) -> ColumnElement[bool]:
         """Is true of the samples that the default queue may pick among. The others must come as `order` has them."""
         unlabelled = turns.c.intent_id.is_(None) | self.queue.labelled_too
@@ -182,7 +204,7 @@ class Serving:
 
     @property
     def _skips(self) -> Select:
-        return self._passed(actions.c.kind != "label", self._own)
+        return self._passed(actions.c.kind.in_(SKIPPING), self._own)
 
     @property
     def _own(self) -> ColumnElement[bool]:
@@ -212,5 +234,4 @@ class Serving:
             taken += holders.scalar_subquery()
             in_other_browser = holders.where(is_by(reservations.c.annotator, self.annotator))
             own += in_other_browser.scalar_subquery()
-        in_overlap = turns.c.imported_intent_id.is_(None) & (_percentile < self.settings.overlap)
-        return or_(once, in_overlap & (own == 0) & (taken < self.settings.opinions))
+        return or_(once, self.in_overlap & (own == 0) & (taken < self.settings.opinions))

@@ -5,7 +5,8 @@ const KEYS = {
 };
 const WITHOUT_AN_ITEM = ["back", "undo", "help", "close", "dismiss", "restart", "revisit"];
 // These leave the turn on screen, or close its text box. What has been typed there is saved, not dropped.
-const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help"];
+const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help", "acceptSpans", "mendName"];
+const REPEATING = ["choose", "moveCaret"]; // only these follow a held key
 
 // Streamlit blocks the page with a dialog when the server is gone. Labelling goes on, and the page says what is waiting.
 function closeConnectionDialog() {
@@ -24,10 +25,18 @@ class Controls {
     on(window, "beforeunload", (event) => this.labelling.outbox.actions.length && event.preventDefault());
     on(window, "pointerdown", () => (this.tabbed = false));
     on(root, "mousedown", (event) => {
-      if (!event.target.closest("button")) return;
+      const { slots } = this.view;
+      const button = event.target.closest("button");
+      if (slots && !button && event.detail === 1 && !event.shiftKey) slots.selection.clear(); // or a drag would carry it off
+      if (!button) return;
       event.preventDefault(); // the button gets no focus, so Enter stays ours
       document.activeElement?.blur(); // which commits a name in the sidebar, or an input method's composition
     });
+    on(window, "mouseup", () => {
+      const now = this.view.slots?.selection.read();
+      if (now && now.start < now.end && now.turn !== this.labelling.focus) this.run("focus", now.turn);
+    });
+    on(document, "selectionchange", () => this.view.slots && this.draw());
     on(root, "click", (event) => {
       const { do: command, with: argument } = event.target.closest("[data-do]")?.dataset ?? {};
       // The second click of a double click would land on the next sample.
@@ -72,17 +81,20 @@ class Controls {
     else if (target.closest?.("input:not([type=checkbox], [type=radio]), textarea, [role=dialog], [role=listbox]")) return;
     else if (key === "enter" && this.tabbed && target.closest?.("button, a, summary")) return; // not one that was clicked
     else if (event.ctrlKey || event.metaKey) command = key === "z" && !event.shiftKey && ["undo"];
-    else if (key === "enter") command = this.labelling.item && this.labelling.offer && ["label", this.labelling.offer];
-    else if (KEYS[key]) command = [KEYS[key]];
-    else {
-      const digit = /^\d$/.test(key) ? key : !event.shiftKey && event.code.match(/^Digit(\d)$/)?.[1];
-      const intent = digit && this.labelling.answer.intents.find((intent) => intent.digit === Number(digit));
-      command = intent && ["label", intent.name];
-    }
+    else command = (this.labelling.ready && this.labelling.item && this.view.slots?.key(key, event)) || this.plain(key, event);
     if (!command) return;
     event.preventDefault();
     event.stopPropagation();
-    if (!event.repeat || command[0] === "choose") this.run(...command);
+    if (!event.repeat || REPEATING.includes(command[0])) this.run(...command);
+  }
+
+  // Gives the command for a key that has nothing to do with spans.
+  plain(key, { shiftKey, code }) {
+    if (key === "enter") return this.labelling.item && this.labelling.offer && ["label", this.labelling.offer];
+    if (KEYS[key]) return [KEYS[key]];
+    const digit = /^\d$/.test(key) ? key : !shiftKey && code.match(/^Digit(\d)$/)?.[1];
+    const intent = digit && this.labelling.answer.intents.find((intent) => intent.digit === Number(digit));
+    return intent && ["label", intent.name];
   }
 
   // Gives the command for a key in one of this component's own text boxes.
@@ -130,12 +142,14 @@ class Controls {
       all: () => (labelling.together = new Set(labelling.together.size < labelling.similar.length ? labelling.similar.map(([id]) => id) : [])),
       restart: () => labelling.restart(argument),
       revisit: () => labelling.revisit(...argument.split(" ").map(Number)),
+      ...view.slots?.commands(argument),
     };
     const leaving = LEAVING.includes(command) && ["mend", "flag"].includes(panel);
     if (leaving) labelling.panel = null;
     if (leaving && panel === "mend") labelling.mend(typed);
     commands[command]();
     if (leaving && panel === "flag" && typed.trim()) labelling.flag(typed, item.id); // last, since a label answers a flag
+    labelling.spans.settle();
     if (labelling.panel === "history" && (command === "history" || labelling.focus !== focus)) labelling.ask();
     if (["label", "add", "submit", "close"].includes(command)) {
       if (document.activeElement.matches("input")) document.activeElement.blur();

@@ -7,6 +7,7 @@ class Outbox {
     this.prefix = own;
     this.count = 0;
     this.actions = [];
+    this.held = []; // drafts, which are kept in the same way but not sent
     this.stored((storage) => {
       const keys = (prefix) => Object.keys(storage).filter((key) => key.startsWith(prefix));
       for (const key of former.flatMap(keys)) {
@@ -14,16 +15,29 @@ class Outbox {
         storage.setItem(own + action.event, JSON.stringify(action));
         storage.removeItem(key);
       }
-      this.actions = keys(own).sort().map((key) => JSON.parse(storage[key]));
+      const found = keys(own).sort().map((key) => JSON.parse(storage[key]));
+      this.actions = found.filter((action) => !isDraft(action));
+      this.held = found.filter(isDraft);
     });
   }
 
   add(action) {
-    const random = crypto.getRandomValues(new Uint32Array(2)).join("");
-    const sent = { ...action, event: `${Date.now()}-${String(this.count++).padStart(6, "0")}-${random}` };
+    const sent = this.keep(action, "");
     this.actions.push(sent);
-    this.stored((storage) => storage.setItem(this.prefix + sent.event, JSON.stringify(sent)));
     return sent;
+  }
+
+  hold(action) {
+    const draft = this.keep(action, "draft-");
+    this.held = [...this.held, draft];
+    return draft;
+  }
+
+  keep(action, prefix) {
+    const random = crypto.getRandomValues(new Uint32Array(2)).join("");
+    const kept = { ...action, event: `${prefix}${Date.now()}-${String(this.count++).padStart(6, "0")}-${random}` };
+    this.stored((storage) => storage.setItem(this.prefix + kept.event, JSON.stringify(kept)));
+    return kept;
   }
 
   has(event) {
@@ -32,6 +46,7 @@ class Outbox {
 
   remove(event) {
     this.actions = this.actions.filter((action) => action.event !== event);
+    this.held = this.held.filter((action) => action.event !== event);
     this.stored((storage) => storage.removeItem(this.prefix + event));
   }
 
@@ -43,4 +58,8 @@ class Outbox {
       console.warn("Unsaved labels cannot be kept across a reload", error);
     }
   }
+}
+
+function isDraft(action) {
+  return action.event.startsWith("draft-");
 }

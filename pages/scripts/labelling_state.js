@@ -19,12 +19,15 @@ class Labelling {
     this.ready = false;
     this.asked = null; // the request that has no answer yet
     this.sentAt = 0;
+    this.spans = new SpanEditor(this);
+    this.slotKeys = null; // see slotsByKey
     this.arrive();
   }
 
   receive(answer) {
     this.answer = answer;
     const answered = this.asked && answer.serial === this.asked;
+    if (answer.slots.length && (this.ready || answer.slot_order)) this.slotKeys = slotsByKey(answer, this.outbox, this.slotKeys);
     if (answer.trouble) return; // it is sent again in a moment
     if (answered) this.asked = this.waitingSince = null;
     for (const [event, refusal] of Object.entries(answer.outcomes)) {
@@ -49,8 +52,10 @@ class Labelling {
       this.trail = [...new Set(this.done.map((action) => action.item))].filter((id) => !this.queued.includes(id));
       this.at = this.trail.length;
       this.ready = true;
+      if (!this.spans.draft) this.spans.resume();
     }
     if (this.ready && !this.item) this.moveTo(this.at);
+    this.spans.settle();
     this.forget();
     const lacking = !this.ready || this.queued.some((id) => !this.items.has(id)) || this.outdated.length;
     if (lacking || this.again || this.outbox.actions.length) this.ask();
@@ -144,7 +149,8 @@ class Labelling {
     const turn = { ...this.turns.get(id) };
     for (const action of this.outbox.actions.filter((action) => action.turn === id)) {
       if (action.kind === "label") turn.label = action.text;
-      if (action.kind === "mend") turn.text = action.text;
+      if (action.kind === "mend") Object.assign(turn, { text: action.text, spans: movedSpans(turn.text, action.text, turn.spans) });
+      if (action.spans) turn.spans = action.spans;
       if (action.kind === "undo") Object.assign(turn, this.restored.get(action.event)?.before);
     }
     return turn;
@@ -157,11 +163,16 @@ class Labelling {
     return last ? passes(last) : !this.queued.includes(id);
   }
 
+  action(kind, details) {
+    const { text, seen } = this.turn(details.turn);
+    return { ...this.answer.stamp, kind, item: this.item?.id ?? null, shown: text, seen, ...details };
+  }
+
   // `kept` is remembered with the action, and not sent.
   act(kind, details = {}, kept = {}) {
-    const { label, text, seen } = this.turn(details.turn);
-    const action = this.outbox.add({ ...this.answer.stamp, kind, item: this.item?.id ?? null, shown: text, seen, ...details });
-    if (kind !== "undo" && kind !== "restart") this.done.push({ ...action, ...kept, before: { label, text } });
+    const { label, text, spans } = this.turn(details.turn);
+    const action = this.outbox.add(this.action(kind, details));
+    if (kind !== "undo" && kind !== "restart") this.done.push({ ...action, ...kept, before: { label, text, spans } });
     this.refusals.delete(details.turn);
     return action;
   }
@@ -170,7 +181,9 @@ class Labelling {
     const { focus, item } = this;
     const group = this.similar.filter(([id]) => this.together.has(id));
     const similar = group.map(([id]) => id);
-    this.act("label", { turn: focus, text: intent, new_intent: isNew, suggested: this.suggestion, similar }, { group });
+    const kept = { group, edited: Boolean(this.spans.draft) };
+    const spans = this.spans.take(intent);
+    this.act("label", { turn: focus, text: intent, new_intent: isNew, suggested: this.suggestion, similar, ...spans }, kept);
     if (focus === item.id) this.moveTo(this.at + 1);
     else if (focus < item.id) this.moveFocus(1);
     else this.focus = item.id;
@@ -178,6 +191,7 @@ class Labelling {
   }
 
   skip() {
+    this.spans.save();
     const first = !this.passed(this.item.id);
     if (first) this.act("skip", { turn: this.item.id });
     this.moveTo(this.at + 1);
@@ -185,24 +199,30 @@ class Labelling {
   }
 
   flag(note, id = this.item.id) {
+    this.spans.save();
     this.act("flag", { item: id, turn: id, text: note });
     this.ask();
   }
 
   mend(text) {
     const unchanged = this.turn(this.focus).text.replace(/[\r\n]/g, ""); // a text box drops line breaks
-    if (text.trim() && text !== unchanged) this.act("mend", { turn: this.focus, text });
+    if (text.trim() && text !== unchanged) {
+      this.spans.save();
+      this.act("mend", { turn: this.focus, text });
+    }
     this.panel = null;
     this.ask();
   }
 
   undo() {
+    if (this.spans.draft && this.spans.undoEdit()) return;
     const last = this.done.pop();
     if (!last) return;
     const action = this.act("undo", { item: last.item, turn: last.turn, text: last.event });
-    const before = last.before ?? (last.kind === "label" ? { label: null } : {});
+    const before = last.before ?? { ...(last.kind === "label" && { label: null }), ...(last.gave_spans && { spans: null }) };
     this.restored.set(action.event, { before, returns: passes(last) });
     this.revisit(last.item, last.turn);
+    if (last.edited) this.spans.offerAgain(last);
     this.ask();
   }
 
@@ -261,5 +281,6 @@ class Labelling {
 
 // Whether the action moves the queue past its sample. For an action from before a reload, the server says so.
 function passes(action) {
-  return action.passes ?? (["label", "skip", "flag"].includes(action.kind) && action.turn === action.item);
+  const done = ["label", "skip", "flag"].includes(action.kind) || (action.queue === SPANS_QUEUE && Boolean(action.spans));
+  return action.passes ?? (done && action.turn === action.item);
 }

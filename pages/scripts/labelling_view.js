@@ -41,6 +41,7 @@ class View {
     Object.assign(this, { root, html, painted: {}, chosen: null });
     for (const [name, value] of typed) this.part(name).value = value; // it outlasts a change of language
     this.words = this.part("words").dataset;
+    this.slots = this.part("slots") && new SlotView(this); // null in a dataset without slots
   }
 
   part(name) {
@@ -73,7 +74,7 @@ class View {
     const item = labelling.ready ? labelling.item : null;
     Object.assign(this.root.dataset, { item: item?.id ?? "", unsaved: labelling.outbox.actions.length });
     for (const node of this.root.querySelectorAll("[data-panel]")) node.hidden = node.dataset.panel !== labelling.panel;
-    const able = { back: labelling.at > 0, undo: labelling.done.length > 0, help: true };
+    const able = { back: labelling.at > 0, undo: labelling.done.length > 0 || Boolean(labelling.spans.draft), help: true };
     for (const button of this.part("tools").children) button.disabled = !(able[button.dataset.do] ?? item);
     this.part("search").disabled = !item;
     this.status();
@@ -87,9 +88,9 @@ class View {
   }
 
   status() {
-    const { outbox, stalled, ready, left, rest, answer, refusals } = this.labelling;
+    const { outbox, stalled, ready, left, rest, answer, refusals, spans } = this.labelling;
     const count = outbox.actions.length || refusals.size;
-    const state = !count ? "saved" : !outbox.actions.length ? "refused" : stalled ? "stalled" : "sending";
+    const state = !count ? (spans.draft?.event ? "editing" : "saved") : !outbox.actions.length ? "refused" : stalled ? "stalled" : "sending";
     this.paint("saving", [state, count], () => el(`span.g-state.g-${state}`, {}, this.say(state, count)));
     this.paint("left", ready ? this.say("left", left) : "", (text) => text);
     const said = [...refusals.values()].map(({ text, refusal }) => (text ? `“${text.slice(0, 60)}” · ${refusal}` : refusal));
@@ -108,7 +109,8 @@ class View {
       el("span", {}, `${this.words[item.split]} · ${item.dialogue}`),
       test && el("span.g-badge", {}, this.words.hidden),
     ]);
-    const all = item.turns.map((turn) => labelling.turn(turn.id));
+    const { slots } = this;
+    const all = item.turns.map((turn) => labelling.turn(turn.id)).map((turn) => slots?.marked(turn) ?? turn);
     const shown = labelling.later || labelling.focus > item.id ? all : all.filter((turn) => turn.id <= item.id);
     const bubble = (turn) => {
       const kind = `${turn.speaker === "user" ? "" : ".g-system"}${turn.id === item.id ? ".g-sample" : ""}`;
@@ -116,33 +118,23 @@ class View {
       return el(
         `div.g-line${kind}`,
         { "aria-current": turn.id === labelling.focus && "true" },
-        el("span.g-bubble", choice || {}, turn.text),
+        el("span.g-bubble", choice || {}, slots?.text(turn) ?? turn.text),
         turn.label && this.chip(turn.label),
         turn.original && el("del.g-faint", { title: this.words.original }, turn.original),
       );
     };
-    const changed = this.paint("turns", [shown, item.id, labelling.focus], () => [
-      all[0].position > 0 && el("div.g-faint", {}, this.say("earlier", all[0].position)),
-      ...shown.map(bubble),
-    ]);
-    if (changed) {
+    const repaint = () =>
+      this.paint("turns", [shown, item.id, labelling.focus, labelling.answer.slots], () => [
+        all[0].position > 0 && el("div.g-faint", {}, this.say("earlier", all[0].position)),
+        ...shown.map(bubble),
+      ]);
+    if (slots ? slots.selection.keep(labelling.focus, repaint) : repaint()) {
       const box = this.part("turns");
       const line = box.querySelector("[aria-current]");
       box.scrollTop = line.offsetTop - Math.max(box.clientHeight - line.offsetHeight - (labelling.later ? 90 : 12), 0);
     }
-    const sure = labelling.suggestion && item.confidence && `${Math.round(100 * item.confidence)}%`;
-    this.paint("verdict", [labelling.suggestion, labelling.offer, all.length - shown.length, sure], ([suggestion, offer, later]) => [
-      offer &&
-        el(
-          "button.g-accept",
-          { "data-do": "label", "data-with": offer },
-          el("kbd", {}, "Enter"),
-          el("span.g-accept-words", {}, suggestion ? this.words.suggested : this.words.keep),
-          this.chip(offer),
-          sure && el("span.g-faint", {}, sure),
-        ),
-      later > 0 && el("button.g-link", { "data-do": "later" }, this.say("later", later)),
-    ]);
+    this.verdict(item, all.length - shown.length);
+    slots?.draw();
     this.paint("remarks", [item.opinions, item.notes, item.reviewers], ([opinions, notes, reviewers]) => [
       ...opinions.map(([who, intent]) => el("span", {}, `${who} `, this.chip(intent))),
       reviewers.length > 0 && el("span.g-faint", {}, this.words.reviewed.replace("#", () => reviewers.join(", "))),
@@ -153,9 +145,35 @@ class View {
     this.paint("similar", similar, () => [
       similar.length > 0 &&
         el("button", { "data-do": "all", ...tick(similar.every((alike) => alike[3])) }, this.say("similar", similar.length), el("kbd", {}, "A")),
+      similar.length > 0 && slots && el("small.g-faint", {}, slots.words.similar),
       ...similar.map(([id, before, text, on]) =>
         el("button", { "data-do": "alike", "data-with": id, ...tick(on) }, before && el("span.g-faint", {}, `${before} →`), el("span", {}, text)),
       ),
+    ]);
+  }
+
+  // Says what Enter does.
+  verdict(item, later) {
+    const { slots } = this;
+    const { suggestion, offer, spans } = this.labelling;
+    const sure = suggestion && item.confidence && `${Math.round(100 * item.confidence)}%`;
+    const alone = slots?.enterSavesAlone;
+    const stored = slots && spans.storedWith(alone ? null : offer);
+    let words = offer && (suggestion ? this.words.suggested : this.words.keep);
+    if (alone && !spans.isTask) words = slots.words.alone;
+    else if (alone) words = stored ? slots.words.save : spans.state === "given" && slots.words.next;
+    this.paint("verdict", [words, offer, later, sure, stored?.length], () => [
+      words &&
+        el(
+          "button.g-accept",
+          alone ? { "data-do": "acceptSpans" } : { "data-do": "label", "data-with": offer },
+          el("kbd", {}, "Enter"),
+          el("span.g-accept-words", {}, words),
+          !alone && this.chip(offer),
+          sure && el("span.g-faint", {}, sure),
+          stored && el("b.g-with-spans", {}, slots.counted(stored)),
+        ),
+      later > 0 && el("button.g-link", { "data-do": "later" }, this.say("later", later)),
     ]);
   }
 
@@ -224,18 +242,20 @@ class View {
     const latest = new Map(labelling.done.slice(-30).reverse().map((action) => [`${action.kind}${action.turn}`, null]));
     for (const action of labelling.done.slice(-30)) latest.set(`${action.kind}${action.turn}`, action);
     const rows = [...latest.values()].slice(0, 6).map(({ event, kind, item, turn, group }) => {
-      const { text, label } = labelling.turn(turn);
-      return { kind, item, turn, text, label, more: group?.length, state: labelling.outbox.has(event) ? "sending" : "saved" };
+      const { text, label, spans } = labelling.turn(turn);
+      const told = this.slots && ["label", "spans"].includes(kind) && [`[${spans?.length ?? "?"}]`, this.slots.counted(spans)];
+      return { kind, item, turn, text, label, told, more: group?.length, state: labelling.outbox.has(event) ? "sending" : "saved" };
     });
     this.paint("recent", rows, () =>
-      rows.map(({ kind, item, turn, text, label, more, state }) =>
+      rows.map(({ kind, item, turn, text, label, told, more, state }) =>
         el(
           "button",
           { "data-do": "revisit", "data-with": `${item} ${turn}`, "data-state": state },
           el(`span.g-state.g-${state}`, { role: "img", "aria-label": this.words[`${state}One`], title: this.words[`${state}One`] }),
           el("span.g-row-text", {}, text),
           more > 0 && el("span.g-faint", {}, `+${more}`),
-          kind === "label" ? label && this.chip(label) : el("span.g-faint", {}, this.words[kind]),
+          told && el("small.g-faint", { title: told[1] }, told[0]),
+          kind === "label" ? label && this.chip(label) : kind !== "spans" && el("span.g-faint", {}, this.words[kind]),
         ),
       ),
     );

@@ -5,3 +5,4 @@ from db.labelling.annotators import name_browsers, shared_opinions, unsettled, w
 from db.labelling.labels import log, record, undo
 from db.labelling.reservations import release
 from db.labelling.settings import MAX_OPINIONS, MAX_RETRAIN_EVERY, Curve, curve_of, save_settings, settings_of
+from db.labelling.spans import add_slot, remove_slot, slot_counts

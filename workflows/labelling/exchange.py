@@ -17,9 +17,12 @@ from db.labelling.items import Item, Said
 from db.labelling.queues import Queue, Serving
 from db.labelling.reservations import Rest
 from db.labelling.settings import settings_of
+from db.labelling.shown_spans import commonest_slots
 from db.models.runs import Run, all_runs
+from db.queries.spans import slot_names
 from db.schema.data import turns
 from gisnn.errors import InputError
+from gisnn.spans import Span
 from workflows.models.scoring import score_dialogues
 
 _changed_over: TTLCache[str, bool] = TTLCache(1, ttl=0.35)
@@ -46,15 +49,19 @@ class Answer:
     gone: list[int]  # the samples that the page was to be sent, but that no longer exist
     changed: list[Said]  # the turns that the actions touched
     recent: list[dict[str, Any]] | None  # for a fresh page
+    slot_order: list[str] | None  # for a fresh page: the slots, the commonest first
 
 
 def action_from(sent: Mapping[str, Any]) -> Action:
     """Reads an action from a browser's outbox, where it may have waited since release 0.2.0."""
-    return Action(**{_FORMER_KEYS.get(key, key): value for key, value in sent.items()})
+    fields = {_FORMER_KEYS.get(key, key): value for key, value in sent.items()}
+    if fields.get("spans") is not None:
+        fields["spans"] = tuple(Span(**span) for span in fields["spans"])
+    return Action(**fields)
 
 
 def serving_for(dataset: Dataset, run: Run | None, annotator: str, queue: Queue) -> Serving:
-    return Serving(dataset, run, annotator, queue, settings_of(dataset))
+    return Serving(dataset, run, annotator, queue, settings_of(dataset), slot_names(dataset))
 
 
 def run_to_serve(serving: Serving, earlier: Run | None) -> Run | None:
@@ -89,7 +96,8 @@ def exchange(serving: Serving, request: Request) -> Answer:
     touched = {action.turn for action in request.actions if action.turn}
     found = items.items(serving, needed)
     gone = sorted(needed - {item.id for item in found})
-    return Answer(outcomes, upcoming, rest, found, gone, items.said(serving, touched), recent)
+    slot_order = commonest_slots(serving) if request.fresh else None
+    return Answer(outcomes, upcoming, rest, found, gone, items.said(serving, touched), recent, slot_order)
 
 
 def _score(serving: Serving, turn_ids: Collection[int]) -> None:

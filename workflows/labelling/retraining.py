@@ -32,11 +32,11 @@ def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> boo
     """Starts a training if one is due, and says so. After one that failed or was cancelled, the count starts again."""
     if not settings.retrain_every or not replaceable(run):
         return False
-    due, mark = (settings.retrain_every, run.label_mark) if run else (min(settings.retrain_every, FIRST_MODEL), 0)
-    if annotators.taught_since(dataset, mark, None) < due:
+    due = settings.retrain_every if run else min(settings.retrain_every, FIRST_MODEL)
+    if annotators.taught_since(dataset, run, None) < due:
         return False
     last = next((job for job in recent_jobs(dataset) if job.task == "train"), None)
-    if last and (last.status in OPEN or annotators.taught_since(dataset, mark, last.created_at) < due):
+    if last and (last.status in OPEN or annotators.taught_since(dataset, run, last.created_at) < due):
         return False
     if not annotators.can_teach(dataset):
         return False

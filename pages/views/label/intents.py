@@ -14,6 +14,7 @@ from drawing.templating import render
 from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
 from pages.views import address
+from pages.views.label.slots import slots_part
 from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported
 from pages.views.session import Context
 from workflows.data import intents
@@ -34,10 +35,12 @@ def intents_tab(context: Context) -> None:
         _adding(dataset)
         if not chosen:
             notice(_("There are no intents yet. Add them here, or as you label."))
+            slots_part(context)
             return
         opened = f"topic:{topic}" if topic else f"intent:{chosen.id}"
         table = render("labelling/intents", shared=shared, alone=alone, counts=counts, open=opened, colours=colours)
         picker(table, lambda picked: _open(*picked.split(":", 1)), key="intents")
+        slots_part(context)
     with right, st.container(border=True):
         if not context.may("admin"):
             notice(_("An admin renames, merges and archives intents."), "quiet")

@@ -1,5 +1,6 @@
 """Shows the labelling view, which runs in the browser, and answers it from a fragment."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import streamlit as st
 
 from db.data.datasets import MAX_NAME
 from db.labelling import items
-from db.labelling.queues import Queue, Serving
+from db.labelling.queues import SPANS, Queue, Serving
 from drawing.intents import IntentStyles
 from drawing.language import _, translated
 from drawing.templating import render
@@ -49,8 +50,13 @@ def _answering(queue: Queue) -> None:
     data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
     data["intents"] = _intents(context)  # They are read only now, since a label may have added one.
     component("labelling")(data=data, key=_KEY, on_request_change=lambda: None)
-    taught = queue.is_open and "trouble" not in data and any(action.kind == "label" for action in request.actions)
-    if taught and retrain_if_due(context.dataset, context.run, serving.settings):
+    taught = any(action.kind == "label" or action.spans is not None for action in request.actions)
+    if (
+        taught
+        and queue.retrains
+        and "trouble" not in data
+        and retrain_if_due(context.dataset, context.run, serving.settings)
+    ):
         st.rerun()  # The sidebar then follows the job.
 
 
@@ -60,6 +66,7 @@ def _frame(serving: Serving) -> dict[str, Any]:
         "shifts": _("This queue needs a model with a gate, and unlabelled samples that follow a user's turn."),
         "flagged": _("A flagged sample waits here until somebody labels it."),
         "disagreements": _("A sample comes here when its annotators have given it different intents."),
+        SPANS: _("A sample waits here while it has an intent and nobody has given its spans."),
     }
     ending = _("Every sample has a label. Add dialogues, or tick “Labelled too” to review.") if queue.is_open else ""
     if ending and queue.filter.imports:
@@ -73,10 +80,15 @@ def _frame(serving: Serving) -> dict[str, Any]:
             "reservation": queue.reservation,
             "basis": queue.basis,
         },
-        "html": str(render("labelling/page", splits=split_titles(), limits=_LIMITS)),
+        "html": str(render("labelling/page", splits=split_titles(), limits=_LIMITS, slots=bool(serving.slots))),
+        "slots": [{"name": name, "colour": colour} for name, colour in slot_colours(serving.slots).items()],
         "ending": endings.get(queue.name, "" if queue.name == "test" else ending),
         "repeats": queue.is_review,
     }
+
+
+def slot_colours(slots: Iterable[str]) -> IntentStyles:
+    return IntentStyles({slot: slot for slot in slots})
 
 
 def _intents(context: session.Context) -> list[dict[str, Any]]:

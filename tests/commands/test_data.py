@@ -140,7 +140,7 @@ def test_predictions_leave_the_datas_own_columns_as_they_are(gisnn, trained, tmp
 
 
 def test_the_sample_is_kept_apart(gisnn, tmp_path):
-    assert gisnn("fetch", "sample").out.startswith("Added 1,306")
+    assert gisnn("fetch", "sample").out.startswith("Added 1,329")
     file = write_lines(tmp_path / "mine.jsonl", [{"turns": [{"text": "好"}]}])
     assert "built-in dataset" in gisnn("import", file, "--dataset", "sample").err
 

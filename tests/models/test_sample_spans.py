@@ -13,13 +13,13 @@ SLOTS = {"city", "contact", "device", "place", "room", "singer", "song", "time"}
 
 @pytest.fixture(scope="module")
 def turns():
-    """Gives each user turn with its split, and with its spans as objects."""
+    """Gives each annotated turn with its split, and with its spans as objects."""
     dialogues = map(json.loads, SAMPLE_FILE.read_text("utf-8").splitlines())
     return [
         turn | {"split": dialogue["split"], "spans": tuple(Span(**span) for span in turn["spans"])}
         for dialogue in dialogues
         for turn in dialogue["turns"]
-        if turn.get("speaker") != "system"
+        if "spans" in turn
     ]
 
 

@@ -113,12 +113,14 @@ def scope_remarks(selection: Selection, name: str) -> bool:
     """Draws the remarks on the scope, and says whether there is anything to show."""
     dataset, run, splits = selection.dataset, selection.run, selection.scope.splits
     usual, judging = ("splits", *selection.view.needs), "scored" in selection.view.needs
-    freshness(selection.context, splits if judging else ("test",))  # the other views leave no training sample out
+    by_slot = name == "intents" and scores.by_slot(run)  # which has its own remark on the training split
+    # The views that judge nothing leave no training sample out.
+    freshness(selection.context, splits if judging and not by_slot else ("test",))
     filters.chips(selection.context, selection.scope, besides=(*usual, "slice"), key="scope")
-    if judging and not samples.any_judged(dataset, run, *splits):
+    if judging and not by_slot and not samples.any_judged(dataset, run, *splits):
         notice(_("No sample here can be judged yet. That takes a label, and for a training sample an analysis."))
         return False
-    if selection.scope.narrowing.keys() - usual and not samples.count(dataset, run, selection.scope):
+    if not by_slot and selection.scope.narrowing.keys() - usual and not samples.count(dataset, run, selection.scope):
         notice(_("No sample that this view can count matches the filter. Choose another slice or split."))
         return False
     if name == "causes" and not splits and not samples.any_judged(dataset, run, "test"):

@@ -7,7 +7,7 @@ from db.queries.filtering import Filter
 from drawing.language import _
 from pages.views import address, session
 from pages.views.explore import filters, listing
-from pages.views.markup import notice_next, reporting
+from pages.views.markup import notice, notice_next, reporting
 from pages.views.remarks import freshness
 from pages.views.session import Context
 from workflows.data.editing import save_slice, saved_slices
@@ -78,7 +78,9 @@ def main() -> None:
         if context.may("admin"):
             session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
     with st.container():  # It is always there, so that the list below keeps its place.
-        freshness(context, filter.splits, order=order)
+        freshness(context, ("test",) if filter.judges_slots else filter.splits, order=order)
+        if filter.judges_slots and "train" in (filter.splits or ["train"]):
+            notice(_("The spans of a training sample count as neither right nor wrong."), "quiet")
     listing.browse(context, filter, total, order)
 
 

@@ -55,7 +55,8 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     else:
         page, reason, action = "demo", _("Nothing is waiting."), _("Try the demo")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{_('Next step')}** · {reason}", width="stretch")
+        title = _("Next step")  # wording inside an f-string would not be found for translation
+        st.markdown(f"**{title}** · {reason}", width="stretch")
         link(page, f"**{action}**")
 
 

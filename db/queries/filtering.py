@@ -80,6 +80,11 @@ class Filter:
         """Gives the fields that are set."""
         return {field: value for field, value in asdict(self).items() if value != getattr(Filter, field)}
 
+    @property
+    def judges_slots(self) -> bool:
+        """Says whether it keeps to the samples in which a run's spans count as right or wrong."""
+        return bool(self.slots_judged or self.slot_errors or self.frame)
+
     def __repr__(self) -> str:
         """A labelling queue keeps its progress under this text, so adding or moving a field must not change it."""
         return f"Filter({', '.join(f'{field}={value!r}' for field, value in sorted(self.narrowing.items()))})"

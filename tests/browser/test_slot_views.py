@@ -28,3 +28,8 @@ def test_slot_errors_are_counted_listed_and_follow_a_correction(slotted, serve, 
     page.get_by_role("button", name="More").click()
     choose(page, "Slot error", "Spurious")
     expect(page.locator(".g-row .g-filler")).to_have_text(["西湖 place ✗ Spurious"])
+    expect(page.get_by_text("The spans of a training sample count as neither")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.locator("[data-pick=splits]").click()
+    expect(page.get_by_text("The spans of a training sample count as neither")).to_be_visible()
+    expect(page.get_by_text("no analysis of it has judged them")).to_have_count(0)

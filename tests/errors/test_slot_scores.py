@@ -19,6 +19,7 @@ from db.schema.spans import predicted_spans
 from drawing.dialogue import dialogue_html
 from gisnn import Dialogue, Span, Turn, training
 from gisnn.data.corpus import TRAIN
+from gisnn.inference.model import to_bytes
 from gisnn.progress import silent
 from tests.slotted import PLANTED, annotate
 from web.api import _predict
@@ -116,6 +117,14 @@ def test_the_dialogue_view_names_each_error_but_none_in_training(slotted):
         assert errors_in(dialogue_html([turn], explanation, colours=demo.colours, training=True)) == []
 
 
+def test_a_span_is_right_whatever_name_was_meant(slotted):
+    demo, turn = DemoRun(slotted, chosen_run(slotted)), Turn("放王菲的歌", spans=(Span(1, 3, "singer", "汪峰"),))
+    explanation = demo.model.explain([turn], attribution=False)
+    for training_split in (False, True):
+        html = dialogue_html([turn], explanation, colours=demo.colours, training=training_split)
+        assert "→ 汪峰" in html and ("✓" in html) != training_split
+
+
 def test_the_demo_judges_only_held_out_spans_of_an_unchanged_turn(slotted):
     demo = DemoRun(slotted, chosen_run(slotted))
     annotate(slotted, {turn_id(slotted, "d50"): [Span(0, 1, "song")]})
@@ -142,7 +151,7 @@ def test_cross_validation_learns_no_span_of_the_fold_that_it_judges(slotted, mon
     (task,) = [task for task in fold_tasks(asked, 1, 0) if task.work.args[1][row]]
     answers = task.work(progress=silent)
     assert answers.given[row] and answers.mended.sum() == pytest.approx(1)
-    assert models[0].slots == ["place", "singer"]
+    assert models[0].slots == ["place", "singer"] and b"secret" not in to_bytes(models[0])
 
 
 def test_a_reproduction_tells_corpora_apart_by_their_spans_alone(slotted):

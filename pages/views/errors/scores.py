@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from analysis.scores.confusion import intent_scores, most_confused, share
+from db.models.runs import Run
 from db.queries import counts
 from db.queries.counts import ErrorCount, bin_span
 from db.queries.filtering import Filter
@@ -35,13 +36,19 @@ def confusions(selection: Selection) -> Filter:
     return listed
 
 
+def by_slot(run: Run) -> bool:
+    """Says whether the view of intents shows the slots instead."""
+    return run.capabilities.slots and address.one("by", ["slot"]) is not None
+
+
 def intents(selection: Selection) -> Filter | None:
     """Draws the scores by intent or, for a run with slots, those or the scores by slot."""
     if selection.run.capabilities.slots:
         titles = {"intent": _("By intent"), "slot": _("By slot")}
         clears = [*(filters.NAMES[field] for field in selection.view.picks), *filters.PLACE]
-        if address.switch("by", _("Scores"), titles, clears=clears) == "slot":
-            return _slots(selection)
+        address.switch("by", _("Scores"), titles, clears=clears)
+    if by_slot(selection.run):
+        return _slots(selection)
     pairs, listed = counts.pairs(*selection.scoped), selection.listed(outcome="wrong")
     selection.draw("intents", listed, scores=intent_scores(pairs, selection.context.intents))
     return listed

@@ -20,8 +20,6 @@ from pages.views.markup import notice, picker
 from pages.views.session import Context, link
 
 PAGE = 25
-SLOT_FIELDS = ("annotated", "slots", "slots_judged", "slot_errors", "frame")
-"""These fields of a filter are about spans. A list that has one shows its samples' spans."""
 
 
 def send_for_labelling(context: Context, filter: Filter, order: str) -> None:
@@ -89,7 +87,7 @@ def browse(
                 doubts=order == "doubt",
                 failures=failures_at(dataset, run, filter.failed, ids) if run and filter.failed else {},
                 test=filter.failed,
-                spans=_spans_of(context, found) if filter.narrowing.keys() & SLOT_FIELDS else {},
+                spans=_spans_of(context, found) if filter.judges_slots or filter.slots or filter.annotated else {},
                 **stepping(total, offset, PAGE),
             )
             picker(listing, pick_sample, key="samples")
@@ -108,11 +106,8 @@ def browse(
 def _why_empty(context: Context, filter: Filter) -> str:
     if not context.run:
         return _("No sample matches. There is no model yet.")
-    if filter.slots_judged or filter.slot_errors or filter.frame:
-        if not context.run.capabilities.slots:
-            return _("No sample matches, since this run has no slots.")
-        if filter.splits == ("train",):
-            return _("The spans of a training sample count as neither right nor wrong.")
+    if filter.judges_slots and not context.run.capabilities.slots:
+        return _("No sample matches, since this run has no slots.")
     return _("No sample matches this filter.")
 
 

@@ -37,16 +37,18 @@ class Undone:
     turns: int = 0
     labels: int = 0  # imported ones
     intents: list[str] = field(default_factory=list)
+    slots: list[str] = field(default_factory=list)
     kept_turns: int = 0  # that another import needs
     # People's work on the turns that go.
     peoples_labels: int = 0
+    peoples_spans: int = 0  # turns
     mends: int = 0
     flags: int = 0
     backup: Path | None = None  # of the workspace as it was, made where people's work goes
 
     @property
     def takes_work(self) -> bool:
-        return bool(self.peoples_labels or self.mends or self.flags)
+        return bool(self.peoples_labels or self.peoples_spans or self.mends or self.flags)
 
     def sentences(self) -> list[str]:
         going = {"dialogues": self.dialogues, "turns": self.turns, "labels": self.labels}
@@ -60,8 +62,10 @@ class Undone:
         return [
             Message("Dialogues that go: {dialogues:,}; turns: {turns:,}; imported labels: {labels:,}.", **going),
             *([Message("Intents that go: {intents}.", intents=listed(self.intents))] if self.intents else []),
+            *([Message("Slots that go: {slots}.", slots=listed(self.slots))] if self.slots else []),
             *_unless_zero(kept),
             lost if self.takes_work else Message("Nobody's work is lost."),
+            *_unless_zero(Message("Turns whose spans were marked by people: {count:,}.", count=self.peoples_spans)),
         ]
 
 
@@ -75,12 +79,15 @@ class Imported:
     unchanged: int = 0
     replaced_labels: int = 0  # current labels that give way to the file's
     overruled_labels: int = 0  # the file's, where a person's label stands
+    replaced_spans: int = 0  # turns, counted as their labels are
+    overruled_spans: int = 0
     revised_texts: int = 0
     by_order: int = 0  # recognised by their order, their times or their rare texts, and not by an id
     renamed: int = 0  # added under another id, because theirs names a different dialogue
     copies: int = 0  # added, though a stored dialogue has the same words
     other_split: int = 0  # already there in a split other than the file's, where they stay
     new_intents: list[str] = field(default_factory=list)
+    new_slots: list[str] = field(default_factory=list)
     doubt: Doubt | None = None
     undone: Undone | None = None  # the imports that these replace
 
@@ -100,13 +107,19 @@ class Imported:
     def warnings(self) -> list[str]:
         return _unless_zero(
             Message("Labels replaced by the file's: {count:,}.", count=self.replaced_labels),
+            Message("Turns whose spans are replaced by the file's: {count:,}.", count=self.replaced_spans),
             Message("Texts replaced by the file's: {count:,}.", count=self.revised_texts),
         )
 
     def remarks(self) -> list[str]:
-        intents: list[str] = [Message("New intents: {intents}.", intents=listed(self.new_intents))]
-        return (intents if self.already_there and self.new_intents else []) + _unless_zero(
+        new: list[str] = []
+        if self.already_there and self.new_intents:
+            new.append(Message("New intents: {intents}.", intents=listed(self.new_intents)))
+        if self.new_slots:
+            new.append(Message("New slots: {slots}.", slots=listed(self.new_slots)))
+        return new + _unless_zero(
             Message("Labels that differ from a person's, which stands: {count:,}.", count=self.overruled_labels),
+            Message("Turns whose spans differ from a person's, which stand: {count:,}.", count=self.overruled_spans),
             Message("Known without an id, as rows of an earlier import: {count:,}.", count=self.by_order),
             Message("Stored as FILE:ID, since their ids are taken by other dialogues: {count:,}.", count=self.renamed),
             Message("New, though a stored dialogue has the same words: {count:,}.", count=self.copies),

@@ -10,20 +10,26 @@ from db.data.datasets import Dataset, names_in
 from db.data.imports import Ranges, among, chosen_imports, ids_in, ranges_of, standing
 from db.data.intents import withdraw_unused
 from db.importing.outcomes import Undone
+from db.importing.spans import remove_unused_slots, slots_of, undo_spans
 from db.importing.stored import parts, refresh_keys
 from db.labelling.labels import refresh_current, stands, stated_intent_id
+from db.labelling.spans import refresh_spans
 from db.models.edits import forget, note_removal
 from db.queries.expressions import inlined
+from db.queries.spans import stands as spans_stand
 from db.schema.base import now
 from db.schema.data import dialogues, imports, labels, turns
 from db.schema.labelling import actions, reservations
 from db.schema.runs import failures, predictions, runs
+from db.schema.spans import predicted_spans, span_log
 from db.workspace.jobs import require_idle
 from db.workspace.migrating import back_up, backup_path
 from db.workspace.store import Store
 from gisnn.dialogue import ORIGINAL
 from gisnn.errors import InputError
 from gisnn.text.keys import Ints
+
+_WORK = ("peoples_labels", "peoples_spans", "mends", "flags")
 
 
 def undo_imports(
@@ -53,14 +59,17 @@ def take_back(
     undone.turns, undone.labels = len(turn_ids), len(label_ids)
     undone.kept_turns = sum(one.turns for one in undone.imports) - len(turn_ids)
     _count_work(connection, undone, gone)
-    if agreed and any(getattr(undone, name) > getattr(agreed, name) for name in ("peoples_labels", "mends", "flags")):
+    if agreed and any(getattr(undone, name) > getattr(agreed, name) for name in _WORK):
         raise InputError("Somebody has worked on these dialogues meanwhile, so nothing was changed. Look again.")
     if undone.takes_work and not dry_run:
         undone.backup = back_up(store.backend, backup_path(store.backend, "before-undoing"))
+    slots = slots_of(connection, ids)
     undone.dialogues = _delete_turns(connection, dataset_id, gone)
     _undo_labels(store, connection, ranges_of(label_ids))
+    undo_spans(store, connection, ids)
     for row in going:
         _restore_turns(connection, dataset_id, row)
+    undone.slots = remove_unused_slots(connection, dataset_id, slots)
     names = names_in(connection, dataset_id)
     made = {id for ids in connection.scalars(select(imports.c.new_intents).where(own, ~standing)) for id in ids}
     undone.intents = sorted(names[id] for id in withdraw_unused(connection, dataset_id, made & set(names)))
@@ -97,6 +106,8 @@ def _count_work(connection: Connection, undone: Undone, gone: Ranges) -> None:
     done = select(actions.c.kind, func.count()).where(among(actions.c.turn_id, gone), actions.c.stands)
     kinds = dict(connection.execute(done.group_by(actions.c.kind)).all())
     undone.peoples_labels = connection.execute(given).scalar_one()
+    marked = select(func.count(span_log.c.turn_id.distinct())).filter_by(source="person").where(spans_stand)
+    undone.peoples_spans = connection.execute(marked.where(among(span_log.c.turn_id, gone))).scalar_one()
     undone.mends, undone.flags = kinds.get("mend", 0), kinds.get("flag", 0)
 
 
@@ -106,7 +117,7 @@ def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
     touched = select(turns.c.dialogue_id).where(among(turns.c.id, gone))
     shortened = connection.scalars(select(dialogues.c.id).where(dialogues.c.id.in_(touched), ~begun)).all()
     of_runs = select(runs.c.id).filter_by(dataset_id=dataset_id)
-    for table in (predictions, failures):
+    for table in (predictions, predicted_spans, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(of_runs), among(table.c.turn_id, gone)))
     connection.execute(delete(reservations).where(among(reservations.c.turn_id, gone)))
     on_them: ColumnElement[bool] = among(actions.c.turn_id, gone) | among(actions.c.item, gone)
@@ -143,3 +154,4 @@ def _restore_turns(connection: Connection, dataset_id: int, row: Any) -> None:
             set_heard_text(connection, dataset_id, turn, before)
             changed.add(turn.dialogue_id)
     refresh_keys(connection, dataset_id, changed)
+    refresh_spans(connection, [turn_id for turn_id, _, _ in row.revised])

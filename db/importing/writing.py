@@ -15,13 +15,16 @@ from db.data.imports import ranges_of
 from db.importing.labels import Logged, Statement, restate, statements
 from db.importing.outcomes import Imported, TreatAs, Undecided, Undone
 from db.importing.recognising import Recognition
+from db.importing.spans import FileSpans
 from db.importing.stored import Keys, Stored, parts, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
 from db.labelling.labels import annotator_name, refresh_current, stated_intent_id
+from db.labelling.spans import refresh_spans
 from db.models.edits import make_sample
 from db.queries.expressions import inlined
 from db.schema.base import now
 from db.schema.data import datasets, dialogues, imports, intents, labels, turns
+from db.schema.spans import annotations, span_log, spans
 from db.workspace.access import Role
 from db.workspace.store import Store
 from gisnn.bulk import without_gc
@@ -78,7 +81,7 @@ def import_dialogues(
         else:
             _set_topics(connection, dataset_id, topics or {}, result.new_intents)
             if result.added + result.extended > _MANY:
-                store.backend.survey(connection, dialogues, turns, labels)
+                store.backend.survey(connection, dialogues, turns, labels, span_log, annotations, spans)
     return result
 
 
@@ -115,6 +118,7 @@ class _Writer:
         self.held_labels: list[int] = []
         self.promoted: list[int] = []
         self.revised: list[list] = []
+        self.spans = FileSpans(connection, dataset_id, result)
 
     def import_file(self, path: PurePath, found: list[Dialogue], keys: Keys, treat_as: TreatAs | None) -> None:
         ids = "\0".join([one.id or "" for one in found]).encode()
@@ -133,13 +137,17 @@ class _Writer:
         self._add_new(path.stem, found, Keys(*(column[new] for column in keys)), new, stored)
         own_turns = [[self.first_turn, self.next_turn - 1]] * (self.next_turn > self.first_turn)
         own_labels = self._own_labels() if self.writes else []
-        if self.writes and (own_turns or own_labels or self.promoted or self.revised):
+        new_slots = self.spans.new_slots(() if self.writes else [found[at] for at in new])
+        self.result.new_slots += new_slots
+        if self.writes and (own_turns or own_labels or self.promoted or self.revised or self.spans.changed):
             replaced = self.result.undone.imports if self.result.undone else []
             record |= {"file": path.name, "dialogues": len(new), "last_turn": self.next_turn - 1}
             record |= {"own_turns": own_turns, "own_labels": own_labels, "revised": self.revised}
             record |= {name: ranges_of(getattr(self, name)) for name in ("held_turns", "held_labels", "promoted")}
             record |= {"new_intents": new_intents, "replaces_since": min((one.time for one in replaced), default=None)}
-            self.connection.execute(insert(imports), record)
+            import_id = self.connection.execute(insert(imports).returning(imports.c.id), record).scalar_one()
+            self.spans.write(self.store, import_id, self.moment, new_slots)
+            refresh_spans(self.connection, [turn_id for turn_id, _, _ in self.revised])
 
     def use_intents(self, found: Sequence[Dialogue]) -> list[int]:
         """Gives the ids of the intents that the file adds."""
@@ -193,6 +201,8 @@ class _Writer:
             where = (id, self.dataset_id, dialogue_id, position, split)
             what = (turn.speaker, turn.text, turn.target, intent, intent, turn.meta or None, turn.number)
             self.turn_rows.append(where + what)
+            if turn.spans is not None:
+                self.spans.of_new_turns[id] = turn
             self.next_turn += 1
 
     def _log(self, turn_id: int, stated: Sequence[Statement]) -> int:
@@ -205,6 +215,7 @@ class _Writer:
         """Brings stored dialogues up to date with the file's."""
         ids = known.stored.ids[[known.matches[at].stored for at in places]].tolist()
         stored, logs = self._turns_and_logs(ids)
+        self._compare_spans(known, places, [stored[id] for id in ids])
         changed: list[int] = []
         relabelled: list[int] = []
         result = self.result
@@ -214,7 +225,7 @@ class _Writer:
             result.other_split += dialogue.split not in (None, split)
             self.held_turns += [row[0] for row in rows[: match.offset + len(dialogue.turns)]]
             for turn, (id, target, current) in zip(dialogue.turns, rows[match.offset :], strict=False):
-                if self._relabel(turn, id, logs[id], current):
+                if self._relabel(turn, id, logs[id], current) or id in self.spans.changed:
                     relabelled.append(id)
                 if turn.target and not target:
                     self.promoted.append(id)
@@ -237,6 +248,16 @@ class _Writer:
         if self.writes:
             refresh_current(self.connection, relabelled)
             refresh_keys(self.connection, self.dataset_id, set(changed))
+
+    def _compare_spans(self, known: Recognition, places: Sequence[int], stored: list[list[tuple]]) -> None:
+        given, revised = {}, set()
+        for at, rows in zip(places, stored, strict=True):
+            for position, turn in enumerate(known.found[at].turns, known.matches[at].offset):
+                if turn.spans is not None and position < len(rows):
+                    given[rows[position][0]] = turn
+            if at in known.revised:
+                revised.update(row[0] for row in rows)
+        self.spans.compare(given, revised)
 
     def _turns_and_logs(self, dialogue_ids: list[int]) -> tuple[dict[int, list[tuple]], dict[int, list[tuple]]]:
         """Gives (id, target, current label) of each dialogue's turns, and each turn's log."""

@@ -7,6 +7,7 @@ from gisnn.formats import values
 from gisnn.formats.json_records import to_json_lines
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
+from gisnn.formats.spans import SPANS, is_native, native_spans, span_records
 from gisnn.formats.tables.columns import purpose_of
 from gisnn.formats.values import Refusal
 from gisnn.formats.writing import Written
@@ -17,6 +18,7 @@ _NESTED_META = "_meta"
 _DIALOGUE_KEYS = frozenset({"id", "split", "turns", _NESTED_META})
 _LABEL_KEYS = ("intent", "label")  # on a dialogue
 _TURN_KEYS = frozenset({"text", "speaker", "intent", "target", "labels", _NESTED_META})
+_KEYS_WITH_SPANS = _TURN_KEYS | {SPANS}
 
 
 def read(source: Source, records: list[Record]) -> None:
@@ -67,6 +69,12 @@ def _turn_of(source: Source | None, value: Any) -> Turn:
         _meta_of(record, _TURN_KEYS),
         values.as_labels(record["labels"]) if "labels" in record else (),
     )
+    if source and SPANS in record:
+        turn.spans = native_spans(record[SPANS], turn.text)
+        if turn.spans is not None:
+            turn.meta = _meta_of(record, _KEYS_WITH_SPANS)
+        elif record[SPANS] is not None:
+            source.note_count("Turns whose 'spans' are kept as metadata, since they have another shape")
     for key in turn.meta:
         if source and (meant := purpose_of(key)) in ("intent", "speaker") and meant not in record:
             names = {"key": key, "noun": Message(str(meant)), "meant": meant}
@@ -101,8 +109,10 @@ def turn_record(turn: Turn) -> dict[str, Any]:
         "intent": turn.intent,
         "target": None if turn.target else False,
         "labels": values.label_records(turn.labels) or None,
+        SPANS: span_records(turn.spans),
     }
-    return _with_meta(own, turn.meta, _TURN_KEYS)
+    is_taken = SPANS in turn.meta and (turn.spans is not None or is_native(turn.meta[SPANS], turn.text))
+    return _with_meta(own, turn.meta, _KEYS_WITH_SPANS if is_taken else _TURN_KEYS)
 
 
 def _with_meta(own: dict[str, Any], meta: dict[str, Any], own_keys: frozenset[str]) -> dict[str, Any]:

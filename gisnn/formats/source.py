@@ -36,6 +36,8 @@ class Source:
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
         self.has_rows = False  # whether a place is a row, as in a worksheet, and not a line
+        # Whether the format has no way to say "not annotated". A file of it without any span then annotates no turn.
+        self.implies_none = False
         self._noted: set[tuple] = set()
         self._counts: Counter[tuple] = Counter()
         self._first_places: dict[tuple, Place] = {}
@@ -179,6 +181,9 @@ class Source:
                 self.note("{what}: {count:,}.", what=what, count=count)
         if not reading.dialogues and not reading.problems:
             raise self.error(sentences([Message("it holds no dialogues."), *reading.notes]))
+        if self.implies_none and not any(turn.spans for dialogue in reading.dialogues for turn in dialogue.turns):
+            for turn in (turn for dialogue in reading.dialogues for turn in dialogue.turns):
+                turn.spans = None
         intents = {turn.intent or "" for dialogue in reading.dialogues for turn in dialogue.turns}
         spellings = Counter(map(folded, intents))
         if alike := sorted(intent for intent in intents if intent and spellings[folded(intent)] > 1):

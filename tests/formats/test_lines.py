@@ -4,6 +4,7 @@ import pytest
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
+from gisnn.spans import Span
 
 
 def ccks_row(label, stray=""):
@@ -80,7 +81,7 @@ def test_a_list_of_history_beside_the_text(said):
 @pytest.mark.parametrize(
     ("row", "intent", "meta"),
     [
-        (ccks_row(',{"song": "晴天"}'), "music", {"slots": {"song": ["晴天"]}}),
+        (ccks_row(',{"song": "阴天"}'), "music", {"slots": {"song": ["阴天"]}}),
         (
             ccks_row(',{"tag ": "a","tag":"b",song": "c"}'),
             "music",
@@ -107,7 +108,7 @@ def test_a_ccks_label_that_says_nothing_is_refused(reading):
 
 def test_nlpcc(reading):
     result = reading("7\t放晴天\tplay\t放<song>晴天</song>\n7\t停\tstop\t停\n\n8\t走\tgo\t走\n8 坏\n", "a.txt")
-    turns = [Turn("放晴天", intent="play", meta={"slots": {"song": ["晴天"]}}), Turn("停", intent="stop")]
+    turns = [Turn("放晴天", intent="play", spans=(Span(1, 3, "song"),)), Turn("停", intent="stop", spans=())]
     assert (result.format, result.dialogues) == ("nlpcc2018", [Dialogue(turns, "7")])
     assert [problem.place for problem in result.problems] == ["line 5"]
 

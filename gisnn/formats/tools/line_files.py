@@ -1,13 +1,15 @@
 """Reads the formats with a record a line: CCKS2018 task 2, NLPCC 2018 task 4, fastText and plain text."""
 
 import re
-from typing import Any
+from itertools import pairwise
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Source
+from gisnn.formats.spans import fitted, span_of
 from gisnn.formats.times import standard_time
 from gisnn.formats.values import Refusal, as_intent, as_joining_id, as_name, as_text, is_null, shown
+from gisnn.spans import Spans
 
 # CCKS2018 looks like CSV but is not: its last field is bare JSON. A few published rows have broken
 # JSON or a stray third part in a turn, so both are matched loosely.
@@ -24,6 +26,7 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*?)(?:\s*,)?(?:\s+|$)")
 
 
 def read_ccks(source: Source) -> None:
+    source.implies_none = True
     for place, line in source.lines():
         with source.record(place):
             row = _CCKS_ROW.fullmatch(line.strip())
@@ -37,28 +40,41 @@ def read_ccks(source: Source) -> None:
             ]
             turns[-1].target = True
             if row[8]:
-                _label_ccks(turns[-1], row[8])
+                _label_ccks(source, turns[-1], row[8])
             source.add(Dialogue(turns, as_name(row[1], "id")))
 
 
-def _label_ccks(turn: Turn, label: str) -> None:
+def _label_ccks(source: Source, turn: Turn, label: str) -> None:
+    """Gives the turn its intent and spans. The codes No-music and RANDOM say that it fills no slot."""
     if '"No-music"' in label:
-        turn.intent = "other"
+        turn.intent, turn.spans = "other", ()
         return
     pairs = _CCKS_SLOT.findall(label)
     slots = [pair for pair in pairs if pair[0] != "code"]
     if not slots and ("code", "RANDOM") not in pairs:
         raise Refusal("the label {label} has neither slots nor the code No-music or RANDOM.", label=shown(label))
-    turn.intent = "music"
-    turn.meta |= _slot_meta(slots) or {"code": "RANDOM"}
+    turn.intent, turn.spans = "music", _placed(turn.text, slots)
+    if turn.spans is None:
+        _keep_slots(source, turn, slots)
+    elif not slots:
+        turn.meta["code"] = "RANDOM"
 
 
-def _slot_meta(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    """Gives `{"slots": {name: [value, ...]}}`, since a turn may fill one slot twice."""
-    slots: dict[str, list[str]] = {}
+def _placed(text: str, pairs: list[tuple[str, str]]) -> Spans | None:
+    """Gives the spans if each value is in the text once and no two overlap. Some alone would deny the others."""
+    if not all(value.strip() and 0 <= text.find(value) == text.rfind(value) for _, value in pairs):
+        return None
+    places = sorted({(at := text.find(value), at + len(value), name) for name, value in pairs})
+    if any(second[0] < first[1] for first, second in pairwise(places)):
+        return None
+    return fitted(text, (span_of(*place) for place in places))
+
+
+def _keep_slots(source: Source, turn: Turn, pairs: list[tuple[str, str]]) -> None:
+    """Keeps values that have no sure place as `{"slots": {name: [value, ...]}}` in the turn's metadata."""
+    source.note_count("Turns whose slots have no sure place in the text, and are kept as metadata")
     for name, value in pairs:
-        slots.setdefault(name, []).append(value)
-    return {"slots": slots} if slots else {}
+        turn.meta.setdefault("slots", {}).setdefault(name, []).append(value)
 
 
 def looks_like_nlpcc(head: str) -> bool:
@@ -68,6 +84,7 @@ def looks_like_nlpcc(head: str) -> bool:
 
 
 def read_nlpcc(source: Source) -> None:
+    source.implies_none = True
     groups: dict[str | None, list[tuple[int, list[str]]]] = {}
     rows = [(place, line.split()[0], line) for place, line in source.lines()]
     ids_are_numbers = 2 * sum(name.isdecimal() for _, name, _ in rows) > len(rows)
@@ -84,17 +101,42 @@ def read_nlpcc(source: Source) -> None:
         turns = []
         for place, fields in group:
             with source.record(place):
-                turns.append(_nlpcc_turn(fields))
+                turns.append(_nlpcc_turn(source, fields))
         if len(turns) == len(group) and not any(place in beside_lost for place, _ in group):
             with source.record(group[0][0]):
                 source.add(Dialogue(turns, dialogue_id))
 
 
-def _nlpcc_turn(fields: list[str]) -> Turn:
+def _nlpcc_turn(source: Source, fields: list[str]) -> Turn:
     if not 2 <= len(fields) <= 4 or len(fields[0].split()) > 1:
         raise Refusal("an NLPCC 2018 row has an id, a text, an intent and a tagged text, separated by tabs.")
     _, text, intent, tagged = [*fields, "", ""][:4]
-    return Turn(as_text(text), intent=as_intent(intent), meta=_slot_meta(_NLPCC_SLOT.findall(tagged)))
+    turn = Turn(as_text(text), intent=as_intent(intent), spans=_tagged_spans(text, tagged))
+    if turn.spans is None and (pairs := _NLPCC_SLOT.findall(tagged)):
+        _keep_slots(source, turn, pairs)
+    return turn
+
+
+def _tagged_spans(text: str, tagged: str) -> Spans | None:
+    """Reads tags such as `<song>heard||meant</song>`, unless the tagged text has other words than the turn."""
+    plain, *rest = _NLPCC_SLOT.split(tagged)
+    found = []
+    for name, inside, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        heard, _, meant = inside.partition("||")
+        found.append((len(plain) + _indent(heard), heard.strip(), name, meant.strip()))
+        plain += heard + after
+    if plain.strip() != text.strip() or not all(heard for _, heard, _, _ in found):
+        return None
+    shift = _indent(text) - _indent(plain)
+    spans = (
+        span_of(at + shift, at + shift + len(heard), name, None if meant == heard else meant)
+        for at, heard, name, meant in found
+    )
+    return fitted(text, spans)
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def looks_like_fasttext(head: str) -> bool:

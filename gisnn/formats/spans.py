@@ -1,0 +1,72 @@
+"""Reads and writes a turn's spans in the native shape, and checks those of every format."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from gisnn.errors import InputError
+from gisnn.formats import values
+from gisnn.formats.values import Refusal, shown
+from gisnn.spans import Span, Spans, checked_spans
+
+SPANS = "spans"
+_KEYS = frozenset({"start", "end", "label", "value", "text"})
+
+
+class SignedSpans(tuple[Span, ...]):
+    """SignedSpans are a turn's spans from a file that says who gave them, and perhaps when."""
+
+    annotator: str
+    time: datetime | None
+
+
+def signed(spans: Spans, annotator: str | None, time: datetime | None) -> Spans:
+    if not annotator:
+        return spans
+    values.check_storable(annotator)
+    result = SignedSpans(spans)
+    result.annotator, result.time = annotator, time
+    return result
+
+
+def span_of(start: int, end: int, label: Any, value: Any = None) -> Span:
+    """Makes a span, and refuses a slot's name or a value that could not be stored."""
+    name, meant = values.as_name(label, "slot"), values.as_name(value, "value")
+    if not name or not (name.isprintable() or "".join(name.split()).isprintable()):
+        raise Refusal("a span needs a slot's name in printable characters, not {name}.", name=shown(label))
+    if meant:
+        values.check_storable(meant)
+    return Span(start, end, name, meant)
+
+
+def fitted(text: str, spans: Iterable[Span]) -> Spans:
+    """Puts the spans in order, and refuses any that lie outside the text or overlap."""
+    listed = list(spans)
+    try:
+        return checked_spans(text, listed) if listed else ()
+    except InputError as error:
+        raise Refusal("the spans do not fit. {cause}", cause=error.message) from None
+
+
+def is_native(value: Any, text: str) -> bool:
+    """Says whether a value is a list of spans and holds nothing more. A span may repeat the text that it covers."""
+    return isinstance(value, list) and all(
+        isinstance(item, dict)
+        and item.keys() <= _KEYS
+        and type(item.get("start")) is type(item.get("end")) is int
+        and isinstance(item.get("label"), str)
+        and isinstance(item.get("value"), str | None)
+        and item.get("text") in (None, text[item["start"] : item["end"]])
+        for item in value
+    )
+
+
+def native_spans(value: Any, text: str) -> Spans | None:
+    """Reads spans from the list that `span_records` makes. Any other value gives None, and stays metadata."""
+    if not is_native(value, text):
+        return None
+    return fitted(text, (span_of(item["start"], item["end"], item["label"], item.get("value")) for item in value))
+
+
+def span_records(spans: Spans | None) -> list[dict[str, Any]] | None:
+    return None if spans is None else [span.as_json() for span in spans]

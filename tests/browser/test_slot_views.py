@@ -10,10 +10,15 @@ from tests.slotted import annotate
 
 
 def test_slot_errors_are_counted_listed_and_follow_a_correction(slotted, serve, page):
+    page.set_viewport_size({"width": 1024, "height": 900})
     page.goto(serve().url)
     expect(page.get_by_test_id("stMetric").filter(has_text="Slot F1")).to_contain_text("0.870")
     page.get_by_role("link", name="4 with a slot error").click()
     expect_found(page, 4)
+    for title, column in (("By intent", "False alarms"), ("By slot", "Spurious")):
+        page.get_by_role("radio", name=title).click()
+        table = page.locator(".g-summary .g-scroll").filter(has_text=column)
+        assert table.evaluate("table => table.scrollWidth <= table.clientWidth")
     page.locator("td[data-pick='slot=place&slot_error=wrong_slot']").click()
     expect_found(page, 1)
     lines = page.locator(".g-span-lines dd")

@@ -124,15 +124,16 @@ class SlotView {
   }
 
   draw() {
-    const { editor, view, selected, words } = this;
+    const { editor, view, words } = this;
     const { focus, slotKeys, offer } = view.labelling;
     const { state, shown, isTask, misheard } = editor;
     const button = (command, key, text, argument) => el("button", { "data-do": command, "data-with": argument }, el("kbd", {}, key), text);
     const tied = state === "suggested" && !isTask;
     const saying = this.nudged ? "nudge" : { suggested: tied && offer ? "tied" : "suggested" }[state] ?? state;
     const empty = !shown.length && words[`${saying}None`];
-    const removing = Boolean(this.selection.in(focus)); // X then removes one span, not all
-    view.paint("span-state", [saying, state, empty, isTask, removing], () => [
+    const now = this.selection.in(focus); // read before anything is painted, since it makes the browser lay out the page
+    const removing = Boolean(now); // X then removes one span, not all
+    view.paint("span-state", [saying, state, empty, isTask, removing, shown.length > 0], () => [
       el(`span.g-${saying}`, { title: empty || words[saying] }, empty || words[saying]),
       tied && button("keepSpans", "Y", words.keep),
       shown.length > 0 && (removing ? button("unmark", "X", words.remove) : button("noSpans", "X", words.clear)),
@@ -158,7 +159,7 @@ class SlotView {
     );
     const palette = view.part("slots");
     if (turned) palette.scrollTop = [...palette.children].find((node) => node.firstChild.textContent)?.offsetTop - 8;
-    palette.classList.toggle("g-armed", Boolean(selected));
+    palette.classList.toggle("g-armed", removing && now.start < now.end);
     this.selection.drawCaret(focus);
   }
 }

@@ -85,6 +85,9 @@ class View {
     this.recent();
     const history = item && labelling.answer.history?.turn === labelling.focus ? labelling.answer.history.html : "";
     this.paint("history", history, (html) => document.createRange().createContextualFragment(html));
+    const opened = `${labelling.panel} ${Boolean(history)}`; // the slots may have pushed it off the screen
+    if (this.slots && opened !== this.opened) this.root.querySelector("[data-panel]:not([hidden])")?.scrollIntoView({ block: "nearest" });
+    this.opened = opened;
   }
 
   status() {
@@ -133,8 +136,8 @@ class View {
       const line = box.querySelector("[aria-current]");
       box.scrollTop = line.offsetTop - Math.max(box.clientHeight - line.offsetHeight - (labelling.later ? 90 : 12), 0);
     }
-    this.verdict(item, all.length - shown.length);
     slots?.draw();
+    this.verdict(item, all.length - shown.length);
     this.paint("remarks", [item.opinions, item.notes, item.reviewers], ([opinions, notes, reviewers]) => [
       ...opinions.map(([who, intent]) => el("span", {}, `${who} `, this.chip(intent))),
       reviewers.length > 0 && el("span.g-faint", {}, this.words.reviewed.replace("#", () => reviewers.join(", "))),

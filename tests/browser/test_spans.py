@@ -67,7 +67,8 @@ def test_spans_by_mouse_and_by_keyboard_count_code_points(songs, open_queue):
     labelling.press("q")
     expect(labelling.root).to_contain_text("Select characters first")
     drag(labelling, "杨宗伟")
-    labelling.press("w")
+    labelling.press("w", "n")
+    expect(labelling.root.locator(".g-span-state")).to_contain_text("Remove this span")
     drag(labelling, "歌", beyond=200)
     labelling.root.get_by_role("button", name="W song").click()
     marks(labelling).first.click()
@@ -91,6 +92,8 @@ def test_suggested_spans_go_only_with_their_intent_unless_they_are_kept(songs, o
     place = slots.bounding_box()
     labelling.press("Enter", "1", "2", "y")
     assert slots.bounding_box() == place
+    labelling.press("?")
+    expect(labelling.root.get_by_text("Select the next span")).to_be_in_viewport()
     labelling.press("2")
     expect(labelling.root.locator(".g-accept")).to_contain_text("no spans")
     labelling.press("Enter")

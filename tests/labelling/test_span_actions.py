@@ -48,6 +48,7 @@ def current_spans(dataset):
     return {id: turn.spans for id, turn in turns_by_id(dataset).items() if turn.spans is not None}
 
 
+@pytest.mark.both_databases
 def test_a_label_and_its_spans_are_stored_once_and_undone_together(store):
     dataset, [id, other] = add_requests(store, TEXT, "你好")
     ann = Seat(dataset)
@@ -62,6 +63,7 @@ def test_a_label_and_its_spans_are_stored_once_and_undone_together(store):
 
 
 @pytest.mark.parametrize("kind", ["label", "spans", "mend"])
+@pytest.mark.both_databases
 def test_a_refused_action_changes_nothing(store, kind):
     dataset, [id] = add_requests(store, TEXT)
     ann = Seat(dataset)
@@ -86,6 +88,7 @@ def test_a_refused_intent_leaves_the_spans_unstored(store):
     assert current_spans(dataset) == {}
 
 
+@pytest.mark.both_databases
 def test_similar_samples_get_spans_only_where_they_are_sure_to_fit(store):
     dataset, ids = add_requests(store, "我要去酒", "我要去酒。", "我要，去酒", "我要去酒吧", "我要去酒！")
     actions.record(dataset, ids[4], None, (Span(0, 1, "singer"),), annotator="bo")
@@ -109,6 +112,7 @@ def test_a_mend_with_spans_is_undone_with_them(store):
     assert (turns_by_id(dataset)[id].text, current_spans(dataset)) == (TEXT, {id: heard})
 
 
+@pytest.mark.both_databases
 def test_nothing_is_suggested_for_test_samples_nor_shown_of_others_in_a_blind_queue(store):
     dataset, [found, empty, theirs] = add_requests(store, TEXT, "你好", TEXT + "吧")
     _, [test] = add_requests(store, TEXT + "呀", split="test")
@@ -129,6 +133,7 @@ def test_a_second_opinion_is_not_refused_for_the_first_ones_spans(store):
     assert len(labels.log(dataset, id)) == 2
 
 
+@pytest.mark.both_databases
 def test_the_spans_queue_serves_labelled_samples_without_spans_and_counts_toward_training(store):
     dataset, [first, second, done] = add_requests(store, TEXT, "放歌", "唱歌", intent="music")
     add_requests(store, "没有标签")
@@ -161,6 +166,7 @@ def test_only_a_users_turn_has_spans(bare):
         actions.record(bare, system, None, (), annotator="ann")
 
 
+@pytest.mark.both_databases
 def test_slots_and_spans_by_command(toy, gisnn):
     assert "has no slots" in gisnn("label", "d0", 0, "--no-spans").err
     for name in ("a:b", "song", "song"):

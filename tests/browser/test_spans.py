@@ -149,6 +149,19 @@ def test_edits_outlast_a_reload_a_mend_an_outage_and_leaving(songs, open_queue, 
     assert current_labels(dataset) == {ids[0]: "music"}
 
 
+def test_a_new_runs_suggestions_leave_edits_be(songs, open_queue):
+    dataset, ids = songs
+    labelling = open_queue()
+    labelling.press("Shift+ArrowLeft", "w")
+    suggest(dataset, {id: [SINGER] for id in ids})
+    labelling.press("h")  # which asks the server, and so brings the new run's suggestions
+    expect(labelling.root.locator(".g-history")).to_be_visible()
+    labelling.press("1")
+    expect(labelling.root.locator(".g-tentative")).to_have_text("杨宗伟")
+    labelling.saved()
+    assert current_spans(dataset) == {ids[0]: (Span(8, 9, "song"),)}
+
+
 def test_edits_are_refused_after_somebody_elses_spans_or_mend(songs, open_queue):
     dataset, ids = songs
     labelling = open_queue()

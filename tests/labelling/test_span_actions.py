@@ -15,7 +15,9 @@ from db.schema.spans import predicted_spans
 from gisnn import Dialogue, InputError, Span, Turn
 from tests.labelling.seat import Seat, current_labels, turns_by_id
 from tests.toy import toy_dialogues
+from workflows import jobs
 from workflows.labelling.exchange import action_from
+from workflows.labelling.retraining import retrain_if_due
 from workflows.models.training import train_run
 
 TEXT, SINGER = "🎵我想听杨宗伟的歌", Span(4, 7, "singer")
@@ -124,6 +126,14 @@ def test_nothing_is_suggested_for_test_samples_nor_shown_of_others_in_a_blind_qu
     assert Seat(dataset, labelled_too=True).items[theirs].turns[0].spans == (Span(4, 7, "song"),)
 
 
+def test_a_blind_queue_and_the_history_show_imported_spans(store):
+    import_dialogues(store, "songs", [("f", [Dialogue([Turn(TEXT, spans=(SINGER,))], split="train")])])
+    dataset = dataset_named(store, "songs")
+    item = Seat(dataset).item
+    assert item.turns[0].spans == (SINGER,)
+    assert [(one.kind, one.spans) for one in items.history(dataset, item.id)] == [("imported_spans", (SINGER,))]
+
+
 def test_a_second_opinion_is_not_refused_for_the_first_ones_spans(store):
     dataset, [id] = add_requests(store, TEXT)
     save_settings(dataset, Settings(overlap=100))
@@ -134,7 +144,7 @@ def test_a_second_opinion_is_not_refused_for_the_first_ones_spans(store):
 
 
 @pytest.mark.both_databases
-def test_the_spans_queue_serves_labelled_samples_without_spans_and_counts_toward_training(store):
+def test_the_spans_queue_serves_labelled_samples_without_spans_and_counts_toward_training(store, monkeypatch):
     dataset, [first, second, done] = add_requests(store, TEXT, "放歌", "唱歌", intent="music")
     add_requests(store, "没有标签")
     actions.record(dataset, done, None, (), annotator="bo")
@@ -146,6 +156,11 @@ def test_the_spans_queue_serves_labelled_samples_without_spans_and_counts_toward
     ann.do("skip")
     assert (ann.upcoming[0], ann.answer.rest.skipped) == (done + 2, 1)
     assert annotators.taught_since(dataset, active_run(dataset), None) == 1
+    started = []
+    monkeypatch.setattr(jobs, "start", lambda _dataset, task, **_options: started.append(task))
+    for every in (2, 1):
+        retrain_if_due(dataset, replace(active_run(dataset), model="default"), Settings(retrain_every=every))
+    assert started == ["train"] and ann.queue.retrains
     ann.do("undo", given.event)
     assert (ann.upcoming[0], annotators.taught_since(dataset, active_run(dataset), None)) == (first, 0)
     assert labels.log(dataset) == logged

@@ -14,7 +14,6 @@ from db.importing import import_dialogues
 from db.importing.undoing import undo_imports
 from db.labelling import actions
 from db.models.runs import chosen_run
-from db.schema.data import turns
 from db.schema.spans import predicted_spans
 from drawing.dialogue import dialogue_html
 from gisnn import Dialogue, Span, Turn, training
@@ -89,8 +88,7 @@ def test_stored_spans_are_the_models_after_a_mend_a_merge_and_an_undone_import(s
         expected = [
             (id, one.start, one.end, one.label) for id, own in zip(taken.turn_ids, live, strict=True) for one in own
         ]
-        query = select(*predicted_spans.c["turn_id", "start", "end", "slot"])
-        stored = slotted.store.rows(query.join(turns, turns.c.id == predicted_spans.c.turn_id))
+        stored = slotted.store.rows(select(*predicted_spans.c["turn_id", "start", "end", "slot"]))
         assert sorted(map(tuple, stored)) == sorted(expected)
         return len(stored)
 

@@ -16,11 +16,10 @@ from commands import (
     intents,
     labels,
     models,
-    name_lists,
+    names,
     predictions,
     reproduce,
     serve,
-    slots,
 )
 from gisnn.errors import InputError
 
@@ -35,12 +34,11 @@ for module in (
     importing,
     data,
     models,
-    name_lists,
+    names,
     predictions,
     explain,
     errors,
     intents,
-    slots,
     labels,
     reproduce,
     backups,

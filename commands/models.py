@@ -16,6 +16,7 @@ from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.recipes import RECIPES, recipe_named
 from workflows import jobs
+from workflows.data.name_lists import back_up_replaced
 from workflows.data.transfer import read_lexicon
 from workflows.models import runs as models
 from workflows.models.repeats import repeats_of
@@ -52,6 +53,8 @@ def train(
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
         raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
+    for title, file in back_up_replaced(dataset, lists).items():
+        remark(f"The file replaces the name list {title!r}, and lacks some of its names. As it was, it is in {file}.")
     with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model=name) as progress:
         run = train_and_retest(
             dataset,

@@ -122,7 +122,7 @@ def test_every_command_line_in_the_manual_parses():
         ("gisnn model lists", False),
         ("gisnn train [--epoch N]", False),
         ("gisnn backup FILE OTHER", False),
-        ("gisnn label d1 0", True),
+        ("gisnn label d1", True),
         ("gisnn train --epochs many", True),
     ],
 )

@@ -156,7 +156,10 @@ def test_a_run_that_uses_lists_is_known_to_be_behind_them(trained):
     change_list(trained, "songs", add=["晴天"])
     assert name_lists.lists_changed_since(trained, run)
     assert not name_lists.lists_changed_since(trained, train_run(trained, "isnn", epochs=1))
-    assert not name_lists.lists_changed_since(trained, train_run(trained, epochs=1))
+    run = train_run(trained, epochs=1, lexicons={"singers": ["王菲"]})
+    assert not name_lists.lists_changed_since(trained, run)
+    change_list(trained, "songs", add=["成都"], remove=["晴天"])
+    assert name_lists.lists_changed_since(trained, run)
 
 
 def test_the_command_changes_shows_and_searches(gisnn, labelled, tmp_path):
@@ -186,3 +189,11 @@ def test_the_command_changes_shows_and_searches(gisnn, labelled, tmp_path):
 def test_the_command_refuses_what_is_unclear(gisnn, songs, arguments, message):
     assert message in gisnn("lexicons", *arguments).err
     assert read_lexicons(songs) == {"songs": SONGS}
+
+
+def test_training_with_a_file_keeps_a_copy_of_the_names_that_it_replaces(toy, gisnn, tmp_path):
+    assert gisnn("lexicons", "songs", "--add", "晴天", "--add", "成都").code == 0
+    (tmp_path / "songs.txt").write_text("成都\n", "utf-8")
+    for _again in range(2):
+        assert gisnn("train", "--model", "linear", "--lexicon", tmp_path / "songs.txt").code == 0
+    assert [sorted(file.read_text("utf-8-sig").split()) for file in tmp_path.glob("*-backups/*")] == [["成都", "晴天"]]

@@ -1,5 +1,6 @@
 """Stores a dataset's name lists, and reads the names that its labelled spans give."""
 
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,11 @@ def lexicon_sizes(dataset: Dataset) -> dict[str, int]:
 def read_lexicons(dataset: Dataset) -> dict[str, list[str]]:
     query = select(lexicons.c.title, lexicons.c.names).where(lexicons.c.dataset_id == dataset.id)
     return {title: names.split("\n") for title, names in dataset.store.rows(query.order_by(lexicons.c.title))}
+
+
+def digest_of(lists: dict[str, list[str]]) -> int:
+    """Gives a checksum of name lists, by which a run knows whether they have changed."""
+    return zlib.crc32("\0".join("\n".join([title, *lists[title]]) for title in sorted(lists)).encode())
 
 
 def listed_names(dataset: Dataset, title: str) -> list[str]:

@@ -30,6 +30,7 @@ class About:
     device: str | None = None
     seconds: float | None = None
     lexicons: list[str] = field(default_factory=list)
+    lexicon_digest: int | None = None  # of those lists; see `db.data.lexicons.digest_of`
     teacher: str | None = None
     continued_from: int | None = None  # the run whose weights it started with
     continuations: int = 0  # since the last training from scratch

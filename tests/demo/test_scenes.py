@@ -21,6 +21,7 @@ from drawing.language import speaking
 from drawing.templating import render
 from gisnn import history
 from gisnn.dialogue import Turn
+from gisnn.predictor import Capabilities
 from gisnn.results import Scores
 from gisnn.text.pinyin import spelling
 from workflows.demo import experiments, flow_summary, stories
@@ -42,8 +43,8 @@ def scores(intents, shares, gates):
 def drawn(told, colours=None, network="default"):
     """Gives the timeline of these steps."""
     colours = colours or IntentStyles({name: name for name in "abc"})
-    recipe = {"history": 6, "gated": True, "network": network}
-    return render("demo/scene", steps=told, held=[], earlier=0, recipe=recipe, colours=colours)
+    can, run = Capabilities(6, gate=True, gate_follows_topics=network == "default"), {"model": "default"}
+    return render("demo/scene", steps=told, held=[], earlier=0, capabilities=can, run=run, colours=colours)
 
 
 def sentences(page):

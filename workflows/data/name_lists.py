@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from db.data import lexicons
 from db.data.datasets import Dataset, checked_name
@@ -13,6 +14,7 @@ from db.data.lexicons import Change, lexicon_sizes
 from db.models.runs import Run
 from db.queries.scans import remembered
 from db.queries.spans import slot_names
+from db.workspace.migrating import backup_path
 from gisnn.errors import InputError
 from gisnn.formats.limits import NAME_CHARACTERS
 from gisnn.messages import Message
@@ -132,11 +134,24 @@ def list_file(dataset: Dataset, title: str) -> bytes:
 
 
 @remembered
+def back_up_replaced(dataset: Dataset, lists: dict[str, list[str]]) -> dict[str, Path]:
+    """Writes each stored list that would lose names to these into the backups, and gives the files by title."""
+    files = {}
+    for title, names in lists.items():
+        if set(lexicons.listed_names(dataset, title)) - set(names):
+            files[title] = backup_path(dataset.store.backend, "name-list").with_suffix(".txt")
+            files[title].touch(0o600)  # it may hold people's contacts
+            files[title].write_bytes(list_file(dataset, title))
+    return files
+
+
 def lists_changed_since(dataset: Dataset, run: Run) -> bool:
     """Says whether the lists are known to have changed since a run that uses lists was trained here."""
     if run.about.imported or run.model not in RECIPES or "names" not in RECIPES[run.model].grams:
         return False
-    return set(run.about.lexicons) != set(lexicon_sizes(dataset))
+    if run.about.lexicon_digest is None:  # An older run recorded only the titles.
+        return set(run.about.lexicons) != set(lexicon_sizes(dataset))
+    return run.about.lexicon_digest != lexicons.digest_of(lexicons.read_lexicons(dataset))
 
 
 def _checked(name: str) -> str:

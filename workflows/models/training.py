@@ -8,7 +8,7 @@ import numpy as np
 
 from db.data.datasets import Dataset, intent_topics
 from db.data.dialogues import snapshot
-from db.data.lexicons import read_lexicons, save_lexicons
+from db.data.lexicons import digest_of, read_lexicons, save_lexicons
 from db.models import runs
 from db.models.about import About, record_from
 from db.models.runs import Run
@@ -68,7 +68,8 @@ def train_run(
         progress=portion(progress, 0, 0.92),
     )
     found = trained.about | measurements(trained, taken.corpus) | (lineage if trained.about.get("continued") else {})
-    about = record_from(About, found | {"lexicons": sorted(lists), "seconds": time.monotonic() - began})
+    found |= {"lexicons": sorted(lists), "lexicon_digest": digest_of(lists)}
+    about = record_from(About, found | {"seconds": time.monotonic() - began})
     file, step = to_bytes(trained), portion(progress, 0.92, 1)
     run = store_run(dataset, trained, taken, name=model, about=about, file=file, activate=activate, progress=step)
     if lexicons:

@@ -1,4 +1,4 @@
-"""Defines the command that shows, searches and changes a dataset's name lists."""
+"""Defines the commands for name lists and for slots."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +9,7 @@ from commands.options import Commands, Json
 from commands.printing import print_json, print_table, remark
 from db.data.datasets import Dataset
 from db.data.lexicons import Change, lexicon_sizes
+from db.labelling import spans
 from db.queries.spans import slot_names
 from gisnn.errors import InputError
 from workflows.data import name_lists
@@ -94,3 +95,30 @@ def _print_change(change: Change, *, json: bool) -> None:
             ["title", "added", "removed", "names"],
             [(change.title, len(change.added), len(change.removed), change.size)],
         )
+
+
+slot_app = Commands(help="List, add and remove slots: kinds of name, such as singer.", no_args_is_help=True)
+app.add_typer(slot_app, name="slot")
+
+
+@slot_app.command("list")
+def list_slots(dataset: Dataset, json: Json = False) -> None:
+    """List the slots, with the number of spans that each has."""
+    counts = spans.slot_counts(dataset)
+    if json:
+        print_json({"name": name, "spans": count} for name, count in counts.items())
+    else:
+        print_table(["slot", "spans"], counts.items())
+
+
+@slot_app.command()
+def add(dataset: Dataset, name: str) -> None:
+    """Add a slot."""
+    if not spans.add_slot(dataset, name):
+        remark(f"There is already a slot {name.strip()!r}.")
+
+
+@slot_app.command()
+def remove(dataset: Dataset, name: str) -> None:
+    """Remove a slot that has no spans."""
+    spans.remove_slot(dataset, name)

@@ -16,6 +16,7 @@ from gisnn.data.downloads import CORPORA
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
+from gisnn.formats.spans import in_words
 from workflows.data import transfer
 from workflows.workspace import open_store
 
@@ -61,7 +62,7 @@ def import_files(
 
 @app.command()
 def imports(
-    undo: Annotated[int | None, Option(metavar="ID", help="Take back its dialogues, labels and intents.")] = None,
+    undo: Annotated[int | None, Option(metavar="ID", help="Take back its dialogues, labels and spans.")] = None,
     yes: Yes = False,
     json: Json = False,
     db: Db = None,
@@ -105,8 +106,9 @@ def _preview(reading: Reading) -> None:
     for option, column in reading.mapping.items():
         if column:
             print(f"  --{option.replace('_', '-')} {column!r}")
-    rows = [(one.id, turn.speaker, turn.text, turn.intent) for one in reading.dialogues[:10] for turn in one.turns]
-    print_table(["dialogue", "speaker", "text", "intent"], rows[:10])
+    first = [(one.id, turn) for one in reading.dialogues[:10] for turn in one.turns][:10]
+    header = ["dialogue", "speaker", "text", "intent"] + ["spans"] * any(turn.spans for _, turn in first)
+    print_table(header, [(id, t.speaker, t.text, t.intent, in_words(t))[: len(header)] for id, t in first])
 
 
 def _options_for(doubt: Doubt) -> str:

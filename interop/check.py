@@ -1,4 +1,4 @@
-"""Loads our exports into Label Studio, doccano and Rasa, edits a label in each, and reads their exports back.
+"""Loads our exports into Label Studio, doccano and Rasa, edits labels and spans, and reads their exports back.
 
 Run it as `python -m interop.check`. Each tool is installed by pip into an environment of its own, where one of
 the `in_*.py` scripts drives it. No server is started.
@@ -18,11 +18,14 @@ from typing import Any, NamedTuple
 from gisnn import formats
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
+from gisnn.spans import Span
 
 HERE = Path(__file__).resolve().parent
 MARCH, APRIL = datetime(2024, 3, 1, 8, tzinfo=UTC), datetime(2024, 4, 2, 9, 30, tzinfo=UTC)
 # The text whose label is changed in the tool, and the one that gets its first label there.
 CHANGED, ADDED, NEW_INTENT = "换一首😀", "嗯", "media/next"
+# The text with spans. In the tool, its song is widened to the end of the text.
+NAMED, SINGER = "😀放周杰轮的晴天吧", Span(2, 5, "singer", "周杰伦")
 AWKWARD = ["057100007911", "09", "1e3", "${x}", "no", "键: 值", "两\n行", "C:\\users", "=1+1"]
 DIALOGUES = [
     Dialogue(
@@ -41,6 +44,12 @@ DIALOGUES = [
 SINGLE_TURNS = [
     Dialogue([turn], f"s{n}") for n, turn in enumerate(t for d in DIALOGUES for t in d.turns if t.is_sample)
 ]
+WITH_SPANS = [
+    Turn(NAMED, intent="radio", spans=(SINGER, Span(6, 8, "song"))),
+    Turn("停", intent=NEW_INTENT, spans=()),
+    Turn("放稻香", intent="radio"),
+]
+SPANS_TOGETHER, SPANS_APART = [Dialogue(WITH_SPANS, "n")], [Dialogue([turn], turn.text) for turn in WITH_SPANS]
 ALL_ASCII = [Dialogue([Turn("C:\\users\\u0041", intent="path")], "a")]
 
 
@@ -64,6 +73,7 @@ class Runner(NamedTuple):
         intents = {label.intent for turn in turns_in(dialogues) for label in turn.labels}
         intents |= {turn.intent for turn in turns_in(dialogues) if turn.intent}
         job = {"file": str(ours), "format": format, "changed": CHANGED, "added": ADDED, "intent": NEW_INTENT}
+        job |= {"named": NAMED, "has_spans": any(turn.spans for turn in turns_in(dialogues))}
         (work / "job.json").write_text(json.dumps(job | {"intents": sorted(intents), "home": str(self.folder)}))
         done = subprocess.run([self.python, self.script], cwd=work, capture_output=True, text=True, check=False)
         if done.returncode:
@@ -98,7 +108,20 @@ def expect_same_turns(back: list[Dialogue], sent: list[Dialogue]) -> None:
     expect("The dialogues", shape(back), shape(sent))
 
 
+def check_spans(runner: Runner, sent: list[Dialogue], format: str) -> None:
+    back, account = runner.round_trip(sent, format)
+    expect(f"The words that it marks ({format})", account["marked"], {"singer": "周杰轮", "song": "晴天"})
+    wanted = {turn.text: turn.spans for turn in turns_in(sent)} | {NAMED: (SINGER, Span(6, 9, "song"))}
+    if format == "rasa-stories":  # its writer drops the metadata that says which turns are not annotated
+        wanted = {text: spans or () for text, spans in wanted.items()}
+    else:
+        expect(f"The intents beside spans ({format})", intents_in(back), intents_in(sent))
+    expect(f"The spans ({format})", {turn.text: turn.spans for turn in turns_in(back)}, wanted)
+
+
 def check_label_studio(runner: Runner) -> None:
+    for sent in (SPANS_TOGETHER, SPANS_APART):
+        check_spans(runner, sent, "label-studio")
     for sent in (DIALOGUES, SINGLE_TURNS):
         back, account = runner.round_trip(sent, "label-studio")
         expect("The labels in the annotation that it opens", account["shown"], intents_in(sent))
@@ -111,6 +134,7 @@ def check_label_studio(runner: Runner) -> None:
 
 
 def check_doccano(runner: Runner) -> None:
+    check_spans(runner, SPANS_TOGETHER, "doccano")
     back, account = runner.round_trip(DIALOGUES, "doccano")
     expect("The labels that it holds", account["shown"], intents_in(DIALOGUES))
     expect_same_turns(back, DIALOGUES)
@@ -125,6 +149,7 @@ def check_doccano(runner: Runner) -> None:
 
 def check_rasa(runner: Runner) -> None:
     for format in ("rasa", "rasa-stories"):
+        check_spans(runner, SPANS_TOGETHER, format)
         for sent in (DIALOGUES, ALL_ASCII):
             back, account = runner.round_trip(sent, format)
             in_rasa = {text: intent.replace("/", ".") for text, intent in intents_in(sent).items()}

@@ -33,11 +33,13 @@ def main() -> None:
     from django_drf_filepond.models import TemporaryUpload
     from django_drf_filepond.utils import _get_file_id
     from label_types.models import CategoryType
-    from labels.models import Category
-    from projects.models import TextClassificationProject
+    from labels.models import Category, Span
+    from projects.models import IntentDetectionAndSlotFillingProject, TextClassificationProject
 
-    user, kind = User.objects.create(username=USER), "DocumentClassification"
-    project = TextClassificationProject.objects.create(name="Intents", project_type=kind, created_by=user)
+    user, kind, model = User.objects.create(username=USER), "DocumentClassification", TextClassificationProject
+    if JOB["has_spans"]:
+        kind, model = "IntentDetectionAndSlotFilling", IntentDetectionAndSlotFillingProject
+    project = model.objects.create(name="Intents", project_type=kind, created_by=user)
     project.add_admin()
     path, upload = Path(JOB["file"]), _get_file_id()
     with path.open("rb") as file:
@@ -50,7 +52,12 @@ def main() -> None:
     intent = CategoryType.objects.get(project=project, text=JOB["intent"])
     for example in project.examples.filter(text__in=[JOB["changed"], JOB["added"]]):
         Category.objects.update_or_create(example=example, user=user, defaults={"label": intent})
-    account = {"export": export_dataset(project.id, "JSONL"), "shown": shown, "user": USER}
+    units = JOB["named"].encode("utf-16-le")  # the server takes offsets as they come, and its editor counts these
+    marked = {
+        s.label.text: units[2 * s.start_offset : 2 * s.end_offset].decode("utf-16-le") for s in Span.objects.all()
+    }
+    Span.objects.filter(label__text="song").update(end_offset=len(units) // 2)
+    account = {"export": export_dataset(project.id, "JSONL"), "shown": shown, "user": USER, "marked": marked}
     Path("account.json").write_text(json.dumps(account))
 
 

@@ -15,6 +15,7 @@ DIALOGUES = (
     '<View><Paragraphs name="dialogue" value="$dialogue" layout="dialogue"/>'
     '<ParagraphLabels name="intent" toName="dialogue">{}</ParagraphLabels></View>'
 )
+SLOTS = '<{tag} name="slots" toName="{to}"><Label value="singer"/><Label value="song"/></{tag}></View>'
 
 
 def start() -> None:
@@ -70,20 +71,41 @@ def first_label(task: dict[str, Any]) -> dict[str, Any] | None:
     return result | {"from_name": "intent"} if text_of(task, result) == JOB["added"] else None
 
 
+def widen_song(result: dict[str, Any]) -> dict[str, str]:
+    """Widens the span if it is a song, and gives the words that it had, counted as the editor counts them."""
+    value, (slot,) = result["value"], result["value"][result["type"]]
+    is_text = result["type"] == "labels"
+    start, end, code, size = (
+        ("start", "end", "utf-32-le", 4) if is_text else ("startOffset", "endOffset", "utf-16-le", 2)
+    )
+    units = JOB["named"].encode(code)
+    words = units[size * value[start] : size * value[end]].decode(code)
+    if slot == "song":
+        value |= {end: len(units) // size, "text": units[size * value[start] :].decode(code)}
+    return {slot: words}
+
+
 def main() -> None:
     start()
     (owner, _), (editor, editor_id) = sign_in("owner@example.com"), sign_in("editor@example.com")
     file = Path(JOB["file"])
     config, tag = (DIALOGUES, "Label") if "dialogue" in json.loads(file.read_bytes())[0]["data"] else (TEXTS, "Choice")
     config = config.format("".join(f"<{tag} value={quoteattr(intent)}/>" for intent in JOB["intents"]))
+    if JOB["has_spans"]:
+        names = {"tag": "Labels", "to": "text"} if tag == "Choice" else {"tag": "ParagraphLabels", "to": "dialogue"}
+        config = config.removesuffix("</View>") + SLOTS.format(**names)
     project = owner("post", "projects/", {"title": "Intents", "label_config": config})["id"]
     with file.open("rb") as upload:
         owner("post", f"projects/{project}/import", {"file": upload}, "multipart")
     export = f"projects/{project}/export?exportType=JSON&download_all_tasks=true"
-    shown, edits = {}, {}
+    shown, edits, marked = {}, {}, {}
     for task in owner("get", export):
         opened = max(task["annotations"], key=lambda annotation: annotation["id"], default={"result": []})
         for result in opened["result"]:
+            if result["from_name"] == "slots":
+                marked |= widen_song(result)
+                editor("patch", f"annotations/{opened['id']}/", {"result": opened["result"]})
+                continue
             text = text_of(task, result)
             (shown[text],) = result["value"][result["type"]]
             if text == JOB["changed"]:  # as in the editor, only the value changes, and `meta` stays
@@ -94,7 +116,8 @@ def main() -> None:
             saved = editor("post", f"tasks/{task['id']}/annotations/", {"result": [*opened["result"], result]})
             edits[JOB["added"]] = editor_id, saved["updated_at"]
     Path("theirs.json").write_text(json.dumps(owner("get", export)))
-    Path("account.json").write_text(json.dumps({"export": "theirs.json", "shown": shown, "edits": edits}))
+    account = {"export": "theirs.json", "shown": shown, "edits": edits, "marked": marked}
+    Path("account.json").write_text(json.dumps(account))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Logs the spans that a file gives, and takes them back.
 
-An import has an entry for every turn whose spans its file gives, even where an earlier import gave the same. So the
-spans stay until each import that gave them is undone.
+Where an earlier import gave a turn the same spans, an import logs them again with the source "repeat". So the spans
+stay until each import that gave them is undone.
 """
 
 from collections import defaultdict
@@ -85,10 +85,10 @@ class FileSpans:
         return sorted(named.difference(slots_in(self.connection, self.dataset_id))) if named else []
 
     def write(self, store: Store, import_id: int, moment: datetime, new_slots: Sequence[str]) -> None:
-        def row(id: int, entry: Turn | _Entry, turn: Turn) -> tuple:
+        def row(id: int, entry: Turn | _Entry, turn: Turn, source: str = "import") -> tuple:
             who = (turn.spans.annotator, turn.spans.time) if isinstance(turn.spans, SignedSpans) else (None, moment)
             listed = [(span.start, span.end, span.label, span.value) for span in entry.spans or ()]
-            return id, entry.text, listed, *who, "import", import_id
+            return id, entry.text, listed, *who, source, import_id
 
         insert = store.backend.insert_rows
         ensure_slots(self.connection, self.dataset_id, new_slots)
@@ -98,7 +98,8 @@ class FileSpans:
             insert(self.connection, annotations, ["turn_id"], [entry[:1] for entry in entries])
             insert(self.connection, spans, spans.c.keys(), [(entry[0], *one) for entry in entries for one in entry[2]])
         entries = [row(id, turn, turn) for id, turn in self.changed.items()]
-        insert(self.connection, span_log, _LOG_COLUMNS, entries + [row(id, *own) for id, own in self.repeated.items()])
+        entries += [row(id, entry, turn, "repeat") for id, (entry, turn) in self.repeated.items()]
+        insert(self.connection, span_log, _LOG_COLUMNS, entries)
         refresh_spans(self.connection, self.changed)
 
 

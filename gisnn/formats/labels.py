@@ -30,7 +30,7 @@ def intent_of(source: Source, value: Any, others: Container[Any] = ()) -> str | 
     `a#b` is one name or two.
     """
     if isinstance(value, str) and not source.options.literal_labels:
-        value = _parsed(value.strip())
+        value = parsed(value.strip())
     if isinstance(value, list | dict):
         return _only_intent(source, value)
     name = values.as_name(value, "intent")
@@ -53,7 +53,7 @@ def cell_of(intent: str | None) -> str | None:
 
 
 def _is_misread(name: str) -> bool:
-    return name in _NO_LABEL or bool(_JOINED.fullmatch(name)) or _parsed(name) != name
+    return name in _NO_LABEL or bool(_JOINED.fullmatch(name)) or parsed(name) != name
 
 
 def _unless_marker(source: Source, name: str, others: Container[Any]) -> str | None:
@@ -75,7 +75,7 @@ def _unless_marker(source: Source, name: str, others: Container[Any]) -> str | N
 
 
 @lru_cache(maxsize=4096)
-def _parsed(text: str) -> Any:
+def parsed(text: str) -> Any:
     """Gives the list or object that a cell spells in JSON or in Python, or else the cell itself."""
     if not _WRITTEN_OUT.match(text) or len(text) > _LONGEST_PARSED:
         return text

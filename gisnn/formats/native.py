@@ -7,7 +7,7 @@ from gisnn.formats import values
 from gisnn.formats.json_records import to_json_lines
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
-from gisnn.formats.spans import SPANS, is_native, native_spans, span_records
+from gisnn.formats.spans import OTHER_SHAPE, SPANS, is_native, native_spans, span_records
 from gisnn.formats.tables.columns import purpose_of
 from gisnn.formats.values import Refusal
 from gisnn.formats.writing import Written
@@ -74,7 +74,7 @@ def _turn_of(source: Source | None, value: Any) -> Turn:
         if turn.spans is not None:
             turn.meta = _meta_of(record, _KEYS_WITH_SPANS)
         elif record[SPANS] is not None:
-            source.note_count("Turns whose 'spans' are kept as metadata, since they have another shape")
+            source.note_count(OTHER_SHAPE)
     for key in turn.meta:
         if source and (meant := purpose_of(key)) in ("intent", "speaker") and meant not in record:
             names = {"key": key, "noun": Message(str(meant)), "meant": meant}

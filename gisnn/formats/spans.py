@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.formats import values
+from gisnn.formats.json_records import parse_json
+from gisnn.formats.labels import parsed
 from gisnn.formats.values import Refusal, shown
+from gisnn.messages import Message
 from gisnn.spans import Span, Spans, checked_spans
 
 SPANS = "spans"
+OTHER_SHAPE = Message("Turns whose 'spans' are kept as metadata, since they have another shape")
 _KEYS = frozenset({"start", "end", "label", "value", "text"})
 
 
@@ -66,6 +71,22 @@ def native_spans(value: Any, text: str) -> Spans | None:
     if not is_native(value, text):
         return None
     return fitted(text, (span_of(item["start"], item["end"], item["label"], item.get("value")) for item in value))
+
+
+def cell_spans(cell: Any, text: str) -> Spans | None:
+    """Reads spans from a cell, which may spell their list in JSON or as pandas prints it."""
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        try:
+            cell = parse_json(cell)
+        except Refusal:
+            cell = parsed(cell.strip())
+    return native_spans(cell, text)
+
+
+def in_words(turn: Turn) -> str:
+    """Gives a turn's spans for a preview, as in "singer: 杨宗伟 → 杨宗纬"."""
+    named = ((span.label, turn.text[span.start : span.end], span.value) for span in turn.spans or ())
+    return "; ".join(f"{label}: {words}" + (f" → {value}" if value else "") for label, words, value in named)
 
 
 def span_records(spans: Spans | None) -> list[dict[str, Any]] | None:

@@ -31,7 +31,7 @@ AWKWARD = [
     " 空 ",
 ]
 AWKWARD += ["[晴天](song)", "_x000D_", "\x1b\x85\u2028", "\ufeff好", "a,b;c\td", "text", "😀"]
-KEYS = ["text", "label", "id", "turns", "_meta", "meta", "role", "author", "time", "split", "data", "answer"]
+KEYS = ["text", "label", "id", "turns", "_meta", "meta", "role", "author", "time", "split", "data", "answer", "spans"]
 
 characters = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
 texts = st.sampled_from(AWKWARD) | st.text(characters, min_size=1, max_size=8).filter(str.strip)
@@ -72,7 +72,7 @@ def test_native_holds_everything(dialogues):
     assert write(dialogues, "native").left_out == []
 
 
-@pytest.mark.parametrize("format", ["csv", "excel", "label-studio", "doccano", "rasa-stories"])
+@pytest.mark.parametrize("format", ["csv", "excel", "label-studio", "doccano", "prodigy", "rasa-stories"])
 @settings(max_examples=25)
 @given(dialogues=dialogues)
 @example(dialogues=EVERY_AWKWARD)

@@ -31,7 +31,7 @@ def turns(result):
 
 def entities(result):
     """Gives the words and the label of every span in a reading."""
-    return [(t.text[s["start"] : s["end"]], s["label"]) for t in turns(result) for s in t.meta.get("spans", [])]
+    return [(t.text[s.start : s.end], s.label) for t in turns(result) for s in t.spans or ()]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +117,8 @@ WITH_AN_ENTITY = {
     ],
     "argilla.json": [{"fields": {"text": TEXT}, "responses": {"slots": [{"value": [IN_POINTS | {"label": "song"}]}]}}],
     "doccano.jsonl": [{"text": TEXT, "cats": ["a"], "entities": [[2, 4, "song"]]}],
+    "doccano-export.jsonl": [{"id": 1, "text": TEXT, "cats": ["a"], "entities": [[3, 5, "song"]], "Comments": []}],
+    "studio-min.json": [{"text": TEXT, "annotation_id": 1, "ner": [IN_POINTS | {"text": "晴天", "labels": ["song"]}]}],
     "doccano-spans.jsonl": [{"text": TEXT, "label": [[2, 4, "song"]]}],
     "prodigy.jsonl": [{"text": TEXT, "answer": "accept", "spans": [IN_POINTS | {"label": "song", "token_start": 1}]}],
 }
@@ -129,21 +131,22 @@ for start in (2, 3):
 def test_an_entity_is_kept_in_code_points_without_its_end(reading, name):
     (turn,) = turns(reading(WITH_AN_ENTITY[name], name))
     assert turn.text.startswith(TEXT)
-    assert turn.meta["spans"] == [{"start": 2, "end": 4, "label": "song"}]
+    assert [(span.start, span.end, span.label) for span in turn.spans] == [(2, 4, "song")]
+    assert "spans" not in turn.meta
 
 
 def test_luis_keeps_none_as_an_intent_and_counts_what_it_leaves_out(reading):
     child = {"entity": "city", "startPos": 3, "endPos": 6}
-    marked = [{"entity": "trip", "startPos": 0, "endPos": 6, "children": [child]}, child | {"endPos": 7}]
+    marked = [{"entity": "trip", "startPos": 0, "endPos": 6, "children": [child]}]
     utterances = [{"text": "to rome", "intent": "None", "entities": marked}, {"text": ["x"]}]
     result = reading([{"luis_schema_version": "7.0.0", "utterances": utterances, "patterns": [{}]}], "a.json")
     assert [problem.place for problem in result.problems] == ["record 2"]
     result.problems.clear()
     assert [turn.intent for turn in turns(result)] == ["None"]
-    assert entities(result) == [("to rome", "trip"), ("rome", "city")]
+    assert entities(result) == [("rome", "city")]
     assert result.notes == [
         "Templates and patterns left out: 1.",
-        "Entities left out that have no name or do not fit their text: 1.",
+        "Entities left out that overlap another, where the shortest or else the first counts: 1.",
     ]
 
 

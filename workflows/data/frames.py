@@ -16,13 +16,16 @@ from db.importing import Imported, TreatAs, Undecided
 from db.models.runs import active_run, chosen_run
 from db.queries import samples
 from db.queries.filtering import Filter
+from db.queries.spans import spans_in
+from db.schema.data import turns
 from db.workspace.store import Store
 from gisnn import formats
 from gisnn.bulk import without_gc
-from gisnn.dialogue import SPLITS, Dialogue, Split
+from gisnn.dialogue import SPLITS, Dialogue, Split, Turn
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
 from gisnn.formats.labels import cell_of
+from gisnn.formats.spans import SPANS, span_records
 from workflows.data import transfer
 from workflows.workspace import open_store
 
@@ -58,7 +61,11 @@ def samples_frame(location: str | Path | None, name: str, run_id: int | None) ->
 
             run = score_missing(dataset, run)
         found = samples.find(dataset, run, Filter())
+        with store.read() as connection:
+            spans = spans_in(connection, dataset.id, turns.c.dataset_id == dataset.id)
     columns = {name: pd.Series(map(attrgetter(key), found), dtype=kind) for name, (key, kind) in _COLUMNS.items()}
+    if spans:
+        columns[SPANS] = pd.Series((span_records(spans.get(sample.turn_id)) for sample in found), dtype=object)
     frame = pd.DataFrame(columns)
     frame.loc[[not sample.learned for sample in found], ["out_of_fold", "out_of_fold_confidence"]] = None
     return frame
@@ -110,13 +117,13 @@ def _is_ours(frame: pd.DataFrame) -> bool:
 
 
 def _corrections(store: Store, name: str, frame: pd.DataFrame, options: ReadOptions) -> Reading | None:
-    """Gives the stored dialogues with the frame's changed labels, if its rows name stored turns, and else None.
+    """Gives the stored dialogues with the frame's changed labels and spans, or None unless its rows name such turns.
 
     Such a frame lacks the turns that are not samples, and may be filtered or sorted. So it cannot be read as dialogues.
     """
     column = options.intent_column or "label"
     dataset = next((one for one in all_datasets(store) if one.name == name), None)
-    has_keys = {"id", "turn", column} <= set(frame.columns) and frame.columns.is_unique
+    has_keys = {"id", "turn"} <= set(frame.columns) and (column in frame or SPANS in frame) and frame.columns.is_unique
     if not dataset or not has_keys or options.dialogue_column:
         return None
     stored = {one.dialogue.id: one.dialogue for one in stored_dialogues(dataset)}
@@ -128,20 +135,25 @@ def _corrections(store: Store, name: str, frame: pd.DataFrame, options: ReadOpti
         return None
     if stray is not None:
         raise InputError(
-            "Row {row} is not turn {turn} of the stored dialogue {id!r}. In a frame of samples only the labels may "
-            "change. Nothing was imported.",
+            "Row {row} is not turn {turn} of the stored dialogue {id!r}. In a frame of samples only the labels and "
+            "spans may change. Nothing was imported.",
             row=stray + 1,
             turn=rows[stray][1],
             id=ids[stray],
         )
-    reading = _labels_by_row(frame[column], options, intent_topics(dataset))
-    labels = {int(one.id or 0): one.turns[0].intent for one in reading.dialogues}
-    wanted: dict[str, dict[int, str | None]] = {}
-    for row, (id, position, _) in enumerate(rows):
-        if row in labels and wanted.setdefault(id, {}).setdefault(int(position), labels[row]) != labels[row]:
-            where = {"row": row + 1, "id": id, "turn": position}
+    texts = [stored[id].turns[int(position)].text for id, position, _ in rows]
+    reading = _read_rows(frame, column, texts, options, intent_topics(dataset))
+    wanted: dict[str, dict[int, Turn]] = {}
+    for one in reading.dialogues:
+        row, (turn,) = int(one.id or 0), one.turns
+        id, position, _ = rows[row]
+        where = {"row": row + 1, "id": id, "turn": position}
+        if SPANS in turn.meta:
+            raise InputError("Row {row}: spans are a list of dicts with start, end and label.", row=row + 1)
+        if wanted.setdefault(id, {}).setdefault(int(position), turn) != turn:
             raise InputError("Row {row} gives turn {turn} of {id!r} a second label. Nothing was imported.", **where)
-    if blanked := sum(not new and bool(stored[id].turns[at].intent) for id in wanted for at, new in wanted[id].items()):
+    unlabelled = [stored[id].turns[at] for id in wanted for at, new in wanted[id].items() if not new.intent]
+    if column in frame and (blanked := sum(bool(turn.intent) for turn in unlabelled)):
         reading.notes.append(f"Empty labels, which leave the stored ones as they are: {blanked:,}.")
     reading.dialogues = [_relabelled(stored[id], own) for id, own in wanted.items()]
     return reading
@@ -153,18 +165,24 @@ def _has_turn(dialogue: Dialogue | None, position: Any, text: Any) -> bool:
     return text is None or (isinstance(text, str) and text == dialogue.turns[int(position)].text)
 
 
-def _labels_by_row(column: pd.Series, options: ReadOptions, intents: Collection[str]) -> Reading:
-    """Reads each label as a dialogue whose id is its row's position. The name of a stored intent is never a marker."""
-    cells = column.astype(object)
+def _read_rows(
+    frame: pd.DataFrame, column: str, texts: list[str], options: ReadOptions, intents: Collection[str]
+) -> Reading:
+    """Reads each row as a dialogue whose id is its position. The name of a stored intent is never a marker."""
+    cells = frame[column].astype(object) if column in frame else pd.Series([None] * len(frame))
     if not options.literal_labels:
         cells = cells.map(lambda cell: cell_of(cell) if isinstance(cell, str) and cell in intents else cell)
-    rows = pd.DataFrame({"id": range(len(cells)), "text": "-", "intent": cells.to_numpy()})
+    rows = pd.DataFrame({"id": range(len(cells)), "text": texts, "intent": cells.to_numpy()})
+    if SPANS in frame:
+        rows[SPANS] = frame[SPANS].to_numpy()
     own = ReadOptions(null_labels=options.null_labels, literal_labels=options.literal_labels)
     return formats.read_frame(rows, _NAME, own)
 
 
-def _relabelled(dialogue: Dialogue, labels: dict[int, str | None]) -> Dialogue:
-    """Gives the dialogue with only those of `labels` that differ from its own."""
+def _relabelled(dialogue: Dialogue, given: dict[int, Turn]) -> Dialogue:
+    """Gives the dialogue with only those labels and spans of `given` that differ from its own."""
     for position, turn in enumerate(dialogue.turns):
-        turn.intent, turn.labels = None if labels.get(position) == turn.intent else labels.get(position), ()
+        new = given.get(position, turn)
+        turn.intent, turn.labels = None if new.intent == turn.intent else new.intent, ()
+        turn.spans = None if new.spans == turn.spans else new.spans
     return dialogue

@@ -8,11 +8,13 @@ from gisnn.formats import limits, native, values
 from gisnn.formats.json_records import parse_json
 from gisnn.formats.labels import intent_of, is_plain
 from gisnn.formats.source import Place, Record, Source
+from gisnn.formats.spans import OTHER_SHAPE, SPANS, cell_spans
 from gisnn.formats.tables import ordering
 from gisnn.formats.tables.columns import choose_columns
 from gisnn.formats.tables.layout import DIALOGUE_PREFIX, TURN_PREFIX, Layout
 from gisnn.formats.times import standard_time
 from gisnn.formats.tools.annotators import ANNOTATIONS, gather_labels
+from gisnn.formats.tools.spans import Marked
 from gisnn.formats.values import Refusal, listed, shown
 from gisnn.messages import Message
 
@@ -170,6 +172,8 @@ class _Table:
                 continue
             if key == ANNOTATIONS and (labels := _labels_in(value)) is not None:
                 turn.labels = labels
+            elif key == SPANS:
+                self._read_spans(turn, value)
             elif key.startswith(DIALOGUE_PREFIX):
                 dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
             else:
@@ -177,6 +181,15 @@ class _Table:
         if self.chosen["turn"]:
             turn.number = ordering.turn_number(cell("turn"))
         return _Row(turns, values.as_split(cell("split")), dialogue_meta, position)
+
+    def _read_spans(self, turn: Turn, cell: Any) -> None:
+        if isinstance(cell, Marked):
+            turn.spans = cell.on(turn.text)
+        elif (spans := cell_spans(cell, turn.text)) is not None:
+            turn.spans = spans
+        else:
+            turn.meta[SPANS] = cell
+            self.source.note_count(OTHER_SHAPE)
 
     def _wide_turns(self, record: dict[str, Any]) -> list[Turn]:
         turns = []

@@ -8,6 +8,7 @@ from typing import Any
 from gisnn.dialogue import Dialogue
 from gisnn.formats.json_records import to_json
 from gisnn.formats.labels import cell_of
+from gisnn.formats.spans import SPANS, span_records
 from gisnn.formats.tables.columns import plain_name, purpose_of
 from gisnn.formats.tables.layout import DIALOGUE_PREFIX, TURN_PREFIX
 from gisnn.formats.tools.annotators import ANNOTATED_AT, ANNOTATIONS
@@ -19,7 +20,8 @@ RowWriter = Callable[[Iterable[Sequence[Any]]], bytes]
 
 _FIRST_COLUMNS = ("dialogue_id", "turn", "speaker", "text", "intent", "split", "target")
 # Keys by which readers tell formats apart or find structure.
-_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, "id", "turns", "meta", "metadata", "Comments", "annotation_id", "answer"}
+_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, SPANS}
+_STRUCTURAL |= {"id", "turns", "meta", "metadata", "Comments", "annotation_id", "answer"}
 
 
 def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
@@ -28,6 +30,8 @@ def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
         for index, turn in enumerate(dialogue.turns):
             first = (name, index, turn.speaker, turn.text, turn.intent, dialogue.split, turn.target)
             record: dict[str, Any] = dict(zip(_FIRST_COLUMNS, first, strict=True))
+            if turn.spans is not None:
+                record[SPANS] = span_records(turn.spans)
             record |= {_column_of(key): value for key, value in turn.meta.items()} | shared
             if turn.labels:
                 record[ANNOTATIONS] = label_records(turn.labels)
@@ -47,7 +51,7 @@ def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
     records = list(turn_records(dialogues))
     columns = columns_of(records)
     typed = {key for record in records for key, value in record.items() if not isinstance(value, str)}
-    typed -= {*_FIRST_COLUMNS, ANNOTATIONS}
+    typed -= {*_FIRST_COLUMNS, ANNOTATIONS, SPANS}
     remark = Message("The types of {keys}: an import reads them as text.", keys=listed(sorted(typed)))
     for record in records:
         record["intent"] = cell_of(record["intent"])

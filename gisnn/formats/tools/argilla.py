@@ -10,8 +10,8 @@ from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tools import chat, tasks
 from gisnn.formats.tools.annotators import current_intent
-from gisnn.formats.tools.shapes import attempted, lifted, list_at, object_at, objects_at
-from gisnn.formats.tools.spans import Entity
+from gisnn.formats.tools.shapes import attempted, has_key, lifted, list_at, object_at, objects_at
+from gisnn.formats.tools.spans import Entity, Marked
 from gisnn.formats.values import as_object
 
 _RESPONSES = ".responses"
@@ -44,7 +44,10 @@ def read(source: Source, records: list[Record]) -> None:
     responses = [response for _, one in parsed if isinstance(one, _Record) for response in one.responses]
     question = tasks.choose_question(source, [one.question for one in responses if _is_label(one.value)])
     if not any(isinstance(one, _Record) and tasks.dialogue_key(one.data) for _, one in parsed):
-        tasks.read_texts(source, attempted(parsed, lambda one: _text_task(source, one, question)), question)
+        about_spans = {one.question for one in responses if has_key(one.value, "start")}
+        tasks.read_texts(
+            source, attempted(parsed, lambda one: _text_task(source, one, question, about_spans)), question
+        )
         return
     for place, one in parsed:
         with source.record(place):
@@ -91,22 +94,28 @@ def _is_label(value: Any) -> bool:
     return isinstance(value[0] if isinstance(value, list) and value else value, str)
 
 
+def _annotator(response: _Response) -> str | None:
+    return None if response.user == "None" else values.as_name(response.user, "annotator")  # str(None)
+
+
 def _settle(source: Source, record: _Record, question: str | None) -> tuple[str | None, tuple[Label, ...]]:
     """Gives the intent and who gave which. Responses have no times, so the last one counts."""
     labels = []
     for response in record.responses:
         answer = response.value if isinstance(response.value, list) else [response.value]
         if response.question == question and (intent := intent_of(source, answer)):
-            user = None if response.user == "None" else values.as_name(response.user, "annotator")  # str(None)
-            labels.append(Label(intent, user or ""))
+            labels.append(Label(intent, _annotator(response) or ""))
     return current_intent(source, labels), tuple(label for label in labels if label.annotator)
 
 
-def _text_task(source: Source, record: _Record, question: str | None) -> tasks.TextTask:
-    marked = [one.value for one in record.responses if isinstance(one.value, list)]
-    marked = [value for value in marked if value and all(isinstance(item, dict) and "start" in item for item in value)]
-    entities = [Entity(span["start"], span.get("end"), span.get("label")) for value in marked[-1:] for span in value]
-    return tasks.TextTask(record.id, record.data, *_settle(source, record, question), entities)
+def _text_task(source: Source, record: _Record, question: str | None, about_spans: set[str]) -> tasks.TextTask:
+    marked = None
+    for one in record.responses:
+        if one.question in about_spans:
+            spans = [as_object(span, "a span") for span in values.as_list(one.value, "the spans")]
+            entities = [Entity(span.get("start"), span.get("end"), span.get("label")) for span in spans]
+            marked = Marked(entities, True, annotator=_annotator(one))
+    return tasks.TextTask(record.id, record.data, *_settle(source, record, question), marked)
 
 
 def _add_chat(source: Source, record: _Record, question: str | None) -> None:

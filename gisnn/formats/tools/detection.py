@@ -8,8 +8,9 @@ from typing import Any
 from gisnn.dialogue import SPLITS
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tables import delimited
-from gisnn.formats.tools import annotation_tools, argilla, chat, line_files
+from gisnn.formats.tools import argilla, chat, line_files, prodigy
 from gisnn.formats.tools.platforms import dialogflow, luis_watson, rasa, schema_guided
+from gisnn.formats.tools.shapes import member_names
 
 ZIP = b"PK\x03\x04"
 JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
@@ -22,7 +23,7 @@ _HEAD = 50_000  # bytes or characters
 
 def archive_format(source: Source) -> str | None:
     """Gives the tool whose export this zip archive plainly is. Its reader takes the archive whole."""
-    names = annotation_tools.member_names(source)
+    names = member_names(source)
     if dialogflow.is_agent(names):
         return "dialogflow"
     return "doccano" if _is_doccano_zip(source, names) else None
@@ -103,7 +104,7 @@ def _record_format(record: dict[str, Any]) -> str:
         return "chat"
     if "annotation_id" in record:
         return "label-studio"
-    if annotation_tools.is_prodigy(record):
+    if prodigy.is_task(record):
         return "prodigy"
     is_doccano = "Comments" in record or "cats" in record or isinstance(record.get("label"), list)
     return "doccano" if is_doccano else "records"

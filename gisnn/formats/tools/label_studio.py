@@ -3,22 +3,24 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gisnn.dialogue import Dialogue, Label
+from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.formats import native, values
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
+from gisnn.formats.spans import SPANS
 from gisnn.formats.tables import flat
 from gisnn.formats.tables.ordering import turn_number
 from gisnn.formats.tools import chat, tasks
 from gisnn.formats.tools.annotators import current_intent, oldest_first
 from gisnn.formats.tools.shapes import attempted
-from gisnn.formats.tools.spans import Entity
+from gisnn.formats.tools.spans import Entity, Marked
 from gisnn.formats.values import Refusal, as_list, as_object
 
 NOBODY = ""  # the annotator of a label whose author is unknown
 # Our key in a result's `meta` for how many later labels its turn had when it was exported.
 LATER = "later_labels"
 _ON_TASK, _ON_TURNS = ("choices", "taxonomy"), "paragraphlabels"
+_SLOT_TAGS = ("slots", "slot", "spans", "entities", "entity", "ner")  # ParagraphLabels of these names are no intents
 
 
 class _Mark(NamedTuple):
@@ -35,11 +37,22 @@ class _Mark(NamedTuple):
         return any(kind in self.value for kind in _ON_TASK)
 
 
+class _Regions(NamedTuple):
+    """_Regions are the values of one annotation's results that mark slots."""
+
+    values: list[dict[str, Any]]
+    author: Label
+    is_truth: bool
+
+    def marked(self, entities: list[Entity], *, utf16: bool = False) -> Marked:
+        return Marked(entities, True, utf16, self.author.annotator, self.author.time)
+
+
 class _Task(NamedTuple):
     id: Any
     data: dict[str, Any]
     marks: list[_Mark]
-    entities: list[Entity]  # of the last annotation that has any
+    regions: _Regions | None  # of the ground truth, or else of the latest annotation
 
 
 def read(source: Source, records: list[Record]) -> None:
@@ -49,6 +62,7 @@ def read(source: Source, records: list[Record]) -> None:
     if not any(tasks.dialogue_key(task.data) for task in good):
         tasks.read_texts(source, attempted(parsed, lambda task: _text_task(source, task, tag)), tag)
         return
+    source.implies_none = True
     for place, task in parsed:
         with source.record(place):
             if isinstance(task, Refusal):
@@ -59,28 +73,35 @@ def read(source: Source, records: list[Record]) -> None:
 def _task_of(source: Source, record: Any) -> _Task:
     task = as_object(record, "a task")
     marks: list[_Mark] = []
-    entities: list[Entity] = []
+    every: list[_Regions] = []
     for item in as_list(task.get("annotations") or task.get("completions"), "the annotations"):
         annotation = as_object(item, "an annotation")
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             source.note_count("Cancelled annotations left out")
             continue
         author = _author(_saved_by(annotation), annotation.get("updated_at") or annotation.get("created_at"))
-        marked: list[Entity] = []
+        every.append(regions := _Regions([], author, bool(annotation.get("ground_truth"))))
         for entry in as_list(annotation.get("result"), "the result"):
             result = as_object(entry, "a result")
             value, meta = (part if isinstance(part := result.get(key), dict) else {} for key in ("value", "meta"))
-            if value.keys() & {*_ON_TASK, _ON_TURNS}:
-                tag = str(result.get("from_name"))
-                marks.append(_Mark(tag, value, meta, author, bool(annotation.get("ground_truth"))))
-            elif isinstance(names := value.get("labels"), list):
-                marked += [Entity(value.get("start"), value.get("end"), name, value.get("text")) for name in names]
+            tag = str(result.get("from_name"))
+            if isinstance(value.get("labels"), list) or (_ON_TURNS in value and tag.casefold() in _SLOT_TAGS):
+                regions.values.append(value)
+            elif value.keys() & {*_ON_TASK, _ON_TURNS}:
+                marks.append(_Mark(tag, value, meta, author, regions.is_truth))
             else:
                 source.note_count("Results left out that are neither intents nor entities")
-        entities = marked or entities
     if task.get("predictions"):
         source.note_count("Tasks with predictions, which are not labels")
-    return _Task(task.get("id"), as_object(task.get("data"), "the task's data"), marks, entities)
+    is_timed = all(one.author.time for one in every)
+    latest = max(every[::-1], key=lambda one: (one.is_truth, is_timed and one.author.time), default=None)
+    return _Task(task.get("id"), as_object(task.get("data"), "the task's data"), marks, latest)
+
+
+def text_entities(value: dict[str, Any]) -> list[Entity]:
+    """Gives the entities in the value of a Labels tag on a text."""
+    names = as_list(value.get("labels"), "the labels")
+    return [Entity(value.get("start"), value.get("end"), name, value.get("text")) for name in names]
 
 
 def _saved_by(annotation: dict[str, Any]) -> Any:
@@ -125,12 +146,17 @@ def _settle(source: Source, marks: list[_Mark]) -> tuple[str | None, tuple[Label
 
 def _text_task(source: Source, task: _Task, tag: str | None) -> tasks.TextTask:
     marks = [mark for mark in task.marks if mark.tag == tag]
-    return tasks.TextTask(task.id, task.data, *_settle(source, marks), task.entities)
+    marked = task.regions and task.regions.marked(
+        [one for value in task.regions.values for one in text_entities(value)]
+    )
+    return tasks.TextTask(task.id, task.data, *_settle(source, marks), marked)
 
 
 def _dialogue_of(source: Source, task: _Task, tag: str | None) -> Dialogue:
     data = dict(task.data)
-    turns = native.parse_turns([chat.turn_record(message) for message in tasks.pop_messages(data)], source)
+    messages = [chat.turn_record(message) for message in tasks.pop_messages(data)]
+    turns = native.parse_turns(messages, source)
+    _mark_spans(turns, messages, task.regions)
     marks: dict[int, list[_Mark]] = {}
     for mark in task.marks:
         for index in _turns_marked(mark, len(turns)):
@@ -144,6 +170,26 @@ def _dialogue_of(source: Source, task: _Task, tag: str | None) -> Dialogue:
     dialogue = native.dialogue_of(own, turns)
     dialogue.meta = {key.removeprefix(flat.DIALOGUE_PREFIX): value for key, value in data.items()}
     return dialogue
+
+
+def _mark_spans(turns: list[Turn], messages: list[Any], regions: _Regions | None) -> None:
+    """Gives the turns the spans that an annotation marks. Those in our export's data only lend their values."""
+    entities: dict[int, list[Entity]] = {}
+    for value in regions.values if regions else ():
+        first, last = (turn_number(value.get(end)) for end in ("start", "end"))
+        if not first == last < len(turns):
+            raise Refusal(
+                "a span must lie within one turn, but runs from turn {first} to {last}.", first=first, last=last
+            )
+        ends = value.get("startOffset"), value.get("endOffset")
+        names = as_list(value.get(_ON_TURNS), "the labels")
+        entities.setdefault(first, []).extend(Entity(*ends, name, value.get("text")) for name in names)
+    for index, (turn, message) in enumerate(zip(turns, messages, strict=True)):
+        own = {SPANS: message[SPANS]} if isinstance(message, dict) and SPANS in message else {}
+        if own == {SPANS: None} and SPANS not in message.get("_meta", ()):
+            del turn.meta[SPANS]
+        if regions:
+            turn.spans = regions.marked(entities.get(index, []), utf16=True).within(own)[SPANS].on(turn.text)
 
 
 def _turns_marked(mark: _Mark, count: int) -> range:

@@ -8,32 +8,41 @@ from typing import Any
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.formats import native, values
 from gisnn.formats.json_records import to_json
+from gisnn.formats.spans import SPANS
 from gisnn.formats.tables import flat
 from gisnn.formats.tables.flat_export import turn_records
 from gisnn.formats.tools.annotators import ANNOTATIONS, oldest_first
 from gisnn.formats.tools.label_studio import LATER, NOBODY
+from gisnn.formats.tools.spans import has_spans, in_utf16
 from gisnn.formats.writing import Written, count_turns
+from gisnn.spans import Span
 
 
 def write(dialogues: list[Dialogue]) -> Written:
     """Writes text tasks if every dialogue is one turn, else a Paragraphs task for each dialogue."""
     single = all(len(dialogue.turns) == 1 for dialogue in dialogues)
-    contents = zip(dialogues, _text_data(dialogues) if single else map(_dialogue_data, dialogues), strict=True)
+    # The data repeats the spans, for their values, and has null where a turn is not annotated.
+    unknown = {SPANS: None} if has_spans(dialogues) else {}
+    every = _text_data(dialogues, unknown) if single else (_dialogue_data(one, unknown) for one in dialogues)
+    contents = zip(dialogues, every, strict=True)
     tasks = [{"data": data} | _judgements(dialogue.turns, single=single) for dialogue, data in contents]
     text = "[\n" + ",\n".join(map(to_json, tasks)) + "\n]\n"
     left_out = count_turns(dialogues, "Annotators of turns that now have no label", lambda t: t.labels and not t.intent)
     return Written(text.encode(), left_out)
 
 
-def _text_data(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
+def _text_data(dialogues: list[Dialogue], unknown: dict[str, None]) -> Iterator[dict[str, Any]]:
     for record in turn_records(dialogues):
-        yield {key: v for key, v in record.items() if v is not None and key not in ("intent", ANNOTATIONS)}
+        yield unknown | {key: v for key, v in record.items() if v is not None and key not in ("intent", ANNOTATIONS)}
 
 
-def _dialogue_data(dialogue: Dialogue) -> dict[str, Any]:
+def _dialogue_data(dialogue: Dialogue, unknown: dict[str, None]) -> dict[str, Any]:
     paragraphs = []
     for turn in dialogue.turns:
-        record = native.turn_record(replace(turn, intent=None, labels=()))
+        record = native.turn_record(
+            replace(turn, intent=None, labels=(), spans=turn.spans or (() if unknown else None))
+        )
+        record |= unknown if turn.spans is None else {}
         if "author" in record or "role" in record:  # metadata that a reader would take for the speaker
             record["speaker"] = turn.speaker
         else:
@@ -50,11 +59,7 @@ def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
     def result(index: int, intent: str) -> dict[str, Any]:
         if single:
             return {"from_name": "intent", "to_name": "text", "type": "choices", "value": {"choices": [intent]}}
-        text = turns[index].text
-        length = len(text.encode("utf-16-le")) // 2  # offsets count as JavaScript does
-        span = {"start": str(index), "end": str(index), "startOffset": 0, "endOffset": length, "text": text}
-        value = span | {"paragraphlabels": [intent]}
-        return {"from_name": "intent", "to_name": "dialogue", "type": "paragraphlabels", "value": value}
+        return _in_paragraph("intent", index, turns[index].text, Span(0, len(turns[index].text), intent))
 
     # Label Studio refuses a `completed_by` that is not one of its own accounts, so the annotator goes
     # into the result's `meta`.
@@ -63,8 +68,14 @@ def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
         for index, history in enumerate(map(_label_history, turns))
     ]
     # It opens the last annotation, so that holds every current label. A missing `ground_truth` would count as true.
-    layers = list(zip_longest(*newest_first))[::-1]
-    annotations = [{"ground_truth": False, "result": [entry for entry in layer if entry]} for layer in layers]
+    # Each holds the spans, since whichever is saved last gives them back.
+    spans = [
+        _in_text(turn.text, span) if single else _in_paragraph("slots", index, turn.text, span)
+        for index, turn in enumerate(turns)
+        for span in turn.spans or ()
+    ]
+    layers = list(zip_longest(*newest_first))[::-1] or [()] * bool(spans)
+    annotations = [{"ground_truth": False, "result": [*filter(None, layer), *spans]} for layer in layers]
     predicted = {i: turn.meta for i, turn in enumerate(turns) if isinstance(turn.meta.get("predicted"), str)}
     if not predicted:
         return {"annotations": annotations}
@@ -72,6 +83,19 @@ def _judgements(turns: list[Turn], *, single: bool) -> dict[str, Any]:
     if scores := [meta["confidence"] for meta in predicted.values() if isinstance(meta.get("confidence"), float)]:
         prediction["score"] = min(scores)
     return {"annotations": annotations, "predictions": [prediction]}
+
+
+def _in_text(text: str, span: Span) -> dict[str, Any]:
+    value = {"start": span.start, "end": span.end, "text": text[span.start : span.end], "labels": [span.label]}
+    return {"from_name": "slots", "to_name": "text", "type": "labels", "value": value}
+
+
+def _in_paragraph(tag: str, index: int, text: str, span: Span) -> dict[str, Any]:
+    """Gives a result on part of a turn. Unlike a Text, Paragraphs count offsets as JavaScript does."""
+    value: dict[str, Any] = {"start": str(index), "end": str(index)}
+    value |= {"startOffset": in_utf16(text, span.start), "endOffset": in_utf16(text, span.end)}
+    value |= {"text": text[span.start : span.end], "paragraphlabels": [span.label]}
+    return {"from_name": tag, "to_name": "dialogue", "type": "paragraphlabels", "value": value}
 
 
 def _label_history(turn: Turn) -> list[dict[str, str]]:

@@ -8,15 +8,18 @@ from gisnn.formats.json_records import load_records
 from gisnn.formats.reading import Format
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tools import (
-    annotation_tools,
     argilla,
     chat,
     detection,
+    doccano,
     label_studio,
     label_studio_export,
     line_files,
+    plain_records,
+    prodigy,
 )
 from gisnn.formats.tools.platforms import dialogflow, luis_watson, rasa, rasa_export, schema_guided
+from gisnn.formats.tools.shapes import member_names
 from gisnn.formats.writing import Written
 from gisnn.messages import Message
 
@@ -39,12 +42,14 @@ READ_FORMATS = {
 WRITE_FORMATS = {
     "label-studio": Format(Message("Label Studio JSON"), ".json"),
     "doccano": Format(Message("doccano JSONL"), ".jsonl"),
+    "prodigy": Format(Message("Prodigy JSONL"), ".jsonl"),
     "rasa": Format(Message("Rasa NLU data"), ".yml"),
     "rasa-stories": Format(Message("Rasa test stories"), ".yml"),
 }
 WRITERS: dict[str, Callable[[list[Dialogue]], Written]] = {
     "label-studio": label_studio_export.write,
-    "doccano": annotation_tools.write_doccano,
+    "doccano": doccano.write,
+    "prodigy": prodigy.write,
     "rasa": rasa_export.write_nlu,
     "rasa-stories": rasa_export.write_stories,
 }
@@ -70,15 +75,15 @@ def read_records(source: Source, records: list[Record], format: str | None) -> N
 
 def _load(source: Source, format: str | None) -> list[Record]:
     if format == "doccano" and source.data.startswith(detection.ZIP):
-        return annotation_tools.load_doccano_zip(source)
+        return doccano.load_zip(source)
     if format == "doccano" and not detection.JSON_START.match(source.text):
-        return annotation_tools.load_doccano_csv(source)
+        return doccano.load_csv(source)
     return load_records(source)
 
 
 def _read_label_studio(source: Source, records: list[Record]) -> None:
     has_tasks = any(isinstance(record, dict) and isinstance(record.get("data"), dict) for _, record in records)
-    (label_studio.read if has_tasks else annotation_tools.read_json_min)(source, records)
+    (label_studio.read if has_tasks else plain_records.read_json_min)(source, records)
 
 
 def _read_rasa(source: Source) -> None:
@@ -91,7 +96,7 @@ def _read_rasa(source: Source) -> None:
 
 
 def _read_dialogflow(source: Source) -> None:
-    dialogflow.read(source, annotation_tools.member_names(source) if source.data.startswith(detection.ZIP) else [])
+    dialogflow.read(source, member_names(source) if source.data.startswith(detection.ZIP) else [])
 
 
 _PLAIN_READERS: dict[str, Callable[[Source], None]] = {
@@ -104,11 +109,11 @@ _PLAIN_READERS: dict[str, Callable[[Source], None]] = {
 }
 _RECORD_READERS: dict[str, Callable[[Source, list[Record]], None]] = {
     "native": native.read,
-    "records": annotation_tools.read_records,
+    "records": plain_records.read,
     "label-studio": _read_label_studio,
-    "doccano": annotation_tools.read_doccano,
+    "doccano": doccano.read,
     "rasa": rasa.read_json,
-    "prodigy": annotation_tools.read_prodigy,
+    "prodigy": prodigy.read,
     "argilla": argilla.read,
     "dialogflow": lambda source, _: _read_dialogflow(source),
     "luis": luis_watson.read_luis,

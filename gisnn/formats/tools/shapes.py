@@ -1,9 +1,10 @@
-"""Finds the parts of nested JSON records, for the readers of several tools."""
+"""Finds the parts of nested JSON records and of archives, for the readers of several tools."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
-from gisnn.formats.source import Record
+from gisnn.formats.source import Record, Source
 from gisnn.formats.tables import flat
 from gisnn.formats.values import Refusal, as_list, as_object
 from gisnn.messages import Message
@@ -47,3 +48,14 @@ def lifted(record: dict[str, Any]) -> dict[str, Any]:
             record = {key: value for key, value in record.items() if key != holder}
             record |= {flat.TURN_PREFIX + key if key in record else key: value for key, value in inner.items()}
     return record
+
+
+def adapted(records: list[Record], adapt: Callable[[dict[str, Any]], dict[str, Any]]) -> list[Record]:
+    """Converts each record that is an object, after lifting its `meta`."""
+    return attempted(records, lambda record: adapt(lifted(record)) if isinstance(record, dict) else record)
+
+
+def member_names(source: Source) -> list[str]:
+    """Gives the files in a zip archive, without those that an operating system adds."""
+    names = [name for name in source.archive.namelist() if not name.endswith("/")]
+    return [name for name in names if "__MACOSX" not in name and not PurePath(name).name.startswith(".")]

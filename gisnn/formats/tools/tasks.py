@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from gisnn.dialogue import Label
 from gisnn.formats.source import Record, Source
+from gisnn.formats.spans import SPANS
 from gisnn.formats.tables import flat
-from gisnn.formats.tables.columns import choose_columns, guess_column, plain_name, purpose_of
+from gisnn.formats.tables.columns import guess_column, plain_name, purpose_of
 from gisnn.formats.tools.annotators import ANNOTATIONS
 from gisnn.formats.tools.shapes import attempted
-from gisnn.formats.tools.spans import Entity, span_meta
+from gisnn.formats.tools.spans import Marked
 from gisnn.formats.values import Refusal, label_records, listed
 
 
@@ -20,7 +21,7 @@ class TextTask(NamedTuple):
     data: dict[str, Any]
     intent: str | None
     labels: Sequence[Label]
-    entities: Sequence[Entity]
+    marked: Marked | None
 
 
 def choose_question(source: Source, answered: Iterable[str]) -> str | None:
@@ -44,24 +45,21 @@ def read_texts(source: Source, tasks: list[Record], question: str | None) -> Non
 
     def flattened(task: TextTask) -> dict[str, Any]:
         record = {"id": task.id} | {flat.TURN_PREFIX + k if k == question else k: v for k, v in task.data.items()}
+        record = task.marked.within(record) if task.marked else record
         return record | {question: task.intent, ANNOTATIONS: label_records(task.labels)} if question else record
 
     records = attempted(tasks, flattened)
-    columns = [key for key in flat.keys_of(source, records) if key != ANNOTATIONS]
+    columns = [key for key in flat.keys_of(source, records) if key not in (ANNOTATIONS, SPANS)]
     known = {"intent": question} if question else {}
     if len(unnamed := [key for key in columns if key not in ("id", question)]) == 1:
         known["text"] = unnamed[0]
-    marked = [(row, task) for row, (_, task) in zip(records, tasks, strict=True) if getattr(task, "entities", None)]
-    text = marked and choose_columns(source, columns, known)["text"]
-    for (place, record), task in marked:
-        with source.record(place):
-            record |= span_meta(source, record.get(text), task.entities)
+    source.implies_none = True
     flat.read(source, records, columns, **known)
 
 
 def dialogue_key(data: dict[str, Any]) -> str | None:
     """Gives the key under which a task's data lists the turns of a dialogue."""
-    lists = (key for key, value in data.items() if value and isinstance(value, list))
+    lists = (key for key, value in data.items() if value and isinstance(value, list) and key != SPANS)
     is_text = any(purpose_of(key) == "text" and isinstance(value, str) for key, value in data.items())
     return None if is_text else next((key for key in lists if isinstance(data[key][0], dict)), None)
 

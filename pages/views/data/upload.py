@@ -12,6 +12,7 @@ from drawing.language import _, translated
 from gisnn import formats
 from gisnn.errors import InputError
 from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Option, Reading, ReadOptions
+from gisnn.formats.spans import in_words
 from pages.views.markup import notice
 
 _PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
@@ -49,12 +50,14 @@ def preview(file: UploadedFile) -> Reading | None:
     if fault:
         return None
     rows = (
-        (dialogue.id or str(number), turn.speaker, turn.text, turn.intent or "", dialogue.split or "")
+        (dialogue.id or str(number), turn.speaker, turn.text, turn.intent or "", dialogue.split or "", in_words(turn))
         for number, dialogue in enumerate(reading.dialogues, 1)
         for turn in dialogue.turns
     )
-    header = [_("Dialogue"), _("Speaker"), _("Text"), _("Intent"), _("Split")]
+    header = [_("Dialogue"), _("Speaker"), _("Text"), _("Intent"), _("Split"), _("Spans")]
     shown = pd.DataFrame(islice(rows, _PREVIEW_TURNS), columns=header)
+    if not any(turn.spans for turn in turns):
+        shown = shown.iloc[:, :-1]
     st.dataframe(shown, hide_index=True, height=250 if len(shown) > 6 else "content")
     return reading
 

@@ -11,7 +11,7 @@ from gisnn.formats import values
 from gisnn.formats.json_records import parse_json
 from gisnn.formats.source import Source
 from gisnn.formats.tools.shapes import list_at, objects_at
-from gisnn.formats.tools.spans import joined, span_meta
+from gisnn.formats.tools.spans import joined, spans_of
 from gisnn.formats.values import Refusal, as_list, as_object
 
 _ES_PHRASES = re.compile(r"(?:.*/)?intents/(?P<intent>[^/]+)_usersays_(?P<language>[\w-]+)\.json")
@@ -44,7 +44,7 @@ def read(source: Source, names: list[str]) -> None:
     languages = sorted({file.language for file in files})
     if languages[1:]:
         source.note("The phrases of every language are read: {languages}.", languages=values.listed(languages))
-    present = set(names)
+    present, source.implies_none = set(names), True
     for file in files:
         with source.record((file.name, 1)):
             about = as_object(_load(source, file.intent_file) if file.intent_file in present else {}, "the file")
@@ -81,14 +81,14 @@ def _add_phrase(source: Source, phrase: dict[str, Any], intent: str | None, meta
         source.note_count("Templates and patterns left out")
         return
     text, entities = joined(map(_part, objects_at(phrase, "parts" if "parts" in phrase else "data")))
-    turn = Turn(values.as_text(text), intent=intent, meta=meta | span_meta(source, text, entities))
+    turn = Turn(values.as_text(text), intent=intent, meta=meta, spans=spans_of(text, entities))
     source.add(Dialogue([turn]))
 
 
-def _part(part: dict[str, Any]) -> tuple[str, list[Any]]:
+def _part(part: dict[str, Any]) -> tuple[str, list[tuple[Any, None]]]:
     """Gives a part's text, with the name of its parameter or else of its entity type."""
     text, kind = part.get("text", ""), part.get("meta")
     if not isinstance(text, str):
         raise Refusal("the text must be a string, not {value}.", value=values.shown(text))
     label = part.get("parameterId") or part.get("alias") or (isinstance(kind, str) and kind.removeprefix("@"))
-    return text, [label] if label and kind != "@sys.ignore" else []
+    return text, [(label, None)] if label and kind != "@sys.ignore" else []

@@ -8,7 +8,7 @@ from gisnn.formats import values
 from gisnn.formats.json_records import numbered
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tools.shapes import has_key, list_at, objects_at
-from gisnn.formats.tools.spans import Entity, offset, span_meta
+from gisnn.formats.tools.spans import Entity, innermost, offset, spans_of
 from gisnn.formats.values import Refusal, as_object
 
 _IRRELEVANT = "Irrelevant"  # what Watson's own pages call a counterexample
@@ -28,6 +28,7 @@ def _workspace(skill: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_luis(source: Source, records: list[Record]) -> None:
+    source.implies_none = True
     for place, value in records:
         with source.record(place):
             record = as_object(value, "a record")
@@ -39,20 +40,23 @@ def read_luis(source: Source, records: list[Record]) -> None:
             for inner, item in examples:
                 with source.record(inner):
                     example = as_object(item, "an example")
-                    _add(source, example, example.get("intent"), _luis_entities(example))
+                    turn = _turn(example, example.get("intent"))
+                    turn.spans = innermost(source, turn.text, _luis_entities(example), utf16=True)
+                    source.add(Dialogue([turn]))
 
 
 def _luis_entities(example: dict[str, Any]) -> Iterator[Entity]:
-    """Gives the entities and their children. LUIS counts an entity's last character as its end."""
+    """Gives the entities, children before parents. LUIS counts an entity's last character as its end."""
     entities = objects_at(example, "entities")
-    while entities:
-        entity = entities.pop()
+    for entity in entities:
         entities += objects_at(entity, "children")
+    for entity in sorted(entities, key=lambda one: bool(one.get("children"))):
         last = offset(entity.get("endPos"))
         yield Entity(entity.get("startPos"), None if last is None else last + 1, entity.get("entity"))
 
 
 def read_watson(source: Source, records: list[Record]) -> None:
+    source.implies_none = True
     examples: list[tuple[Any, Any]] = []
     for place, value in records:
         with source.record(place):
@@ -70,7 +74,9 @@ def read_watson(source: Source, records: list[Record]) -> None:
     for place, (intent, item) in numbered(examples):
         with source.record(place):
             example = as_object(item, "an example")
-            _add(source, example, intent, _watson_entities(example))
+            turn = _turn(example, intent)
+            turn.spans = spans_of(turn.text, _watson_entities(example), utf16=True)
+            source.add(Dialogue([turn]))
 
 
 def _action_titles(workspace: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +91,5 @@ def _watson_entities(example: dict[str, Any]) -> Iterator[Entity]:
         yield Entity(start, end, mention.get("entity"))
 
 
-def _add(source: Source, example: dict[str, Any], intent: Any, entities: Iterator[Entity]) -> None:
-    text = values.turn_text(example, "text")
-    meta = span_meta(source, text, entities, utf16=True)
-    source.add(Dialogue([Turn(text, intent=values.as_intent(intent), meta=meta)]))
+def _turn(example: dict[str, Any], intent: Any) -> Turn:
+    return Turn(values.turn_text(example, "text"), intent=values.as_intent(intent))

@@ -1,7 +1,9 @@
 """Reads Rasa's NLU examples and test stories from YAML, and its examples from the older JSON and Markdown."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,24 +11,27 @@ from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import native, values
 from gisnn.formats.json_records import numbered
 from gisnn.formats.source import Record, Source
+from gisnn.formats.spans import cell_spans
 from gisnn.formats.tools.shapes import objects_at
-from gisnn.formats.tools.spans import Entity, joined, span_meta
+from gisnn.formats.tools.spans import Entity, innermost, joined, spans_of
 from gisnn.formats.values import Refusal, as_list, as_object, shown
 from gisnn.messages import Message
 
 JSON_KEY = "rasa_nlu_data"
 # [text](type), [text](type:value), [text]{"entity": ...} and [text][{"entity": ...}, ...]
 ENTITY = re.compile(r"\[([^\[\]]{1,300})\](\([^()]{1,300}\)|\{[^{}]{1,600}\}|\[\s*\{[^\[\]]{1,900}\])")
-_ENTITY_NAME = re.compile(r'^\(([^:)]+)|"entity"\s*:\s*"([^"]*)"')
 # Our keys in `metadata`: for a text to be taken as it stands, with its brackets and outer spaces; for the id of an
 # example's dialogue; and for the real names of the intents that were renamed for Rasa.
 LITERAL, DIALOGUE, REAL_NAMES = "literal", "dialogue_id", "real_names"
+# This key of ours has `UNKNOWN` for a turn that is not annotated, or as JSON the spans that marks cannot hold.
+OUR_SPANS, UNKNOWN = "unmarked_spans", "unknown"
 MARKDOWN_SECTION = re.compile(r"^[ \t]*##[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.MULTILINE)
 _MARKDOWN_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read_json(source: Source, records: list[Record]) -> None:
     examples: list[Any] = []
+    source.implies_none = True
     for place, record in records:
         with source.record(place):
             whole = as_object(record, "the file")
@@ -38,14 +43,15 @@ def read_json(source: Source, records: list[Record]) -> None:
             marked = objects_at(record, "entities")
             record.pop("entities", None)
             (turn,) = native.parse_turns([record | {"intent": [record.get("intent")]}], source)
-            entities = (Entity(one.get("start"), one.get("end"), one.get("entity")) for one in marked)
-            turn.meta |= span_meta(source, turn.text, entities)
+            entities = [Entity(*map(one.get, ("start", "end", "entity")), value=one.get("value")) for one in marked]
+            turn.spans = spans_of(turn.text, entities) or turn.spans or ()
             source.add(Dialogue([turn]))
 
 
 def read_markdown(source: Source) -> None:
     text = _MARKDOWN_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), source.text)
     kind = intent = None
+    source.implies_none = True
     for place, line in enumerate(map(str.strip, text.split("\n")), 1):
         with source.record(place):
             if section := MARKDOWN_SECTION.match(line):
@@ -67,6 +73,7 @@ def read_yaml(source: Source) -> None:
     documents = [document for document in load_documents(source) if isinstance(document, dict)]
     if not any("nlu" in document or "stories" in document for document in documents):
         raise source.error("it has neither 'nlu' nor 'stories', which hold Rasa's utterances.")
+    source.implies_none = True
     for document in documents:
         for key, read_item in (("nlu", _read_block), ("stories", _read_story)):
             noun = Message("an item of {key!r}", key=key)
@@ -104,19 +111,36 @@ def _turn_of(source: Source, value: Any, metadata: dict[str, Any], intent: Any =
     values.check_text(text)
     if isinstance(real_names := metadata.get(REAL_NAMES), dict):
         name = values.as_intent(real_names.get(name, name))
-    if metadata.get(LITERAL):
-        return Turn(text, intent=name)
-    text, entities = joined(_parts(text))
-    return Turn(values.as_text(text), intent=name, meta=span_meta(source, text, entities))
+    text, entities = (text, []) if metadata.get(LITERAL) else unmarked(text)
+    turn = Turn(values.as_text(text), intent=name, spans=innermost(source, text, entities))
+    if not entities and (kept := metadata.get(OUR_SPANS)):
+        turn.spans = None if kept == UNKNOWN else cell_spans(kept, text) or ()
+    return turn
 
 
-def _parts(text: str) -> Iterator[tuple[str, list[str]]]:
+def unmarked(text: str) -> tuple[str, list[Entity]]:
+    """Gives an example's text without its marks, and the entities that they stand for."""
+    return joined(_parts(text))
+
+
+def _parts(text: str) -> Iterator[tuple[str, list[tuple[Any, Any]]]]:
     position = 0
     for found in ENTITY.finditer(text):
         yield text[position : found.start()], []
-        yield found[1], ["".join(groups) for groups in _ENTITY_NAME.findall(found[2])]
+        yield found[1], _names_and_values(found[2])
         position = found.end()
     yield text[position:], []
+
+
+def _names_and_values(mark: str) -> list[tuple[Any, Any]]:
+    if mark.startswith("("):
+        name, _, value = mark[1:-1].partition(":")
+        return [(name, value)] if name.strip() else []
+    with suppress(ValueError, RecursionError):
+        found = json.loads(mark)
+        every = found if isinstance(found, list) else [found]
+        return [(one["entity"], one.get("value")) for one in every if isinstance(one, dict) and "entity" in one]
+    raise Refusal("the entity {mark} is not valid JSON.", mark=shown(mark))
 
 
 def _metadata_of(holder: dict[str, Any]) -> dict[str, Any]:
@@ -125,7 +149,8 @@ def _metadata_of(holder: dict[str, Any]) -> dict[str, Any]:
 
 
 def _without_ours(metadata: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in metadata.items() if key not in (LITERAL, REAL_NAMES)}
+    ours = (LITERAL, REAL_NAMES, OUR_SPANS)
+    return {key: value for key, value in metadata.items() if key not in ours}
 
 
 def _read_block(source: Source, block: dict[str, Any]) -> None:
@@ -169,12 +194,15 @@ def _read_story(source: Source, story: dict[str, Any]) -> None:
     if not any("user" in step or "bot" in step for step in steps):
         source.note_count("Stories left out that have no utterances")
         return
-    turns = []
+    turns: list[Turn] = []
+    by_turn = as_object(metadata.get(OUR_SPANS) or {}, repr(OUR_SPANS))
     for step in steps:
         if "user" in step:
-            turns.append(_turn_of(source, step["user"], metadata, step.get("intent")))
+            # Entities that are only listed have no place in the text.
+            kept = by_turn.get(str(len(turns))) or (UNKNOWN if step.get("entities") else None)
+            turns.append(_turn_of(source, step["user"], metadata | {OUR_SPANS: kept}, step.get("intent")))
         elif "bot" in step:
-            turns.append(replace(_turn_of(source, step["bot"], metadata), speaker="system"))
+            turns.append(replace(_turn_of(source, step["bot"], metadata), speaker="system", spans=None))
         elif "intent" in step or "or" in step:
             line = source.where(_place(step, None))
             raise Refusal("the step at {line} has no 'user' text, so the history has a gap.", line=line)

@@ -6,7 +6,7 @@ from gisnn.dialogue import Turn
 from gisnn.formats import native, values
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tools.shapes import object_at, objects_at
-from gisnn.formats.tools.spans import Entity, span_meta
+from gisnn.formats.tools.spans import Entity, innermost
 from gisnn.formats.values import as_list, as_object
 
 _NO_INTENT = "NONE"  # a class of its own in both datasets, as for a goodbye
@@ -20,6 +20,7 @@ def is_dialogue(record: dict[str, Any]) -> bool:
 
 
 def read(source: Source, records: list[Record]) -> None:
+    source.implies_none = True
     for place, value in records:
         with source.record(place):
             record = dict(as_object(value, "a dialogue"))
@@ -51,7 +52,7 @@ def _turn(source: Source, record: dict[str, Any], states: dict[str, Frame]) -> T
     # A slot whose value is copied from another slot has no offsets.
     slots = (slot for frame in frames for slot in objects_at(frame, "slots") if "start" in slot)
     entities = (Entity(slot["start"], slot.get("exclusive_end"), slot.get("slot")) for slot in slots)
-    turn.meta |= span_meta(source, turn.text, entities)
+    turn.spans = innermost(source, turn.text, entities)  # two services may name the same words
     return turn
 
 

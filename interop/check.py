@@ -72,7 +72,13 @@ class Runner(NamedTuple):
         ours.write_bytes(formats.write(dialogues, format).data)
         intents = {label.intent for turn in turns_in(dialogues) for label in turn.labels}
         intents |= {turn.intent for turn in turns_in(dialogues) if turn.intent}
-        job = {"file": str(ours), "format": format, "changed": CHANGED, "added": ADDED, "intent": NEW_INTENT}
+        job: dict[str, Any] = {
+            "file": str(ours),
+            "format": format,
+            "changed": CHANGED,
+            "added": ADDED,
+            "intent": NEW_INTENT,
+        }
         job |= {"named": NAMED, "has_spans": any(turn.spans for turn in turns_in(dialogues))}
         (work / "job.json").write_text(json.dumps(job | {"intents": sorted(intents), "home": str(self.folder)}))
         done = subprocess.run([self.python, self.script], cwd=work, capture_output=True, text=True, check=False)

@@ -98,7 +98,8 @@ def main() -> None:
     with file.open("rb") as upload:
         owner("post", f"projects/{project}/import", {"file": upload}, "multipart")
     export = f"projects/{project}/export?exportType=JSON&download_all_tasks=true"
-    shown, edits, marked = {}, {}, {}
+    shown, edits = {}, {}
+    marked: dict[str, str] = {}
     for task in owner("get", export):
         opened = max(task["annotations"], key=lambda annotation: annotation["id"], default={"result": []})
         for result in opened["result"]:

@@ -68,7 +68,11 @@ class FileSpans:
                     imported[id] = entry
         for id, turn in given.items():
             entry = _Entry(turn.text, turn.spans or ())
-            text = turn.text if id in revised else texts.get(id, turn.text)
+            text = texts.get(id, turn.text)
+            if id in revised and id in texts:
+                # Whoever corrects a text in an export leaves its spans, which then still refer to the stored text.
+                is_left = (peoples.get(id) or [imported.get(id, entry)])[-1].on(text) == entry.spans
+                entry, text = _Entry(text, entry.spans) if is_left else entry, turn.text
             if id in imported and entry.agrees(imported[id], text):
                 self.repeated[id] = imported[id], turn
             # What an export only repeats of people's work is not logged, so that they can still undo it.

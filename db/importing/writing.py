@@ -250,7 +250,8 @@ class _Writer:
             refresh_keys(self.connection, self.dataset_id, set(changed))
 
     def _compare_spans(self, known: Recognition, places: Sequence[int], stored: list[list[tuple]]) -> None:
-        given, revised = {}, set()
+        given: dict[int, Turn] = {}
+        revised: set[int] = set()
         for at, rows in zip(places, stored, strict=True):
             for position, turn in enumerate(known.found[at].turns, known.matches[at].offset):
                 if turn.spans is not None and position < len(rows):

@@ -92,6 +92,10 @@ def test_spans_of_another_shape_stay_metadata(reading, other):
         assert "Turns whose 'spans' are kept as metadata, since they have another shape: 1." in result.notes
 
 
+def test_a_table_has_spans_as_json_or_as_pandas_prints_them(reading):
+    assert spans(reading(f'text,Spans\n{TEXT},"{[SONG.as_json()]}"\n停,[]\n嗯,\n')) == [(SONG,), (), None]
+
+
 def in_each_format(*given):
     own = [{"start": start, "end": end, "label": label} for start, end, label in given]
     results = [{"value": one | {"labels": [one["label"]]}} for one in own]

@@ -92,6 +92,13 @@ def test_spans_follow_a_revised_text_there_and_back(store):
     assert spans(store) == [(SONG,)]
 
 
+@pytest.mark.parametrize("given", [SONG, Span(6, 8, "song")], ids=["left as exported", "moved too"])
+def test_spans_keep_to_their_words_when_a_text_is_corrected_in_an_export(store, given):
+    add(store, marked(SONG))
+    assert add(store, marked(given, text=f"请{TEXT}"), treat_as="revised").replaced_spans == 0
+    assert spans(store) == [(Span(6, 8, "song"),)]
+
+
 @pytest.mark.both_databases
 def test_spans_stay_until_every_import_that_gave_them_is_undone(store):
     add(store, said(f"{TEXT}/music", id="d"))

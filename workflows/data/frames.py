@@ -141,8 +141,8 @@ def _corrections(store: Store, name: str, frame: pd.DataFrame, options: ReadOpti
             turn=rows[stray][1],
             id=ids[stray],
         )
-    texts = [stored[id].turns[int(position)].text for id, position, _ in rows]
-    reading = _read_rows(frame, column, texts, options, intent_topics(dataset))
+    said = [stored[id].turns[int(position)].text for id, position, _ in rows]
+    reading = _read_rows(frame, column, said, options, intent_topics(dataset))
     wanted: dict[str, dict[int, Turn]] = {}
     for one in reading.dialogues:
         row, (turn,) = int(one.id or 0), one.turns

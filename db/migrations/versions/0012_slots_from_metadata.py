@@ -21,7 +21,7 @@ _Span = tuple[int, int, str, str | None]
 _ORIGINAL = "original_text"
 _MOST_SPANS, _LONGEST_NAME, _MOST_PLACEMENTS, _TOGETHER = 100, 200, 1_000, 20_000
 # The keys of a span's start, end and slot, and those that say nothing more: ours, Rasa's and doccano's.
-_SHAPES = {
+_SHAPES: dict[str, list[tuple[str, ...]]] = {
     "spans": [("start", "end", "label", "value", "text")],
     "entities": [("start", "end", "entity", "value"), ("start_offset", "end_offset", "label", "id")],
 }
@@ -137,7 +137,7 @@ def _spans_of(turn: _Turn, text: str) -> _Found | None:
         ):
             is_all = all(isinstance(item, list) or any(item.keys() <= set(one) for one in shapes) for item in items)
             return _Found(turn, spans, key if is_all else None)
-    if _are_slots(slots := turn.meta.get("slots")) and (spans := _placed(text, slots)):
+    if _are_slots(turn.meta.get("slots")) and (spans := _placed(text, turn.meta["slots"])):
         return _Found(turn, spans, "slots")
     return None
 
@@ -151,7 +151,7 @@ def _as_list(value: Any) -> list[Any] | None:
     return value if isinstance(value, list) else None
 
 
-def _span(text: str, item: Any, shapes: list[Any]) -> Any:
+def _span(text: str, item: Any, shapes: list[tuple[str, ...]]) -> Any:
     if isinstance(item, list) and len(item) == 3 and len(shapes) > 1:
         item = dict(zip(shapes[1], item, strict=False))
     for keys in shapes if isinstance(item, dict) else ():

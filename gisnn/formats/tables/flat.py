@@ -172,8 +172,8 @@ class _Table:
                 continue
             if key == ANNOTATIONS and (labels := _labels_in(value)) is not None:
                 turn.labels = labels
-            elif key == SPANS:
-                self._read_spans(turn, value)
+            elif key.lower() == SPANS:
+                self._read_spans(turn, key, value)
             elif key.startswith(DIALOGUE_PREFIX):
                 dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
             else:
@@ -182,13 +182,13 @@ class _Table:
             turn.number = ordering.turn_number(cell("turn"))
         return _Row(turns, values.as_split(cell("split")), dialogue_meta, position)
 
-    def _read_spans(self, turn: Turn, cell: Any) -> None:
+    def _read_spans(self, turn: Turn, key: str, cell: Any) -> None:
         if isinstance(cell, Marked):
             turn.spans = cell.on(turn.text)
         elif (spans := cell_spans(cell, turn.text)) is not None:
             turn.spans = spans
         else:
-            turn.meta[SPANS] = cell
+            turn.meta[key] = cell
             self.source.note_count(OTHER_SHAPE)
 
     def _wide_turns(self, record: dict[str, Any]) -> list[Turn]:

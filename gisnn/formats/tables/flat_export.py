@@ -20,8 +20,7 @@ RowWriter = Callable[[Iterable[Sequence[Any]]], bytes]
 
 _FIRST_COLUMNS = ("dialogue_id", "turn", "speaker", "text", "intent", "split", "target")
 # Keys by which readers tell formats apart or find structure.
-_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, SPANS}
-_STRUCTURAL |= {"id", "turns", "meta", "metadata", "Comments", "annotation_id", "answer"}
+_STRUCTURAL = {ANNOTATIONS, ANNOTATED_AT, "id", "turns", "meta", "metadata", "Comments", "annotation_id", "answer"}
 
 
 def turn_records(dialogues: list[Dialogue]) -> Iterator[dict[str, Any]]:
@@ -43,7 +42,8 @@ def columns_of(records: list[dict[str, Any]]) -> list[str]:
 
 
 def _column_of(key: str) -> str:
-    misleads = key in _STRUCTURAL or purpose_of(key) or key.startswith((DIALOGUE_PREFIX, TURN_PREFIX, "_"))
+    is_structure = key in _STRUCTURAL or key.lower() == SPANS or purpose_of(key)
+    misleads = is_structure or key.startswith((DIALOGUE_PREFIX, TURN_PREFIX, "_"))
     return TURN_PREFIX + key if (misleads and key != "time") or not plain_name(key) else key
 
 

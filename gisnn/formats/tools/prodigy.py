@@ -55,7 +55,7 @@ def _marked(source: Source, task: dict[str, Any], annotator: str | None, time: d
     if view in ("ner", "spans") or (view not in _MARKING_VIEWS and has_key(spans, "pattern")):
         source.note_count("Tasks whose spans are left out, since nobody was asked to mark them all")
         return None
-    entities = [Entity(*map(span.get, ("start", "end", "label")), value=span.get("value")) for span in spans]
+    entities = [Entity(one.get("start"), one.get("end"), one.get("label"), value=one.get("value")) for one in spans]
     return Marked(entities, True, annotator=annotator, time=time)
 
 

@@ -43,7 +43,7 @@ def read_json(source: Source, records: list[Record]) -> None:
             marked = objects_at(record, "entities")
             record.pop("entities", None)
             (turn,) = native.parse_turns([record | {"intent": [record.get("intent")]}], source)
-            entities = [Entity(*map(one.get, ("start", "end", "entity")), value=one.get("value")) for one in marked]
+            entities = [Entity(e.get("start"), e.get("end"), e.get("entity"), value=e.get("value")) for e in marked]
             turn.spans = spans_of(turn.text, entities) or turn.spans or ()
             source.add(Dialogue([turn]))
 
@@ -114,7 +114,7 @@ def _turn_of(source: Source, value: Any, metadata: dict[str, Any], intent: Any =
     text, entities = (text, []) if metadata.get(LITERAL) else unmarked(text)
     turn = Turn(values.as_text(text), intent=name, spans=innermost(source, text, entities))
     if not entities and (kept := metadata.get(OUR_SPANS)):
-        turn.spans = None if kept == UNKNOWN else cell_spans(kept, text) or ()
+        turn.spans = cell_spans(kept, text)
     return turn
 
 

@@ -15,7 +15,7 @@ def start() -> None:
     here = Path.cwd()
     os.environ.update(DJANGO_SETTINGS_MODULE="config.settings.base", MEDIA_ROOT=str(here / "media"))
     os.environ.update(DATABASE_URL=f"sqlite:///{here / 'db.sqlite3'}", CELERY_BROKER_URL="memory://")
-    sys.path.insert(0, find_spec("backend").submodule_search_locations[0])
+    sys.path.insert(0, find_spec("backend").submodule_search_locations[0])  # type: ignore[union-attr, index]
     import django
     from django.core.management import call_command
 

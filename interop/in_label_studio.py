@@ -24,7 +24,7 @@ def start() -> None:
     settings |= {"COLLECT_ANALYTICS": "false", "LATEST_VERSION_CHECK": "false"}
     os.environ.update({f"LABEL_STUDIO_{key}": value for key, value in settings.items()})
     os.environ.update(DJANGO_SETTINGS_MODULE="label_studio.core.settings.label_studio", XDG_CONFIG_HOME=JOB["home"])
-    sys.path.insert(0, find_spec("label_studio").submodule_search_locations[0])
+    sys.path.insert(0, find_spec("label_studio").submodule_search_locations[0])  # type: ignore[union-attr, index]
     import django
     from django.core.management import call_command
 
@@ -101,7 +101,7 @@ def main() -> None:
     shown, edits = {}, {}
     marked: dict[str, str] = {}
     for task in owner("get", export):
-        opened = max(task["annotations"], key=lambda annotation: annotation["id"], default={"result": []})
+        opened: Any = max(task["annotations"], key=lambda annotation: annotation["id"], default={"result": []})
         for result in opened["result"]:
             if result["from_name"] == "slots":
                 marked |= widen_song(result)

@@ -58,19 +58,24 @@ def is_native(value: Any, text: str) -> bool:
     return isinstance(value, list) and all(
         isinstance(item, dict)
         and item.keys() <= _KEYS
-        and type(item.get("start")) is type(item.get("end")) is int
+        and _is_whole(item.get("start"))
+        and _is_whole(item.get("end"))
         and isinstance(item.get("label"), str)
         and isinstance(item.get("value"), str | None)
-        and item.get("text") in (None, text[item["start"] : item["end"]])
+        and item.get("text") in (None, text[int(item["start"]) : int(item["end"])])
         for item in value
     )
+
+
+def _is_whole(number: Any) -> bool:
+    return type(number) is int or (isinstance(number, float) and number.is_integer())  # pandas writes 3.0
 
 
 def native_spans(value: Any, text: str) -> Spans | None:
     """Reads spans from the list that `span_records` makes. Any other value gives None, and stays metadata."""
     if not is_native(value, text):
         return None
-    return fitted(text, (span_of(item["start"], item["end"], item["label"], item.get("value")) for item in value))
+    return fitted(text, (span_of(int(one["start"]), int(one["end"]), one["label"], one.get("value")) for one in value))
 
 
 def cell_spans(cell: Any, text: str) -> Spans | None:

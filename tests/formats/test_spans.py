@@ -93,7 +93,11 @@ def test_spans_of_another_shape_stay_metadata(reading, other):
 
 
 def test_a_table_has_spans_as_json_or_as_pandas_prints_them(reading):
-    assert spans(reading(f'text,Spans\n{TEXT},"{[SONG.as_json()]}"\n停,[]\n嗯,\n')) == [(SONG,), (), None]
+    assert spans(reading(f'text,Spans\n{TEXT},"{[SONG.as_json() | {"end": 8.0}]}"\n停,[]\n嗯,\n')) == [
+        (SONG,),
+        (),
+        None,
+    ]
 
 
 def in_each_format(*given):

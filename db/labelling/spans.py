@@ -82,6 +82,7 @@ def require_unchanged(connection: Connection, turn: Any, given: Spans, *, annota
     """Refuses to override another person's or an import's spans since the entry `seen`, unless these agree."""
     query = select(named(span_log.c.annotator), span_log.c.source).where(span_log.c.turn_id == turn.id)
     query = query.where(span_log.c.id > seen, stands | (span_log.c.undoes <= seen), ~_is_own(annotator))
+    query = query.where(span_log.c.source != "repeat")
     change = connection.execute(query.order_by(span_log.c.id.desc())).first()
     if change and spans_in(connection, turn.dataset_id, turns.c.id == turn.id).get(turn.id) not in (None, given):
         if change.source == "import":

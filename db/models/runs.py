@@ -146,5 +146,5 @@ def changed_since(dataset: Dataset, run: Run) -> dict[int, str]:
         .where(turns.c.intent_id.is_distinct_from(predictions.c.seen_intent_id))
     )
     respanned = select(turns.c.id, turns.c.split).join(span_log).where(unindexed(turns.c.dataset_id) == dataset.id)
-    respanned = respanned.where(span_log.c.id > run.about.span_mark, stands)
+    respanned = respanned.where(span_log.c.id > run.about.span_mark, span_log.c.source != "repeat", stands)
     return dict([*dataset.store.rows(query), *dataset.store.rows(respanned)])

@@ -13,7 +13,7 @@ span_log = numbered_table(
     Column("text", Text),  # the turn's text at that time, which the offsets refer to
     Column("spans", JSON(none_as_null=True)),  # [start, end, slot, value] of each; null in an entry that undoes another
     Column("undoes", Integer),
-    Column("source", Text, nullable=False),  # "import" or "person"
+    Column("source", Text, nullable=False),  # "person", "import", or "repeat" where an import gave the same again
     Column("annotator", Text),
     Column("import_id", Integer),  # the import that brought it
     Column("created_at", Moment, default=now),

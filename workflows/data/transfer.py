@@ -13,6 +13,7 @@ from db.models.runs import Run
 from db.queries import samples
 from db.queries.filtering import Filter
 from db.queries.samples import Sample
+from db.queries.spans import spans_at
 from db.workspace.store import Store
 from gisnn import formats
 from gisnn.bulk import without_gc
@@ -26,6 +27,7 @@ from workflows import jobs
 from workflows.data.intents import describe_sample
 
 _PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds", "out_of_fold", "out_of_fold_confidence")
+_SPANS_KEY = "predicted_spans"
 
 
 def import_readings(
@@ -110,7 +112,7 @@ def export(
     predictions: bool = False,
     annotators: bool = True,
 ) -> Written:
-    """Current labels. With a `filter`, whole dialogues in which the other turns are history only."""
+    """Writes the current labels. With a `filter`, it writes whole dialogues whose other turns are history only."""
     dataset.store.require("admin")
     narrowed = filter not in (None, Filter())
     found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
@@ -121,6 +123,7 @@ def export(
         if predictions
         else {}
     )
+    tagged = spans_at(dataset, run.id, chosen)[1] if predictions and run and run.capabilities.slots else None
     for stored in whole:
         if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
             continue
@@ -130,6 +133,8 @@ def export(
                 turn.target = False
             if predictions and turn_id in chosen:
                 turn.meta |= {keys[name]: value for name, value in _prediction_values(chosen[turn_id]).items()}
+                if tagged is not None and chosen[turn_id].answer:
+                    turn.meta[keys[_SPANS_KEY]] = [span.as_json() for span in tagged.get(turn_id, ())]
             if not annotators:
                 turn.labels = ()
     written = formats.write(kept, format)
@@ -158,9 +163,9 @@ def export_log(dataset: Dataset, format: str) -> bytes:
 def _free_keys(used: set[str]) -> dict[str, str]:
     """Gives the key for each of the run's values. All get a prefix where the data has one of those keys itself."""
     prefix = ""
-    while used.intersection(prefix + name for name in _PREDICTION_KEYS):
+    while used.intersection(prefix + name for name in (*_PREDICTION_KEYS, _SPANS_KEY)):
         prefix += "gisnn_"
-    return {name: prefix + name for name in _PREDICTION_KEYS}
+    return {name: prefix + name for name in (*_PREDICTION_KEYS, _SPANS_KEY)}
 
 
 def _prediction_values(sample: Sample) -> dict[str, object]:

@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gisnn.inference.batching import tensors
+from gisnn.inference.model_file import prefixed, under
 from gisnn.networks.base import Layout, Network, TurnBags, Turns
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Ints, spans
+from gisnn.text.known_names import KnownNames
 from gisnn.text.tokens import MAX_CHARACTERS, Tokens, tokenize
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
 
@@ -40,7 +42,7 @@ class TurnEncoder:
         return tokenize(texts)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons))
+        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons, self.vocabulary.known))
 
     def unread(self, text: str) -> int:
         """Counts the characters at the end of a text that are not read."""
@@ -84,15 +86,17 @@ class TurnEncoder:
         return (self.pack(network, encoded, np.arange(*cut)) for cut in cuts)
 
     def to_arrays(self) -> dict[str, NDArray]:
-        arrays = {f"table.{name}": table for name, table in self.vocabulary.tables.items()}
+        arrays = prefixed("table.", self.vocabulary.tables)
         arrays |= {f"lexicon.{at}": table for at, table in enumerate(self.vocabulary.lexicons.values())}
+        if known := self.vocabulary.known:
+            arrays |= prefixed("known.", known.to_arrays())
         return arrays | {"rarity": self.vocabulary.rarity}
 
     @classmethod
     def from_arrays(cls, recipe: Recipe, name_lists: list[str], arrays: Mapping[str, NDArray]) -> Self:
-        tables = {name.removeprefix("table."): table for name, table in arrays.items() if name.startswith("table.")}
         lexicons = {title: arrays[f"lexicon.{at}"] for at, title in enumerate(name_lists)}
-        return cls(recipe, Vocabulary(tables, arrays["rarity"], lexicons))
+        known = KnownNames.from_arrays(own, len(lexicons)) if (own := under("known.", arrays)) else None
+        return cls(recipe, Vocabulary(under("table.", arrays), arrays["rarity"], lexicons, known))
 
 
 def _grid(lengths: Ints, gap: int) -> tuple[Ints, tuple[int, int]]:

@@ -77,7 +77,7 @@ def explain(
 
     tokens, offsets = encoder.tokenize([turn.text for turn in turns]), window.encoded.tokens.offsets
     names: list[list[str]] = [[] for _ in range(offsets[-1])]
-    for title, matches in zip(encoder.name_lists, window.encoded.names, strict=True):
+    for title, matches in zip(encoder.name_lists, window.encoded.names, strict=False):
         for token in set(spans(matches.first, matches.length).tolist()):
             names[token].append(title)
     explained, found = [], earlier + (scores.spans or [])

@@ -24,16 +24,18 @@ from gisnn.inference.batching import Samples, decide, samples_at
 from gisnn.inference.devices import choose_device, enough_memory, in_parts
 from gisnn.inference.encoder import TurnEncoder
 from gisnn.inference.explanation import Window, explain
-from gisnn.inference.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, with_checksum
+from gisnn.inference.model_file import BLANK_CHECKSUM, FORMAT, checked_settings, prefixed, under, with_checksum
+from gisnn.inference.tagging import find_spans
 from gisnn.networks import build
 from gisnn.networks.base import Network, Output, Sizes
+from gisnn.networks.default import Default
 from gisnn.predictor import Capabilities, predict_many
 from gisnn.recipes import Recipe
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.spans import Spans
-from gisnn.text import keys
 from gisnn.text.keys import Floats, Ints
-from gisnn.text.tags import best_tags, spans_of
+from gisnn.text.name_matching import NameMatcher
+from gisnn.text.span_values import SpanValues
 from gisnn.text.vocabulary import Encoded
 
 
@@ -52,6 +54,7 @@ class Model:
     trained_groups: list[int] = field(default_factory=list)  # the outputs' `topic_groups` when it was trained
     learned: Ints | None = None  # the sorted `corpus_keys` of the dialogues that it was trained on
     slots: list[str] = field(default_factory=list)  # those whose spans it finds
+    values: SpanValues | None = None  # where it has slots
 
     @cached_property
     def intents(self) -> list[str]:
@@ -156,12 +159,10 @@ class Model:
         return self.encode([corpus.texts[text] for text in samples.texts.tolist()]), samples
 
     def _spans(self, encoded: Encoded, texts: Ints, tags: Tensor, output: Output) -> list[Spans]:
-        """Finds the spans of the samples, whose turns are `texts`, in the light of their intents."""
-        tokens = encoded.tokens
-        lengths = np.diff(tokens.offsets)[texts]
-        given = self.network.tags_given(output.logits.softmax(-1)).cpu().numpy()
-        scores = tags.cpu().numpy()[keys.spans(tokens.offsets[texts], lengths)] + np.repeat(given, lengths, 0)
-        return spans_of(tokens, texts, best_tags(scores, lengths), self.slots)
+        """Finds the spans of the samples, whose turns are `texts`, in the light of their answers."""
+        assert isinstance(self.network, Default) and self.network.tagger and self.values
+        found = find_spans(self.network.tagger, tags, encoded, texts, output.logits.argmax(1).cpu().numpy(), self.slots)
+        return self.values.fill([encoded.tokens.texts[text] for text in texts.tolist()], found)
 
     def probabilities(self, output: Output) -> Floats:
         """Turns the network's output into a probability for each of `intents`."""
@@ -199,6 +200,7 @@ def shift_evidence(output: Output) -> Tensor:
 def to_bytes(model: Model) -> bytes:
     """Gives the model as one safetensors file, with its settings as JSON in the header. Nothing is pickled."""
     arrays = model.encoder.to_arrays() | ({} if model.learned is None else {"learned": model.learned})
+    arrays |= prefixed("names.", model.values.matcher.arrays()) if model.values else {}
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     tensors |= {f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()}
     settings = BLANK_CHECKSUM | {
@@ -207,6 +209,7 @@ def to_bytes(model: Model) -> bytes:
         "sizes": asdict(model.sizes),
         "intents": model.outputs,
         "slots": model.slots,
+        "values": model.values and {"titles": model.values.titles, "corrections": model.values.corrections},
         "lexicons": model.encoder.name_lists,
         "shift_weights": model.shift_weights,
         "about": model.about,
@@ -243,13 +246,12 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     if settings["format"] == 1 and settings["sha256"] != sha256(b"".join(in_order)).hexdigest():
         raise InputError("its weights do not match their checksum, so it is damaged. Export it again.")
 
-    weights = {key.removeprefix("network."): value for key, value in tensors.items() if key.startswith("network.")}
     arrays = {key: value.numpy() for key, value in tensors.items() if not key.startswith("network.")}
     recipe = Recipe(**settings["recipe"] | {"grams": tuple(settings["recipe"]["grams"])})
     sizes = Sizes(**settings["sizes"])
     with torch.device("meta"):  # nothing is allocated on the settings' word alone
         network = build(recipe, sizes)
-    network.load_state_dict(weights, assign=True)
+    network.load_state_dict(under("network.", tensors), assign=True)
     encoder = TurnEncoder.from_arrays(recipe, settings["lexicons"], arrays)
     intents = [str(intent) for intent in settings["intents"]]
     if len(intents) != sizes.intents:
@@ -261,6 +263,8 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     model = Model(recipe, intents, encoder, sizes, network, settings["shift_weights"], dict(settings["about"]))
     model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
     model.learned, model.slots = arrays.get("learned"), slots
+    if slots:
+        model.values = SpanValues(NameMatcher.from_arrays(under("names.", arrays)), **settings["values"])
     trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
     if not np.isfinite(trial.probabilities).all():
         raise InputError("its weights are not numbers.")

@@ -4,8 +4,9 @@ From format 2 on, the settings hold a SHA-256 of the whole file, taken with zero
 """
 
 import json
+from collections.abc import Mapping
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ BLANK_CHECKSUM = {"file_sha256": "0" * 64}
 """This goes first in the settings of a file that is then passed to `with_checksum`."""
 
 _BLANK = BLANK_CHECKSUM["file_sha256"].encode()
+_Array = TypeVar("_Array")
 
 
 def with_checksum(data: bytes) -> bytes:
@@ -54,6 +56,16 @@ def learned_keys(data: bytes) -> Ints | None:
         return None
     first, last = header["learned"]["data_offsets"]
     return np.frombuffer(data[start + first : start + last], "<i8")
+
+
+def prefixed(prefix: str, arrays: Mapping[str, _Array]) -> dict[str, _Array]:
+    """Names the arrays of one part of a model as its file does."""
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Mapping[str, _Array]) -> dict[str, _Array]:
+    """Picks out the arrays that `prefixed` named."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
 def _header(data: bytes) -> tuple[dict[str, Any], int]:

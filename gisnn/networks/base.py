@@ -21,6 +21,11 @@ class Sizes:
     trees: tuple[int, int, int] = (0, 0, 0)  # how many, nodes in each, depth
     slots: int = 0
 
+    @property
+    def kinds_of_name(self) -> int:
+        """Counts the sets of marks that names get. With slots, `KnownNames` adds two for a list and one for a slot."""
+        return 3 * self.name_lists + self.slots if self.slots else self.name_lists
+
 
 @dataclass(frozen=True)
 class TurnBags:
@@ -101,10 +106,6 @@ class Network(nn.Module):
     def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Gives what `encode` does and, if the network has slots, each token's scores for the tags [R, W, tags]."""
         return *self.encode(turns), None
-
-    def tags_given(self, intents: Tensor) -> Tensor:
-        """Gives what samples' intents [B, C], as probabilities, add to their tokens' scores [B, tags]."""
-        raise NotImplementedError
 
     def decide(self, current: Tensor, history: History) -> Output:
         """Gives the logits of each sample. A network that reads no history needs only its `head`."""

@@ -16,6 +16,7 @@ from gisnn.networks.base import History, Network, Output, Sizes, Turns, mask_of
 from gisnn.networks.isnn import ISNN
 from gisnn.networks.layers import AttentiveEncoder, Dropout, Embedder, Speakers
 from gisnn.networks.linear import HISTORY_SHARES, Linear
+from gisnn.networks.tagger import LinearTagger
 from gisnn.recipes import Recipe
 from gisnn.text.tags import tag_count
 
@@ -44,20 +45,23 @@ class DirectISNN(Network):
         self.from_current = nn.Linear(size, sizes.intents)
         self.from_history = nn.Linear(size, sizes.intents, bias=False)
         self.aux = nn.Linear(3 * size, sizes.intents)
-        self.tagger = nn.Linear(size, tag_count(sizes.slots)) if sizes.slots else None
-        if sizes.slots:
-            self.intent_tags = nn.Parameter(torch.zeros(sizes.intents, tag_count(sizes.slots)))
+        self.to_tags = nn.Linear(size, tag_count(sizes.slots)) if sizes.slots else None
+        self.from_tags = nn.Linear(2 * sizes.slots, size, bias=False) if sizes.slots else None
 
     def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
         return self.encode_with_tags(turns)[:2]
 
     def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor, Tensor | None]:
         states = self.turn_encoder.lstm(self.embed(turns), turns.layout)
-        tags = self.tagger(states).float() if self.tagger else None
-        return *self.turn_encoder.attend(states, turns.layout), tags
+        r_s, attention = self.turn_encoder.attend(states, turns.layout)
+        if not self.to_tags or not self.from_tags:
+            return r_s, attention, None
 
-    def tags_given(self, intents: Tensor) -> Tensor:
-        return (intents @ self.intent_tags).float()
+        # The turn's vector also says which slots it seems to fill, and how much of it each one covers.
+        tags, layout = self.to_tags(states).float(), turns.layout
+        in_slot = tags.softmax(-1)[..., 1:].unflatten(-1, (2, -1)).sum(-2)  # [R, W, slots]
+        present, covered = layout.reduce(in_slot, "amax")[:-1], layout.reduce(in_slot)[:-1] / layout.lengths[:, None]
+        return r_s + self.from_tags(torch.cat([present, covered], -1)), attention, tags
 
     def decide(self, current: Tensor, history: History) -> Output:
         real = mask_of(history.depth, history.system.shape[1])  # [B, H]
@@ -93,18 +97,16 @@ class Default(Network):
         super().__init__()
         self.isnn: DirectISNN | ISNN = DirectISNN(recipe, sizes)
         self.linear = Linear(recipe, sizes)
+        self.tagger = LinearTagger(sizes) if sizes.slots else None
         self.size = 2 * recipe.hidden
         self.register_buffer("mix", torch.tensor([0.4, 0.5, 2.0, 2.0]))
 
-    def encode(self, turns: Turns) -> tuple[Tensor, Tensor]:
-        return self.encode_with_tags(turns)[:2]  # type: ignore[return-value]
+    def encode(self, turns: Turns) -> tuple[Tensor, Tensor | None]:
+        return self.encode_with_tags(turns)[:2]
 
     def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor | None, Tensor | None]:
         r_s, attention, tags = self.isnn.encode_with_tags(turns)
         return torch.cat([r_s, self.linear.encode(turns)[0]], -1), attention, tags
-
-    def tags_given(self, intents: Tensor) -> Tensor:
-        return self.isnn.tags_given(intents)
 
     def decide(self, current: Tensor, history: History) -> Output:
         deep = self.isnn.decide(current[:, : self.size], replace(history, vectors=history.vectors[..., : self.size]))

@@ -20,7 +20,7 @@ class Embedder(nn.Module):
         self.tables = nn.ModuleDict(
             {name: _table(sizes.tables[name] + 1, width) for name, width in widths.items() if width}
         )
-        self.names = _table(sizes.name_lists * NAME_MARKS, recipe.name_size) if sizes.name_lists else None
+        self.names = _table(sizes.kinds_of_name * NAME_MARKS, recipe.name_size) if sizes.kinds_of_name else None
         self.size = sum(widths.values()) + (recipe.name_size if self.names else 0)
         self.dropout = Dropout(recipe.dropout)
 

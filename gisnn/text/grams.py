@@ -85,10 +85,11 @@ def _syllables(tokens: Tokens, syllables: Ints) -> _Found:
 
 def _names(tokens: Tokens, names: Sequence[Matches]) -> _Found:
     """Yields each listed name by its list and length: alone, by how much text is left, and with its neighbours."""
-    for index, matches in enumerate(names):
+    for at, matches in enumerate(names):
         first, last = matches.first, matches.first + matches.length - 1
         owner = tokens.owner[first]
         before, after = first - tokens.offsets[owner], tokens.offsets[owner + 1] - 1 - last
+        index = at if matches.slot is None else at + matches.slot
         keys = chain(np.minimum(matches.length, 6), index)
         yield keys, first, last
         yield chain(keys, np.minimum(before + after, 4)), first, last

@@ -71,3 +71,28 @@ def _steps(lengths: Ints) -> list[Ints]:
     firsts = (np.cumsum(lengths) - lengths)[np.argsort(-lengths, kind="stable")]
     left = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
     return [firsts[:count] + step for step, count in enumerate(left.tolist())]
+
+
+def tag_probabilities(scores: Floats, lengths: Ints) -> Floats:
+    """Gives each tag's probability at each token, where a text's tags are as likely as e to their total score.
+
+    This is the forward-backward algorithm, over the tags that form whole spans.
+    """
+    slots, steps = scores.shape[1] // 2, _steps(lengths)
+    order, edges = np.concatenate(steps), np.cumsum([0, *map(len, steps)]).tolist()
+    follows = np.ones((scores.shape[1], scores.shape[1]), np.float32)
+    follows[:, 1 + slots :] = np.vstack([np.zeros(slots), np.eye(slots), np.eye(slots)])
+    own = np.exp((scores - scores.max(1, keepdims=True)).clip(-30))[order]
+    ahead, back, ones = own.copy(), np.ones_like(own), np.ones_like(follows[:, :1])
+    ahead[: edges[1], 1 + slots :] = 0
+    ahead[: edges[1]] /= ahead[: edges[1]] @ ones
+    pairs = [(slice(a, a + c - b), slice(b, c)) for a, b, c in zip(edges, edges[1:], edges[2:], strict=False)]
+    for before, now in pairs:
+        ahead[now] *= ahead[before] @ follows
+        total = ahead[now] @ ones
+        ahead[now] /= total
+        own[now] /= total
+    for before, now in reversed(pairs):
+        back[before] = (own[now] * back[now]) @ follows.T
+    own[order] = ahead * back
+    return own

@@ -9,6 +9,7 @@ import numpy as np
 from gisnn.recipes import RECIPES, Recipe
 from gisnn.text.grams import Grams, find_grams
 from gisnn.text.keys import Floats, Ints, chain, find, spans
+from gisnn.text.known_names import KnownNames
 from gisnn.text.lexicon import Matches, index_names, match
 from gisnn.text.tokens import Tokens, tokenize
 
@@ -50,8 +51,8 @@ class Encoded:
     """Encoded texts have their tokens, with the characters that each covers, and the numbers that a network reads."""
 
     tokens: Tokens
-    names: list[Matches]  # for each name list
-    ids: Ints  # [tokens, channels + name lists]
+    names: list[Matches]  # for each name list, and then what `KnownNames` found
+    ids: Ints  # [tokens, channels + names]
     bags: Bags | None
 
     @property
@@ -67,7 +68,14 @@ class Encoded:
         return matrix
 
 
-def parse(texts: Sequence[str], recipe: Recipe, lexicons: Mapping[str, Ints]) -> Parsed:
+def parse(
+    texts: Sequence[str],
+    recipe: Recipe,
+    lexicons: Mapping[str, Ints],
+    known: KnownNames | None = None,
+    folds: Ints | None = None,
+) -> Parsed:
+    """`folds` has each text's fold, where it may see only the `known` names of the other folds."""
     tokens = tokenize(texts)
     syllables = finals = tokens.keys
     if recipe.final_size:
@@ -84,6 +92,7 @@ def parse(texts: Sequence[str], recipe: Recipe, lexicons: Mapping[str, Ints]) ->
             before[tokens.offsets[:-1]] = 0
             channels["bigram"] = chain(before, tokens.keys)
     names = [match(table, tokens) for table in lexicons.values()]
+    names += known.find(tokens, folds) if known else []
     grams = find_grams(recipe.grams, tokens, syllables, names) if recipe.grams else None
     return Parsed(tokens, channels, names, grams)
 
@@ -93,6 +102,7 @@ class Vocabulary:
     tables: dict[str, Ints]  # sorted keys of each channel, and of "gram"
     rarity: Floats  # each n-gram's inverse document frequency
     lexicons: dict[str, Ints]
+    known: KnownNames | None = None  # where the model has slots
 
     @classmethod
     def learn(cls, parsed: Parsed, uses: Ints, recipe: Recipe, lexicons: dict[str, Ints], intents: int) -> Self:
@@ -163,9 +173,13 @@ def _rarity(counts: Ints, turns: int, plenty: float) -> Floats:
 
 
 def _marks(matches: Matches, count: int) -> Ints:
-    """Where names overlap, a token is marked by the longest."""
+    """Where names overlap, a token is marked by the longest. Each slot has marks of its own."""
     marks = np.zeros(count, np.int64)
     covered = spans(matches.first, matches.length)
     size = np.repeat(np.clip(matches.length, 2, 6) - 1, matches.length)
-    np.maximum.at(marks, covered, 2 * size + (covered == np.repeat(matches.first, matches.length)))
+    own = 2 * size + (covered == np.repeat(matches.first, matches.length))
+    np.maximum.at(marks, covered, own)
+    if matches.slot is not None:
+        won = own == marks[covered]
+        marks[covered[won]] = (own + NAME_MARKS * np.repeat(matches.slot, matches.length))[won]
     return marks

@@ -14,10 +14,10 @@ from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 from gisnn.recipes import Recipe
 from gisnn.text.keys import distinct
-from gisnn.text.lexicon import index_names
 from gisnn.training.calibration import calibrate_shift
 from gisnn.training.data import prepare
 from gisnn.training.default import WarmStart, train_default, train_linear
+from gisnn.training.names import span_values
 from gisnn.training.paper import train_network, train_trees
 
 __all__ = ["WarmStart", "train"]
@@ -57,7 +57,8 @@ def train(
     if not slots or recipe.network != "default":
         corpus = replace(corpus, spans={})
     visible = corpus.split != TEST
-    data = prepare(corpus.select(visible), recipe, index_names(lexicons or {}), place, seed, topics)
+    lists = {title: list(names) for title, names in (lexicons or {}).items()}
+    data = prepare(corpus.select(visible), recipe, lists, place, seed, topics)
     if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
         model = train_default(data, teacher_name=teacher, start=start, progress=progress)
@@ -67,6 +68,9 @@ def train(
         model = train_trees(data, progress)
     else:
         model = train_network(data, progress)
+    if model.slots:
+        progress(1, Message("Indexing names"))
+        model.values = span_values(data.corpus, lists)
     model.network.to(place).eval().requires_grad_(False)
     if not all(weight.isfinite().all() for weight in model.network.state_dict().values()):
         raise InputError("Training diverged, so no model was kept. Try another seed, or the CPU.")

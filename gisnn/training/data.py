@@ -17,8 +17,10 @@ from gisnn.networks import build
 from gisnn.networks.base import Sizes
 from gisnn.recipes import Recipe
 from gisnn.text.keys import Floats, Ints
+from gisnn.text.lexicon import index_names
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
-from gisnn.training.slots import slots_of
+from gisnn.training.names import Lists, known_names, names_by_slot
+from gisnn.training.variants import with_variants
 
 _MIN_SAMPLES_TO_SPARE = 200
 _MAX_SPARED = 2000
@@ -38,6 +40,7 @@ class TrainingData:
     rng: np.random.Generator
     topics: dict[str, str]  # of each of `corpus.intents`
     slots: list[str]  # those to learn
+    variants: list[Corpus]  # of `corpus`, where there are slots
 
     def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
         tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}
@@ -59,23 +62,30 @@ class TrainingData:
 def prepare(
     corpus: Corpus,
     recipe: Recipe,
-    lexicons: dict[str, Ints],
+    lists: Lists,
     device: torch.device,
     seed: int,
     topics: Mapping[str, str] | None = None,
 ) -> TrainingData:
     all_rows = corpus.labelled(TRAIN)
     corpus = _with_learnable_intents(corpus, all_rows)
-    parsed = parse(corpus.texts, recipe, lexicons)
-    uses = np.bincount(corpus.text[corpus.split == TRAIN], minlength=len(corpus.texts))
-    vocabulary = Vocabulary.learn(parsed, uses, recipe, lexicons, len(corpus.intents))
+    training = corpus.split == TRAIN
     if not len(corpus.labelled(VAL)) and len(all_rows) >= _MIN_SAMPLES_TO_SPARE:
         corpus = _with_validation(corpus, all_rows)
     rows, held_out, rng = corpus.labelled(TRAIN), corpus.labelled(VAL), np.random.default_rng(seed)
+    lexicons, slots = index_names(lists), list(names_by_slot(corpus))
+    known, folds, variants = None, None, list[Corpus]()
+    if slots:
+        known = known_names(corpus, slots, lists)
+        (corpus, *variants), folds = with_variants(corpus, lists, rng)
+    parsed = parse(corpus.texts, recipe, lexicons, known, folds)
+    uses = np.bincount(corpus.text[training], minlength=len(corpus.texts))
+    vocabulary = replace(Vocabulary.learn(parsed, uses, recipe, lexicons, len(corpus.intents)), known=known)
     encoder, encoded = TurnEncoder(recipe, vocabulary), vocabulary.encode(parsed)
     topics = {intent: (topics or {}).get(intent) or default_topic(intent) for intent in corpus.intents}
-    slots = slots_of(corpus)
-    return TrainingData(corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics, slots)
+    return TrainingData(
+        corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics, slots, variants
+    )
 
 
 def _with_learnable_intents(corpus: Corpus, rows: Ints) -> Corpus:

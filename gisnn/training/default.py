@@ -24,7 +24,7 @@ from gisnn.training.calibration import calibrate_mix, fit_mix
 from gisnn.training.data import Targets, TrainingData, unlabelled_turns
 from gisnn.training.fitting import Examples, fit
 from gisnn.training.guidance import Guide
-from gisnn.training.slots import Tagging
+from gisnn.training.slots import Tagging, fit_tagger
 from gisnn.training.teacher import Teacher
 
 _MAX_TAUGHT = 200_000
@@ -70,10 +70,13 @@ def train_default(
         inferred = linear.score(corpus, unlabelled).probabilities
         targets = targets.with_soft(unlabelled, inferred, data.recipe.inferred_weight)
 
-    tagging = Tagging.of(corpus, data.encoded.tokens, data.slots) if data.slots else None
-    if tagging:  # a turn with spans needs an intent to be learned from
-        missing = np.flatnonzero((tagging.lengths > 0) & (targets.weight == 0))
+    taggings = []
+    if network.tagger:
+        progress(0, Message("Fitting the slots"))
+        taggings = [Tagging.of(one, data.encoded.tokens, data.slots) for one in (corpus, *data.variants)]
+        missing = np.flatnonzero((taggings[0].lengths > 0) & (targets.weight == 0))  # these need an intent too
         targets = targets.with_soft(missing, linear.score(corpus, missing).probabilities, data.recipe.inferred_weight)
+        fit_tagger(network.tagger, taggings, data.encoded, targets.table.argmax(1)[targets.place], data.rng)
     rows = np.flatnonzero(targets.weight)
     recipe = model.recipe = _scheduled(data.recipe, len(rows), len(corpus.intents), data.device)
     if teacher and not data.recipe.epochs:
@@ -86,8 +89,8 @@ def train_default(
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
     guide = Guide.from_grams(linear, data, rows, recipe.epochs)
-    examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide, tagging)
-    fit(network.isnn, recipe, examples, rng=data.rng, progress=progress)
+    examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide)
+    fit(network.isnn, recipe, examples, taggings=taggings, rng=data.rng, progress=progress)
     progress(1, Message("Calibrating"))
     calibrate_mix(model, corpus, data.held_out)
     _refit_on_all_rows(network.linear, data)

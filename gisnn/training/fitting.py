@@ -1,7 +1,7 @@
 """Holds the training loop of every neural network."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -19,13 +19,12 @@ from gisnn.messages import Message
 from gisnn.networks.base import Network, Turns
 from gisnn.progress import Progress
 from gisnn.recipes import Recipe
-from gisnn.text.keys import Ints, spans
+from gisnn.text.keys import Ints
 from gisnn.text.vocabulary import UNKNOWN, Encoded
 from gisnn.training.data import Targets
 from gisnn.training.guidance import Guide
-from gisnn.training.slots import Tagging
+from gisnn.training.slots import Tagging, tagging_for
 
-_TAG_WEIGHT = 0.3
 _RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
 
 
@@ -47,11 +46,15 @@ def fit(
     recipe: Recipe,
     examples: Examples,
     *,
+    taggings: Sequence[Tagging] = (),
     validate: Callable[[], float] | None = None,
     rng: np.random.Generator,
     progress: Progress,
 ) -> int:
-    """Trains in place and returns the epoch kept: the best by `validate`, or without it the last."""
+    """Trains in place and returns the epoch kept: the best by `validate`, or without it the last.
+
+    A network with slots needs the `taggings` of the corpus and of its variants.
+    """
     per_epoch = math.ceil(len(examples.rows) / recipe.batch)
     steps = recipe.epochs * per_epoch
     decay = recipe.shrinkage / (recipe.learning_rate * steps / 2)  # the same in all, however long training is
@@ -59,6 +62,9 @@ def fit(
     best_score, best_epoch, best_weights = -math.inf, recipe.epochs, None
     for epoch in range(1, recipe.epochs + 1):
         network.train()
+        if taggings:
+            tagging = tagging_for(taggings, recipe.epochs - epoch)
+            examples = replace(examples, corpus=tagging.corpus, tagging=tagging)
         for step, rows in enumerate(_batches(examples, recipe, rng), (epoch - 1) * per_epoch):
             progress(step / steps, Message("Epoch {epoch} of {epochs}", epoch=epoch, epochs=recipe.epochs))
             with mixed_precision(network.device):
@@ -100,11 +106,7 @@ def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints,
         losses = losses + recipe.aux_weight * aux_weight * aux
     if tagging := examples.tagging:
         assert tags is not None
-        lengths = tagging.lengths[rows]
-        places = spans(turns.layout.starts.cpu().numpy()[samples.current], lengths)
-        at, sample = tensors(network.device, places, np.repeat(np.arange(len(rows)), lengths))
-        scores = tags.flatten(0, 1).index_select(0, at) + network.tags_given(now).index_select(0, sample)
-        losses = losses + _TAG_WEIGHT * tagging.loss(scores, rows) / len(rows)
+        losses = losses + tagging.loss(tags, turns.layout, samples.current, rows)
     if not (guide := examples.guide):
         return losses.mean()
     assert attention is not None

@@ -43,7 +43,10 @@ class Guide:
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
         for texts in _affordable(distinct(data.corpus.text[rows]), lengths, epochs, data.rng):
-            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, encoded, texts, logits[texts])
+            own = logits[texts]
+            if data.slots:  # the shortened texts will see every labelled name, and so must these
+                own = _logits(linear, linear.encode([data.corpus.texts[text] for text in texts.tolist()]))
+            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, encoded, texts, own)
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
 

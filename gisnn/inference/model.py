@@ -38,6 +38,8 @@ from gisnn.text.name_matching import NameMatcher
 from gisnn.text.span_values import SpanValues
 from gisnn.text.vocabulary import Encoded
 
+_VALUE_SETTINGS = ("titles", "labelled", "corrections")  # of `SpanValues`
+
 
 @dataclass
 class Model:
@@ -209,7 +211,7 @@ def to_bytes(model: Model) -> bytes:
         "sizes": asdict(model.sizes),
         "intents": model.outputs,
         "slots": model.slots,
-        "values": model.values and {"titles": model.values.titles, "corrections": model.values.corrections},
+        "values": model.values and {name: getattr(model.values, name) for name in _VALUE_SETTINGS},
         "lexicons": model.encoder.name_lists,
         "shift_weights": model.shift_weights,
         "about": model.about,

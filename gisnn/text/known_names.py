@@ -67,6 +67,12 @@ class KnownNames:
         return cls(arrays["labelled"], arrays["slots"], sounds, parts)
 
 
+def sound_keys(names: Sequence[str]) -> Ints:
+    """Gives each name a key that it shares with the names of its length that sound the same."""
+    tokens = tokenize(names)
+    return chain(name_keys(tokens, _sounds(tokens)), np.diff(tokens.offsets))
+
+
 def _sounds(tokens: Tokens) -> Ints:
     """Gives each token a key that characters share if many speakers say them alike. A word keeps its own."""
     from gisnn.text.sound_distance import sound_tables  # pypinyin is slow to import

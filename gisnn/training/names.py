@@ -23,7 +23,7 @@ Lists = Mapping[str, Sequence[str]]
 FOLDS = 10
 _LABELLED_SHARE = 0.3  # of the times that a name is said, for it to count as a name
 _LISTED_SHARE = 0.3  # of a slot's names, for a list to serve it
-_KNOWN_SHARE = 0.5  # of a slot's spans, for its labelled names to serve as a list
+_KNOWN_SHARE = 0.5  # of a slot's spans, for its labelled names to be kept as values
 
 
 def annotated_rows(corpus: Corpus) -> Ints:
@@ -103,13 +103,16 @@ def span_values(corpus: Corpus, lists: Lists) -> SpanValues:
     for row, span, heard in labelled_spans(corpus):
         dialogues[span.label, span.value or heard].add(corpus.dialogue[row])
         meanings[span.label, heard][span.value or heard] += 1
-    weights = defaultdict[str, Counter[str]](Counter)
+    weights, labelled = defaultdict[str, Counter[str]](Counter), {}
     for slot, own in names.items():
-        if slot in titles or np.mean([len(dialogues[slot, name]) > 1 for name in own]) >= _KNOWN_SHARE:
-            weights[titles.setdefault(slot, slot)].update(own)
+        if slot in titles:
+            weights[titles[slot]].update(own)
+        elif np.mean([len(dialogues[slot, name]) > 1 for name in own]) >= _KNOWN_SHARE:
+            labelled[slot] = [name for name, _ in Counter(own).most_common() if not name.isascii()]
     corrections = defaultdict[str, dict[str, str]](dict)
     for (slot, heard), counts in meanings.items():
         if (meant := counts.most_common(1)[0][0]) != heard:
             corrections[slot][heard] = meant
-    matcher = NameMatcher.build({title: [*own, *lists.get(title, ())] for title, own in weights.items()}, weights)
-    return SpanValues(matcher, titles, dict(corrections))
+    matcher = NameMatcher.build({title: [*own, *lists[title]] for title, own in weights.items()}, weights)
+    titles = dict(sorted(titles.items(), key=lambda pair: -len(names[pair[0]])))
+    return SpanValues(matcher, titles, labelled, dict(corrections))

@@ -97,11 +97,18 @@ class AttentiveEncoder(nn.Module):
         return self.attend(self.lstm(x, layout), layout)
 
     def attend(self, h: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        u = torch.tanh(self.project(h))
+        u = tanh_of(self.project, h)
         score = self.context(u).squeeze(-1).float()  # [R, W]
         weight = torch.exp(score - layout.reduce(score.detach(), "amax")[layout.owner])
         alpha = weight / layout.reduce(weight)[layout.owner] * layout.filled  # a softmax within each sequence
         return layout.reduce(alpha[..., None] * h)[:-1], alpha
+
+
+def tanh_of(layer: nn.Linear, x: Tensor) -> Tensor:
+    """Gives `tanh(layer(x))`. Scoring on a CPU does it with oneDNN, which on an AMD one is three times as fast."""
+    if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
+        return torch.tanh(layer(x))
+    return layer(x.contiguous().to_mkldnn()).tanh_().to_dense()
 
 
 class Convolution(nn.Module):

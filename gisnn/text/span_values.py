@@ -10,7 +10,7 @@ from gisnn.text.known_names import sound_keys
 from gisnn.text.name_matching import NameMatcher
 
 _BARE_LENGTHS = range(4, 16)  # in characters; a shorter turn sounds like some name by accident
-_BARE_SCORE = 0.95
+_BARE_SCORE = 0.998
 _MARKS = " 。，！？.,!?"
 
 
@@ -61,7 +61,9 @@ class SpanValues:
 
     def _bare(self, texts: list[str]) -> dict[str, Spans]:
         """Gives a span to each text that is not listed, but as a whole sounds very like a listed name."""
-        names = {text: name for text in texts if len(name := text.strip(_MARKS)) in _BARE_LENGTHS and not name.isdigit()}
+        names = {
+            text: name for text in texts if len(name := text.strip(_MARKS)) in _BARE_LENGTHS and not name.isdigit()
+        }
         if not self.titles or not names:
             return {}
         found: dict[str, Spans] = {}

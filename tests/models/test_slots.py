@@ -1,13 +1,18 @@
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
+import pytest
 
 from gisnn import Dialogue, Span, Turn
-from gisnn.data.corpus import Corpus
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.inference.model import from_bytes, to_bytes
 from gisnn.recipes import RECIPES
+from gisnn.text.tags import best_tags, spans_of, tag_probabilities, tags_of
+from gisnn.text.tokens import tokenize
 from gisnn.training import WarmStart, train
+from gisnn.training.data import prepare
 
 SINGERS = ["周杰伦", "王菲", "刘德华", "Taylor Swift", "邓丽君"]
 PLACES = ["首都机场", "火车站", "人民医院", "西湖"]
@@ -71,3 +76,69 @@ def test_training_continues_only_with_the_same_slots():
     assert continued.about["continued"] and continued.predict("导航去西湖").spans == [Span(3, 5, "place")]
     other = replace(corpus, spans={**corpus.spans, 40: (Span(0, 1, "song"),)})
     assert "continued" not in train(other, replace(RECIPES["default"]), device="cpu", start=start).about
+
+
+@pytest.mark.parametrize("split", [TRAIN, VAL, TEST])
+def test_a_name_helps_neither_its_own_dialogue_nor_any_from_outside_the_training_split(split):
+    own = [said("放", "甲乙丙", "的歌", "singer", "music"), Turn("甲乙丙", intent="music")]
+    made = [*dialogues(), Dialogue(own, split="train"), Dialogue([Turn("甲乙丙", intent="music")], split="train")]
+    corpus = Corpus.from_dialogues(made, for_training=True)
+    corpus.split[-3:-1] = split
+    data = prepare(corpus, RECIPES["default"], {}, torch.device("cpu"), 0)
+    named = data.encoded.tokens.owner[data.encoded.names[-1].first]
+    assert np.isin(data.corpus.text[-3:], named).tolist() == [False, False, split == TRAIN]
+    assert len(data.encoder.encode(["甲乙丙"]).names[-1].first) == (split == TRAIN)
+
+
+def test_the_test_split_s_spans_change_nothing_in_the_model():
+    corpus, recipe = tagged(), replace(RECIPES["default"], epochs=1)
+    corpus = replace(corpus, split=np.where(corpus.dialogue >= 40, TEST, corpus.split))
+    other = replace(corpus, spans={**corpus.spans, **dict.fromkeys(range(120, 360), (Span(0, 2, "song", "别的"),))})
+    assert to_bytes(train(corpus, recipe, device="cpu")) == to_bytes(train(other, recipe, device="cpu"))
+
+
+def test_training_without_slots_is_training_without_spans():
+    recipe = replace(RECIPES["default"], epochs=1)
+    declined = train(tagged(), recipe, device="cpu", slots=False)
+    assert to_bytes(declined) == to_bytes(train(replace(tagged(), spans={}), recipe, device="cpu"))
+
+
+def test_a_misheard_name_gets_its_value_from_the_list_that_serves_its_slot(device):
+    lists = {"artists": [*SINGERS, "杨宗纬", "凤凰传奇乐队"], "unrelated": ["杨宗伟业"]}
+    model = from_bytes(to_bytes(train(tagged(), RECIPES["default"], device=device, lexicons=lists)), "", device=device)
+    assert model.values.titles == {"singer": "artists"}
+    assert model.predict("我想听杨宗伟的歌").spans == [Span(3, 6, "singer", "杨宗纬")]
+    assert model.predict("我想听杨宗纬的歌").spans == [Span(3, 6, "singer")]
+    assert model.values.fill(["凤凰传其乐队。", "你好你好"], [(), ()]) == [(Span(0, 6, "singer", "凤凰传奇乐队"),), ()]
+    assert model.explain(["你好", "我想听杨宗伟的歌"]).attribution.converged
+
+
+def test_without_a_list_a_name_is_changed_only_to_one_that_sounds_the_same_or_as_a_label_changed_it():
+    corpus = replace(tagged(), spans=dict(tagged().spans))
+    for row, spans in corpus.spans.items():
+        if corpus.texts[corpus.text[row]].endswith("西湖"):
+            corpus.spans[row] = (replace(spans[0], value="西湖公园"),)
+    values = train(corpus, replace(RECIPES["default"], epochs=1), device="cpu").values
+    heard = {"周杰轮": "singer", "周杰": "singer", "王菲": "singer", "西湖": "place"}
+    filled = values.fill(list(heard), [(Span(0, len(name), slot),) for name, slot in heard.items()])
+    assert [spans[0].value for spans in filled] == ["周杰伦", None, None, "西湖公园"]
+
+
+def test_a_span_takes_in_the_tokens_that_it_touches_and_those_past_the_end_are_dropped():
+    tokens, texts = tokenize(["play  Hello world!", "放" * 600]), np.arange(2)
+    tags = tags_of(tokens, texts, [(Span(7, 13, "a"),), (Span(510, 520, "b"), Span(530, 540, "a"))], ["a", "b"])
+    assert spans_of(tokens, texts, tags, ["a", "b"]) == [(Span(6, 17, "a"),), (Span(510, 512, "b"),)]
+
+
+def test_decoding_and_tag_probabilities_agree_with_trying_every_sequence():
+    lengths = np.array([3, 1, 4, 2])
+    scores = np.random.default_rng(0).normal(0, 2, (lengths.sum(), 5)).astype(np.float32)
+    best, expected = [], []
+    for own in np.split(scores, np.cumsum(lengths)[:-1]):
+        every = product(range(5), repeat=len(own))
+        whole = np.array([s for s in every if all(b < 3 or a in (b, b - 2) for a, b in zip((0, *s), s, strict=False))])
+        weights = np.exp(own[np.arange(len(own)), whole].sum(1))
+        best += whole[weights.argmax()].tolist()
+        expected += [np.bincount(column, weights, 5) / weights.sum() for column in whole.T]
+    assert best_tags(scores, lengths).tolist() == best
+    np.testing.assert_allclose(tag_probabilities(scores, lengths), expected, atol=1e-5)

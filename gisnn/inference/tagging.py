@@ -11,7 +11,7 @@ from gisnn.text.tags import OUTSIDE, best_tags, spans_of
 from gisnn.text.vocabulary import Encoded
 
 _HEAD_SHARE = 0.6  # of the network's scores, beside the linear tagger's
-_BOLDNESS = 0.5  # against each token outside a span, since the taggers alone miss more spans than they invent
+_BOLDNESS = 1.0  # against each token outside a span, since the taggers alone miss more spans than they invent
 
 
 def find_spans(

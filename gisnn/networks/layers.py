@@ -97,18 +97,16 @@ class AttentiveEncoder(nn.Module):
         return self.attend(self.lstm(x, layout), layout)
 
     def attend(self, h: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        u = tanh_of(self.project, h)
+        u = _tanh(self.project(h))
         score = self.context(u).squeeze(-1).float()  # [R, W]
         weight = torch.exp(score - layout.reduce(score.detach(), "amax")[layout.owner])
         alpha = weight / layout.reduce(weight)[layout.owner] * layout.filled  # a softmax within each sequence
         return layout.reduce(alpha[..., None] * h)[:-1], alpha
 
 
-def tanh_of(layer: nn.Linear, x: Tensor) -> Tensor:
-    """Gives `tanh(layer(x))`. Scoring on a CPU does it with oneDNN, which on an AMD one is three times as fast."""
-    if torch.is_grad_enabled() or not x.is_cpu or x.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
-        return torch.tanh(layer(x))
-    return layer(x.contiguous().to_mkldnn()).tanh_().to_dense()
+def _tanh(x: Tensor) -> Tensor:
+    """Gives tanh, and may overwrite `x`. Scoring goes by the sigmoid, which torch computes far faster on some CPUs."""
+    return torch.tanh(x) if torch.is_grad_enabled() else x.mul_(2).sigmoid_().mul_(2).sub_(1)
 
 
 class Convolution(nn.Module):

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import torch
 
 from gisnn import Dialogue, Span, Turn
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+import gisnn
 from gisnn import Dialogue, Span, Turn
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.inference.model import from_bytes, to_bytes
@@ -14,6 +16,7 @@ from gisnn.text.tags import best_tags, spans_of, tag_probabilities, tags_of
 from gisnn.text.tokens import tokenize
 from gisnn.training import WarmStart, train
 from gisnn.training.data import prepare
+from tests.conftest import ROOT
 
 SINGERS = ["周杰伦", "王菲", "刘德华", "Taylor Swift", "邓丽君"]
 PLACES = ["首都机场", "火车站", "人民医院", "西湖"]
@@ -143,3 +146,21 @@ def test_decoding_and_tag_probabilities_agree_with_trying_every_sequence():
         expected += [np.bincount(column, weights, 5) / weights.sum() for column in whole.T]
     assert best_tags(scores, lengths).tolist() == best
     np.testing.assert_allclose(tag_probabilities(scores, lengths), expected, atol=1e-5)
+
+
+def test_slots_are_learned_from_turns_without_an_intent_among_turns_without_spans():
+    corpus = tagged()
+    annotated = corpus.dialogue % 4 == 0
+    spans = {row: own for row, own in corpus.spans.items() if annotated[row]}
+    partly = replace(corpus, spans=spans, label=np.where(annotated, -1, corpus.label))
+    model = train(partly, RECIPES["default"], device="cpu", lexicons={"singer": [*SINGERS, "1234"], "empty": []})
+    assert model.predict("带我到火车站").spans == [Span(3, 6, "place")]
+    number = (Span(0, 5, "singer"),), (Span(0, 5, "place"),)
+    assert model.values.fill(["12344", "12344"], number) == list(number)
+
+
+def test_a_file_of_format_3_finds_the_spans_that_it_did():
+    fixture = ROOT / "tests/fixtures/model-3.safetensors"
+    model = gisnn.load(fixture, device="cpu")
+    for before in json.loads(fixture.with_suffix(".json").read_bytes()):
+        assert model.predict(before["turns"]).as_json()["spans"] == before["spans"]

@@ -51,7 +51,7 @@ class SpanValues:
         words, names = [name for name in heard if not name.isdigit()], list[str | None]()
         if slot in self.titles:
             matches = self.matcher.match_many(self.titles[slot], [(name, 0, len(name)) for name in words])
-            names = [match and match.name for match in matches]
+            names = [match.name if match else None for match in matches]
         elif slot in self.labelled:
             alike = (self._by_sound[slot].get(key, [None]) for key in sound_keys(words).tolist())
             names = [word if word in own else own[0] for word, own in zip(words, alike, strict=True)]

@@ -54,7 +54,7 @@ def with_variants(corpus: Corpus, lists: Lists, rng: np.random.Generator) -> tup
 
 
 def _drawn(names: Sequence[str], rng: np.random.Generator) -> str:
-    return names[rng.integers(len(names))].strip()
+    return names[int(rng.integers(len(names)))].strip()
 
 
 def _rewritten(text: str, spans: Spans, others: list[str], *, bare: bool) -> tuple[str, Spans]:

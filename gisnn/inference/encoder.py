@@ -41,8 +41,9 @@ class TurnEncoder:
     def tokenize(self, texts: Sequence[str]) -> Tokens:
         return tokenize(texts)
 
-    def encode(self, texts: Sequence[str]) -> Encoded:
-        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons, self.vocabulary.known))
+    def encode(self, texts: Sequence[str], folds: Ints | None = None) -> Encoded:
+        """In training, `folds` has each text's fold, whose own labelled names it may not see."""
+        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons, self.vocabulary.known, folds))
 
     def unread(self, text: str) -> int:
         """Counts the characters at the end of a text that are not read."""

@@ -41,6 +41,7 @@ class TrainingData:
     topics: dict[str, str]  # of each of `corpus.intents`
     slots: list[str]  # those to learn
     variants: list[Corpus]  # of `corpus`, where there are slots
+    folds: Ints | None  # of `corpus.texts`, where there are slots
 
     def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
         tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}
@@ -84,7 +85,7 @@ def prepare(
     encoder, encoded = TurnEncoder(recipe, vocabulary), vocabulary.encode(parsed)
     topics = {intent: (topics or {}).get(intent) or default_topic(intent) for intent in corpus.intents}
     return TrainingData(
-        corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics, slots, variants
+        corpus, recipe, encoder, encoded, rows, held_out, all_rows, device, seed, rng, topics, slots, variants, folds
     )
 
 

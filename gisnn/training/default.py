@@ -88,6 +88,8 @@ def train_default(
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
+    if taggings:  # the tags' loss would otherwise crowd out those of the attention
+        recipe = replace(recipe, word_weight=2 * recipe.word_weight, turn_weight=2.5 * recipe.turn_weight)
     guide = Guide.from_grams(linear, data, rows, recipe.epochs)
     examples = Examples(corpus, data.encoder, replace(data.encoded, bags=None), targets, rows, guide)
     fit(network.isnn, recipe, examples, taggings=taggings, rng=data.rng, progress=progress)

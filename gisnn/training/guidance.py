@@ -42,11 +42,9 @@ class Guide:
         offsets = encoded.tokens.offsets
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
-        for texts in _affordable(distinct(data.corpus.text[rows]), lengths, epochs, data.rng):
-            own = logits[texts]
-            if data.slots:  # the shortened texts will see every labelled name, and so must these
-                own = _logits(linear, linear.encode([data.corpus.texts[text] for text in texts.tolist()]))
-            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, encoded, texts, own)
+        learned = distinct(np.concatenate([one.text[rows] for one in (data.corpus, *data.variants)]))
+        for texts in _affordable(learned, lengths, epochs, data.rng):
+            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, data, texts, logits[texts])
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
 
@@ -116,13 +114,14 @@ def _affordable(texts: Ints, lengths: Ints, readings: int, rng: np.random.Genera
     return [texts[part == number] for number in distinct(part)]
 
 
-def _word_targets(linear: Model, encoded: Encoded, texts: Ints, logits: Floats) -> Floats:
+def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats) -> Floats:
     """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer."""
-    tokens = encoded.tokens
+    tokens = data.encoded.tokens
     lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
     starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(texts)), lengths)
+    deletions = [one for text in texts.tolist() for one in tokens.deletions(text)]
     shortened = _logits(
-        linear, linear.encoder.encode([one for text in texts.tolist() for one in tokens.deletions(text)])
+        linear, data.encoder.encode(deletions, None if data.folds is None else data.folds[texts][owner])
     )
     answers = logits.argmax(1)
     cost = (log_odds(logits, answers)[owner] - log_odds(shortened, answers[owner])).clip(0)

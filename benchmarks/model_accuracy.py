@@ -1,4 +1,7 @@
-"""Measures the default model's accuracy and calibration, and whether its attention and gate show what decided."""
+"""Measures the default model's accuracy and calibration, and whether its attention and gate show what decided.
+
+These models learn no slots; `benchmarks.slots` measures those that do.
+"""
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
@@ -152,7 +155,7 @@ def _trial(setting: Setting, seed: int, device: str | None, baseline: bool) -> d
     if setting.labels:
         corpus = _thinned(corpus, setting.labels, seed)
     lists, recipe = _name_lists() if setting.lists else None, replace(RECIPES["default"], **setting.changes)
-    model = train(corpus, recipe, seed=seed, device=device, lexicons=lists, teacher=setting.teacher)
+    model = train(corpus, recipe, seed=seed, device=device, lexicons=lists, teacher=setting.teacher, slots=False)
     if recipe.name == _NETWORK_ALONE:
         for weight in model.network.get_submodule("linear").parameters():
             weight.zero_()

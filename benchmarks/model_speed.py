@@ -25,6 +25,8 @@ from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.dialogue import SPLITS
 from gisnn.inference.devices import choose_device, device_title
 from gisnn.paper import random_split
+from gisnn.recipes import RECIPES
+from gisnn.training import train
 
 _CORRECTIONS, _LARGE = 100, 100_000
 
@@ -82,6 +84,9 @@ def speed(port_epochs: int, device: str | None) -> None:
                 port_rate,
                 "samples/s",
             )
+        train(corpus, RECIPES["default"], device=device).save(folder / "slots")
+        command("model", "import", folder / "slots", "--db", workspace)
+        row("The same with slots", _LARGE / command("predict", file, *on).seconds, port_rate, "samples/s")
         row(
             "`predict`, one dialogue",
             _each(model.predict, small),
@@ -109,10 +114,10 @@ def _train_port(corpus: Corpus, epochs: int, device: torch.device) -> tuple[Port
 
 
 def _noisy_workspace(folder: Path, corpus: Corpus) -> tuple[Path, dict[int, str]]:
-    """Imports split 0 with some training labels made wrong, and gives the right intent of each of those rows."""
+    """Imports split 0, without spans and with some training labels made wrong, and gives those rows' right intents."""
     dialogues, wrong = formats.read_file(corpus_file("CCKS2018")).dialogues, {}
     for dialogue, split in zip(dialogues, corpus.split[corpus.target], strict=True):
-        dialogue.split = SPLITS[split]
+        dialogue.split, dialogue.turns[-1].spans = SPLITS[split], None
     for row in np.random.default_rng(0).permutation(corpus.labelled(TRAIN))[:_CORRECTIONS]:
         wrong[int(row)] = corpus.intents[corpus.label[row]]
         dialogues[corpus.dialogue[row]].turns[-1].intent = corpus.intents[1 - corpus.label[row]]

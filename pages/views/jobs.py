@@ -39,7 +39,11 @@ def last_failure(dataset: Dataset) -> None:
 
 
 def _watch(dataset: Dataset, drawn: object, key: str) -> None:
-    if _state(dataset) != drawn:
+    # The timer's request brings the browser's address. If it crossed the answer to a click, that is the address from
+    # before the click, and redrawing from it would undo the click. So a redraw waits for the same address twice.
+    address = {name: st.query_params.get_all(name) for name in st.query_params}
+    before, st.session_state[f"{key}-address"] = st.session_state.get(f"{key}-address"), address
+    if address == before and _state(dataset) != drawn:
         st.rerun()
     for job in open_jobs(dataset):
         with st.container(border=True, gap="xsmall"):

@@ -10,7 +10,7 @@ from db.models.runs import Run
 from drawing.language import _, translated
 from drawing.templating import render
 from gisnn.errors import InputError
-from gisnn.recipes import RECIPES
+from gisnn.recipes import RECIPES, recipe_named
 from pages.views import address, session
 from pages.views.explore import filters
 from pages.views.jobs import last_failure, progress
@@ -32,8 +32,12 @@ def training_card(context: Context) -> None:
     def train() -> None:
         # The settings are read now, since one may have been typed just before the click.
         settings = {name: st.session_state[name] for name in ("model", "seed", "epochs", "from_scratch")}
+        recipe_named(settings["model"])  # A click that crossed a change of language brings a title, not a name.
         jobs.start(context.dataset, "train", **settings)
 
+    # The browser holds a choice by its words. Setting it again gives the browser those of the present language.
+    if "model" in st.session_state:
+        st.session_state["model"] = st.session_state["model"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             _("Model"), RECIPES, format_func=lambda name: translated(RECIPES[name].title), key="model", width=230

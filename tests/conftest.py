@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -12,7 +11,10 @@ from hypothesis import settings
 from db.data.datasets import dataset_named
 from db.importing import import_dialogues
 from db.workspace.store import Store
-from tests.browser.driving import ReusedServer, Server
+from tests.browser.driving import Server
+from tests.browser.reusing import ReusedServer
+from tests.chromium import browser, kept_page, new_page, page  # noqa: F401
+from tests.forking import Forked, command
 from tests.postgresql import programs, running
 from tests.templates import copy_file, filled, template
 from tests.toy import toy_dialogues
@@ -68,6 +70,12 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("GISNN_DB", str(tmp_path / "workspace.db"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture(autouse=True)
+def _own_main(monkeypatch):
+    """Puts back the main module, which Streamlit's AppTest replaces and which each new process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")
@@ -145,7 +153,7 @@ def reused_server(tmp_path_factory):
 
     def serving(workspace):
         nonlocal server
-        server = server or ReusedServer(workspace, tmp_path_factory.mktemp("server"))
+        server = server or ReusedServer(workspace, folder=tmp_path_factory.mktemp("server"))
         server.use(workspace)
         return server
 
@@ -197,15 +205,15 @@ def gisnn(monkeypatch, capfd):
 
 
 @pytest.fixture
-def gisnn_process():
+def gisnn_process(tmp_path):
     """Starts a command as a process of its own."""
     started = []
 
-    def start(*arguments, **options):
-        started.append(subprocess.Popen([sys.executable, ROOT / "cli.py", *map(str, arguments)], **options))
+    def start(*arguments):
+        started.append(Forked(command, *arguments, log=tmp_path / "commands.log"))
         return started[-1]
 
     yield start
     for process in started:
         process.kill()
-        process.communicate()
+        process.wait()

@@ -9,9 +9,11 @@ from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.models import runs
 from db.queries import samples
+from db.workspace.jobs import add_job
 from gisnn.dialogue import Dialogue, Turn
 from tests.templates import filled, template
 from tests.toy import toy_dialogues
+from workflows import jobs
 from workflows.diagnosis.analysis import analyse
 from workflows.models.training import train_run
 
@@ -25,6 +27,11 @@ def said(name, split, *turns):
 
 def sample_of(dataset, name, turn=0):
     return samples.sample_at(dataset, runs.active_run(dataset), dialogue_named(dataset, name).turn_ids[turn])
+
+
+def forgo_analysis(dataset):
+    """Records a cancelled analysis, so that the Errors page starts none."""
+    jobs.cancel(dataset, add_job(dataset, "analyse", {}, once=True))
 
 
 def planted_dialogues():

@@ -5,17 +5,24 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import urllib.request
+import venv
 import zipfile
+from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect
 
+from db.data.datasets import dataset_named
+from db.models.runs import all_runs
+from db.workspace.jobs import open_jobs, recent_jobs
+from db.workspace.store import Store
 from gisnn import formats
-from tests.browser.driving import Server
+from gisnn.recipes import RECIPES
+from tests.browser.driving import choose, settle, visit
+from tests.browser.test_safety import expect_a_safe_cold_start
 from tests.conftest import ROOT
+from tests.store.test_jobs import wait_for
 from tests.toy import toy_dialogues
-
-PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
 def run(*command, cwd):
@@ -53,26 +60,52 @@ def test_the_wheel_holds_every_source_file_under_one_name(wheel, clone):
     assert held == expected | {f"gisnn/_app/{name}" for name in run("git", "ls-files", *bundled, cwd=clone).split()}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_imports_trains_and_serves(source, wheel, clone, tmp_path):
-    environment, work = tmp_path / "environment", tmp_path / "work"
-    run(sys.executable, "-m", "venv", "--without-pip", environment, cwd=tmp_path)
-    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    what = wheel if source == "wheel" else f"git+{clone.as_uri()}"
-    options = ["--no-deps", "--no-build-isolation", "--ignore-installed"]
-    run(environment / "bin/python", *PIP[1:], "install", *options, what, cwd=tmp_path)
-    work.mkdir()
-    where = run(environment / "bin/python", "-c", "import gisnn; print(gisnn.__file__)", cwd=work)
-    assert where.startswith(str(environment))
+def install(what, environment):
+    """Installs into a new environment, and gives its folder of packages."""
+    venv.create(environment, symlinks=True)
+    packages = next(environment.glob("lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    options = ["--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed", "--no-compile"]
+    run(environment / "bin/python", "-m", "pip", "install", *options, what, cwd=environment)
+    return packages
 
+
+def test_installing_from_git_gives_the_wheels_files_and_command(wheel, clone, tmp_path):
+    packages = install(f"git+{clone.as_uri()}", environment := tmp_path / "environment")
+    installed = {path.relative_to(packages).as_posix(): path for path in packages.glob("gisnn/**/*") if path.is_file()}
+    with zipfile.ZipFile(wheel) as held:
+        expected = {name: held.read(name) for name in held.namelist() if name.startswith("gisnn/")}
+    assert {name: path.read_bytes() for name, path in installed.items()} == expected
+    assert "Start the app" in run(environment / "bin/gisnn", "--help", cwd=tmp_path)
+
+
+@pytest.mark.long
+def test_an_installed_copy_imports_trains_draws_its_pages_and_runs_a_job(wheel, serve, page, workspace, tmp_path):
+    install(wheel, environment := tmp_path / "environment")
+    where = run(environment / "bin/python", "-c", "import gisnn; print(gisnn.__file__)", cwd=tmp_path)
+    assert where.startswith(str(environment))
     gisnn = environment / "bin/gisnn"
-    (work / "toy.jsonl").write_bytes(formats.write(toy_dialogues(), "native").data)
-    run(gisnn, "import", "toy.jsonl", cwd=work)
-    run(gisnn, "train", cwd=work)
-    assert json.loads(run(gisnn, "evaluate", "--json", cwd=work))["accuracy"] == 1
-    server = Server(tmp_path / "workspace.db", [gisnn, "--no-browser", "--port"])
-    try:
-        assert b"<html" in urllib.request.urlopen(f"{server.url}/explore").read()
-        assert {one.laddr.ip for one in server.process.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
-    finally:
-        server.kill()
+    (tmp_path / "toy.jsonl").write_bytes(formats.write(toy_dialogues(), "native").data)
+    run(gisnn, "import", "toy.jsonl", cwd=tmp_path)
+    run(gisnn, "train", cwd=tmp_path)
+    assert json.loads(run(gisnn, "evaluate", "--json", cwd=tmp_path))["accuracy"] == 1
+
+    server = serve([gisnn, "--no-browser", "--port"])
+    expect_a_safe_cold_start(server, page)
+    expect(page.locator(".g-row").first).to_have_css("text-align", "left")  # a template, a script and a style
+    visit(page, f"{server.url}/models")
+    choose(page, "Model", RECIPES["linear"].title)
+    settle(page)
+    page.get_by_text("简体中文").click()
+    expect(page.get_by_role("heading", name="模型", exact=True)).to_be_visible()
+    settle(page)
+    page.locator(".st-key-train button").click()
+    with closing(Store(workspace)) as store:
+        dataset = dataset_named(store, "default")
+        wait_for(lambda: len(recent_jobs(dataset)) > 1 and not open_jobs(dataset))
+        assert [run.model for run in all_runs(dataset)] == ["linear", "default"]  # as chosen in the other language
+    expect(page.locator('.g-runs [data-pick="2"]')).to_be_visible()
+    for path in ("", "demo", "label", "data"):
+        visit(page, f"{server.url}/{path}")
+        assert not page.inner_text("h1").isascii(), path
+        assert page.locator("[data-testid=stException], .g-error[role=alert]").all_inner_texts() == [], path

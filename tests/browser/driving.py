@@ -1,6 +1,5 @@
 """Starts the app and drives it. The benchmarks use this too."""
 
-import multiprocessing
 import os
 import shutil
 import subprocess
@@ -17,7 +16,6 @@ from tests.postgresql import free_port
 ROOT = Path(__file__).parents[2]
 GISNN = [sys.executable, str(ROOT / "cli.py"), "app", "--no-browser", "--port"]
 STREAMLIT = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), "--server.headless=true", "--server.port"]
-_REUSED = [sys.executable, str(Path(__file__).with_name("reused_app.py")), *GISNN[2:]]
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 # The code of a widget or a picker is fetched after the script has ended. A skeleton stands for a widget until then.
@@ -25,6 +23,22 @@ _SETTLED = """() => document.querySelector("h1, .g-notice")
   && document.querySelector("[data-test-script-state=notRunning]")
   && !document.querySelector("[data-testid=stSkeleton]")
   && [...document.querySelectorAll(".g-picker")].every((picker) => "shown" in picker)"""
+
+# This goes to an address as the Back button does, and answers when the page's script has started.
+_VISIT = """(address) => new Promise((started) => {
+  const observer = new MutationObserver(() => started(observer.disconnect()));
+  observer.observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
+  history.pushState(null, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+})"""
+
+# A second click is timed in the page, since a busy machine could hold one from outside back until it is a new click.
+_CLICK_AGAIN = """() => addEventListener("click", ({ clientX, clientY }) => {
+  window.clickedAgain = new Promise((done) => setTimeout(() => {
+    const again = new MouseEvent("click", { bubbles: true, detail: 2, clientX, clientY });
+    done(document.elementFromPoint(clientX, clientY).dispatchEvent(again));
+  }, 500));
+}, { capture: true, once: true })"""
 
 
 def chromium_path(*preferred):
@@ -44,16 +58,18 @@ class Server:
         self.url, self.log = f"http://127.0.0.1:{self.port}", (folder or Path(workspace).parent) / "app.log"
         self.start()
 
-    def start(self, stdin=None):
+    def spawn(self):
         with self.log.open("a") as log:
-            self.process = psutil.Popen(
+            return psutil.Popen(
                 [*self.command, str(self.port)],
                 env=os.environ | {"GISNN_DB": str(self.workspace)},
                 cwd=self.log.parent,
-                stdin=stdin,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
+
+    def start(self):
+        self.process = self.spawn()
         for _ in range(1200):
             assert self.process.poll() is None, self.log.read_text()
             with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=1):
@@ -85,37 +101,26 @@ class Server:
         assert "Traceback" not in logged, logged
 
 
-class ReusedServer(Server):
-    """A ReusedServer serves the workspaces of many tests in turn, since starting the app takes seconds."""
-
-    def __init__(self, workspace, folder):
-        super().__init__(workspace, _REUSED, folder)
-
-    def start(self):
-        self._connection, theirs = multiprocessing.Pipe()
-        with theirs:
-            super().start(theirs.fileno())
-
-    def use(self, workspace):
-        """Has the app serve that workspace, with this process's environment. A killed app is started again."""
-        self.workspace = workspace
-        if self.process.poll() is None:
-            self._connection.send(os.environ | {"GISNN_DB": str(workspace)})
-            assert self._connection.poll(120), "a page is still being drawn"
-            self._connection.recv()
-        else:
-            self.start()
-
-    def finish(self):
-        if self.process.poll() is None:
-            self.use(self.workspace)  # which waits for the pages that are being drawn
-            self.kill_jobs()
-        self._check_log()
-
-
 def settle(page):
     """Waits until the page has been drawn, no script is running, and every widget has loaded."""
     page.wait_for_function(_SETTLED, polling=20)
+
+
+def visit(page, address):
+    """Goes to an address and waits for its page. An app that is open keeps its session, which halves the cost."""
+    if page.url.startswith("http"):
+        settle(page)
+        page.evaluate(_VISIT, address)
+    else:
+        page.goto(address)
+    settle(page)
+
+
+def slow_double_click(target):
+    """Clicks the target, and half a second later whatever is then in its place."""
+    target.page.evaluate(_CLICK_AGAIN)
+    target.click()
+    target.page.evaluate("window.clickedAgain")
 
 
 def choose(page, label, option):

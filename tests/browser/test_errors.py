@@ -16,12 +16,10 @@ from db.models import predictions, runs
 from db.queries import counts, samples
 from db.queries.filtering import Filter, intents_named
 from db.schema.data import turns
-from db.workspace.jobs import add_job
 from gisnn.dialogue import Dialogue, Turn
-from tests.browser.driving import choose, settle
-from tests.planted import EMOJI, sample_of
+from tests.browser.driving import choose, settle, slow_double_click, visit
+from tests.planted import EMOJI, forgo_analysis, sample_of
 from tests.toy import ELLIPTICAL, toy_dialogues
-from workflows import jobs
 from workflows.models.runs import model_of
 from workflows.models.training import train_run
 
@@ -142,17 +140,17 @@ def test_explore_filters_steps_searches_and_saves(analysed, serve, page):
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("is now scored under Errors")).to_be_visible()
     assert [(one.name, one.filter) for one in slices.saved_slices(analysed)] == [("<b>![x](y)", narrowed)]
-    page.goto(f"{server.url}/errors?view=slices")
+    visit(page, f"{server.url}/errors?view=slices")
     page.get_by_text("<b>![x](y)").click()
     expect_found(page, samples.count(analysed, run, narrowed))
 
-    page.goto(f"{server.url}/explore?split=test&confidence=0&confidence=0.9&gate=0.1&gate=1&predicted=call")
+    visit(page, f"{server.url}/explore?split=test&confidence=0&confidence=0.9&gate=0.1&gate=1&predicted=call")
     narrowed = Filter(splits=("test",), confidence=(0, 0.9), gate=(0.1, 1), predicted=intents_named(analysed, ["call"]))
     expect_found(page, samples.count(analysed, run, narrowed))
     page.get_by_role("button", name="Confidence 0.00–0.90").click()
     expect_found(page, samples.count(analysed, run, replace(narrowed, confidence=(0, 1))))
 
-    page.goto(f"{server.url}/explore?regex=True&text=(")
+    visit(page, f"{server.url}/explore?regex=True&text=(")
     expect(page.get_by_role("alert")).to_contain_text("Invalid regular expression")
     search.fill("^订.野家")
     search.press("Enter")
@@ -182,7 +180,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
     for name in ("many", "plain"):
         dataset = dataset_named(store, name)
         train_run(dataset, "linear")
-        jobs.cancel(dataset, add_job(dataset, "analyse", {}, once=True))  # so that no analysis starts
+        forgo_analysis(dataset)
     dataset = dataset_named(store, "many")
     intents.add(dataset, names[-1])
     server = serve()
@@ -192,7 +190,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
         "explore",
         *(f"errors?view={name}" for name in ("causes", "confusions", "transitions", "dataset", "intents")),
     ):
-        page.goto(f"{server.url}/{path}{'&' if '?' in path else '?'}dataset=many")
+        visit(page, f"{server.url}/{path}{'&' if '?' in path else '?'}dataset=many")
         expect(page.locator(".g-name, .g-chip, .ytick").first).to_be_visible()
         settle(page)
         assert page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth <= innerWidth")
@@ -206,7 +204,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
     expect(page.locator(".g-summary tr", has_text=names[149])).to_contain_text("no samples")
     expect(page.locator(".g-summary tr", has_text=names[148])).to_contain_text("never predicted")
 
-    page.goto(f"{server.url}/errors?dataset=plain")
+    visit(page, f"{server.url}/errors?dataset=plain")
     expect(page.get_by_text("There is no labelled test sample")).to_be_visible()
     expect(page.get_by_text("Samples without an error: all 12.")).to_be_visible()
     for title, words in {
@@ -265,10 +263,7 @@ def test_a_decision_acts_once_moves_on_and_overrides_nobody(analysed, serve, pag
     page.locator(".g-row").nth(4).click()
     expect_open(page, queue[4])
     keep = page.get_by_role("button", name="Keep it")
-    keep.hover()
-    page.mouse.down(), page.mouse.up()
-    page.wait_for_timeout(500)
-    page.mouse.down(), page.mouse.up()
+    slow_double_click(keep)
     expect_open(page, queue[5])
     assert decisions(analysed) == [(queue[4].dialogue, queue[4].label)]
     expect(page.get_by_text(f"{len(queue) - 1} found", exact=True)).to_be_visible()

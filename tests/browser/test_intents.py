@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from db.data import intents
 from db.data.datasets import display_names, intent_topics
 from db.labelling import labels
-from tests.browser.driving import choose, settle
+from tests.browser.driving import choose, settle, slow_double_click
 from tests.browser.labelling import LabellingPage
 from tests.labelling.seat import add_unlabelled
 from tests.test_intents import named
@@ -16,14 +16,6 @@ def open_intents(serve, page):
     expect(page.get_by_label("Name", exact=True)).to_have_value("call")
     settle(page)
     return page.locator(".g-intent-table")
-
-
-def slow_double_click(target):
-    target.hover()  # waits until it takes clicks
-    for _click in range(2):
-        target.page.mouse.down()
-        target.page.mouse.up()
-        target.page.wait_for_timeout(500)
 
 
 def test_an_intent_is_added_with_enter_and_given_a_topic_and_display_names(serve, page, toy):

@@ -1,6 +1,7 @@
 """Counts lead to lists of their length, and an address keeps meaning the same samples."""
 
 import re
+from html import escape
 
 import pytest
 from playwright.sync_api import expect
@@ -12,9 +13,10 @@ from db.models import predictions, runs
 from db.queries import samples
 from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue, Turn
-from tests.browser.driving import choose, settle
+from tests.browser.driving import choose, settle, visit
 from tests.browser.test_errors import expect_found, view
 from tests.browser.test_sharing import sign_in
+from tests.headless import HeadlessPage
 from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
 from workflows.models.scoring import score_missing
@@ -50,23 +52,30 @@ def found(page):
     return counts_in(page.get_by_text(re.compile(r"^[\d,]+ found$")).inner_text()).pop()
 
 
-def click_every_count(page):
-    """Clicks one part after another, so that anything a click leaves behind would narrow the next list."""
+def click_every_count(page, store, monkeypatch):
+    """Clicks one part after another, so that anything a click leaves behind would narrow the next list.
+
+    The browser reads every count and clicks the last. All are clicked without it, at a quarter of the cost.
+    """
     expect(page.locator(".g-summary [data-pick]").first).to_be_attached()
     shown = {}
     for picked, words in page.locator(".g-summary [data-pick]").evaluate_all(PARTS):
         if counts := counts_in(words):
             shown[picked] = shown.get(picked, counts) & counts
+    headless = HeadlessPage(store, page.url, monkeypatch)
     for picked, counts in shown.items():
-        part = page.locator(f'.g-summary [data-pick="{picked}"]').first
-        part.dispatch_event("click")
-        expect(part).to_have_attribute("aria-current", "true")
-        assert found(page) in counts, page.url
+        assert f'data-pick="{escape(picked)}" tabindex="0" aria-current="true"' in headless.pick("summary", picked)
+        [listed] = (text for text in headless.app.markdown.values if text.endswith(" found"))
+        assert counts_in(listed).pop() in counts, (page.url, picked)
+    part = page.locator(f'.g-summary [data-pick="{picked}"]').first
+    part.dispatch_event("click")
+    expect(part).to_have_attribute("aria-current", "true")
+    assert found(page) in counts, page.url
     return len(shown)
 
 
 @pytest.mark.long
-def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, page):
+def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, page, monkeypatch):
     texts = [text for openers in OPENERS.values() for text in openers]
     unlabelled = [
         Dialogue([Turn(text), Turn(f"{split}父亲{at}")], split=split)
@@ -88,7 +97,8 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
     choose(page, "Import", "log")
     expect_found(page, 2 * len(unlabelled))
 
-    page.goto(url)
+    page.keyboard.press("Escape")
+    visit(page, url)
     expect(page.get_by_text("repeat ones that the model was trained on")).to_be_visible()
     expect(page.get_by_text("Where the history mattered most")).to_be_visible()
     settle(page)
@@ -108,12 +118,12 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
         expect(page.get_by_text("Where the history mattered most")).to_be_visible()
         settle(page)
 
-    page.goto(f"{url}/errors")
+    visit(page, f"{url}/errors")
     found(page)
-    clicked = {"Causes": click_every_count(page)}
+    clicked = {"Causes": click_every_count(page, analysed.store, monkeypatch)}
     for title in VIEWS:
         view(page, title)
-        clicked[title] = click_every_count(page)
+        clicked[title] = click_every_count(page, analysed.store, monkeypatch)
     assert min(clicked.values()) >= 2, clicked
 
 
@@ -129,16 +139,16 @@ def test_a_slice_limits_every_view_and_only_the_chosen_one_is_deleted(analysed, 
     expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
     view(page, "Confusions")
     assert sum(map(int, page.locator(".g-matrix td[data-pick]").all_inner_texts())) == size
-    page.goto(f"{url}/errors?view=compare&split=val&text=父亲")
+    visit(page, f"{url}/errors?view=compare&split=val&text=父亲")
     expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
 
-    page.goto(f"{url}/errors?view=slices&slice={second}")
+    visit(page, f"{url}/errors?view=slices&slice={second}")
     page.get_by_role("button", name="Delete this slice").click()
     expect(page.get_by_text("Delete the slice “val”?")).to_be_visible()
     page.get_by_role("button", name="Delete for good").click()
     expect(page.get_by_text("The slice “val” has been deleted.")).to_be_visible()
     assert [one.id for one in slices.saved_slices(analysed)] == [first]
-    page.goto(f"{url}/explore?slice={second}")
+    visit(page, f"{url}/explore?slice={second}")
     expect(page.get_by_text("A slice that has been deleted")).to_be_visible()
     expect_found(page, 0)
 
@@ -155,10 +165,10 @@ def test_an_address_outlasts_a_rename_a_merge_and_a_retraining(analysed, serve, 
     page.reload()
     expect_found(page, samples.count(analysed, runs.active_run(analysed), calls))
     expect(page.get_by_test_id("stMultiSelect").first).to_contain_text("weather")
-    page.goto(f"{url}/explore?label=nosuch")
+    visit(page, f"{url}/explore?label=nosuch")
     expect_found(page, 0)
 
-    page.goto(f"{url}/errors?view=confidence&confidence=0.9&confidence=1")
+    visit(page, f"{url}/errors?view=confidence&confidence=0.9&confidence=1")
     sure = found(page)
     page.locator(".g-row").nth(3).click()
     expect(page).to_have_url(re.compile(f"run={old.id}.*dialogue="))
@@ -196,7 +206,7 @@ def test_on_a_phone_names_and_figures_fit(analysed, serve, new_page):
     intents.rename(analysed, "call", "phone_call.make_a_phone_call")
     page, url = new_page(viewport={"width": 390, "height": 800}), serve().url
     for name in ("causes", "confusions", "transitions", "behaviour", "dataset"):
-        page.goto(f"{url}/errors?view={name}&split=all")
+        visit(page, f"{url}/errors?view={name}&split=all")
         expect(page.locator(".g-summary [data-pick]").first).to_be_visible()
         settle(page)
         boxes = page.locator(".g-scroll:has(> .g-table), .g-card")

@@ -14,9 +14,11 @@ from db.importing import import_dialogues
 from db.labelling import labels
 from db.models import runs
 from db.models.runs import all_runs
+from db.workspace.jobs import open_jobs, recent_jobs
 from db.workspace.store import Store
 from tests.browser.driving import GISNN, choose, settle
 from tests.planted import said
+from tests.store.test_jobs import wait_for
 from tests.toy import toy_dialogues
 from workflows.models.scoring import scores_of
 from workflows.models.training import train_run
@@ -32,6 +34,7 @@ def test_runs_catch_up_with_new_test_samples_and_fit_a_phone(trained, serve, new
     import_dialogues(trained.store, "default", [("more", [said("x", "test", "打个电话吧:music")])])
     page = new_page(viewport={"width": 390, "height": 800})
     page.goto(f"{serve().url}/models?run=1")
+    wait_for(lambda: recent_jobs(trained) and not open_jobs(trained))  # which is slow on a busy machine
     expect(page.get_by_text("Every score is on the same 61 test samples.")).to_be_visible()
     expect(page.locator(".g-runs tbody tr").last).to_contain_text(f"{60 / 61:.3f}")
     expect(page.locator(".g-runs")).not_to_contain_text("Out of date")

@@ -7,7 +7,7 @@ from db.data.datasets import all_datasets
 from db.labelling import labels
 from db.models.runs import all_runs
 from db.workspace import accounts
-from tests.browser.driving import settle
+from tests.browser.driving import settle, visit
 from tests.browser.labelling import LabellingPage
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
@@ -32,6 +32,7 @@ def test_a_viewer_follows_a_deep_link_stays_signed_in_and_changes_nothing(serve,
     expect(page.get_by_role("link", name="Data", exact=True)).to_have_count(0)
     server.kill()
     server.start()
+    page.goto("about:blank")
     for path, seen in [
         ("", "Try the demo"),
         ("errors", "Samples without an error"),
@@ -40,9 +41,8 @@ def test_a_viewer_follows_a_deep_link_stays_signed_in_and_changes_nothing(serve,
         ("data?tab=export", "Only an admin can do that"),
         ("demo?view=stories", "Present"),
     ]:
-        page.goto(f"{server.url}/{path}")
+        visit(page, f"{server.url}/{path}")
         expect(page.get_by_text(seen).first).to_be_visible()
-        settle(page)
         expect(page.get_by_test_id("stException")).to_have_count(0)
     with page.expect_download() as report:
         page.get_by_role("button", name="Report").click()

@@ -1,16 +1,17 @@
 """Visits every page and section as each role. A page's switch says where to go, so a new section is toured too."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 from db.data import intents, pins, slices
 from db.models import predictions, runs
 from db.queries.filtering import Filter
 from gisnn.dialogue import Turn
 from gisnn.progress import silent
-from tests.browser.driving import settle
+from tests.browser.driving import settle, visit
 from tests.browser.test_sharing import sign_in
 from tests.contents import contents
 from tests.labelling.seat import add_unlabelled
@@ -26,6 +27,7 @@ CONTROLS = (
     ":is(.stButton button, .stFormSubmitButton button, .stDownloadButton button, [data-testid=stPopoverButton], "
     ".stCheckbox label, .stSelectbox input, [data-testid=stNumberInputStepUp]):visible:not(:disabled, :has(:disabled))"
 )
+RUNNING = '!document.querySelector("[data-test-script-state=notRunning]")'
 NAME = "one => one.ariaLabel || one.innerText"
 REFUSALS = "text=/Only an admin can|A viewer cannot/"
 SQUEEZED = """() => [...document.querySelectorAll(":is(td, th)")].filter((cell) => {
@@ -52,7 +54,8 @@ def furnished(analysed):
 
 def click(page, control):
     control.click()
-    page.wait_for_timeout(250)  # a click takes a moment to start the script
+    with suppress(TimeoutError):  # A click takes a moment to start the script, if it starts it at all.
+        page.wait_for_function(RUNNING, polling=10, timeout=250)
     settle(page)
 
 
@@ -62,8 +65,7 @@ def tour(page, url, role, paths=None):
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("response", lambda response: response.status == 403 and faults.append(response.url))
     for path in sorted(paths or PAGES[role] | DEMO_TOOLS):
-        page.goto(url + path)
-        settle(page)
+        visit(page, url + path)
         if path in WITH_SECTIONS:
             page.wait_for_selector(SECTIONS)
         for at in range(page.locator(SECTIONS).count() if path in WITH_SECTIONS else 1):
@@ -90,11 +92,18 @@ def use_each_control(page, address, used, opener=None):
         return of.evaluate_all(f"all => all.map({NAME})")
 
     def start_again():
-        page.goto(address)
+        """Brings the page back as it was. It is loaded afresh only if the session has kept some change."""
+        page.keyboard.press("Escape")
         settle(page)
+        if page.url != address:
+            visit(page, address)
+        if names(main) != at_first or page.get_by_test_id("stPopoverBody").count():
+            page.goto(address)
+            settle(page)
         if opener:
             click(page, main.nth(names(main).index(opener)))
 
+    at_first = names(main)
     for name in names(controls):
         if name in used or name not in (shown := names(controls)):
             continue

@@ -31,11 +31,12 @@ def test_workers_answer_and_end_when_the_work_is_cancelled():
         if step.startswith("second"):
             raise InputError("Cancelled.")
 
+    others = set(multiprocessing.active_children())
     tasks = [Task("first", own_id), Task("second", forever)]
     with pytest.raises(InputError, match="Cancelled"), side_by_side(tasks, 2, cancel) as results:
         assert next(results) != os.getpid()
         next(results)
-    assert multiprocessing.active_children() == []
+    assert set(multiprocessing.active_children()) <= others
 
 
 def test_a_dead_worker_is_reported():

@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from pandas import json_normalize
+from pandas.testing import assert_frame_equal
 from sqlalchemy import update
 
 from db.data.datasets import all_datasets, dataset_named
@@ -159,12 +161,8 @@ def test_one_command_copies_a_file_into_postgresql(full, postgresql, gisnn):
         done = gisnn("copy", url)
         assert (done.code, "word" in done.out + done.err) == (0, False)
         assert contents_at(url) == contents(full.store)
-        assert gisnn("evaluate", "--json", "--db", url).lines == [
-            {
-                key: pytest.approx(value) if isinstance(value, float | dict) else value
-                for key, value in gisnn("evaluate", "--json").lines[0].items()
-            }
-        ]
+        copied, own = (json_normalize(gisnn("evaluate", "--json", *db).lines) for db in (["--db", url], []))
+        assert_frame_equal(copied, own, check_like=True, rtol=1e-6, atol=1e-12)
         assert "already has datasets" in gisnn("copy", url).err
 
 

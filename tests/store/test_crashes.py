@@ -1,16 +1,23 @@
 """kill -9, a full disk, a damaged file and a training that dies: each leaves the workspace as it was."""
 
+import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import cycle
+from multiprocessing import Pipe
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 import pytest
 import torch
+from sqlalchemy import Engine, event
 
+from db.backends.base import Backend
+from db.data.datasets import dataset_named
 from db.data.dialogues import dialogue_named
 from db.labelling import labels
 from db.models.runs import all_runs
@@ -18,52 +25,60 @@ from db.workspace.jobs import recent_jobs
 from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import write
-from tests.conftest import ROOT
 from tests.contents import FIXTURES, contents
+from tests.forking import Forked, command
 from tests.store.test_jobs import wait_for
 from tests.store.test_released import OLDEST, rows
+from workflows.workspace import open_store
 
 resource = pytest.importorskip("resource")
 
-# Runs a command, and kills it just after the first statement that holds the given words.
-_KILLED_AT = """
-import os, sys, cli
-from sqlalchemy import Engine, event
-words = sys.argv.pop(1)
-event.listen(Engine, "after_cursor_execute", lambda _c, _k, sql, *_: words in sql and os.kill(os.getpid(), 9))
-from db.backends.base import Backend
-insert = Backend.insert_rows
-Backend.insert_rows = lambda *given: insert(*given) or words == f"rows of {given[2].name}" and os.kill(os.getpid(), 9)
-cli.main()
-"""
 
-_LABELLING = """
-import itertools
-from db.data import datasets
-from db.labelling import labels
-from workflows.workspace import open_store
-dataset = datasets.dataset_named(open_store(), "default")
-for number in itertools.count():
-    labels.record(dataset, 1, ("call", "music")[number % 2], annotator="ann")
-    print(number, flush=True)
-"""
+def _die_at(words, *arguments):
+    def check(done):
+        if words in done:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def insert_rows(*given, insert=Backend.insert_rows):
+        insert(*given)
+        check(f"rows of {given[2].name}")
+
+    event.listen(Engine, "after_cursor_execute", lambda _connection, _cursor, sql, *_: check(sql))
+    Backend.insert_rows = insert_rows
+    command(*arguments)
+
+
+def _fill_the_disk(room, *arguments):
+    sys.dont_write_bytecode = True
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    command(*arguments)
+
+
+def _label_for_ever(acknowledgements):
+    dataset = dataset_named(open_store(), "default")
+    for intent in cycle(["call", "music"]):
+        labels.record(dataset, 1, intent, annotator="ann")
+        acknowledgements.send(intent)
+
+
+def ended(work, *arguments):
+    """Gives the exit code and the output of a process that does the work."""
+    with TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        return Forked(work, *arguments, log=log).wait(), log.read_text()
 
 
 def killed_at(words, *arguments):
-    done = subprocess.run([sys.executable, "-c", _KILLED_AT, words, *map(str, arguments)], cwd=ROOT)
-    assert done.returncode == -signal.SIGKILL
+    """Runs a command, and kills it just after the first statement that holds the words."""
+    code, output = ended(_die_at, words, *arguments)
+    assert code == -signal.SIGKILL, output
 
 
 def on_a_full_disk(room, *arguments):
-    """No file can grow past `room` bytes."""
-    done = subprocess.run(
-        [sys.executable, "-B", ROOT / "cli.py", *map(str, arguments)],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
-    return done.stderr
+    """Gives the output of a command that fails because no file can grow past `room` bytes."""
+    code, output = ended(_fill_the_disk, room, *arguments)
+    assert (code, "Traceback" in output) == (1, False), output
+    return output
 
 
 @pytest.fixture
@@ -74,14 +89,19 @@ def more(tmp_path):
 
 
 @pytest.mark.both_databases
-def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy):
+def test_kill_during_labelling_loses_no_label_that_was_acknowledged(toy, tmp_path):
     random = Random(0)
     for _ in range(3):
         before = len(labels.log(toy, 1))
-        with subprocess.Popen([sys.executable, "-c", _LABELLING], cwd=ROOT, stdout=subprocess.PIPE) as process:
-            acknowledged = [process.stdout.readline() for _ in range(random.randrange(5, 40))]
-            process.kill()
-            acknowledged += process.stdout.readlines()
+        ours, theirs = Pipe(duplex=False)
+        with theirs:
+            process = Forked(_label_for_ever, theirs, log=tmp_path / "log")
+        acknowledged = [ours.recv() for _ in range(random.randrange(5, 40))]
+        process.kill()
+        with ours, suppress(EOFError):
+            while True:
+                acknowledged.append(ours.recv())
+        process.wait()
         log = labels.log(toy, 1)
         assert len(log) - before - len(acknowledged) in (0, 1)
         assert dialogue_named(toy, "d0").dialogue.turns[0].intent == log[-1].intent
@@ -173,6 +193,6 @@ def test_two_trainings_started_at_once_take_turns(toy, gisnn_process):
     while any(process.poll() is None for process in both):
         assert [job.status for job in recent_jobs(toy)].count("running") <= 1
         time.sleep(0.1)
-    assert [process.returncode for process in both] == [0, 0]
+    assert [process.wait() for process in both] == [0, 0]
     assert [run.active for run in all_runs(toy)] == [True, False]
     assert sorted(run.about.seed for run in all_runs(toy)) == [1, 2]

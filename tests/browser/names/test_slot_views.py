@@ -6,10 +6,12 @@ from db.data.dialogues import dialogue_named
 from gisnn import Span
 from tests.browser.driving import choose, settle
 from tests.browser.test_errors import expect_found
+from tests.planted import forgo_analysis
 from tests.slotted import annotate
 
 
 def test_slot_errors_are_counted_listed_and_follow_a_correction(slotted, serve, page):
+    forgo_analysis(slotted)
     page.set_viewport_size({"width": 1024, "height": 900})
     page.goto(serve().url)
     expect(page.get_by_test_id("stMetric").filter(has_text="Slot F1")).to_contain_text("0.870")

@@ -14,7 +14,16 @@ from gisnn.recipes import RECIPES, recipe_named
 from pages.views import address, session
 from pages.views.explore import filters
 from pages.views.jobs import last_failure, progress
-from pages.views.markup import confirm_button, download_button, notice, notice_next, once_button, picker, reported
+from pages.views.markup import (
+    choice_key,
+    confirm_button,
+    download_button,
+    notice,
+    notice_next,
+    once_button,
+    picker,
+    reported,
+)
 from pages.views.models import name_lists
 from pages.views.models.uploads import file_drop
 from pages.views.session import Context, browser_zone
@@ -35,12 +44,13 @@ def training_card(context: Context) -> None:
         recipe_named(settings["model"])  # A click that crossed a change of language brings a title, not a name.
         jobs.start(context.dataset, "train", **settings)
 
-    # The browser holds a choice by its words. Setting it again gives the browser those of the present language.
-    if "model" in st.session_state:
-        st.session_state["model"] = st.session_state["model"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            _("Model"), RECIPES, format_func=lambda name: translated(RECIPES[name].title), key="model", width=230
+            _("Model"),
+            RECIPES,
+            format_func=lambda name: translated(RECIPES[name].title),
+            key=choice_key("model"),
+            width=230,
         )
         with st.popover(_("Settings"), icon=":material/tune:"):
             st.number_input(_("Seed"), 0, 2**31, None, placeholder=_("automatic"), key="seed")

@@ -93,6 +93,16 @@ def _until_next_click(key: str) -> str:
     return f"{key}-{len(st.session_state.get('clicked-once', ()))}"
 
 
+def choice_key(key: str) -> str:
+    """Gives the key for a choice whose titles are translated, and keeps what is chosen through a change of language.
+
+    The browser holds a choice by its title. Setting the value again gives it the title of the present language.
+    """
+    if key in st.session_state:
+        st.session_state[key] = st.session_state[key]
+    return key
+
+
 def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
     """Shows `html`, and calls back with the `data-pick` of the element that the user chooses.
 

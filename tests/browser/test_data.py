@@ -95,3 +95,16 @@ def test_models_and_name_lists_go_in_and_out(serve, page, trained):
     upload(page, "songs.txt", "父亲\n小苹果\n".encode("utf-8-sig"))
     expect(page.get_by_text("songs: 2 names")).to_be_visible()
     assert lexicon_sizes(trained) == {"songs": 2}
+
+
+def test_choices_about_a_file_outlast_a_change_of_language(serve, page, toy):
+    page.goto(f"{serve().url}/data")
+    upload(page, "rows.csv", "text,intent\n放歌,music\n".encode())
+    choose(page, "Intent column", "(no such column)")
+    expect(page.get_by_text("labelled: 0")).to_be_visible()
+    page.get_by_text("简体中文").click()
+    expect(page.get_by_text("已标注 0 轮")).to_be_visible()
+    settle(page)
+    page.locator(".st-key-import button").click()
+    expect(page.get_by_text("已导入。")).to_be_visible(timeout=20_000)
+    assert written(toy.store)[-1] == ["放歌"]

@@ -17,7 +17,7 @@ from gisnn.formats import READ_FORMATS, Reading
 from pages.views import address, session
 from pages.views.data import upload
 from pages.views.explore import filters
-from pages.views.markup import notice, notice_next, once_button, picker
+from pages.views.markup import choice_key, notice, notice_next, once_button, picker
 from pages.views.session import Context, browser_zone
 from workflows.data import transfer
 from workflows.data.editing import Doubt, Imported, Undone, undo_imports
@@ -115,7 +115,8 @@ def _answer(doubt: Doubt, given: dict[str, Any]) -> dict[str, Any] | None:
             "new": _("They are other dialogues: add them"),
         }
         titles |= {name: meanings[name] for name in doubt.answers}
-    chosen = st.radio(_("What should be done?"), titles, None, titles.__getitem__, key=f"answer-{doubt.question}")
+    key = choice_key(f"answer-{doubt.question}")
+    chosen = st.radio(_("What should be done?"), titles, None, titles.__getitem__, key=key)
     if chosen == "replace":
         return {"replacing": (*given.get("replacing", ()), *(one.id for one in doubt.replaceable))}
     return {"treat_as": chosen} if chosen else None

@@ -13,7 +13,7 @@ from gisnn import formats
 from gisnn.errors import InputError
 from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Option, Reading, ReadOptions
 from gisnn.formats.spans import in_words
-from pages.views.markup import notice
+from pages.views.markup import choice_key, notice
 
 _PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
 
@@ -117,7 +117,7 @@ def _read(_file: UploadedFile, file_id: str, options: dict[str, Any]) -> tuple[R
 
 def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -> None:
     placeholder = _("{value} (guessed)", value=titles.get(guess, guess)) if guess else _("not set")
-    st.selectbox(label, titles, None, titles.__getitem__, key=key, placeholder=placeholder)
+    st.selectbox(label, titles, None, titles.__getitem__, key=choice_key(key), placeholder=placeholder)
 
 
 def _column_choices(reading: Reading, prefix: str) -> None:

@@ -15,7 +15,7 @@ from gisnn.data.topics import default_topic
 from gisnn.errors import InputError
 from pages.views import address
 from pages.views.label.slots import slots_part
-from pages.views.markup import confirm_button, notice, notice_next, once_button, picker, reported
+from pages.views.markup import choice_key, confirm_button, notice, notice_next, once_button, picker, reported
 from pages.views.session import Context
 from workflows.data import intents
 from workflows.data.intents import MAX_DESCRIPTION, ChangedMeanwhile, Intent
@@ -190,7 +190,7 @@ def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int,
     by_id, name = {other.id: other for other in others}, colours.title(intent.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(
-            _("Merge into"), by_id, None, choice, placeholder=_("Another intent"), key=f"merge-{intent.id}"
+            _("Merge into"), by_id, None, choice, placeholder=_("Another intent"), key=choice_key(f"merge-{intent.id}")
         )
         if chosen in by_id:
             target = colours.title(by_id[chosen].name)

@@ -14,8 +14,8 @@ import torch
 
 from analysis.scores.intervals import paired_interval
 from analysis.scores.metrics import auroc, metrics
+from benchmarks.baselines.linear import linear_accuracy
 from benchmarks.common import corpus_file, corpus_named
-from benchmarks.linear import linear_accuracy
 from commands.printing import print_table
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.inference.model import Model

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 import gisnn
+from benchmarks.baselines.port import Port
 from benchmarks.common import command, corpus_file, corpus_named
-from benchmarks.port import Port
 from commands.printing import print_table
 from db.data.datasets import dataset_named
 from db.data.dialogues import snapshot

@@ -169,6 +169,8 @@ def as_split(value: Any) -> Split | None:
 
 
 def as_target(value: Any) -> bool:
+    if isinstance(value, bool):
+        return value
     name = as_name(value, "target")
     if not (truth := _meaning(name, _TRUTHS) if name else "true"):
         raise Refusal("the target {name} must be true or false.", name=shown(name))

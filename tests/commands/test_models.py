@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.linear import linear_accuracy
+from benchmarks.baselines.linear import linear_accuracy
 from db.data.datasets import intent_names
 from db.models.runs import active_run, all_runs
 from gisnn import formats, load

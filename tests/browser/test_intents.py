@@ -8,7 +8,7 @@ from db.labelling import labels
 from tests.browser.driving import choose, settle, slow_double_click
 from tests.browser.labelling import LabellingPage
 from tests.labelling.seat import add_unlabelled
-from tests.test_intents import named
+from tests.store.test_intents import named
 
 
 def open_intents(serve, page):

@@ -197,3 +197,10 @@ def test_training_with_a_file_keeps_a_copy_of_the_names_that_it_replaces(toy, gi
     for _again in range(2):
         assert gisnn("train", "--model", "linear", "--lexicon", tmp_path / "songs.txt").code == 0
     assert [sorted(file.read_text("utf-8-sig").split()) for file in tmp_path.glob("*-backups/*")] == [["成都", "晴天"]]
+
+
+def test_a_list_is_backed_up_each_time_that_it_would_be_replaced(trained):
+    name_lists.change_list(trained, "spare", add=["晴天"])
+    name_lists.back_up_replaced(trained, {"spare": ["稻香"]})["spare"].unlink()
+    again = name_lists.back_up_replaced(trained, {"spare": ["稻香"]})["spare"]
+    assert again.read_text(encoding="utf-8") == "晴天\n"

@@ -133,7 +133,6 @@ def list_file(dataset: Dataset, title: str) -> bytes:
     return "\n".join([*lexicons.listed_names(dataset, title), ""]).encode()
 
 
-@remembered
 def back_up_replaced(dataset: Dataset, lists: dict[str, list[str]]) -> dict[str, Path]:
     """Writes each stored list that would lose names to these into the backups, and gives the files by title."""
     files = {}
@@ -145,6 +144,7 @@ def back_up_replaced(dataset: Dataset, lists: dict[str, list[str]]) -> dict[str,
     return files
 
 
+@remembered
 def lists_changed_since(dataset: Dataset, run: Run) -> bool:
     """Says whether the lists are known to have changed since a run that uses lists was trained here."""
     if run.about.imported or run.model not in RECIPES or "names" not in RECIPES[run.model].grams:

@@ -13,9 +13,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, select
 
 from db.importing.outcomes import Imported
-from db.importing.stored import parts
 from db.labelling.spans import ensure_slots, refresh_spans
-from db.queries.expressions import inlined
+from db.queries.expressions import inlined, parts
 from db.queries.spans import slots_in, stands
 from db.schema.base import now
 from db.schema.data import turns

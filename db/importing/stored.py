@@ -1,26 +1,23 @@
 """Reads what a file is compared with, and keeps the keys of stored dialogues right."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, case, func, select, update
 
 from db.data.datasets import names_in
 from db.data.imports import Import, among, imports_in
-from db.queries.expressions import inlined
+from db.queries.expressions import inlined, parts
 from db.queries.scans import listed, numbers
 from db.schema.data import dialogues, intents, turns
 from gisnn.data.copies import content_key, opening_key
 from gisnn.dialogue import SPLITS, Turn
 from gisnn.formats.times import time_key
 from gisnn.text.keys import Ints
-
-T = TypeVar("T")
-_TOGETHER = 20_000
 
 
 class Keys(NamedTuple):
@@ -110,11 +107,6 @@ class Stored:
 
     def turns(self, at: int) -> list[Turn]:
         return self._turns[at]
-
-
-def parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Cuts a list into parts that are small enough for one statement."""
-    return (items[start : start + _TOGETHER] for start in range(0, len(items), _TOGETHER))
 
 
 def read_turns(connection: Connection, dataset_id: int, dialogue_ids: Collection[int]) -> dict[int, list[Turn]]:

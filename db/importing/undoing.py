@@ -11,11 +11,11 @@ from db.data.imports import Ranges, among, chosen_imports, ids_in, ranges_of, st
 from db.data.intents import withdraw_unused
 from db.importing.outcomes import Undone
 from db.importing.spans import remove_unused_slots, slots_of, undo_spans
-from db.importing.stored import parts, refresh_keys
+from db.importing.stored import refresh_keys
 from db.labelling.labels import refresh_current, stands, stated_intent_id
 from db.labelling.spans import refresh_spans
 from db.models.edits import forget, note_removal
-from db.queries.expressions import inlined
+from db.queries.expressions import inlined, parts
 from db.queries.spans import stands as spans_stand
 from db.schema.base import now
 from db.schema.data import dialogues, imports, labels, turns

@@ -16,12 +16,12 @@ from db.importing.labels import Logged, Statement, restate, statements
 from db.importing.outcomes import Imported, TreatAs, Undecided, Undone
 from db.importing.recognising import Recognition
 from db.importing.spans import FileSpans
-from db.importing.stored import Keys, Stored, parts, refresh_keys
+from db.importing.stored import Keys, Stored, refresh_keys
 from db.importing.undoing import set_heard_text, take_back
 from db.labelling.labels import annotator_name, refresh_current, stated_intent_id
 from db.labelling.spans import refresh_spans
 from db.models.edits import make_sample
-from db.queries.expressions import inlined
+from db.queries.expressions import inlined, parts
 from db.schema.base import now
 from db.schema.data import datasets, dialogues, imports, intents, labels, turns
 from db.schema.spans import annotations, span_log, spans

@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func
 from db.data.datasets import Dataset, checked_name, ensure_intents, intent_ids_in, names_in
 from db.labelling.browsers import is_by, named
 from db.models.edits import make_sample
-from db.queries.expressions import unindexed
+from db.queries.expressions import parts, unindexed
 from db.schema.data import dialogues, intents, labels, turns
 from gisnn.errors import InputError
 from gisnn.messages import Message
@@ -132,8 +132,18 @@ def record(
     """
     with dataset.store.labelling(annotator) as connection:
         if event is None or not connection.scalar(select(exists().where(labels.c.event == event))):
-            given = {"event": event, "suggested": suggested, "basis": basis, "new_intent": new_intent, "seen": seen}
-            append(connection, dataset.id, [turn_id], intent, annotator=annotator, **given)  # type: ignore[arg-type]
+            append(
+                connection,
+                dataset.id,
+                [turn_id],
+                intent,
+                annotator=annotator,
+                event=event,
+                suggested=suggested,
+                basis=basis,
+                new_intent=new_intent,
+                seen=seen,
+            )
 
 
 def append(
@@ -264,6 +274,5 @@ _refresh = update(turns).values(
 
 
 def refresh_current(connection: Connection, turn_ids: Collection[int]) -> None:
-    listed = list(turn_ids)
-    for start in range(0, len(listed), 10_000):
-        connection.execute(_refresh.where(turns.c.id.in_(listed[start : start + 10_000])))
+    for part in parts(list(turn_ids), 10_000):
+        connection.execute(_refresh.where(turns.c.id.in_(part)))

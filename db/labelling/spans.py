@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, 
 from db.data.datasets import Dataset, checked_name
 from db.labelling.browsers import is_by, named
 from db.labelling.labels import Outdated
-from db.queries.expressions import unindexed
+from db.queries.expressions import parts, unindexed
 from db.queries.spans import slots_in, spans_in, stands
 from db.schema.base import now
 from db.schema.data import turns
@@ -67,10 +67,11 @@ def ensure_slots(connection: Connection, dataset_id: int, names: Iterable[str]) 
     return new
 
 
-def require_valid(connection: Connection, dataset_id: int, text: str, given: Iterable[Span]) -> None:
-    """Refuses spans that do not fit the text, or that name a slot which the dataset lacks."""
-    if used := {span.label for span in checked_spans(text, given)}:
-        _require_slots(connection, dataset_id, used)
+def require_valid(connection: Connection, dataset_id: int, text: str, given: Iterable[Span]) -> Spans:
+    """Gives the spans in order, and refuses any that do not fit the text or name a slot which the dataset lacks."""
+    if ordered := checked_spans(text, given):
+        _require_slots(connection, dataset_id, {span.label for span in ordered})
+    return ordered
 
 
 def _require_slots(connection: Connection, dataset_id: int, names: set[str]) -> None:
@@ -107,8 +108,7 @@ def append(
 
     Those of the `similar` turns where the spans are sure to fit get entries too, which follow it and have its time.
     """
-    require_valid(connection, dataset_id, turn.text, given)
-    ordered = checked_spans(turn.text, given)
+    ordered = require_valid(connection, dataset_id, turn.text, given)
     texts = {turn.id: turn.text} | _fitting(connection, turn.text, ordered, similar, annotator)
     entry = {"spans": [astuple(span) for span in ordered], "source": "person", "annotator": annotator}
     adding = insert(span_log).values(created_at=now()).returning(span_log.c.id)
@@ -158,10 +158,9 @@ def placed(entry: Any, text: str) -> Spans | None:
 
 def refresh_spans(connection: Connection, turn_ids: Collection[int]) -> None:
     """Works out these turns' current spans again, after a change to their entries or their texts."""
-    listed = list(turn_ids)
     query = select(*span_log.c["turn_id", "text", "spans"], turns.c.text.label("present"), turns.c.dataset_id)
     query = query.join(turns).where(stands).order_by(*precedence)
-    for part in (listed[start : start + _TOGETHER] for start in range(0, len(listed), _TOGETHER)):
+    for part in parts(list(turn_ids), _TOGETHER):
         latest = {entry.turn_id: entry for entry in connection.execute(query.where(span_log.c.turn_id.in_(part)))}
         current = {id: placed(entry, entry.present) for id, entry in latest.items()}
         connection.execute(delete(annotations).where(annotations.c.turn_id.in_(part)))

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import BigInteger, BindParameter, Boolean, ColumnElement, Integer, bindparam, cast
 from sqlalchemy.ext.compiler import compiles
@@ -11,14 +12,15 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from gisnn.errors import InputError
 
+T = TypeVar("T")
 MAX_WORDS = 2000
 """This is the most characters in a search. SQLite refuses a pattern of over 50,000 bytes."""
 
 _PRIME = 2**31 - 1
 _USUAL_WIDTH = {
-    chr(code): chr(int(parts.split()[1], 16))
+    chr(code): chr(int(decomposed.split()[1], 16))
     for code in (0x3000, *range(0xFF01, 0xFFEF))
-    if (parts := unicodedata.decomposition(chr(code)))
+    if (decomposed := unicodedata.decomposition(chr(code)))
 }
 """Maps each full-width or half-width form to the usual character."""
 
@@ -83,6 +85,11 @@ def _forms(character: str) -> str:
     usual = _USUAL_WIDTH.get(character, character)
     cases = {one for one in (usual, usual.lower(), usual.upper()) if len(one) == 1}
     return "".join(sorted(cases | {other for other, one in _USUAL_WIDTH.items() if one in cases}))
+
+
+def parts(items: Sequence[T], size: int = 20_000) -> Iterator[Sequence[T]]:
+    """Cuts a list into parts that are small enough for one statement."""
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def inlined(numbers: int | list[int]) -> BindParameter:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from gisnn.dialogue import Dialogue, Label, Turn
 from gisnn.errors import InputError
 from gisnn.formats import READ_FORMATS, WRITE_FORMATS, ReadOptions, read, write
+from tests.damage import damaged
 
 LABELLED = Turn("晴天", intent="music", meta={"time": "2024-03-01T08:00"}, labels=(Label("music", "li"),))
 DIALOGUES = [Dialogue([Turn("放歌"), Turn("哪首", "system"), LABELLED], "d1", "test"), Dialogue([LABELLED])]
@@ -86,20 +87,9 @@ def test_damaged_bytes(file, splices, format):
     check(data, name, format=format)
 
 
-def damaged(value):
-    """Every copy of a JSON value in which one part is replaced by something wrong."""
-    yield from WRONG
-    if isinstance(value, dict):
-        for key in value:
-            yield {other: value[other] for other in value if other != key}
-            yield from (value | {key: part} for part in damaged(value[key]))
-    elif isinstance(value, list) and value:
-        yield from ([*value[:-1], part] for part in damaged(value[-1]))
-
-
 def test_a_wrong_value_anywhere_in_a_record():
     for record in RECORDS:
-        for copy in damaged(record):
+        for copy in damaged(record, WRONG, at=-1):
             check(json.dumps([copy, record]).encode(), "a.json", encoding="utf-8")
-    for copy in damaged(RASA):
+    for copy in damaged(RASA, WRONG, at=-1):
         check(b"# JSON is also YAML\n" + json.dumps(copy).encode(), "a.yml", encoding="utf-8")

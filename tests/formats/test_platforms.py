@@ -11,6 +11,7 @@ import pytest
 from gisnn.dialogue import Label
 from gisnn.errors import InputError
 from gisnn.formats import read_file, write
+from tests.damage import damaged
 
 CASES = Path(__file__).parent / "tool_cases"
 THREE = [[("play jazz", "music")], [("next song", "music")], [("call home", "phone")]]
@@ -257,23 +258,12 @@ def test_tool_turns_are_passed_over_and_counted(reading, tools):
 WRONG = [None, True, -1, "", "x", "\ud83d", [], [[]], [{}], ["a", 1], {}, {"a": []}]
 
 
-def damaged(value):
-    """Gives every copy of a JSON value in which one part is missing or wrong."""
-    yield from WRONG
-    if isinstance(value, dict):
-        for key in value:
-            yield {other: value[other] for other in value if other != key}
-            yield from (value | {key: part} for part in damaged(value[key]))
-    elif isinstance(value, list) and value:
-        yield from ([part, *value[1:]] for part in damaged(value[0]))
-
-
 def test_a_wrong_value_anywhere_gives_our_own_error(reading):
     records = [content[0] for content in WITH_AN_ENTITY.values() if isinstance(content, list)]
     records += [FLATTENED, ANSWERED | {"fields": {"c": CHAT}}, json.loads((CASES / "luis.json").read_bytes())]
     records += [*json.loads((CASES / "ls_taxo.json").read_bytes()), {"messages": [CHAT[0] | {"type": "message"}]}]
-    files = [json.dumps([copy, record]) for record in records for copy in damaged(record)]
-    for phrases in damaged([{"data": PARTS[1:]}]):
+    files = [json.dumps([copy, record]) for record in records for copy in damaged(record, WRONG, at=0)]
+    for phrases in damaged([{"data": PARTS[1:]}], WRONG, at=0):
         files.append(zipped({"agent.json": {}, "intents/a_usersays_en.json": json.dumps(phrases)}))
     for content in files:
         with suppress(InputError):

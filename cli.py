@@ -6,21 +6,9 @@ import sys
 
 import typer
 
-from commands import (
-    accounts,
-    backups,
-    data,
-    errors,
-    explain,
-    importing,
-    intents,
-    labels,
-    models,
-    names,
-    predictions,
-    reproduce,
-    serve,
-)
+from commands import accounts, backups, serve
+from commands.data import datasets, importing, intents, labels, names
+from commands.models import errors, evaluation, explain, predictions, reproduce, runs, training
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -32,8 +20,10 @@ app = typer.Typer(
 for module in (
     serve,
     importing,
-    data,
-    models,
+    datasets,
+    training,
+    evaluation,
+    runs,
     names,
     predictions,
     explain,

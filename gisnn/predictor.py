@@ -23,6 +23,8 @@ class Capabilities:
     gate_follows_topics: bool = False  # whether its gate was taught to stay open within a topic
     slots: bool = False  # whether it finds spans
     explains: bool = False  # whether it is an `Explainer`
+    confidence: bool = True  # whether it says how sure it is
+    callable: bool = True  # whether it can be asked about any dialogue, as a file of predictions cannot
 
 
 class Predictor(Protocol):

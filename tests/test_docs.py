@@ -8,8 +8,6 @@ import pytest
 from typer.main import get_command
 
 import cli
-from db.schema import data, labelling, runs, workspace  # noqa: F401 (these fill `metadata`)
-from db.schema.base import metadata
 from gisnn.formats import ReadOptions
 from tests.conftest import ROOT
 

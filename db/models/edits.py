@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, delete, exists, insert, select, update
 
 from db.schema.data import turns
-from db.schema.runs import edits, evidence, failures, predictions, runs, twins
+from db.schema.evidence import evidence, twins
+from db.schema.runs import edits, failures, predictions, runs
 from db.schema.spans import predicted_spans
 
 

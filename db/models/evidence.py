@@ -12,7 +12,7 @@ from db.models.edits import unchanged
 from db.models.predictions import Columns, only, update_rows
 from db.queries.freshness import evidence_state
 from db.schema.data import turns
-from db.schema.runs import analyses, evidence, twins
+from db.schema.evidence import analyses, evidence, twins
 
 
 def save_evidence(dataset: Dataset, columns: Columns, intent_ids: list[int], since: int, /, **state: Any) -> None:

@@ -11,7 +11,8 @@ from db.models.about import About, EvidenceState, Marks, record_from
 from db.queries.expressions import unindexed
 from db.queries.spans import stands
 from db.schema.data import labels, turns
-from db.schema.runs import analyses, edits, predictions, runs, weights
+from db.schema.evidence import analyses
+from db.schema.runs import edits, predictions, runs, weights
 from db.schema.spans import span_log
 from db.workspace.store import Store
 from gisnn.errors import InputError

@@ -16,7 +16,8 @@ from db.queries.filtering import Filter, answer_of, conditions, corrected, topic
 from db.queries.kinds import CAUSES, UNEXPLAINED
 from db.queries.scans import columns, grouped, joined, remembered, scan
 from db.schema.data import dialogues, turns
-from db.schema.runs import evidence, predictions
+from db.schema.evidence import evidence
+from db.schema.runs import predictions
 from gisnn.dialogue import SPLITS, Split
 
 _label, _p, _e = turns.c.intent_id, predictions.c, evidence.c

@@ -16,7 +16,8 @@ from db.queries.freshness import evidence_state
 from db.queries.samples import Sample
 from db.queries.scans import joined
 from db.schema.data import dialogues, labels, turns
-from db.schema.runs import evidence, failures, twins
+from db.schema.evidence import evidence, twins
+from db.schema.runs import failures
 
 _e = evidence.c
 _TWINS_SHOWN = 5

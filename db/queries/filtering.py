@@ -16,7 +16,8 @@ from db.queries.patterns import matching_turns
 from db.queries.scans import FIRST, LAST
 from db.queries.slot_errors import annotated, has_error, has_slot, slots_judged
 from db.schema.data import dialogues, intents, turns
-from db.schema.runs import evidence, failures, predictions, slices
+from db.schema.evidence import evidence
+from db.schema.runs import failures, predictions, slices
 from gisnn.dialogue import Split
 from gisnn.formats.limits import DIALOGUE_TURNS
 

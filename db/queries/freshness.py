@@ -25,7 +25,8 @@ from db.queries import kinds
 from db.queries.expressions import truncated
 from db.queries.scans import grouped, joined, outlasting_labels, remembered, scan, unscored, unscored_after
 from db.schema.data import labels, turns
-from db.schema.runs import analyses, edits, evidence, predictions
+from db.schema.evidence import analyses, evidence
+from db.schema.runs import edits, predictions
 
 _p, _e = predictions.c, evidence.c
 

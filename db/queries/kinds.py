@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, case, exists, func, or_, select
 from db.labelling.labels import stands
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
-from db.schema.runs import evidence, predictions, twins
+from db.schema.evidence import evidence, twins
+from db.schema.runs import predictions
 from gisnn.history import helped, misled
 
 DOUBTFUL = 0.5

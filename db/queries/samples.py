@@ -16,7 +16,8 @@ from db.queries.filtering import Filter, conditions
 from db.queries.kinds import UNEXPLAINED, judged, kind
 from db.queries.scans import NULL, columns, joined, remembered, scan, span
 from db.schema.data import dialogues, turns
-from db.schema.runs import evidence, predictions
+from db.schema.evidence import evidence
+from db.schema.runs import predictions
 from gisnn.dialogue import Split
 from gisnn.text.keys import Ints
 

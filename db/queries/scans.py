@@ -20,7 +20,8 @@ from db.data.datasets import Dataset, is_sample
 from db.models.runs import Run
 from db.queries.expressions import unindexed
 from db.schema.data import turns
-from db.schema.runs import evidence, predictions, runs
+from db.schema.evidence import evidence
+from db.schema.runs import predictions, runs
 from gisnn.text.keys import Ints
 
 P = ParamSpec("P")

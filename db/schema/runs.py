@@ -1,4 +1,4 @@
-"""Defines the tables of runs, what they predict, and the evidence about samples."""
+"""Defines the tables of runs and what they predict."""
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
@@ -41,36 +41,6 @@ predictions = Table(
     sqlite_with_rowid=False,
 )
 
-# This is what is known of a sample apart from any run. A part is null until it has been worked out.
-evidence = Table(
-    "evidence",
-    metadata,
-    part_of("turn", primary_key=True),
-    # These are as in `predictions`, but from cross-validation. Where they are set, they stand in for a run's own.
-    Column("fair_intent_id", Integer),
-    Column("alone_intent_id", Integer),
-    Column("gain", Float),
-    Column("loss", Float),
-    Column("suggested_intent_id", Integer),  # the likeliest true label; see analysis.diagnosis.suspects
-    Column("suggested_belief", Float),
-    Column("judged_intent_id", Integer),  # the label when it was analysed
-    Column("doubt", Float),  # the chance that this label is wrong
-    Column("mended_text", Text),  # with a likelier word of near-equal sound, which changes the answer
-    Column("mended_intent_id", Integer),
-    Column("familiarity", Float),  # likeness to the nearest training text, from 0 to 1
-    Column("rare", Boolean),  # true if it has a character that training hardly had
-    Column("map_x", Float),
-    Column("map_y", Float),
-    Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
-)
-
-analyses = Table(
-    "analyses",
-    metadata,
-    part_of("dataset", primary_key=True),
-    Column("state", JSON, nullable=False),  # see db.models.about.EvidenceState
-)
-
 # This is what a behavioural test did to a sample, where that changed the run's answer.
 failures = Table(
     "failures",
@@ -80,15 +50,6 @@ failures = Table(
     Column("turn_id", Integer, primary_key=True),
     Column("text", Text, nullable=False),  # the changed turn, or the last turn of the changed history
     Column("intent_id", Integer, nullable=False),
-)
-
-# Twins are samples with the same words after the same history. Those with no twin have no row.
-twins = Table(
-    "twins",
-    metadata,
-    part_of("turn", primary_key=True),
-    Column("first_turn_id", Integer, nullable=False),  # names the group
-    Index(None, "first_turn_id"),
 )
 
 # This records each change to what a model reads, so that work begun before it can tell; see db.queries.freshness.

@@ -1,0 +1,1 @@
+"""Defines the commands about dialogues, labels, intents and names."""

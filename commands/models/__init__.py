@@ -1,0 +1,1 @@
+"""Defines the commands that train, run and examine models."""

@@ -1,0 +1,80 @@
+"""Defines the commands that manage a dataset's runs."""
+
+from pathlib import Path
+
+from commands.models.evaluation import refreshed, remark_repeats
+from commands.options import Commands, DatasetName, Db, Device, Overwrite, RunId
+from commands.printing import print_table, remark, require_free, write_file
+from db.data.datasets import Dataset, dataset_named
+from db.models import predictions, runs
+from db.models.runs import chosen_run
+from gisnn.errors import InputError
+from workflows.models import runs as models
+from workflows.models.standings import standing_of
+from workflows.workspace import open_store
+
+app = Commands()
+model_app = Commands(help="List, switch, move and delete runs.", no_args_is_help=True)
+app.add_typer(model_app, name="model")
+
+_OTHER_FORMATS = (
+    ".onnx .pt .pth .ckpt .bin .pkl .pickle .joblib .h5 .keras .pb .tflite .mlmodel .gguf .npz .json .zip .gz"
+)
+
+
+@model_app.command("list")
+def list_runs(dataset: Dataset, device: Device = None) -> None:
+    """List the runs, each scored on today's test split."""
+    found = [standing_of(dataset, refreshed(dataset, run, device)) for run in runs.all_runs(dataset)]
+    rows = [
+        (
+            one.run.id,
+            one.run.model,
+            "yes" * one.run.active,
+            one.scores and one.scores.accuracy,
+            one.repeats and one.repeats.dialogues,
+            one.repeats and one.repeats.accuracy,
+            one.run.about.gate_auroc,
+            "today's labels" if one.measured else "earlier labels",
+            one.changed,
+        )
+        for one in found
+    ]
+    scores = ["test accuracy", "repeats", "without them", "gate AUROC", "measured on"]
+    print_table(["run", "model", "active", *scores, "labels changed since"], rows)
+
+
+@model_app.command()
+def activate(dataset: Dataset, run: int) -> None:
+    """Make a run the active one."""
+    predictions.activate(dataset, run)
+
+
+@model_app.command()
+def delete(dataset: Dataset, run: int) -> None:
+    """Delete a run that is not the active one."""
+    predictions.delete_run(dataset, run)
+
+
+@model_app.command("export")
+def export_model(dataset: Dataset, file: Path, run: RunId = None, overwrite: Overwrite = False) -> None:
+    """Write a run's model as a safetensors file, for `gisnn.load` or another workspace."""
+    if file.suffix.lower() in _OTHER_FORMATS.split():
+        better = file.with_suffix(".safetensors")
+        raise InputError(f"A model is exported as safetensors, which {file} would misname. Call it {better}.")
+    chosen = chosen_run(dataset, run)
+    require_free(file, overwrite=overwrite)
+    write_file(file, models.export_model(dataset, chosen), dataset.store)
+
+
+@model_app.command("import")
+def import_model(file: Path, device: Device = None, db: Db = None, dataset: DatasetName = "default") -> None:
+    """Add a model file as a run, and score the dataset with it. It becomes active if it knows every label's intent."""
+    store = open_store(db)
+    run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
+    opened = dataset_named(store, dataset)
+    run = refreshed(opened, chosen_run(opened, run_id), device)
+    print(f"Run {run.id}: {run.title}, imported.")
+    remark_repeats(opened, run)
+    if not run.active:
+        remark(f"It is not active, since it lacks some of the dataset's intents. See `gisnn model activate {run.id}`.")

@@ -1,0 +1,8 @@
+"""Pretrained encoders and their vectors."""
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""The served run and must-pass cases."""
+
+revision = "0017"
+down_revision = "0016"
+
+
+def upgrade() -> None:
+    pass

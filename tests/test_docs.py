@@ -8,8 +8,10 @@ import pytest
 from typer.main import get_command
 
 import cli
+from db.schema import workspace
 from gisnn.formats import ReadOptions
 from tests.conftest import ROOT
+from tests.contents import metadata
 
 PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 GISNN = get_command(cli.app)

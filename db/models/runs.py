@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, func, select
 
@@ -13,16 +13,37 @@ from db.queries.spans import stands
 from db.schema.data import labels, turns
 from db.schema.evidence import analyses
 from db.schema.runs import edits, predictions, runs, weights
+from db.schema.serving import servings, verdicts
 from db.schema.spans import span_log
 from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.predictor import Capabilities
 from gisnn.recipes import RECIPES, TABLE_4
 
+Outcome = Literal["passed", "unproven", "held"]
+"""A new run was served, or was served though validation had too little to judge it by, or was held back."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+
+
+@dataclass(frozen=True)
+class Serving:
+    """A Serving says which run the API answers with, and how that came about."""
+
+    run_id: int
+    chosen: bool  # whether a person went back to it, or asked for an outside model
+    since: datetime
+    best_run: int  # on validation, of those served since a person last asked for one; it may have been deleted
+    way_back: int | None  # the last other run that was served
+
 
 @dataclass(frozen=True)
 class Run:
-    """A Run is as it was when it was read. Its last two fields say what its dataset had at that moment."""
+    """A Run is as it was when it was read. Its last three fields say what its dataset had at that moment."""
 
     id: int
     model: str
@@ -35,6 +56,7 @@ class Run:
     about: About
     evidence: EvidenceState
     edit_mark: int
+    served: bool
 
     @property
     def title(self) -> str:
@@ -80,15 +102,53 @@ def all_runs(dataset: Dataset) -> list[Run]:
 def runs_in(connection: Connection, dataset_id: int) -> list[Run]:
     last_edit = select(func.coalesce(func.max(edits.c.id), 0)).filter_by(dataset_id=dataset_id).scalar_subquery()
     state = select(analyses.c.state).filter_by(dataset_id=dataset_id).scalar_subquery()
-    query = select(*runs.c[*list(Run.__annotations__)[:-2]], state, last_edit).filter_by(dataset_id=dataset_id)
-    return [
-        Run(*own, record_from(Capabilities, can), record_from(About, about), record_from(EvidenceState, state), edit)  # type: ignore[call-arg]
-        for *own, can, about, state, edit in connection.execute(query.order_by(runs.c.id.desc()))
-    ]
+    served = select(servings.c.run_id).filter_by(dataset_id=dataset_id).order_by(servings.c.id.desc()).limit(1)
+    of_dataset = (state, last_edit, runs.c.id.is_not_distinct_from(served.scalar_subquery()))
+    query = select(*runs.c[*list(Run.__annotations__)[:-3]], *of_dataset).filter_by(dataset_id=dataset_id)
+    found = []
+    for *own, can, about, evidence, edit, is_served in connection.execute(query.order_by(runs.c.id.desc())):
+        records = record_from(Capabilities, can), record_from(About, about), record_from(EvidenceState, evidence)
+        found.append(Run(*own, *records, edit, is_served))  # type: ignore[call-arg]
+    return found
 
 
 def active_run(dataset: Dataset) -> Run | None:
     return next((run for run in all_runs(dataset) if run.active), None)
+
+
+def served_run(dataset: Dataset) -> Run | None:
+    """Gives the run that the API answers with. There is none until the guard or a person has served one."""
+    return next((run for run in all_runs(dataset) if run.served), None)
+
+
+def serving_of(dataset: Dataset) -> Serving | None:
+    with dataset.store.read() as connection:
+        return serving_in(connection, dataset.id)
+
+
+def serving_in(connection: Connection, dataset_id: int) -> Serving | None:
+    latest = select(servings).filter_by(dataset_id=dataset_id).order_by(servings.c.id.desc()).limit(1)
+    if not (last := connection.execute(latest).first()):
+        return None
+    before = connection.execute(latest.where(servings.c.run_id != last.run_id)).first()
+    return Serving(last.run_id, last.chosen, last.created_at, last.best_run, before.run_id if before else None)
+
+
+def needed_for_serving(connection: Connection, dataset_id: int) -> set[int]:
+    """Gives the runs that no tidying may remove: the served one, the way back, and the best that the guard knows."""
+    now = serving_in(connection, dataset_id)
+    return {id for id in (now.run_id, now.way_back, now.best_run) if id} if now else set()
+
+
+def require_unserved(connection: Connection, dataset_id: int, run_id: int) -> None:
+    if (now := serving_in(connection, dataset_id)) and now.run_id == run_id:
+        raise InputError("Run {run} is the served one. Serve another before you delete it.", run=run_id)
+
+
+def verdicts_of(dataset: Dataset) -> dict[int, Verdict]:
+    """Gives what the guard decided about each run that it has judged, by the run's id."""
+    query = select(verdicts).join(runs).where(runs.c.dataset_id == dataset.id)
+    return {run_id: Verdict(*verdict) for run_id, *verdict in dataset.store.rows(query)}
 
 
 def chosen_run(dataset: Dataset, run_id: int | None = None) -> Run:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gisnn.dialogue import Speaker
+from gisnn.errors import InputError
 from gisnn.spans import Span, Spans
 from gisnn.text.keys import Floats, Ints
 
@@ -19,10 +20,13 @@ class Prediction:
     topic_shift: float | None = None  # probability that the topic differs too; never above `shift`
     unread: int = 0  # characters at the end of the turn that the model did not read
     spans: list[Span] | None = None  # None where the model has no slots
+    under_threshold: bool | None = None  # whether `intent` is less likely than the model's threshold, if it has one
 
     def as_json(self) -> dict[str, Any]:
-        """Gives the prediction as `gisnn predict` prints it, which is with `spans` only where the model has slots."""
+        """Gives the prediction as `gisnn predict` prints it: `spans` takes slots, and `under_threshold` a threshold."""
         fields = vars(self).copy()
+        if self.under_threshold is None:
+            del fields["under_threshold"]
         if (spans := fields.pop("spans")) is not None:
             fields["spans"] = [span.as_json() for span in spans]
         return fields
@@ -40,16 +44,25 @@ class Scores:
     topic_shift: Floats = field(kw_only=True)
     unread: Ints = field(kw_only=True)
     spans: list[Spans] | None = field(default=None, kw_only=True)  # None without slots, or if they were declined
+    threshold: float | None = field(default=None, kw_only=True)  # for rejecting an unsure answer
 
     def predictions(self) -> list[Prediction]:
         best = self.probabilities.argmax(1).tolist()
         columns: list[list] = [*map(or_none, (self.gate, self.shift, self.topic_shift)), self.unread.tolist()]
-        if self.spans is not None:
-            columns.append(list(map(list, self.spans)))
+        columns.append([None] * len(best) if self.spans is None else list(map(list, self.spans)))
+        if self.threshold is not None:
+            columns.append((self.probabilities.max(1).astype(np.float64) < self.threshold).tolist())
         return [
             Prediction(self.intents[at], dict(zip(self.intents, row, strict=True)), *others)
             for at, row, *others in zip(best, self.probabilities.tolist(), *columns, strict=True)
         ]
+
+
+def checked_threshold(value: Any) -> float | None:
+    """Gives a rejection threshold, or None for none, and refuses any other value."""
+    if value is not None and not (isinstance(value, int | float) and 0 < value <= 1):
+        raise InputError("A threshold is a confidence above 0 and up to 1, not {value!r}.", value=value)
+    return None if value is None else float(value)
 
 
 def log_odds(logits: Floats, intents: Ints) -> Floats:
@@ -103,3 +116,4 @@ class Explanation:
     attribution: Attribution | None
     topic_shift: float | None = None
     spans: list[Span] | None = None  # the last turn's; None where the model has no slots
+    under_threshold: bool | None = None  # None where the model has no threshold

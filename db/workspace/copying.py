@@ -9,7 +9,7 @@ from sqlalchemy.exc import SAWarning
 from db.backends import Backend
 from db.schema.workspace import version
 
-_TOGETHER = 20_000
+_TOGETHER, _TOGETHER_BYTES = 20_000, 2**24
 
 
 def copy_tables(
@@ -23,7 +23,7 @@ def copy_tables(
         if table.name not in ("labels", "span_log"):  # which go only with their turns
             target.execute(delete(table))
     for table in own:
-        size = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else _TOGETHER
+        size = _rows_together(source, theirs[table.name])
         columns = [theirs[table.name].c[name] for name in table.c.keys()]  # noqa: SIM118
         query = select(*(cast(one, Text) if isinstance(one.type, Text) else one for one in columns))
         query = query.order_by(*theirs[table.name].primary_key).execution_options(yield_per=size)
@@ -34,6 +34,13 @@ def copy_tables(
             if last := max(highest, *(ids.get(table.name, 0) for ids in last_ids)):
                 backend.set_last_id(target, table.name, last)
     backend.survey(target, *own)
+
+
+def _rows_together(connection: Connection, table: Table) -> int:
+    """Says how many rows to copy at a time, so that even the table's largest fit in memory."""
+    binary = [column for column in table.c if isinstance(column.type, LargeBinary)]
+    largest = sum(connection.scalar(select(func.max(func.length(column)))) or 0 for column in binary)
+    return min(_TOGETHER, max(_TOGETHER_BYTES // (largest + 1), 1))
 
 
 def stored_tables(connection: Connection) -> list[Table]:

@@ -11,6 +11,12 @@ def kind_titles() -> dict[str, str]:
         "misled_by_context": _("Misled by context"),
         "sound_alike": _("Recognition error"),
         "suspect_label": _("Suspect label"),
+        "contradicted": _("Contradicting labels"),
+        "misheard_name": _("Misheard name"),
+        "unknown_name": _("Unknown name"),
+        "strong_word": _("Strong word"),
+        "few_examples": _("Few examples"),
+        "overlap": _("Overlapping intents"),
         "unfamiliar": _("Unfamiliar"),
     }
 
@@ -26,11 +32,7 @@ def kind_choices() -> dict[str, str]:
 
 def kind_meanings() -> dict[str, str]:
     return {
-        "needs_context": _(
-            "Wrong from the last turn alone and right with the history, which adds {points:.0f} points or more to "
-            "the label.",
-            points=100 * MARGIN,
-        ),
+        "needs_context": _("Its own words do not tell its intent, and an earlier turn does."),
         "misled_by_context": _(
             "Right from the last turn alone and wrong with the history, which takes {points:.0f} points or more from "
             "the label.",
@@ -38,19 +40,50 @@ def kind_meanings() -> dict[str, str]:
         ),
         "sound_alike": _("A likelier word of near-equal sound puts it right."),
         "suspect_label": _("Models that never saw the sample agree against its label."),
-        "unfamiliar": _("Nothing like it was in training."),
+        "contradicted": _("Training gives the same or nearly the same words another label."),
+        "misheard_name": _("Its intent rests on a name that sounds like a known one, but is written otherwise."),
+        "unknown_name": _("Its intent rests on a name that neither training nor a name list has."),
+        "strong_word": _("It has a word that nearly always goes with another intent in training."),
+        "few_examples": _("Its intent has far fewer training samples than the others."),
+        "overlap": _("It lies between two intents whose training samples resemble each other."),
+        "unfamiliar": _("Training has hardly any of its words."),
         "unexplained": _("Wrong, and no kind fits by a safe margin."),
     }
 
 
 def kind_remedies() -> dict[str, str]:
     return {
-        "needs_context": _("Use a model that reads the history, and label more short follow-ups."),
+        "needs_context": _("Label more short follow-ups, and use a model that reads the history."),
         "misled_by_context": _("Label more dialogues in which the intent shifts."),
         "sound_alike": _("Label the misheard forms, and give the recogniser these words."),
         "suspect_label": _("Review these labels, then retrain."),
+        "contradicted": _("Decide which label these words have, and give it to all of them."),
+        "misheard_name": _("Put the names that were meant in a name list, and give them to the recogniser."),
+        "unknown_name": _("Add a name list that has these names."),
+        "strong_word": _("Label counter-examples: samples that have the word and another intent."),
+        "few_examples": _("Label more samples of these intents."),
+        "overlap": _("Merge the two intents, or describe how they differ and relabel by that."),
         "unfamiliar": _("Label more samples like these, or add a name list."),
-        "unexplained": _("Look for a pattern under Confusions and Slices."),
+        "unexplained": _("Read them by pattern."),
+    }
+
+
+def history_titles() -> dict[str, str]:
+    """Names what a run did with a sample's history."""
+    return {
+        "used": _("Used the history"),
+        "ignored": _("Ignored the history"),
+        "misled": _("Misled by the history"),
+        "not_needed": _("Right without the history"),
+    }
+
+
+def history_meanings() -> dict[str, str]:
+    return {
+        "used": _("The turn needs context. The run is wrong from the turn alone, and right with the history."),
+        "ignored": _("The turn needs context. The run gives the same wrong answer with the history as without it."),
+        "misled": _("The history changes the run's answer to a wrong one."),
+        "not_needed": _("The turn needs context, but the run's guess from the turn alone happens to be right."),
     }
 
 

@@ -95,26 +95,69 @@ unlike = _e.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_
 
 _suspect = (_label != _e.suggested_intent_id) & (_label != fair) & (doubt >= DOUBTFUL)
 _suspect &= ~unlike  # models that have seen nothing like it say nothing about its label
+examined = _e.figures.is_not(None)
+"""Is true of a sample whose causes have been sought. Release 0.4.0 stored evidence without them."""
+
+
+def _label_of(turn_id: ColumnElement[int]) -> ColumnElement[int]:
+    """Gives another turn's current label. The CASE spares the lookup where there is no such turn."""
+    named = turns.alias()
+    label = select(named.c.intent_id).where(named.c.id == turn_id).correlate_except(named).scalar_subquery()
+    return case((turn_id.is_not(None), label))
+
+
+def _pulls_to(intent_id: ColumnElement[int]) -> ColumnElement[bool]:
+    """Is true where evidence points away from the label. It explains an error only if it points to the answer given."""
+    return (intent_id != _label) & or_(judged.is_(None), ~wrong, judged == intent_id)
+
+
+_earlier_stands = func.coalesce(_label_of(_e.earlier_turn_id), _e.earlier_intent_id) == _e.earlier_intent_id
+_depends = case((_label == _e.context_intent_id, _earlier_stands), else_=False)
+_needs_context = case((examined, _depends), else_=helped(_label, fair, alone, gain))
+
+own_alone = case(
+    (learned, case((_p.fair_intent_id == _e.fair_intent_id, _e.alone_intent_id))), else_=_p.alone_intent_id
+)
+"""This is `judged` without the history. It is null for a run that reads none, or that cannot be asked."""
+
+_own_loss = case((learned, _e.loss), else_=_p.loss)
+_misled = misled(_label, judged, own_alone, _own_loss)
+_name_decides = _e.new_name.is_not(None) & _label.is_distinct_from(_e.cued_intent_id) & _label.is_not(None)
+_first, _second = _e.overlap_intent_id, _e.second_overlap_intent_id
+
 RULES: dict[str, ColumnElement[bool]] = {
-    "needs_context": helped(_label, fair, alone, gain),
-    "misled_by_context": misled(_label, fair, alone, loss),
+    "needs_context": _needs_context,
+    "misled_by_context": _misled,
     "sound_alike": _label == _e.mended_intent_id,
     "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
-    "unfamiliar": (wrong | (_label != fair)) & unlike,
+    "contradicted": _pulls_to(_label_of(_e.witness_turn_id)) | _pulls_to(_label_of(_e.second_witness_turn_id)),
+    "misheard_name": _name_decides & _e.meant_name.is_not(None),
+    "unknown_name": _name_decides & _e.meant_name.is_(None),
+    "strong_word": _pulls_to(_e.word_intent_id),
+    "few_examples": _label == _e.scarce_intent_id,
+    "overlap": _pulls_to(case((_label == _first, _second), (_label == _second, _first))),
+    "unfamiliar": _label.is_not(None) & case((examined, _e.unseen.is_not(None)), else_=unlike),
 }
 KINDS = tuple(RULES)
 CAUSES = (*KINDS, UNEXPLAINED)
-FROM_SCORING = KINDS[:2]
+FROM_SCORING = ("misled_by_context",)
 """These are the kinds that a run can tell by itself, outside the training split, before any analysis."""
 
-# No rule holds of a sample that every model gets right, and most are such.
-_missed = or_(wrong, _label != fair, _label != alone, _e.mended_intent_id.is_not(None))
+FROM_FOLDS = ("sound_alike", "suspect_label")
+"""These take cross-validation. The other kinds are counted in the data."""
 
-kind = case((_missed, case(*((rule, name) for name, rule in RULES.items()))))
-"""This is the first kind that applies."""
+HISTORY: dict[str, ColumnElement[bool]] = {
+    "used": _needs_context & ~wrong & (own_alone != _label),
+    "ignored": _needs_context & wrong & (own_alone == judged),
+    "misled": _misled | (_needs_context & wrong & (own_alone != judged)),
+    "not_needed": _needs_context & ~wrong & (own_alone == _label),
+}
+"""These say what one run did with the history of a sample that depends on it, or that the history led astray."""
 
 _bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
-kind_bits = case((_missed, _bits), else_=0)
+_has_evidence = _e.turn_id.is_not(None) | (_p.fair_intent_id != _p.alone_intent_id)  # most of a large dataset has none
+kind_bits = case((_has_evidence, _bits), else_=0)
+has_kind = kind_bits > 0
 
 
 def kinds_in(bits: int) -> tuple[str, ...]:
@@ -123,5 +166,5 @@ def kinds_in(bits: int) -> tuple[str, ...]:
 
 def of_kinds(names: tuple[str, ...]) -> ColumnElement[bool]:
     """Is true of a sample of one of these CAUSES. The name "none" means any sample without a kind, right or wrong."""
-    rules = RULES | {UNEXPLAINED: wrong & kind.is_(None), "none": kind.is_(None)}
+    rules = RULES | {UNEXPLAINED: case((wrong, ~has_kind), else_=False), "none": ~has_kind}
     return or_(*(rules[name] for name in names))

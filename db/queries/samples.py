@@ -13,7 +13,7 @@ from db.models.runs import Run
 from db.queries import kinds
 from db.queries.expressions import inlined, truncated
 from db.queries.filtering import Filter, conditions
-from db.queries.kinds import UNEXPLAINED, judged, kind
+from db.queries.kinds import UNEXPLAINED, judged
 from db.queries.scans import NULL, columns, joined, remembered, scan, span
 from db.schema.data import dialogues, turns
 from db.schema.evidence import evidence
@@ -171,7 +171,7 @@ def listed_ids(dataset: Dataset, run: Run | None, filter: Filter, order: str) ->
 
 
 def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:
-    return find(dataset, run, Filter(), kinds.wrong | kind.is_not(None))
+    return find(dataset, run, Filter(), kinds.wrong | kinds.has_kind)
 
 
 def by_doubt(dataset: Dataset, run: Run, limit: int | None = None) -> list[Sample]:

@@ -1,6 +1,6 @@
 """Defines the tables of what the analysis finds about samples, apart from any run."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text
 
 from db.schema.base import metadata, part_of
 
@@ -25,6 +25,22 @@ evidence = Table(
     Column("map_x", Float),
     Column("map_y", Float),
     Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
+    # The rest is counted in the training split, and needs no model. See analysis.causes.
+    Column("earlier_turn_id", Integer),  # the earlier user turn that bears most on it
+    Column("earlier_intent_id", Integer),  # that turn's label, or else what its words read as
+    Column("context_intent_id", Integer),  # the intent that only the history gives it
+    Column("witness_turn_id", Integer),  # a training sample with nearly the same words, and their commonest label
+    Column("second_witness_turn_id", Integer),  # one with their next label, if that is common too
+    Column("cued_intent_id", Integer),  # an intent that its words point to, apart from `new_name`
+    Column("word_intent_id", Integer),  # the intent that `word` points to
+    Column("scarce_intent_id", Integer),  # its label, if training had few samples of that
+    Column("overlap_intent_id", Integer),  # two intents that overlap, and that it lies between
+    Column("second_overlap_intent_id", Integer),
+    Column("word", Text),  # the word or phrase in it that points most strongly to one intent
+    Column("new_name", Text),  # a name in it that neither training nor a name list has
+    Column("meant_name", Text),  # a known name that sounds like `new_name`
+    Column("unseen", Text),  # words in it that training lacks, where they make up most of it
+    Column("figures", JSON(none_as_null=True)),  # the counts behind these; it is null until they have been sought
 )
 
 analyses = Table(
@@ -32,6 +48,14 @@ analyses = Table(
     metadata,
     part_of("dataset", primary_key=True),
     Column("state", JSON, nullable=False),  # see db.models.about.EvidenceState
+)
+
+# This is what the fold networks said of each sample, kept so that a correction need not train them again.
+network_answers = Table(
+    "network_answers",
+    metadata,
+    part_of("dataset", primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # Twins are samples with the same words after the same history. Those with no twin have no row.

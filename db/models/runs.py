@@ -8,11 +8,12 @@ from sqlalchemy import Connection, func, select
 
 from db.data.datasets import Dataset, names_in
 from db.models.about import About, EvidenceState, Marks, record_from
+from db.models.weights import file_of
 from db.queries.expressions import unindexed
 from db.queries.spans import stands
 from db.schema.data import labels, turns
 from db.schema.evidence import analyses
-from db.schema.runs import edits, predictions, runs, weights
+from db.schema.runs import edits, predictions, runs
 from db.schema.serving import servings, verdicts
 from db.schema.spans import span_log
 from db.workspace.store import Store
@@ -174,8 +175,9 @@ def previous_run(dataset: Dataset, run: Run) -> Run | None:
     return min((other for other in all_runs(dataset) if other.id < run.id), key=distance, default=None)
 
 
-def model_file(store: Store, run_id: int) -> bytes:
-    return _found(store.scalar(select(weights.c.file).filter_by(run_id=run_id)), run_id)
+def model_file(store: Store, run_id: int, start: int = 0, end: int | None = None) -> bytes:
+    with store.read() as connection:
+        return _found(file_of(connection, run_id, start, end), run_id)
 
 
 def run_row(connection: Connection, run_id: int) -> Any:

@@ -84,6 +84,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "area": lambda _corners: _("An area of the map"),
         "fixed_since": lambda run: _("Fixed since run {run}", run=run),
         "broken_since": lambda run: _("Broken since run {run}", run=run),
+        "by_history": lambda _on: _("Decided by the history"),
         "annotated": lambda known: annotated_titles()[known],
         "slots": lambda names: _("Slot: {names}", names=" / ".join(names)),
         "slots_judged": lambda _on: _("Spans annotated and scored"),

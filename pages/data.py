@@ -1,4 +1,4 @@
-"""Draws the Data page, which imports, exports and deletes dialogues."""
+"""Draws the Data page, which imports, exports and deletes dialogues, and warns of faults in the dataset."""
 
 from functools import partial
 
@@ -13,6 +13,7 @@ from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
 from pages.views import address, session
 from pages.views.data.importing import finish_import, import_tab
+from pages.views.errors.warnings import warnings_tab
 from pages.views.explore import filters
 from pages.views.markup import download_button, notice, notice_next, reported
 from pages.views.session import Context
@@ -91,10 +92,19 @@ def delete_tab(context: Context) -> None:
 def main() -> None:
     context = session.current()
     st.title(_("Data"), anchor=False)
+    if not context.may("admin") and address.one("tab", ["warnings"]):  # The Errors page links here for everybody.
+        warnings_tab(context)
+        return
     context.dataset.store.require("admin")
-    titles = {"import": _("Import"), "export": _("Export"), "corpora": _("Public corpora"), "delete": _("Delete")}
-    tab = address.switch("tab", _("Section"), titles)
-    {"import": import_tab, "export": export_tab, "corpora": corpora_tab, "delete": delete_tab}[tab](context)
+    tabs = {
+        "import": (_("Import"), import_tab),
+        "warnings": (_("Warnings"), warnings_tab),
+        "export": (_("Export"), export_tab),
+        "corpora": (_("Public corpora"), corpora_tab),
+        "delete": (_("Delete"), delete_tab),
+    }
+    titles = {name: title for name, (title, _draw) in tabs.items()}
+    tabs[address.switch("tab", _("Section"), titles, clears=filters.ALL)][1](context)
 
 
 main()

@@ -14,7 +14,7 @@ from db.queries import kinds
 from db.queries.expressions import scrambled, truncated
 from db.queries.filtering import Filter, answer_of, conditions, corrected, topic_shifted
 from db.queries.kinds import CAUSES, UNEXPLAINED
-from db.queries.scans import columns, grouped, joined, remembered, scan
+from db.queries.scans import columns, grouped, joined, outlasting_labels, remembered, scan, span
 from db.schema.data import dialogues, turns
 from db.schema.evidence import evidence
 from db.schema.runs import predictions
@@ -56,6 +56,10 @@ class Changes:
     def __add__(self, other: "Changes") -> "Changes":
         return Changes(self.samples + other.samples, self.fixed + other.fixed, self.broken + other.broken)
 
+    @property
+    def net(self) -> int:
+        return self.fixed - self.broken
+
 
 @remembered
 def dataset_size(dataset: Dataset) -> DatasetSize:
@@ -69,6 +73,13 @@ def label_counts(dataset: Dataset) -> dict[int, int]:
     """Counts the turns that have each intent as their current label, by its id. History turns count, as in a merge."""
     query = select(_label, func.count()).where(turns.c.dataset_id == dataset.id, _label.is_not(None))
     return dict(dataset.store.rows(query.group_by(_label)))
+
+
+@outlasting_labels
+def has_history(dataset: Dataset, run: Run) -> bool:
+    """Says whether any sample follows another turn. The run only tells when samples have come or gone."""
+    query = joined(dataset, None, turns.c.id).where(turns.c.id.between(*span(dataset)), turns.c.position > 0)
+    return dataset.store.scalar(query.limit(1)) is not None
 
 
 @remembered

@@ -20,6 +20,7 @@ from db.schema.evidence import evidence
 from db.schema.runs import failures, predictions, slices
 from gisnn.dialogue import Split
 from gisnn.formats.limits import DIALOGUE_TURNS
+from gisnn.history import helped, misled
 
 OF_INTENTS = ("labels", "predicted", "before")
 """These are the fields of a filter that hold ids of intents."""
@@ -70,6 +71,7 @@ class Filter:
     area: tuple[float, ...] = ()  # x, y, x, y… of a polygon on the map
     fixed_since: int | None = None  # a run that got it wrong, where this one is right
     broken_since: int | None = None
+    by_history: bool = False  # with those two: the history helped the run that is right, or misled the other
     annotated: Literal["yes", "no"] | None = None  # whether its spans are known
     slots: tuple[str, ...] = ()  # of a labelled or a predicted span; with `slot_errors`, of the span that has the error
     slots_judged: bool = False  # the run's spans count as right or wrong here; the next two fields imply it
@@ -145,6 +147,11 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         wrong = kinds.wrong | has_error()
         return slots_judged(dataset) & _label.is_not(None) & (wrong if outcome == "wrong" else ~wrong)
 
+    def by_history(_on: bool) -> ColumnElement[bool]:
+        own, theirs = (helped, misled) if filter.fixed_since else (misled, helped)
+        other = (_other.c.run_id == (filter.fixed_since or filter.broken_since or 0)) & (_other.c.turn_id == turns.c.id)
+        return _moved(_p, own) | exists().where(other, _moved(_other.c, theirs)).correlate(turns)
+
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
@@ -180,11 +187,17 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "failed": failed,
         "fixed_since": lambda run: held_out & (_label == _p.intent_id) & (_label != answer_of(run)),
         "broken_since": lambda run: held_out & (_label != _p.intent_id) & (_label == answer_of(run)),
+        "by_history": by_history,
         "text": lambda text: _said(dataset, text, filter.regex),
         "slice": lambda id: _in_slice(dataset, id),
     }
     given = filter.narrowing
     return [rule(given[name]) for name, rule in rules.items() if name in given]
+
+
+def _moved(answers: Any, rule: Callable[..., Any]) -> ColumnElement[bool]:
+    """Applies `helped` or `misled` to the columns of a run's own predictions."""
+    return rule(_label, answers.intent_id, answers.alone_intent_id, answers.gain if rule is helped else answers.loss)
 
 
 def _members(dataset: Dataset) -> dict[str, list[int]]:

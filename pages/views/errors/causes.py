@@ -1,23 +1,17 @@
-"""Shows the causes of error, the costliest first, and their samples as in the paper's Table 4."""
+"""Shows the causes of error, the costliest first."""
 
 from dataclasses import replace
 from typing import Any
 
-from db.queries import samples
 from db.queries.counts import by_cause, of_slices
 from db.queries.filtering import Filter, filter_from
 from db.queries.kinds import FROM_SCORING
 from drawing.language import _
-from drawing.templating import render
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
-from gisnn.recipes import RECIPES, TABLE_4
 from pages.views.errors.selection import Selection
-from pages.views.explore import filters, listing
-from pages.views.explore.panel import sample_panel
-from pages.views.markup import notice, picker
-from workflows.diagnosis.analysis import with_models
+from pages.views.explore import filters
+from pages.views.markup import notice
 
-_PAGE = 6
 _CLOSE_CALL = 0.65
 _ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
 
@@ -53,26 +47,3 @@ def _leads(selection: Selection) -> list[tuple[Filter, str, int]]:
 def order_for(filter: Filter) -> str:
     kind = next(iter(filter.kinds), "")
     return "history_effect" if kind in FROM_SCORING else _ORDERS.get(kind, "most_sure")
-
-
-def table_4(selection: Selection, filter: Filter, total: int) -> dict[str, str]:
-    """Draws the table and the open sample, and gives that sample's place in Explore."""
-    context, offset = selection.context, filters.page_offset(total, _PAGE)
-    found = samples.find(selection.dataset, selection.run, filter, order=order_for(filter), offset=offset, limit=_PAGE)
-    opened = listing.opened_among(context, found)
-    if found:
-        table = render(
-            "errors/table_4",
-            errors=with_models(selection.dataset, selection.run, found),
-            models={name: RECIPES[name].title for name in TABLE_4},
-            open=opened and opened.turn_id,
-            colours=context.colours,
-            **listing.stepping(total, offset, _PAGE),
-        )
-        picker(table, listing.pick_sample, key="errors")
-        filters.pager(total, _PAGE)
-    else:
-        notice(_("No sample matches this filter."))
-    if opened:
-        sample_panel(context, opened)
-    return listing.place_of(opened, found, offset)

@@ -43,7 +43,16 @@ def queues(selection: Selection) -> Filter | None:
     return listed
 
 
-def verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) -> None:
+def order_for(filter: Filter) -> str:
+    return "text" if filter.twins else "doubt"
+
+
+def with_verdicts(selection: Selection, filter: Filter, total: int, order: str) -> dict[str, str]:
+    """Lists the samples, with the choice about the open one's label over it."""
+    return listing.browse(selection.context, filter, total, order, above=partial(_verdicts, listed=filter, order=order))
+
+
+def _verdicts(context: Context, sample: Sample, *, listed: Filter, order: str) -> None:
     """Shows the choice about the open sample, and under it the last decision, so that the buttons keep their place."""
     with st.container():  # It is always there, so that what follows keeps its place.
         _choice(context, sample, listed, order)

@@ -1,4 +1,4 @@
-"""Holds what every view of the Errors page works with."""
+"""Holds what every view works with: those of the Errors page, Compare, and the dataset's warnings."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -15,10 +15,13 @@ from pages.views.explore import filters
 from pages.views.markup import notice, picker
 from pages.views.session import Context
 
+Lister = Callable[["Selection", Filter, int, str], dict[str, str]]
+"""Draws a filter's samples, given their number and their order, and gives the open one's place in Explore."""
+
 
 @dataclass(frozen=True)
 class View:
-    """A View is one view of the page. The address's filter has two parts: the view's `picks`, and the scope.
+    """A View is a summary of samples over a list of some. The address's filter has two parts: `picks`, and the scope.
 
     The scope narrows the summary and the list alike. What is picked narrows only the list.
     """
@@ -27,14 +30,17 @@ class View:
     summary: Callable[["Selection"], Filter | None]  # draws, and says which samples to list
     picks: Collection[str]  # the fields of the filter that the summary's parts set
     split: str | None = "test"  # until the user chooses one; None if the view is always of the whole dataset
-    order: str = "most_sure"
+    order: Callable[[Filter], str] = lambda _listed: "most_sure"
     needs: tuple[str, ...] = ("scored",)  # the switches of the filter that every sample here must meet
+    lists: Lister | None = None  # draws the samples, in place of the usual list
+    gives_score: bool = False  # whether it shows the test score, which repeated dialogues flatter
+    lacking: str = ""  # says why the run cannot show it, if so
+    offered: bool = True  # false where the dataset has no use for it. Its address still answers
 
 
 @dataclass(frozen=True)
 class Selection:
     context: Context
-    run: Run
     view: View
     scope: Filter  # the samples that the summary counts
     picked: Filter  # the scope, and what the address picks within it
@@ -44,13 +50,19 @@ class Selection:
         return self.context.dataset
 
     @property
+    def run(self) -> Run:
+        """Gives the run on show. Only the dataset's warnings are drawn without one."""
+        assert self.context.run
+        return self.context.run
+
+    @property
     def scoped(self) -> tuple[Dataset, Run, Filter]:
         """Gives the first three arguments of a query that counts the scope's samples."""
         return self.dataset, self.run, self.scope
 
     @property
     def analysed(self) -> bool:
-        return self.run.evidence.cross_validated
+        return bool(self.context.run and self.run.evidence.cross_validated)
 
     def within(self, **fields: Any) -> Filter:
         """Gives the samples of the scope that have these fields. The view counts and lists only such filters."""
@@ -66,7 +78,7 @@ class Selection:
         """Replaces what is picked, and keeps the scope."""
         filters.go_to(query, self.view.picks)
 
-    def draw(self, template: str, listed: Filter, **values: Any) -> None:
+    def draw(self, template: str, listed: Filter | None, *, key: str = "summary", **values: Any) -> None:
         """Draws a template, in which `pick(**fields)` gives the attributes of an element that lists those samples.
 
         It takes intents by name, and a filter whose fields are picked as well.
@@ -80,7 +92,7 @@ class Selection:
             return Markup('data-pick="{}" tabindex="0"').format(filters.encoded(Filter(**fields))) + Markup(current)
 
         html = render(f"errors/{template}", pick=pick, colours=self.context.colours, **values)
-        picker(html, self.go_to, key="summary")
+        picker(html, self.go_to, key=key)
 
 
 def awaiting_analysis() -> None:

@@ -32,6 +32,9 @@ _RENAMED["labelled"] = "labelled_only"  # on the Label page, `labelled` is the b
 NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
 """This gives each field's name in the address."""
 
+ALL = (*NAMES.values(), *PLACE)
+"""These are all the parts of the address that a list of samples uses."""
+
 _OUTCOMES = ("wrong", "right", "unlabelled")
 _SWITCHES = [field for field in NAMES if getattr(Filter, field) is False]
 _IN_VIEW = ("outcome", "text", "regex", "labels", "predicted")
@@ -126,9 +129,9 @@ def encoded(filter: Filter) -> str:
     return urlencode(query_of(filter), doseq=True)
 
 
-def go_to(query: str, fields: Collection[str] = NAMES) -> None:
-    """Puts an `encoded` filter in the address, in place of these fields of the one there."""
-    _replace([*(NAMES[field] for field in fields), *PLACE], parse_qs(query, keep_blank_values=True))
+def go_to(query: str, fields: Collection[str] = NAMES, *dropped: str) -> None:
+    """Puts an `encoded` filter in the address, in place of these fields of the one there and of the `dropped` parts."""
+    _replace([*(NAMES[field] for field in fields), *PLACE, *dropped], parse_qs(query, keep_blank_values=True))
 
 
 def chips(

@@ -1,0 +1,71 @@
+"""Compares two runs on the held-out samples that both have answered: which is better, where, and why."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from analysis.scores.intervals import Difference, paired_test
+from db.data.datasets import Dataset
+from db.models.runs import Run
+from db.queries import counts, samples
+from db.queries.counts import Changes
+from db.queries.filtering import Filter
+
+_MOSTLY, _PARTLY = 0.5, 0.2  # of the lead, that the history must decide
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A Comparison counts as fixed what only `run` gets right, and as broken what only `other` does."""
+
+    run: Run
+    other: Run
+    whole: Changes
+    by_label: dict[str, Changes]  # the most changed first
+    by_kind: dict[str, Changes]  # "" is for the samples that have no kind
+    by_history: Changes  # those in which the history helped the run that is right, or misled the one that is wrong
+    difference: Difference
+    unanswered: int  # labelled held-out samples that are left out, since one of the runs has no answer
+
+    @property
+    def sign(self) -> int:
+        """Is 1 if `run` is ahead or level, and -1 if `other` is ahead."""
+        return 1 if self.whole.net >= 0 else -1
+
+    @property
+    def ranked(self) -> tuple[Run, Run]:
+        """Gives the run that is ahead, and then the one behind."""
+        return (self.run, self.other) if self.sign > 0 else (self.other, self.run)
+
+    def intents_won(self, sign: int) -> list[tuple[str, int]]:
+        """Gives the few labels on which `run` (1) or `other` (-1) leads by the most samples, with each lead."""
+        leads = [(name, sign * one.net) for name, one in self.by_label.items() if sign * one.net > 0]
+        return sorted(leads, key=lambda lead: -lead[1])[:_NAMED]
+
+    @property
+    def history(self) -> Literal["mostly", "partly", "no"] | None:
+        """Says how much of a real lead the history decides. It is None if neither run can be asked without it."""
+        asked = any(one.capabilities.callable and one.capabilities.history for one in self.ranked)
+        if not (asked and self.difference.significant):
+            return None
+        share = self.by_history.net / self.whole.net
+        return "mostly" if share >= _MOSTLY else "partly" if share >= _PARTLY else "no"
+
+
+def compare(dataset: Dataset, run: Run, other: Run, scope: Filter) -> Comparison:
+    by_label, by_kind, gains = counts.changes(dataset, run, other, scope)
+    whole = sum(by_label.values(), Changes())
+    decided = [Filter(fixed_since=other.id, by_history=True), Filter(broken_since=other.id, by_history=True)]
+    fixed, broken = (one.samples for one in counts.of_slices(dataset, run, scope, decided))
+    held_out = tuple(split for split in scope.splits or ("val", "test") if split != "train")
+    labelled = samples.count(dataset, run, replace(scope, splits=held_out, scored=False, labelled=True))
+    return Comparison(
+        run,
+        other,
+        whole,
+        dict(sorted(by_label.items(), key=lambda row: -row[1].fixed - row[1].broken)),
+        by_kind,
+        Changes(fixed + broken, fixed, broken),
+        paired_test(gains, whole.samples),
+        labelled - whole.samples if held_out else 0,
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from drawing.intents import IntentStyles
 from drawing.language import _
-from drawing.terms import kind_choices, slot_error_titles, split_titles, test_titles, twin_titles
+from drawing.terms import history_titles, kind_choices, slot_error_titles, split_titles, test_titles, twin_titles
 
 _OPEN_ENDED = 99_999
 
@@ -66,6 +66,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "splits": lambda names: " / ".join(split_titles()[name] for name in names),
         "imports": lambda ids: " / ".join(map(known.brought, ids)),
         "kinds": lambda names: " / ".join(kind_choices()[name] for name in names),
+        "history": lambda use: history_titles()[use],
         "confidence": lambda span: _("Confidence {low:.2f}–{high:.2f}", low=span[0], high=span[1]),
         "gated": lambda _on: _("Has a gate value"),
         "gate": lambda span: _("Gate value {low:.2f}–{high:.2f}", low=span[0], high=span[1]),

@@ -52,6 +52,7 @@ class Filter:
     splits: tuple[Split, ...] = ()
     imports: tuple[int, ...] = ()  # those that brought the turn
     kinds: tuple[str, ...] = ()  # see `db.queries.kinds.of_kinds`
+    history: str | None = None  # what the run did with it, among `db.queries.kinds.HISTORY`
     confidence: tuple[float, float] = (0.0, 1.0)
     gated: bool = False  # it has a gate value, which takes a history and a model with a gate
     gate: tuple[float, float] = (0.0, 1.0)
@@ -165,6 +166,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "topics": lambda names: _label.in_(of_topics(names)),
         "predicted": lambda ids: kinds.judged.in_(named(ids)),
         "kinds": kinds.of_kinds,
+        "history": kinds.HISTORY.__getitem__,
         "confidence": lambda span: kinds.confidence.between(*span),
         "gated": lambda _: _p.gate.is_not(None),
         "gate": lambda span: _p.gate.between(*span),

@@ -3,9 +3,11 @@
 from db.queries import counts, samples
 from db.queries.counts import ErrorCount, bin_span
 from db.queries.filtering import Filter
+from db.queries.kinds import HISTORY
 from drawing.filters import shift_titles, topic_shift_titles
 from drawing.language import _
 from drawing.templating import render
+from drawing.terms import history_meanings, history_titles
 from gisnn.recipes import RECIPES, TABLE_4
 from pages.views.errors.scores import BINS, MATRIX, PAIRS
 from pages.views.errors.selection import Selection
@@ -17,8 +19,28 @@ from workflows.diagnosis.analysis import with_models
 _PAGE = 6
 
 
-def history(selection: Selection) -> Filter:
-    return selection.listed(outcome="wrong", kinds=("needs_context", "misled_by_context"))
+def history(selection: Selection) -> Filter | None:
+    """Shows how the run fares on the samples that depend on their history, and what it did with the history."""
+    parts = [Filter(), Filter(kinds=("needs_context",)), *(Filter(history=use) for use in HISTORY)]
+    whole, needing, *sizes = counts.of_slices(*selection.scoped, parts)
+    uses = {use: one.samples for use, one in zip(HISTORY, sizes, strict=True) if one.samples}
+    costliest = max(("ignored", "misled"), key=lambda use: uses.get(use, 0))
+    if costliest in uses:
+        listed = selection.listed(history=costliest)
+    else:
+        listed = selection.listed(kinds=("needs_context",), outcome="wrong" if needing.wrong else None)
+    selection.draw(
+        "history",
+        listed,
+        needing=needing,
+        others=ErrorCount(whole.samples - needing.samples, whole.wrong - needing.wrong),
+        uses=uses,
+        titles=history_titles(),
+        meanings=history_meanings(),
+        can=selection.run.capabilities,
+        analysed=selection.analysed,
+    )
+    return listed if needing.samples or uses or selection.picked != selection.scope else None
 
 
 def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dict[str, str]:

@@ -56,7 +56,7 @@ def _context_views(run: Run, *, offered: bool) -> dict[str, View]:
         "context": View(
             _("Use of the history"),
             context.history,
-            ("outcome", "kinds"),
+            ("outcome", "kinds", "history"),
             order=lambda _listed: "history_effect",
             lists=context.table_4,
             offered=offered,

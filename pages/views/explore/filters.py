@@ -10,7 +10,7 @@ import streamlit as st
 
 from db.data.datasets import intent_ids
 from db.queries.filtering import Filter
-from db.queries.kinds import TWINS
+from db.queries.kinds import HISTORY, TWINS
 from db.queries.slot_errors import SLOT_ERRORS
 from db.queries.spans import slot_names
 from drawing.filters import annotated_titles, describe, shift_titles, topic_shift_titles
@@ -57,6 +57,7 @@ def in_address(context: Context) -> Filter:
         splits=tuple(address.many("split", SPLITS)),
         imports=address.numbers("import"),
         kinds=tuple(address.many("kind", kind_choices())),
+        history=address.one("history", HISTORY),
         confidence=address.span("confidence"),
         gate=address.span("gate"),
         text=given.get("text", "").strip(),

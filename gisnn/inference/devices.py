@@ -49,13 +49,15 @@ def enough_memory() -> Iterator[None]:
         raise
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Trains in bfloat16 where the hardware has it. Stored probabilities never use it."""
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Computes in bfloat16 where the hardware has it. In scoring, only a pretrained encoder does."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 def in_parts(work: Callable[[slice], None], count: int, device: torch.device) -> None:

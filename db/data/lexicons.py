@@ -58,15 +58,22 @@ def change_lexicon(dataset: Dataset, title: str, *, add: Sequence[str] = (), rem
     New names go to the front. A list begins with its first name, and ends with its last.
     """
     with dataset.store.write() as connection:
-        names = _names(connection, dataset.id, title)
-        present = {*add, *remove}.intersection(names)
-        gone = present.difference(add)
-        added = [name for name in dict.fromkeys(add) if name not in present]
-        names = added + ([name for name in names if name not in gone] if gone else names)
-        if len(names) > LINES:
-            raise InputError("A name list holds at most {most:,} names, not {count:,}.", most=LINES, count=len(names))
-        if added or gone:
-            _save(connection, dataset.id, title, names)
+        return change_in(connection, dataset.id, title, add=add, remove=remove)
+
+
+def change_in(
+    connection: Connection, dataset_id: int, title: str, *, add: Sequence[str] = (), remove: Collection[str] = ()
+) -> Change:
+    """Does what `change_lexicon` does, within a transaction."""
+    names = _names(connection, dataset_id, title)
+    present = {*add, *remove}.intersection(names)
+    gone = present.difference(add)
+    added = [name for name in dict.fromkeys(add) if name not in present]
+    names = added + ([name for name in names if name not in gone] if gone else names)
+    if len(names) > LINES:
+        raise InputError("A name list holds at most {most:,} names, not {count:,}.", most=LINES, count=len(names))
+    if added or gone:
+        _save(connection, dataset_id, title, names)
     return Change(title, added, [name for name in dict.fromkeys(remove) if name in gone], len(names))
 
 

@@ -48,12 +48,12 @@ def restate(turn: Turn, intents: Mapping[str, int], log: Sequence[Logged], curre
     named: list[Statement] = [(intents[label.intent], label.annotator, label.time) for label in turn.labels]
     new = [one for one in named if one[:2] not in known and one[:2] not in given]
     held = [known[one[:2]] for one in named if one[:2] in known]
-    by_person = len(imported) < len(standing)
+    given_here = len(imported) < len(standing)
     if turn.intent is not None:
         wanted, latest = intents[turn.intent], new[-1][0] if new else imported[-1].intent_id if imported else None
-        echoes = (by_person and wanted == current) or any(one[0] == wanted and one[:2] in given for one in named)
+        echoes = (given_here and wanted == current) or any(one[0] == wanted and one[:2] in given for one in named)
         if wanted != latest and not echoes:
             new.append((wanted, None, None))
         elif wanted == latest and not new:
             held.append(imported[-1].id)
-    return Restated(new, held, by_person)
+    return Restated(new, held, any(entry.source == "person" for entry in standing))

@@ -62,7 +62,7 @@ class Item:
 @dataclass(frozen=True)
 class Happening:
     time: datetime | None
-    kind: str  # "label", "import", "settles", "flag", "mend", "spans" or "imported_spans"
+    kind: str  # "label", "import", "fix", "settles", "flag", "mend", "spans" or "imported_spans"
     annotator: str | None
     text: str  # the intent, the note, the new text, or each span as "slot: words"
     before: str | None  # the suggested intent, or the old text
@@ -144,7 +144,7 @@ def history(dataset: Dataset, turn_id: int, *, only: str | None = None) -> list[
     found = [
         Happening(
             entry.time,
-            "import" if entry.source == "import" else "settles" if entry.basis == "settles" else "label",
+            entry.source if entry.source != "person" else "settles" if entry.basis == "settles" else "label",
             entry.annotator,
             entry.intent,
             entry.suggested,

@@ -2,7 +2,7 @@
 
 Of each person only the latest label that is not undone counts. The current label is the latest of those that were
 not given blind; failing that, the commonest of the blind ones, the latest breaking a tie; failing that, the latest
-imported.
+that was imported or that an applied fix gave.
 """
 
 from collections.abc import Callable, Collection
@@ -209,6 +209,10 @@ def _require_unchanged(
         if source == "import":
             raise Outdated(
                 "An import has made this label {current!r} meanwhile, so your choice was not saved.", current=current
+            )
+        if source == "fix":
+            raise Outdated(
+                "A fix has made this label {current!r} meanwhile, so your choice was not saved.", current=current
             )
         raise Outdated(
             "{who} has made this label {current!r} meanwhile, so your choice was not saved.", who=who, current=current

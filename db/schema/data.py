@@ -85,7 +85,7 @@ labels = numbered_table(
     part_of("turn"),
     intent_column("intent_id"),  # null in an entry that undoes another
     Column("undoes", Integer),
-    Column("source", Text, nullable=False),  # "import" or "person"
+    Column("source", Text, nullable=False),  # "import", "person", or "fix" where a model chose it; see db.fixes
     Column("annotator", Text),
     intent_column("suggested_intent_id"),
     Column("event", Text, unique=True),  # chosen by the writer, so that a repeated write does nothing

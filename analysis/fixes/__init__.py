@@ -1,0 +1,1 @@
+"""Proposes fixes, and measures in trial trainings what each would buy."""

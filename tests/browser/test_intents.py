@@ -22,7 +22,9 @@ def test_an_intent_is_added_with_enter_and_given_a_topic_and_display_names(serve
     table = open_intents(serve, page)
     page.get_by_label("New intent").press_sequentially("pause")
     page.keyboard.press("Enter")
-    expect(page.get_by_label("Name", exact=True)).to_have_value("pause")
+    # For a moment the page has both intents' fields, and a locator that finds two fails without waiting.
+    expect(page.locator("input[aria-label=Name][value=pause]")).to_be_visible()
+    expect(page.get_by_label("Name", exact=True)).to_have_count(1)
     page.get_by_label("Shown in English").fill("Pause it")
     choose(page, "Topic", "music")
     page.get_by_role("button", name="Save changes").click()

@@ -86,6 +86,8 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "fixed_since": lambda run: _("Fixed since run {run}", run=run),
         "broken_since": lambda run: _("Broken since run {run}", run=run),
         "by_history": lambda _on: _("Decided by the history"),
+        "fix": lambda id: _("Errors that fix {id} aims at", id=id),
+        "fix_work": lambda id: _("Samples of fix {id}", id=id),
         "annotated": lambda known: annotated_titles()[known],
         "slots": lambda names: _("Slot: {names}", names=" / ".join(names)),
         "slots_judged": lambda _on: _("Spans annotated and scored"),

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, fa
 
 from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, unknown_intent
 from db.data.imports import brought_by
+from db.fixes.samples import aimed_at, worked_on
 from db.queries import kinds
 from db.queries.expressions import holds_text, inlined, mentions, unindexed
 from db.queries.patterns import matching_turns
@@ -73,6 +74,8 @@ class Filter:
     fixed_since: int | None = None  # a run that got it wrong, where this one is right
     broken_since: int | None = None
     by_history: bool = False  # with those two: the history helped the run that is right, or misled the other
+    fix: int | None = None  # a fix that aims at this error
+    fix_work: int | None = None  # a fix whose work is to label or review this sample
     annotated: Literal["yes", "no"] | None = None  # whether its spans are known
     slots: tuple[str, ...] = ()  # of a labelled or a predicted span; with `slot_errors`, of the span that has the error
     slots_judged: bool = False  # the run's spans count as right or wrong here; the next two fields imply it
@@ -157,6 +160,8 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
         "splits": turns.c.split.in_,
+        "fix": aimed_at,
+        "fix_work": worked_on,
         "imports": lambda ids: brought_by(dataset, ids),
         "outcome": outcomes.__getitem__,
         "labelled": lambda _: _label.is_not(None),

@@ -73,6 +73,8 @@ def in_address(context: Context) -> Filter:
         area=area if len(area) in range(6, 2 * _MAX_CORNERS + 1, 2) else (),
         fixed_since=address.number("fixed_since"),
         broken_since=address.number("broken_since"),
+        fix=address.number("fix"),
+        fix_work=address.number("fix_work"),
         annotated=address.one("annotated", ("yes", "no")),
         slots=tuple(dict.fromkeys(filter(None, given.get_all("slot")))),
         slot_errors=tuple(address.many("slot_error", SLOT_ERRORS)),

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from gisnn.outside.origin import Origin
+
 T = TypeVar("T")
 
 
@@ -15,6 +17,18 @@ class Marks:
     edit_mark: int = 0  # the dataset's last edit
     merges: int = 0  # how many of the model's outputs had been merged into another
     share: float = field(default=1, compare=False)  # of the dialogues, that the analysis covered
+
+
+@dataclass(frozen=True)
+class FileRead:
+    """A FileRead says what became of the rows of one file of predictions."""
+
+    name: str
+    rows: int  # that have an answer
+    matched: int  # samples that got one
+    unmatched: dict[str, int] = field(default_factory=dict)  # rows by reason; see `workflows.outside.matching`
+    examples: dict[str, str] = field(default_factory=dict)  # the id and turn of the first row with each reason
+    edit_mark: int = 0  # the dataset's last edit when it was read
 
 
 @dataclass(frozen=True)
@@ -32,9 +46,19 @@ class About:
     lexicons: list[str] = field(default_factory=list)
     lexicon_digest: int | None = None  # of those lists; see `db.data.lexicons.digest_of`
     teacher: str | None = None
+    encoder: dict[str, Any] | None = None  # the pretrained encoder under its network; see `gisnn.pretrained`
+    fine_tuned: bool = False  # whether training changed that encoder, which is then in the run's own file
+    automatic: bool = False  # whether labelling started its training, and no person; see `db.models.pruning`
+    kept: bool = False  # whether somebody has since chosen it or exported from it
+    threshold: float | None = None  # an answer with less confidence is marked as under it
     continued_from: int | None = None  # the run whose weights it started with
     continuations: int = 0  # since the last training from scratch
     drift: int = 0  # labels changed since then
+
+    # An outside model, which is also `imported`
+    outside: Origin | None = None
+    outputs: list[str] = field(default_factory=list)  # its own name for each of the run's `intent_ids`
+    files: list[dict[str, Any]] = field(default_factory=list)  # the fields of each `FileRead` that gave it answers
 
     # What was measured on it
     scored_merges: int = 0  # `Run.merges` when it scored the dataset
@@ -47,6 +71,7 @@ class About:
 
     # Its own analysis
     analysed: Marks | None = None  # set when that is complete
+    judged_by: str | None = None  # what gave its out-of-fold answers: "linear", or "networks" with the linear models
     weak_slices: list[dict[str, Any]] | None = None  # filters' fields
     slices_tested: int | None = None
 
@@ -60,6 +85,12 @@ class EvidenceState:
     first_edit_mark: int = 0  # the last edit when they were found for every sample
     label_mark: int | None = None  # the last log entry that cross-validation saw; None if there has been none
     mapped: bool = False
+    refined: bool = True  # false while only the linear models have judged; earlier releases stored no such stage
+    trained_label_mark: int | None = None  # the last log entry that the fold networks saw, if their answers are kept
+    drift: int = 0  # labels that had changed since then, when the doubts were last worked out
+    answered_marks: list[int] | None = None  # the last turn, edit and merges when the doubts were last worked out
+    span_mark: int = 0  # the span log's last entry at that time
+    lexicon_digest: int | None = None  # of the name lists at that time
     run: int | None = None  # the run whose analysis made the evidence, if it was one's
     weak_slices: list[dict[str, Any]] | None = None  # of that run, for later ones that have none of their own
     slices_tested: int | None = None
@@ -72,6 +103,7 @@ class EvidenceState:
 def record_from(kind: type[T], stored: Mapping[str, Any] | None) -> T:
     """Builds a record from stored JSON, which may also have keys that nothing reads."""
     values = {one.name: stored[one.name] for one in fields(kind) if stored and one.name in stored}  # type: ignore[arg-type]
-    if values.get("analysed"):
-        values["analysed"] = record_from(Marks, values["analysed"])
+    for name, inner in (("analysed", Marks), ("outside", Origin)):
+        if values.get(name):
+            values[name] = record_from(inner, values[name])
     return kind(**values)

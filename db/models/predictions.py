@@ -15,11 +15,13 @@ from sqlalchemy import Connection, Update, bindparam, delete, func, insert, sele
 from db.data.datasets import Dataset, ensure_dataset, ensure_intents, intent_ids_in
 from db.data.intent_uses import withdraw
 from db.models.about import About
+from db.models.allowances import disallow
 from db.models.edits import unchanged
-from db.models.runs import Run, chosen_run, run_row, runs_in
+from db.models.runs import Run, chosen_run, require_unserved, run_row, runs_in
+from db.models.weights import add_file
 from db.queries.scans import unscored
 from db.schema.data import turns
-from db.schema.runs import failures, predictions, runs, weights
+from db.schema.runs import failures, predictions, runs
 from db.schema.spans import predicted_spans
 from db.workspace.store import Store
 from gisnn.errors import InputError
@@ -67,26 +69,30 @@ def save_run(
         adding = insert(runs).values(dataset_id=dataset.id, active=False, label_mark=label_mark, turn_mark=0, **row)
         run_id: int = connection.execute(adding.returning(runs.c.id)).scalar_one()
         if file:
-            connection.execute(insert(weights).values(run_id=run_id, file=file))
-        _add(dataset, connection, run_id, intent_ids, scored, edit_mark)
+            add_file(connection, run_id, file)
+        add_rows(dataset, connection, run_id, intent_ids, scored, edit_mark)
         if activate or not earlier:
-            _make_active(connection, dataset.id, run_id)
+            make_active(connection, dataset.id, run_id)
     return run_id
 
 
 def activate(dataset: Dataset, run_id: int) -> None:
     run = chosen_run(dataset, run_id)
     with dataset.store.write() as connection:
-        _make_active(connection, dataset.id, run_row(connection, run.id).id)
+        make_active(connection, dataset.id, run_row(connection, run.id).id)
+        set_about(connection, run.id, kept=True)
 
 
 def delete_run(dataset: Dataset, run_id: int) -> None:
     """Deletes a run. The intents that an imported model brought go with it, unless something else now uses them."""
     run = chosen_run(dataset, run_id)
     with dataset.store.write() as connection:
+        require_unserved(connection, dataset.id, run.id)
         if not connection.execute(delete(runs).filter_by(id=run.id, active=False)).rowcount:
             raise InputError("Run {run} is the active one. Make another active before you delete it.", run=run.id)
         withdraw(connection, dataset.id, run.brought_intents)
+        if run.about.outside:
+            disallow(connection, run.about.outside)
 
 
 def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, whole: bool = False) -> None:
@@ -106,8 +112,8 @@ def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int,
             held_out = only(again, ~np.isnan(again["gain"]))  # the others keep their out-of-fold answers
             for names, part in ((_ANSWER, again), (_CONTEXT, held_out)):
                 update_rows(connection, _of_run(run), {name: part[name] for name in names}, run.intent_ids)
-            _note(connection, run.id, scored_merges=run.merges)
-        _add(dataset, connection, run.id, run.intent_ids, only(scored, ~known), edit_mark)
+            set_about(connection, run.id, scored_merges=run.merges)
+        add_rows(dataset, connection, run.id, run.intent_ids, only(scored, ~known), edit_mark)
 
 
 def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any) -> None:
@@ -118,7 +124,7 @@ def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: 
     with dataset.store.write() as connection:
         kept = unchanged(connection, dataset.id, scored["turn_id"], run.edit_mark)
         update_rows(connection, _of_run(run), only(scored, kept), intent_ids)
-        _note(connection, run.id, **about)
+        set_about(connection, run.id, **about)
 
 
 def save_failures(dataset: Dataset, run: Run, rows: Sequence[tuple[str, int, str, int]]) -> None:
@@ -132,7 +138,7 @@ def save_failures(dataset: Dataset, run: Run, rows: Sequence[tuple[str, int, str
 def note(dataset: Dataset, run: Run, **about: Any) -> None:
     """Sets these fields of the run's `About`."""
     with dataset.store.write() as connection:
-        _note(connection, run.id, **about)
+        set_about(connection, run.id, **about)
 
 
 def update_rows(connection: Connection, change: Update, columns: Columns, intent_ids: list[int]) -> None:
@@ -151,11 +157,11 @@ def _of_run(run: Run) -> Update:
     return update(predictions).filter_by(run_id=run.id)
 
 
-def _make_active(connection: Connection, dataset_id: int, run_id: int) -> None:
+def make_active(connection: Connection, dataset_id: int, run_id: int) -> None:
     connection.execute(update(runs).filter_by(dataset_id=dataset_id).values(active=runs.c.id == run_id))
 
 
-def _add(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], scored: Columns, mark: int) -> None:
+def add_rows(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], scored: Columns, mark: int) -> None:
     """Inserts predictions, except for the dialogues that have been edited since their texts were read, at `mark`."""
     scored = only(scored, unchanged(connection, dataset.id, scored["turn_id"], mark))
     if (found := scored.pop("spans", None)) is not None:
@@ -172,7 +178,7 @@ def _add(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], 
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))
 
 
-def _note(connection: Connection, run_id: int, **about: Any) -> None:
+def set_about(connection: Connection, run_id: int, **about: Any) -> None:
     changes = {name: value for name, value in asdict(About(**about)).items() if name in about}
     connection.execute(update(runs).filter_by(id=run_id).values(about=run_row(connection, run_id).about | changes))
 

@@ -26,7 +26,7 @@ predictions = Table(
     # No foreign key: checking one would scan this table for each turn deleted. The rows go with their run.
     Column("turn_id", Integer, primary_key=True),
     Column("intent_id", Integer, nullable=False),
-    Column("confidence", Float, nullable=False),
+    Column("confidence", Float),  # null where an outside model does not say
     Column("gate", Float),
     Column("shift", Float),
     Column("seen_intent_id", Integer),  # the turn's label when the run was trained
@@ -38,6 +38,9 @@ predictions = Table(
     Column("loss", Float),
     Column("fair_confidence", Float),
     Column("before_intent_id", Integer),  # how the run reads the previous user turn
+    # For an outside model, which of its own names it gave with and without history: a place in `About.outputs`, from 1.
+    Column("output", Integer),
+    Column("alone_output", Integer),
     sqlite_with_rowid=False,
 )
 

@@ -171,14 +171,18 @@ class Source:
         if at:
             self._first_places.setdefault(key, at)
 
-    def finish(self) -> Reading:
-        reading = self.reading
+    def note_counts(self) -> None:
+        """Adds a note for each thing that has been counted."""
         for key, count in self._counts.items():
             what = worded(key[0], **dict(key[1:]))
             if at := self._first_places.get(key):
                 self.note("{what}: {count:,}, the first in {place}.", what=what, count=count, place=self.where(at))
             else:
                 self.note("{what}: {count:,}.", what=what, count=count)
+
+    def finish(self) -> Reading:
+        reading = self.reading
+        self.note_counts()
         if not reading.dialogues and not reading.problems:
             raise self.error(sentences([Message("it holds no dialogues."), *reading.notes]))
         if self.implies_none and not any(turn.spans for dialogue in reading.dialogues for turn in dialogue.turns):

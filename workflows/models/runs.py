@@ -20,9 +20,11 @@ from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.messages import Message
 from gisnn.recipes import recipe_named
+from workflows.outside.calling import predictor_of
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
+    from gisnn.outside.model import OutsideModel
 
 _INTENTS_NAMED = 8
 
@@ -31,8 +33,20 @@ def device_setting(device: str | None = None) -> str | None:
     return device or os.environ.get("GISNN_DEVICE") or None
 
 
-def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
-    """Gives the run's model, which answers with the names and the topics that its intents have today."""
+def model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model | OutsideModel":
+    """Gives any callable run's model, which answers with the names that its intents have today.
+
+    It raises an InputError for a file of predictions, and for an outside model that has not been allowed here.
+    """
+    if run.about.outside:
+        return predictor_of(dataset, run, device_setting(device))
+    return own_model_of(dataset, run, device)
+
+
+def own_model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Model":
+    """Gives the model of a run that is not an outside one, with today's names and topics."""
+    if run.about.outside:
+        raise InputError("Run {run} is an outside model, whose weights the workspace does not have.", run=run.id)
     stored = _load(dataset.store, run, device_setting(device))
     return replace(stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset))
 
@@ -51,7 +65,9 @@ def export_model(dataset: Dataset, run: Run) -> bytes:
     from gisnn.inference.model import to_bytes
 
     dataset.store.require("admin")
-    return to_bytes(model_of(dataset, run, "cpu"))
+    data = to_bytes(own_model_of(dataset, run, "cpu"))
+    predictions.note(dataset, run, kept=True)
+    return data
 
 
 def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -> int:

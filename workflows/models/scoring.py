@@ -19,6 +19,7 @@ from db.models.about import About
 from db.models.predictions import Columns
 from db.models.runs import Run
 from db.queries import counts, freshness
+from db.queries.coverage import coverage_of
 from db.queries.filtering import Filter
 from db.queries.scans import unscored_after, unscored_dialogues
 from db.schema.data import turns
@@ -29,8 +30,9 @@ from gisnn.messages import Message
 from gisnn.predictor import Predictor
 from gisnn.progress import Progress, silent
 from workflows.models.repeats import repeats_of
-from workflows.models.runs import model_of
+from workflows.models.runs import device_setting, own_model_of
 from workflows.models.slot_scores import slot_scores_of
+from workflows.outside.calling import ask_missing
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
@@ -107,14 +109,17 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     """Scores the samples added or edited since the run last scored, or after a merge all of them.
 
     It costs nothing when there are none. For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
+    A run that cannot be called stays as it is.
     """
     run = runs.chosen_run(dataset, run.id)
     after = unscored_after(dataset, run)
     if (after is None and not run.merged_since_scoring) or not dataset.store.may("admin"):
         return run
+    if not run.capabilities.callable:
+        return run
     scope = [] if run.merged_since_scoring else [unscored_dialogues(dataset, run, after or 0)]
     score_dialogues(dataset, run, *scope, device=device, progress=progress)
-    if any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
+    if run.capabilities.gate and any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
         predictions.note(dataset, run, gate_spread=spread)
     return runs.chosen_run(dataset, run.id)
 
@@ -124,16 +129,25 @@ def score_dialogues(
 ) -> None:
     """Stores the run's missing answers in the dialogues that `scope` selects, or with no scope renews them all.
 
-    `scope` are conditions as for `snapshot`.
+    `scope` are conditions as for `snapshot`. An outside model's answers are never renewed, since it may have changed.
     """
-    model, taken = model_of(dataset, run, device), snapshot(dataset, *scope)
+    if run.about.outside:
+        if run.capabilities.callable:
+            ask_missing(dataset, run, *scope, device=device_setting(device), progress=progress)
+        return
+    model, taken = own_model_of(dataset, run, device), snapshot(dataset, *scope)
     scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
     scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
     predictions.add_predictions(dataset, run, scored, taken.edit_mark, whole=not scope)
 
 
 def is_measured(dataset: Dataset, run: Run) -> bool:
-    """Says whether the run's attention and gate were measured on today's test labels and topics."""
+    """Says whether the run's attention and gate were measured on today's test labels and topics.
+
+    An outside model has neither, so nothing is left to measure.
+    """
+    if run.about.outside:
+        return True
     names, topics = intent_names(dataset), intent_topics(dataset)
     sizes: Counter[str] = Counter()
     for label, _guess, _sure, size in counts.answers(dataset, run, "test", BINS):
@@ -143,7 +157,9 @@ def is_measured(dataset: Dataset, run: Run) -> bool:
 
 def measure(dataset: Dataset, run: Run, device: str | None = None) -> None:
     """Measures again how well the run's gate tells topic shifts, and how often its attention points rightly."""
-    model, corpus = model_of(dataset, run, device), snapshot(dataset, turns.c.split != "train").corpus
+    if run.about.outside:
+        return
+    model, corpus = own_model_of(dataset, run, device), snapshot(dataset, turns.c.split != "train").corpus
     predictions.note(dataset, run, **measurements(model, corpus))
 
 
@@ -175,6 +191,14 @@ def scores_of(dataset: Dataset, run: Run, split: Split = "test", *, imported: bo
 
 def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, Any]:
     current, imported = scores_of(dataset, run, split), scores_of(dataset, run, split, imported=True)
+    covered = coverage_of(dataset, run).labelled[split]
+    if current is None and covered.samples:
+        raise InputError(
+            "Run {run} has no answer for any of the {count:,} labelled samples of the {split} split.",
+            run=run.id,
+            count=covered.samples,
+            split=split,
+        )
     if current is None:
         raise InputError(
             "The {split} split of {dataset!r} has no labelled sample. Label or import some.",
@@ -192,6 +216,7 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
         "run": run.id,
         "model": run.model,
         "split": split,
+        "unanswered": covered.missing,
         "by_intent": _by_intent(dataset, run, split),
         **(slots.as_json() if slots else {}),
     }

@@ -1,4 +1,8 @@
-"""Puts runs side by side. A run has figures here only if they are of the same test samples as every other's."""
+"""Puts runs side by side.
+
+A run that can be called has figures here only if they are of all the test samples. One that cannot has those of the
+samples that it answers, and says how many it lacks.
+"""
 
 from dataclasses import dataclass
 
@@ -22,6 +26,7 @@ class Standing:
     measured: bool  # whether its attention and gate were measured on today's test labels and topics
     changed: int | None  # labels since its training; None for an imported model
     slots: SlotScores | None = None
+    unanswered: int = 0  # labelled test samples that its scores leave out, since it cannot be asked about them
 
 
 def labelled_test_samples(dataset: Dataset) -> int:
@@ -32,8 +37,9 @@ def labelled_test_samples(dataset: Dataset) -> int:
 def standing_of(dataset: Dataset, run: Run) -> Standing:
     scores = scores_of(dataset, run)
     changed = None if run.about.imported else len(changed_since(dataset, run))
-    if run.merged_since_scoring or (scores.n if scores else 0) != labelled_test_samples(dataset):
+    unanswered = labelled_test_samples(dataset) - (scores.n if scores else 0)
+    if run.capabilities.callable and (run.merged_since_scoring or unanswered):
         return Standing(run, True, None, None, None, False, changed)
     imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)
     measured, slots = is_measured(dataset, run), slot_scores_of(dataset, run)
-    return Standing(run, False, scores, imported, repeats, measured, changed, slots)
+    return Standing(run, False, scores, imported, repeats, measured, changed, slots, unanswered)

@@ -1,8 +1,14 @@
-"""Runs of models that were not trained here."""
+"""Lets a prediction lack a confidence, and keep the name that an outside model gave."""
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0016"
 down_revision = "0015"
 
 
 def upgrade() -> None:
-    pass
+    with op.batch_alter_table("predictions", table_kwargs={"sqlite_with_rowid": False}) as table:
+        table.alter_column("confidence", existing_type=sa.Float(), nullable=True)
+        table.add_column(sa.Column("output", sa.Integer()))
+        table.add_column(sa.Column("alone_output", sa.Integer()))

@@ -26,6 +26,15 @@ _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64
 
 def read(source: Source, format: str | None = None) -> None:
     """Reads a Parquet file. `format` names the shape of nested records, which by default they show themselves."""
+    records, columns, is_ours = load(source)
+    if is_ours and "intent" in columns:
+        flat.read(source, records, columns, intent="intent")
+    else:
+        _read_records(source, records, columns, format)
+
+
+def load(source: Source) -> tuple[list[Record], list[str], bool]:
+    """Gives the file's rows as records and its columns, and says whether it is one of our exports."""
     with source.unpacking("Parquet file"):
         table = _load(source)
         metadata = table.schema.metadata or {}
@@ -34,10 +43,7 @@ def read(source: Source, format: str | None = None) -> None:
         for column in set(json.loads(metadata.get(_OURS, "[]"))) & set(columns):
             for _, record in records:
                 record[column] = record[column] and parse_json(record[column])
-    if _OURS in metadata and "intent" in columns:
-        flat.read(source, records, columns, intent="intent")
-    else:
-        _read_records(source, records, columns, format)
+    return records, columns, _OURS in metadata
 
 
 def read_frame(source: Source, frame: "DataFrame") -> None:

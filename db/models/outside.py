@@ -1,0 +1,185 @@
+"""Stores the answers of outside models, and ties the names that they give to the dataset's intents.
+
+A name that the dataset lacks becomes an archived intent, so that an answer with it counts as wrong and is shown as it
+was given, while nobody is offered it as a label. Each answer remembers its name, so a name can be mapped again.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+from sqlalchemy import Connection, case, delete, insert, update
+
+from db.data.datasets import Dataset, ensure_intents, intent_ids_in, names_in, unknown_intent
+from db.data.intent_uses import withdraw
+from db.models import allowances
+from db.models.about import About, FileRead, record_from
+from db.models.edits import unchanged
+from db.models.predictions import Columns, add_rows, make_active, only, set_about
+from db.models.runs import Run, run_row, runs_in
+from db.queries.expressions import inlined, parts
+from db.schema.data import intents
+from db.schema.runs import failures, predictions, runs
+from gisnn.errors import InputError
+from gisnn.formats.values import listed
+from gisnn.outside.origin import Access, Origin
+from gisnn.predictor import Capabilities
+
+_p = predictions.c
+
+
+def add_run(
+    dataset: Dataset,
+    name: str,
+    origin: Origin,
+    names: Sequence[str],
+    scored: Columns,
+    edit_mark: int,
+    *,
+    mapping: Mapping[str, str],
+    seconds: float,
+    file: FileRead | None = None,
+    access: Access | None = None,
+    activate: bool = False,
+) -> int:
+    """Adds a run whole, with its answers, or not at all. A dataset's first run is always active.
+
+    In `scored`, an intent is a place in `names`, which are the model's own.
+    """
+    about = About(imported=True, brought_intents=[], seconds=round(seconds, 1), outside=origin)
+    capabilities = Capabilities(origin.history, confidence=False, callable=origin.callable)
+    row = {"model": name, "intent_ids": [], "about": asdict(about), "capabilities": asdict(capabilities)}
+    with dataset.store.write() as connection:
+        is_first = not runs_in(connection, dataset.id)
+        adding = insert(runs).values(dataset_id=dataset.id, active=False, label_mark=0, turn_mark=0, **row)
+        run_id: int = connection.execute(adding.returning(runs.c.id)).scalar_one()
+        _store(dataset, connection, run_id, names, scored, edit_mark, mapping, file)
+        if activate or is_first:
+            make_active(connection, dataset.id, run_id)
+        if access:
+            allowances.allow(connection, origin, access)
+    return run_id
+
+
+def add_answers(
+    dataset: Dataset,
+    run: Run,
+    names: Sequence[str],
+    scored: Columns,
+    edit_mark: int,
+    *,
+    mapping: Mapping[str, str] | None = None,
+    file: FileRead | None = None,
+) -> int:
+    """Stores further answers, in place of any that those samples had, and counts how many had one."""
+    with dataset.store.write() as connection:
+        scored = only(scored, unchanged(connection, dataset.id, scored["turn_id"], edit_mark))
+        own = delete(predictions).filter_by(run_id=run.id)
+        gone = [own.where(_p.turn_id.in_(inlined(list(ids)))) for ids in parts(scored["turn_id"].tolist())]
+        replaced = sum(connection.execute(deleting).rowcount for deleting in gone)
+        _store(dataset, connection, run.id, names, scored, edit_mark, mapping or {}, file)
+        if file:
+            set_about(connection, run.id, analysed=None)
+    return replaced
+
+
+def map_names(dataset: Dataset, run: Run, mapping: Mapping[str, str]) -> None:
+    """Has each of these names of the model mean that intent. A name that is mapped to itself becomes an intent."""
+    with dataset.store.write() as connection:
+        _map(dataset, connection, run.id, mapping)
+
+
+def allow(dataset: Dataset, run: Run, access: Access | None) -> None:
+    """Lets this workspace call the run's model on this machine, or with no `access` forbids that."""
+    assert run.about.outside
+    with dataset.store.write() as connection:  # which is a write so that the pages read the run again
+        if access:
+            allowances.allow(connection, run.about.outside, access)
+        else:
+            allowances.disallow(connection, run.about.outside)
+
+
+def access_of(dataset: Dataset, origin: Origin) -> Access | None:
+    with dataset.store.read() as connection:
+        return allowances.access_to(connection, origin)
+
+
+def _store(
+    dataset: Dataset,
+    connection: Connection,
+    run_id: int,
+    names: Sequence[str],
+    scored: Columns,
+    edit_mark: int,
+    mapping: Mapping[str, str],
+    file: FileRead | None,
+) -> None:
+    _add_names(dataset, connection, run_id, names)
+    _map(dataset, connection, run_id, mapping)
+    row = run_row(connection, run_id)
+    about, distinct = record_from(About, row.about), list(dict.fromkeys(row.intent_ids))
+    outputs = {name: at for at, name in enumerate(about.outputs)}
+    output = np.array([*(outputs[name] for name in names), -1])
+    place = np.array([*(distinct.index(id) for id in row.intent_ids), -1])
+    columns = {key: place[output[value]] if key.endswith("intent_id") else value for key, value in scored.items()}
+    for key in {"intent_id", "alone_intent_id"} & scored.keys():
+        columns[key.replace("intent_id", "output")] = output[scored[key]] + 1
+    add_rows(dataset, connection, run_id, row.intent_ids, columns, edit_mark)
+    if not np.isnan(scored["confidence"]).all():
+        sure = replace(record_from(Capabilities, row.capabilities), confidence=True)
+        connection.execute(update(runs).filter_by(id=run_id).values(capabilities=asdict(sure)))
+    if file:
+        set_about(connection, run_id, files=[*about.files, asdict(file)])
+
+
+def _add_names(dataset: Dataset, connection: Connection, run_id: int, names: Sequence[str]) -> None:
+    """Adds the names that are new to the run. A dataset that has no intents yet takes them as its own."""
+    row, known = run_row(connection, run_id), intent_ids_in(connection, dataset.id)
+    about = record_from(About, row.about)
+    new = [name for name in names if name not in about.outputs]
+    own = set(known.values()) - {id for run in runs_in(connection, dataset.id) for id in run.brought_intents}
+    ids = ensure_intents(connection, dataset.id, new)
+    if known:
+        added = [ids[name] for name in new if name not in known]
+        connection.execute(update(intents).where(intents.c.id.in_(added)).values(archived=True, digit=None))
+    brought = sorted({*(about.brought_intents or ()), *(ids[name] for name in new)} - own)
+    _set_intents(connection, run_id, [*row.intent_ids, *(ids[name] for name in new)])
+    set_about(connection, run_id, outputs=[*about.outputs, *new], brought_intents=brought)
+
+
+def _map(dataset: Dataset, connection: Connection, run_id: int, mapping: Mapping[str, str]) -> None:
+    if not mapping:
+        return
+    row = run_row(connection, run_id)
+    about, ids = record_from(About, row.about), list(row.intent_ids)
+    if strange := [name for name in mapping if name not in about.outputs]:
+        said = {"name": strange[0], "names": listed(about.outputs)}
+        raise InputError("The model has given no answer {name!r}. Its names: {names}.", **said)
+    kept = [name for name, intent in mapping.items() if name == intent]
+    known = ensure_intents(connection, dataset.id, kept)
+    connection.execute(update(intents).where(intents.c.id.in_([known[name] for name in kept])).values(archived=None))
+    for name, intent in mapping.items():
+        if intent not in known:
+            offered = set(names_in(connection, dataset.id).items())
+            raise unknown_intent(
+                dataset, intent, (one for id, one in offered if id not in (about.brought_intents or ()))
+            )
+        ids[about.outputs.index(name)] = known[intent]
+    if not (changed := {at + 1: id for at, id in enumerate(ids) if id != row.intent_ids[at]}):
+        return
+    own, answer = update(predictions).filter_by(run_id=run_id), case(changed, value=_p.output)
+    fair = case((_p.fair_intent_id.is_not(None), answer))
+    connection.execute(own.where(_p.output.in_(changed)).values(intent_id=answer, fair_intent_id=fair))
+    alone = case(changed, value=_p.alone_output)
+    connection.execute(own.where(_p.alone_output.in_(changed)).values(alone_intent_id=alone))
+    former = [row.intent_ids[at - 1] for at in changed]
+    connection.execute(own.where(_p.before_intent_id.in_(former)).values(before_intent_id=None))
+    connection.execute(delete(failures).filter_by(run_id=run_id))
+    _set_intents(connection, run_id, ids)
+    brought = about.brought_intents or []
+    withdraw(connection, dataset.id, set(brought) - set(ids))
+    set_about(connection, run_id, brought_intents=[id for id in brought if id in ids], analysed=None, behaviour=None)
+
+
+def _set_intents(connection: Connection, run_id: int, ids: list[int]) -> None:
+    connection.execute(update(runs).filter_by(id=run_id).values(intent_ids=ids))

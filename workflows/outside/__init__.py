@@ -1,0 +1,1 @@
+"""Makes runs of models that were not trained here, and keeps their answers."""

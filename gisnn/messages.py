@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any, Self
 
+_NAMED = 40
+
 
 class Message(str):
     """A Message is English text that was made by filling in a template, as `str.format` does.
@@ -37,6 +39,11 @@ def lines(parts: Iterable[str]) -> Message:
     values = {f"line{number}": part for number, part in enumerate(parts)}
     template = "\n".join(f"{{{name}}}" for name in values)
     return Message(template, **values)
+
+
+def shortened(text: str) -> str:
+    """Gives as much of an utterance as a message can name it by."""
+    return text if len(text) <= _NAMED else f"{text[:_NAMED]}…"
 
 
 def to_json(text: str) -> str:

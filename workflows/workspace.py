@@ -8,14 +8,29 @@ from threading import Condition
 from cachetools import cached
 from platformdirs import user_data_path
 
+from db.backends import backend_at
 from db.workspace.accounts import plain_name, sign_out
 from db.workspace.store import Store
+from gisnn.errors import InputError
 from workflows.data.transfer import add_sample_if_empty
 
 
 def open_store(location: str | Path | None = None) -> Store:
     """Opens a workspace: by default the one that GISNN_DB names, or else the one in the user's data folder."""
-    return Store(location or os.environ.get("GISNN_DB") or user_data_path("gisnn", False) / "workspace.db")
+    return Store(_location(location))
+
+
+def existing_store(location: str | Path | None = None) -> Store:
+    """Opens a workspace as `open_store` does, but never makes a file for one."""
+    place = str(_location(location))
+    path = backend_at(place).path if "://" in place else Path(place).expanduser()
+    if path and not path.exists():
+        raise InputError("There is no workspace at {path}. Name one with --db.", path=path)
+    return Store(place)
+
+
+def _location(given: str | Path | None) -> str | Path:
+    return given or os.environ.get("GISNN_DB") or user_data_path("gisnn", False) / "workspace.db"
 
 
 @cached({}, condition=Condition())

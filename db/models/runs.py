@@ -122,6 +122,13 @@ def served_run(dataset: Dataset) -> Run | None:
     return next((run for run in all_runs(dataset) if run.served), None)
 
 
+def require_served(dataset: Dataset) -> Run:
+    if run := served_run(dataset):
+        return run
+    chosen_run(dataset)  # It says so if there is no run at all.
+    raise InputError("The dataset {name!r} serves no run. Serve one with `gisnn model serve ID`.", name=dataset.name)
+
+
 def serving_of(dataset: Dataset) -> Serving | None:
     with dataset.store.read() as connection:
         return serving_in(connection, dataset.id)

@@ -1,0 +1,1 @@
+"""Stores which run is served, and the cases that it must pass."""

@@ -1,0 +1,1 @@
+"""Guards what the API answers with, and checks models against cases."""

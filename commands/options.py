@@ -9,7 +9,10 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from db.data.datasets import Dataset, dataset_named
+from db.data.dialogues import dialogue_named
 from db.workspace.store import Store
+from gisnn.dialogue import Turn
+from gisnn.errors import InputError
 from gisnn.formats import READ_FORMATS, ReadOptions
 from workflows.workspace import open_store
 
@@ -22,6 +25,7 @@ RunId = Annotated[int | None, Option("--run", metavar="ID", help="Default: the a
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: GISNN_DEVICE, or the GPU if there is one.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file of that name.")]
+SystemTurns = Annotated[list[int] | None, Option("--system", metavar="N", help="Turn N, from 0, is the system's.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 
 _READ_HELP = {
@@ -43,6 +47,20 @@ _READ_HELP = {
 
 def open_dataset(db: str | None, name: str) -> Dataset:
     return dataset_named(open_store(db), name)
+
+
+def turn_id_of(dataset: Dataset, dialogue: str, turn: int) -> int:
+    turn_ids = dialogue_named(dataset, dialogue).turn_ids
+    if not 0 <= turn < len(turn_ids):
+        raise InputError(f"The dialogue {dialogue!r} has turns 0 to {len(turn_ids) - 1}, not {turn}.")
+    return turn_ids[turn]
+
+
+def typed_dialogue(turns: list[str], system: list[int] | None) -> list[Turn]:
+    """Gives the dialogue that a command's TURN arguments and its --system options spell."""
+    if not set(system or []) <= set(range(len(turns) - 1)):
+        raise InputError("--system must name a turn before the last, counted from 0.")
+    return [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
 
 
 class Commands(Typer):

@@ -39,11 +39,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print("|", *(f"{cell}{' ' * (width - _width(cell))} |" for cell, width in zip(line, widths, strict=True)))
 
 
-def write_file(path: Path, data: bytes, store: Store) -> None:
+def write_file(path: Path, data: bytes, store: Store | None = None) -> None:
     if path.exists() and not path.is_file():  # It may be /dev/stdout.
         path.write_bytes(data)
         return
-    require_other_file(path, store)
+    if store:
+        require_other_file(path, store)
     with replacing(path) as partial:
         partial.write_bytes(data)
 

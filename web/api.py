@@ -1,4 +1,4 @@
-"""Serves POST /api/predict, where a dialogue system asks a dataset's active run.
+"""Serves POST /api/predict, where a dialogue system asks a dataset's served run.
 
 The answer is a `gisnn.results.Prediction` for the last turn. A model reads the first 512 characters of each turn,
 and `unread` counts the rest of the last one. The answer has `spans` only where the model has slots.
@@ -6,21 +6,24 @@ and `unread` counts the rest of the last one. The answer has `spans` only where 
 
 from typing import Any
 
+import numpy as np
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from db.data.datasets import SAMPLE, Dataset, all_datasets
-from db.models.runs import active_run
+from db.models.runs import require_served
 from db.workspace.store import Store
-from gisnn.dialogue import Turn
+from gisnn.data.corpus import Corpus
+from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 from gisnn.formats import limits, native, values
 from gisnn.formats.json_records import parse_json
 from gisnn.formats.values import Refusal
 from web.answers import API, Refused, body_of, refusal
 from workflows.models.runs import model_of
+from workflows.serving.answering import answers
 from workflows.workspace import dataset_setting
 
 MAX_BYTES = 256 * 1024
@@ -83,9 +86,9 @@ def _with_native_keys(turn: Any) -> Any:
 
 def _predict(store: Store, name: str | None, turns: list[Turn]) -> dict[str, Any]:
     dataset = _dataset(store, name)
-    if not (run := active_run(dataset)):
-        raise Refused(503, f"The dataset {dataset.name!r} has no model yet. Train one with `gisnn train`.")
-    return model_of(dataset, run).predict(turns).as_json() | {"dataset": dataset.name, "run": run.id}
+    run, corpus = require_served(dataset), Corpus.from_dialogues([Dialogue(turns)])
+    answer = next(answers(run, model_of(dataset, run), corpus, np.array([len(turns) - 1])))
+    return answer | {"dataset": dataset.name, "run": run.id}
 
 
 def _dataset(store: Store, name: str | None) -> Dataset:

@@ -9,11 +9,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from analysis.labelling.agreement import agreement as agreement_of
-from commands.options import Commands, Db, Json
+from commands.options import Commands, Db, Json, turn_id_of
 from commands.printing import print_json, print_table, remark, showing_progress
 from db.data import intents
 from db.data.datasets import Dataset
-from db.data.dialogues import dialogue_named
 from db.labelling import actions, annotators, items, labels, spans
 from db.labelling.settings import save_settings, settings_of
 from db.queries.spans import slot_names
@@ -26,13 +25,6 @@ from workflows.workspace import default_annotator, open_store
 app = Commands()
 
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Default: your user name.")]
-
-
-def _turn_id(dataset: Dataset, dialogue: str, turn: int) -> int:
-    turn_ids = dialogue_named(dataset, dialogue).turn_ids
-    if not 0 <= turn < len(turn_ids):
-        raise InputError(f"The dialogue {dialogue!r} has turns 0 to {len(turn_ids) - 1}, not {turn}.")
-    return turn_ids[turn]
 
 
 def _given_spans(dataset: Dataset, options: list[str], *, none: bool) -> Spans | None:
@@ -71,7 +63,7 @@ def label(
     if intent is None and (given is None or settle or blind or new):
         raise InputError("Give an INTENT. Only --span and --no-spans can do without one.")
     known = {name: one.name for one in intents.all_intents(dataset) for name in (one.name, *one.former_names)}
-    turn_id, name = _turn_id(dataset, dialogue, turn), intent and intent.strip()
+    turn_id, name = turn_id_of(dataset, dialogue, turn), intent and intent.strip()
     if settle and blind:
         raise InputError("A label that settles a disagreement is not blind. Give --settle or --blind, not both.")
     who = annotator or default_annotator()
@@ -93,13 +85,13 @@ def label(
 @app.command()
 def mend(dataset: Dataset, dialogue: str, turn: int, text: str, annotator: Annotator = None) -> None:
     """Change a misrecognised text. The original is kept, and exported beside it."""
-    actions.mend(dataset, _turn_id(dataset, dialogue, turn), text, annotator=annotator or default_annotator())
+    actions.mend(dataset, turn_id_of(dataset, dialogue, turn), text, annotator=annotator or default_annotator())
 
 
 @app.command()
 def history(dataset: Dataset, dialogue: str, turn: int, json: Json = False) -> None:
     """Show every label, flag, mend and change of spans of a turn, oldest first."""
-    found = items.history(dataset, _turn_id(dataset, dialogue, turn))
+    found = items.history(dataset, turn_id_of(dataset, dialogue, turn))
     rows = [asdict(one) | {"time": one.time and one.time.isoformat(timespec="seconds")} for one in found]
     if json:
         print_json({key: value for key, value in row.items() if (key, value) != ("spans", None)} for row in rows)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from commands.models import serving
 from commands.models.evaluation import refreshed, remark_repeats
 from commands.options import Commands, DatasetName, Db, Device, Overwrite, RunId
 from commands.printing import print_table, remark, require_free, write_file
@@ -11,11 +12,13 @@ from db.models.runs import chosen_run
 from gisnn.errors import InputError
 from workflows.models import runs as models
 from workflows.models.standings import standing_of
+from workflows.serving.guard import guard_run
 from workflows.workspace import open_store
 
 app = Commands()
-model_app = Commands(help="List, switch, move and delete runs.", no_args_is_help=True)
+model_app = Commands(help="List, switch, serve, move and delete runs.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
+model_app.add_typer(serving.app)
 
 _OTHER_FORMATS = (
     ".onnx .pt .pth .ckpt .bin .pkl .pickle .joblib .h5 .keras .pb .tflite .mlmodel .gguf .npz .json .zip .gz"
@@ -26,11 +29,13 @@ _OTHER_FORMATS = (
 def list_runs(dataset: Dataset, device: Device = None) -> None:
     """List the runs, each scored on today's test split."""
     found = [standing_of(dataset, refreshed(dataset, run, device)) for run in runs.all_runs(dataset)]
+    held = {id for id, verdict in runs.verdicts_of(dataset).items() if verdict.outcome == "held"}
     rows = [
         (
             one.run.id,
             one.run.model,
             "yes" * one.run.active,
+            "yes" if one.run.served else "held back" * (one.run.id in held),
             one.scores and one.scores.accuracy,
             one.repeats and one.repeats.dialogues,
             one.repeats and one.repeats.accuracy,
@@ -41,18 +46,19 @@ def list_runs(dataset: Dataset, device: Device = None) -> None:
         for one in found
     ]
     scores = ["test accuracy", "repeats", "without them", "gate AUROC", "measured on"]
-    print_table(["run", "model", "active", *scores, "labels changed since"], rows)
+    print_table(["run", "model", "active", "served", *scores, "labels changed since"], rows)
 
 
 @model_app.command()
 def activate(dataset: Dataset, run: int) -> None:
-    """Make a run the active one."""
+    """Make a run the one that the pages and the commands use. The API answers with the served one."""
     predictions.activate(dataset, run)
+    serving.remark_other_served(dataset, chosen_run(dataset, run))
 
 
 @model_app.command()
 def delete(dataset: Dataset, run: int) -> None:
-    """Delete a run that is not the active one."""
+    """Delete a run that is neither active nor served."""
     predictions.delete_run(dataset, run)
 
 
@@ -74,7 +80,9 @@ def import_model(file: Path, device: Device = None, db: Db = None, dataset: Data
     run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
     opened = dataset_named(store, dataset)
     run = refreshed(opened, chosen_run(opened, run_id), device)
+    guard_run(opened, run, device=device)
     print(f"Run {run.id}: {run.title}, imported.")
     remark_repeats(opened, run)
+    serving.print_standing(opened, run)
     if not run.active:
         remark(f"It is not active, since it lacks some of the dataset's intents. See `gisnn model activate {run.id}`.")

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from db.models.runs import Run
+from db.models.runs import Run, verdicts_of
 from drawing.language import _
 from drawing.templating import render
 from pages.views import address
@@ -15,6 +15,8 @@ from pages.views.markup import (
     once_button,
     picker,
 )
+from pages.views.models.cases import cases_card
+from pages.views.models.serving import serving_state
 from pages.views.session import Context, browser_zone
 from workflows.models import runs as models
 from workflows.models.scoring import is_measured
@@ -27,14 +29,16 @@ def runs_table(context: Context, known: list[Run]) -> None:
     dataset, offset = context.dataset, filters.page_offset(len(known), PAGE)
     chosen = next((run for run in known if run.id == address.number("run")), context.run or known[0])
     rows = [standing_of(dataset, run) for run in known[offset : offset + PAGE]]
-    zone = browser_zone()
-    table = render("models/runs", rows=rows, open=chosen.id, zone=zone, size=labelled_test_samples(dataset))
+    verdicts, size = verdicts_of(dataset), labelled_test_samples(dataset)
+    serving_state(context, chosen, verdicts.get(chosen.id))
+    table = render("models/runs", rows=rows, open=chosen.id, zone=browser_zone(), size=size, verdicts=verdicts)
     picker(table, lambda run: address.put("run", run), key="runs")
     with st.container(horizontal=True):
         if context.may("admin"):
             run_buttons(context, chosen)
         filters.pager(len(known), PAGE)
     st.html(render("models/trust", run=chosen, measured=is_measured(dataset, chosen)))
+    cases_card(context, [run for run in reversed(known) if run.served or run.id == chosen.id])
 
 
 def run_buttons(context: Context, run: Run) -> None:
@@ -48,5 +52,5 @@ def run_buttons(context: Context, run: Run) -> None:
         partial(models.delete_run, dataset, run.id),
         key=f"delete-{run.id}",
         confirm=_("Delete run {run} for good", run=run.id),
-        disabled=run.active,
+        disabled=run.active or run.served,
     )

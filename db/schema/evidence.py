@@ -33,10 +33,14 @@ evidence = Table(
     Column("second_witness_turn_id", Integer),  # one with their next label, if that is common too
     Column("cued_intent_id", Integer),  # an intent that its words point to, apart from `new_name`
     Column("word_intent_id", Integer),  # the intent that `word` points to
+    Column("second_word_intent_id", Integer),
+    Column("phrase_intent_id", Integer),  # the intent that training has for `phrase`
     Column("scarce_intent_id", Integer),  # its label, if training had few samples of that
     Column("overlap_intent_id", Integer),  # two intents that overlap, and that it lies between
     Column("second_overlap_intent_id", Integer),
     Column("word", Text),  # the word or phrase in it that points most strongly to one intent
+    Column("second_word", Text),  # the strongest other word, that points to another topic
+    Column("phrase", Text),  # words that make up most of it, and that other training texts have too
     Column("new_name", Text),  # a name in it that neither training nor a name list has
     Column("meant_name", Text),  # a known name that sounds like `new_name`
     Column("unseen", Text),  # words in it that training lacks, where they make up most of it
@@ -50,11 +54,12 @@ analyses = Table(
     Column("state", JSON, nullable=False),  # see db.models.about.EvidenceState
 )
 
-# This is what the fold networks said of each sample, kept so that a correction need not train them again.
-network_answers = Table(
-    "network_answers",
+# These are arrays that an analysis keeps, so that a correction need not work them out again.
+analysis_arrays = Table(
+    "analysis_arrays",
     metadata,
     part_of("dataset", primary_key=True),
+    Column("part", Text, primary_key=True),
     Column("content", LargeBinary, nullable=False),
 )
 

@@ -14,6 +14,8 @@ _NUMBERS = (
     "second_witness_turn_id",
     "cued_intent_id",
     "word_intent_id",
+    "second_word_intent_id",
+    "phrase_intent_id",
     "scarce_intent_id",
     "overlap_intent_id",
     "second_overlap_intent_id",
@@ -23,13 +25,14 @@ _NUMBERS = (
 def upgrade() -> None:
     for name in _NUMBERS:
         op.add_column("evidence", sa.Column(name, sa.Integer()))
-    for name in ("word", "new_name", "meant_name", "unseen"):
+    for name in ("word", "second_word", "phrase", "new_name", "meant_name", "unseen"):
         op.add_column("evidence", sa.Column(name, sa.Text()))
     op.add_column("evidence", sa.Column("figures", sa.JSON(none_as_null=True)))
     op.create_table(
-        "network_answers",
+        "analysis_arrays",
         sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], "fk_network_answers_dataset_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("dataset_id", name="pk_network_answers"),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], "fk_analysis_arrays_dataset_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("dataset_id", "part", name="pk_analysis_arrays"),
     )

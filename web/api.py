@@ -1,7 +1,8 @@
 """Serves POST /api/predict, where a dialogue system asks a dataset's served run.
 
 The answer is a `gisnn.results.Prediction` for the last turn. A model reads the first 512 characters of each turn,
-and `unread` counts the rest of the last one. The answer has `spans` only where the model has slots.
+and `unread` counts the rest of the last one. The answer has `spans` only where the model has slots, and
+`under_threshold` only where the run has a threshold.
 """
 
 from typing import Any
@@ -21,6 +22,7 @@ from gisnn.errors import InputError
 from gisnn.formats import limits, native, values
 from gisnn.formats.json_records import parse_json
 from gisnn.formats.values import Refusal
+from gisnn.outside.model import ModelError
 from web.answers import API, Refused, body_of, refusal
 from workflows.models.runs import model_of
 from workflows.serving.answering import answers
@@ -87,7 +89,10 @@ def _with_native_keys(turn: Any) -> Any:
 def _predict(store: Store, name: str | None, turns: list[Turn]) -> dict[str, Any]:
     dataset = _dataset(store, name)
     run, corpus = require_served(dataset), Corpus.from_dialogues([Dialogue(turns)])
-    answer = next(answers(run, model_of(dataset, run), corpus, np.array([len(turns) - 1])))
+    try:
+        answer = next(answers(run, model_of(dataset, run), corpus, np.array([len(turns) - 1])))
+    except ModelError as error:
+        raise Refused(502, f"The served run {run.id} is an outside model, and it failed. {error}") from None
     return answer | {"dataset": dataset.name, "run": run.id}
 
 

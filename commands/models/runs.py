@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from commands.models import serving
+from commands.models import outside, serving
 from commands.models.evaluation import refreshed, remark_repeats
 from commands.options import Commands, DatasetName, Db, Device, Overwrite, RunId
 from commands.printing import print_table, remark, require_free, write_file
@@ -19,6 +19,7 @@ app = Commands()
 model_app = Commands(help="List, switch, serve, move and delete runs.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
 model_app.add_typer(serving.app)
+model_app.add_typer(outside.app)
 
 _OTHER_FORMATS = (
     ".onnx .pt .pth .ckpt .bin .pkl .pickle .joblib .h5 .keras .pb .tflite .mlmodel .gguf .npz .json .zip .gz"
@@ -40,13 +41,18 @@ def list_runs(dataset: Dataset, device: Device = None) -> None:
             one.repeats and one.repeats.dialogues,
             one.repeats and one.repeats.accuracy,
             one.run.about.gate_auroc,
-            "today's labels" if one.measured else "earlier labels",
+            None if one.run.about.outside else "today's labels" if one.measured else "earlier labels",
             one.changed,
         )
         for one in found
     ]
     scores = ["test accuracy", "repeats", "without them", "gate AUROC", "measured on"]
     print_table(["run", "model", "active", "served", *scores, "labels changed since"], rows)
+    for one in found:
+        if one.unanswered:
+            remark(
+                f"Run {one.run.id}'s score leaves out the test samples that it has no answer for: {one.unanswered:,}."
+            )
 
 
 @model_app.command()

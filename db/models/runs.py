@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from db.data.datasets import Dataset, names_in
 from db.models.about import About, EvidenceState, Marks, record_from
+from db.models.allowances import capabilities_here
 from db.models.weights import file_of
 from db.queries.expressions import unindexed
 from db.queries.spans import stands
@@ -76,8 +77,11 @@ class Run:
 
     @property
     def merged_since_scoring(self) -> bool:
-        """Says whether outputs were merged since scoring. They add up, so the stored answers may be out of date."""
-        return self.about.scored_merges != self.merges
+        """Says whether outputs were merged since scoring. They add up, so the stored answers may be out of date.
+
+        An outside model's answer stays its own after a merge.
+        """
+        return not self.about.outside and self.about.scored_merges != self.merges
 
     @property
     def marks(self) -> Marks:
@@ -107,9 +111,10 @@ def runs_in(connection: Connection, dataset_id: int) -> list[Run]:
     of_dataset = (state, last_edit, runs.c.id.is_not_distinct_from(served.scalar_subquery()))
     query = select(*runs.c[*list(Run.__annotations__)[:-3]], *of_dataset).filter_by(dataset_id=dataset_id)
     found = []
-    for *own, can, about, evidence, edit, is_served in connection.execute(query.order_by(runs.c.id.desc())):
-        records = record_from(Capabilities, can), record_from(About, about), record_from(EvidenceState, evidence)
-        found.append(Run(*own, *records, edit, is_served))  # type: ignore[call-arg]
+    for *own, can, known, evidence, edit, is_served in connection.execute(query.order_by(runs.c.id.desc())).all():
+        about = record_from(About, known)
+        here = capabilities_here(connection, record_from(Capabilities, can), about)
+        found.append(Run(*own, here, about, record_from(EvidenceState, evidence), edit, is_served))  # type: ignore[call-arg]
     return found
 
 

@@ -12,6 +12,9 @@ from gisnn.text.keys import Ints
 
 def answers(run: Run, model: Predictor, corpus: Corpus, rows: Ints) -> Iterator[dict[str, Any]]:
     """Gives the JSON of the answer of the run's `model` to each row, with null for what that model cannot give."""
-    lacking = {} if model.capabilities.confidence else {"probabilities": None}
     for prediction in replace(model.score(corpus, rows), threshold=run.about.threshold).predictions():
-        yield prediction.as_json() | lacking
+        answer = prediction.as_json()
+        if run.about.outside:  # Its scores have 0 for an intent that it did not name, and 1 if it gave no confidence.
+            named = {intent: share for intent, share in prediction.probabilities.items() if share}
+            answer |= {"probabilities": named if model.capabilities.confidence else None, "unread": None}
+        yield answer

@@ -76,8 +76,8 @@ def results_of(
     corpus = Corpus.from_dialogues(dialogues)
     if not len(rows := corpus.labelled(TEST)):
         return []
-    probabilities, found = model.score(corpus, rows, spans=False).probabilities, []
-    answers, sure = probabilities.argmax(1).tolist(), probabilities.max(1).tolist()
+    scores, found = model.score(corpus, rows, spans=False), []
+    answers, sure = scores.probabilities.argmax(1).tolist(), scores.probabilities.max(1).tolist()
     for at, (place, position) in enumerate(
         zip(corpus.dialogue[rows].tolist(), corpus.position[rows].tolist(), strict=True)
     ):
@@ -85,5 +85,5 @@ def results_of(
         expected = (renamed or {}).get(label := said[-1].intent or "", label)
         confidence = sure[at] if model.capabilities.confidence else None
         name = dialogues[place].id or str(place + 1)
-        found.append(Result(place, name, said, expected, model.intents[answers[at]], confidence))
+        found.append(Result(place, name, said, expected, scores.intents[answers[at]], confidence))
     return found

@@ -43,11 +43,9 @@ def guard_run(dataset: Dataset, run: Run, *, device: str | None = None) -> Run:
 
 
 def serve(dataset: Dataset, run_id: int) -> Run:
-    """Serves a run because a person asks for it, whatever the guard found. A model that does not load is refused."""
+    """Serves a run because a person asks for it, whatever the guard found. One with no model that loads is refused."""
     dataset.store.require("admin")
     run = chosen_run(dataset, run_id)
-    if not run.capabilities.callable:
-        raise InputError("Run {run} holds only predictions, and has no model that could answer the API.", run=run.id)
     model_of(dataset, run)
     record_serving(dataset, run)
     return chosen_run(dataset, run.id)

@@ -37,7 +37,8 @@ def runs_table(context: Context, known: list[Run]) -> None:
         if context.may("admin"):
             run_buttons(context, chosen)
         filters.pager(len(known), PAGE)
-    st.html(render("models/trust", run=chosen, measured=is_measured(dataset, chosen)))
+    if not chosen.about.outside:
+        st.html(render("models/trust", run=chosen, measured=is_measured(dataset, chosen)))
     cases_card(context, [run for run in reversed(known) if run.served or run.id == chosen.id])
 
 
@@ -45,7 +46,8 @@ def run_buttons(context: Context, run: Run) -> None:
     dataset = context.dataset
     activate = partial(models.activate, dataset, run.id)
     once_button(_("Make run {run} active", run=run.id), activate, key=f"activate-{run.id}", disabled=run.active)
-    download_button(_("Download the model"), lambda: models.export_model(dataset, run), f"run-{run.id}.safetensors")
+    if not run.about.outside:
+        download_button(_("Download the model"), lambda: models.export_model(dataset, run), f"run-{run.id}.safetensors")
     confirm_button(
         _("Delete"),
         _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title),

@@ -44,6 +44,7 @@ class Recipe:
     history_dropout: float = 0.0
     token_dropout: float = 0.0
     inferred_weight: float = 0.0  # of turns whose labels are inferred
+    encoder_rate: float = 0.0  # the learning rate of a pretrained encoder, if it is fine-tuned
 
 
 _DEFAULT = Recipe(

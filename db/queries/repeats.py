@@ -1,6 +1,7 @@
 """Finds the test dialogues that a run has seen in training, which flatter its score."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sqlalchemy import case, select
@@ -41,7 +42,9 @@ def answers_if_repeated(dataset: Dataset, run: Run) -> Answers | None:
 @outlasting_labels
 def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
     """Goes by the model file where that lists what it learned, and otherwise by the dataset's own splits."""
-    learned = learned_keys(model_file(dataset.store, run.id))
+    if run.about.outside:  # nothing is known of what it learned
+        return np.zeros(0, np.int64)
+    learned = learned_keys(partial(model_file, dataset.store, run.id))
     is_test = case((dialogues.c.split == "test", 1), else_=0)
     query = select(*map(listed, (*dialogues.c["id", "first_turn", "content_key"], is_test)))
     query = query.filter_by(dataset_id=dataset.id)

@@ -5,7 +5,7 @@ Scoring, explaining and saving know of tokens only through the `TurnEncoder` and
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -17,8 +17,10 @@ from torch import Tensor
 from gisnn.inference.batching import tensors
 from gisnn.inference.model_file import prefixed, under
 from gisnn.networks.base import Layout, Network, TurnBags, Turns
+from gisnn.pretrained import Pin
+from gisnn.pretrained.uses import FineTuned, Frozen
 from gisnn.recipes import Recipe
-from gisnn.text.keys import Ints, spans
+from gisnn.text.keys import Bools, Ints, spans
 from gisnn.text.known_names import KnownNames
 from gisnn.text.tokens import MAX_CHARACTERS, Tokens, tokenize
 from gisnn.text.vocabulary import Encoded, Vocabulary, parse
@@ -33,6 +35,21 @@ class TurnEncoder:
 
     recipe: Recipe
     vocabulary: Vocabulary
+    frozen: Frozen | None = None
+    tuned: FineTuned | None = None
+
+    @property
+    def pin(self) -> Pin | None:
+        """Names the pretrained encoder, if there is one."""
+        return self.frozen.pretrained.pin if self.frozen else self.tuned.pin if self.tuned else None
+
+    @property
+    def fine_tuned(self) -> bool:
+        return self.tuned is not None
+
+    def remembering(self) -> Self:
+        """Gives a copy for work that reads the same few thousand texts again and again, and is then dropped."""
+        return replace(self, tuned=self.tuned and replace(self.tuned, remembered={}))
 
     @property
     def name_lists(self) -> list[str]:
@@ -43,14 +60,27 @@ class TurnEncoder:
 
     def encode(self, texts: Sequence[str], folds: Ints | None = None) -> Encoded:
         """In training, `folds` has each text's fold, whose own labelled names it may not see."""
-        return self.vocabulary.encode(parse(texts, self.recipe, self.vocabulary.lexicons, self.vocabulary.known, folds))
+        vocabulary = self.vocabulary
+        encoded = vocabulary.encode(parse(texts, self.recipe, vocabulary.lexicons, vocabulary.known, folds))
+        return replace(encoded, vectors=self.frozen.vectors(texts)) if self.frozen else encoded
 
     def unread(self, text: str) -> int:
         """Counts the characters at the end of a text that are not read."""
         return max(len(text) - MAX_CHARACTERS, 0)
 
-    def pack(self, network: Network, encoded: Encoded, texts: Ints) -> Turns:
-        """Lays the `texts`, which are places in `encoded`, end to end in a grid on the network's device."""
+    def pack(
+        self,
+        network: Network,
+        encoded: Encoded,
+        texts: Ints,
+        *,
+        presence: Tensor | None = None,
+        learned: Bools | None = None,
+    ) -> Turns:
+        """Lays the `texts`, which are places in `encoded`, end to end in a grid on the network's device.
+
+        `presence` has a number for each of their tokens. `learned` marks the texts from which an encoder is fine-tuned.
+        """
         offsets = encoded.tokens.offsets
         lengths = offsets[texts + 1] - offsets[texts]
         starts, shape = _grid(lengths, network.gap)
@@ -63,8 +93,22 @@ class TurnEncoder:
             counts = grams.offsets[texts + 1] - grams.offsets[texts]
             at = spans(grams.offsets[texts], counts)
             bags = TurnBags(*tensors(device, grams.ids[at], np.append(0, np.cumsum(counts)), grams.values[at]))
-        ids, *layout = tensors(device, encoded.ids[tokens], owner, starts, lengths)
-        return Turns(ids, Layout(*layout), bags)
+        ids, filled, *layout = tensors(device, encoded.ids[tokens], places, owner, starts, lengths)
+
+        def laid_out(values: Tensor) -> Tensor:
+            return values.new_zeros(owner.size, *values.shape[1:]).index_copy(0, filled, values).unflatten(0, shape)
+
+        turns = Turns(ids, Layout(*layout), bags, None if presence is None else laid_out(presence))
+        if self.frozen and presence is None:
+            assert encoded.vectors is not None
+            return replace(turns, vectors=tensors(device, encoded.vectors[texts])[0].float())
+        said = [encoded.tokens.texts[text] for text in texts.tolist()] if self.pin else []
+        if self.frozen and presence is not None:
+            return replace(turns, vectors=self.frozen.varied(said, presence))
+        if tuned := self.tuned:
+            states = tuned.states(said, learned) if presence is None else tuned.transformer.read(said, presence)[0]
+            return replace(turns, states=laid_out(states))
+        return turns
 
     def vectors(self, network: Network, encoded: Encoded) -> Tensor:
         """Gives a vector for each text."""
@@ -91,6 +135,8 @@ class TurnEncoder:
         arrays |= {f"lexicon.{at}": table for at, table in enumerate(self.vocabulary.lexicons.values())}
         if known := self.vocabulary.known:
             arrays |= prefixed("known.", known.to_arrays())
+        if self.frozen:
+            arrays["centre"] = self.frozen.centre
         return arrays | {"rarity": self.vocabulary.rarity}
 
     @classmethod

@@ -1,7 +1,8 @@
 """Explains why a model decided as it did for one dialogue.
 
 Attribution varies each token's presence from 0 to 1. That scales the token's embedding and every n-gram that
-covers it, so it accounts for all paths of every network, and it puts no hooks on the shared model.
+covers it, so it accounts for all paths of every network, and it puts no hooks on the shared model. Within a
+pretrained encoder it scales how much the token is attended to, so an absent token is missing from the others' states.
 """
 
 from dataclasses import replace
@@ -21,7 +22,7 @@ from gisnn.text.pinyin import readings
 
 _STEPS = (16, 48, 144, 432)
 _TOLERANCE = 0.02  # of the gap, or in log-odds where the gap is under 1
-_TOKENS_TOGETHER = 16_384
+_TOKENS_TOGETHER, _TOKENS_TOGETHER_IN_ENCODER = 16_384, 1024
 
 
 class Window:
@@ -32,13 +33,13 @@ class Window:
         self.encoded = encoder.encode([turn.text for turn in turns])
         self.everything = torch.ones(1, self.encoded.tokens.offsets[-1], device=self.network.device)
 
-    def forward(self, presence: Tensor) -> tuple[Output, Tensor | None]:
-        """Gives the output and each token's attention for each row of `presence` [copies, tokens]."""
-        copies, count, device = len(presence), len(self.turns), presence.device
-        batch = self.encoder.pack(self.network, self.encoded, np.tile(np.arange(count), copies))
+    def forward(self, presence: Tensor | None = None) -> tuple[Output, Tensor | None]:
+        """Gives the output and each token's attention: as the turns are, or for each row of `presence`."""
+        copies, count, device = 1 if presence is None else len(presence), len(self.turns), self.network.device
+        texts, flat = np.tile(np.arange(count), copies), None if presence is None else presence.flatten()
+        batch = self.encoder.pack(self.network, self.encoded, texts, presence=flat)
         mask = batch.layout.filled
-        batch = replace(batch, presence=presence.new_zeros(mask.shape).masked_scatter(mask, presence))
-        if batch.bags and (grams := self.encoded.bags):
+        if presence is not None and batch.bags and (grams := self.encoded.bags):
             # An n-gram is as present as the product of its tokens. The column of ones pads short n-grams.
             covered = grams.first[:, None] + np.arange((grams.last - grams.first).max(initial=0) + 1)
             (covered_at,) = tensors(device, np.where(covered <= grams.last[:, None], covered, -1))
@@ -69,7 +70,7 @@ def explain(
     """
     prediction, intents, encoder = scores.predictions()[0], scores.intents, window.encoder
     with torch.no_grad():
-        output, attention = window.forward(window.everything)
+        output, attention = window.forward()
     changes = (without - scores.probabilities)[:, intents.index(prediction.intent)].tolist()
     weights, check = None, None
     if attribution and len(intents) > 1:
@@ -116,6 +117,7 @@ def explain(
         attribution=check,
         topic_shift=prediction.topic_shift,
         spans=prediction.spans,
+        under_threshold=prediction.under_threshold,
     )
 
 
@@ -130,7 +132,7 @@ def _attribute(window: Window, intent: Tensor) -> tuple[Floats, Attribution]:
     full = window.everything
     with torch.no_grad():
         gap = -log_odds(torch.cat([full, torch.zeros_like(full)])).diff().item()
-    together = max(_TOKENS_TOGETHER // full.shape[1], 1)
+    together = max((_TOKENS_TOGETHER_IN_ENCODER if window.encoder.pin else _TOKENS_TOGETHER) // full.shape[1], 1)
     if not window.network.differentiable:
         weights = FeatureAblation(log_odds).attribute(full, perturbations_per_eval=together)
         return weights[0].cpu().numpy(), Attribution("occlusion", gap)

@@ -1,13 +1,14 @@
 """Holds a trained model, which predicts, explains, and is written to and read from one file."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors.torch
@@ -30,8 +31,11 @@ from gisnn.networks import build
 from gisnn.networks.base import Network, Output, Sizes
 from gisnn.networks.default import Default
 from gisnn.predictor import Capabilities, predict_many
+from gisnn.pretrained import MemoryCache, Pin, Pretrained, open_pinned
+from gisnn.pretrained.transformer import Transformer
+from gisnn.pretrained.uses import FineTuned, Frozen
 from gisnn.recipes import Recipe
-from gisnn.results import Explanation, Prediction, Scores
+from gisnn.results import Explanation, Prediction, Scores, checked_threshold
 from gisnn.spans import Spans
 from gisnn.text.keys import Floats, Ints
 from gisnn.text.name_matching import NameMatcher
@@ -57,6 +61,8 @@ class Model:
     learned: Ints | None = None  # the sorted `corpus_keys` of the dialogues that it was trained on
     slots: list[str] = field(default_factory=list)  # those whose spans it finds
     values: SpanValues | None = None  # where it has slots
+    validated: Ints | None = None  # those of `learned` that were only held out, to calibrate it
+    threshold: float | None = None  # an answer with less confidence is marked as under it
 
     @cached_property
     def intents(self) -> list[str]:
@@ -67,6 +73,10 @@ class Model:
         recipe = self.recipe
         pinyin, by_topic = bool(recipe.final_size) or "syllables" in recipe.grams, recipe.network == "default"
         return Capabilities(recipe.history, pinyin, recipe.gated, by_topic, slots=bool(self.slots), explains=True)
+
+    def remembering(self) -> Self:
+        """Gives a copy whose fine-tuned encoder, if it has one, reads no text twice. It is for bounded work."""
+        return replace(self, encoder=self.encoder.remembering()) if self.encoder.fine_tuned else self
 
     def topic_of(self, intent: str) -> str:
         return self.topics.get(intent) or default_topic(intent)
@@ -87,7 +97,9 @@ class Model:
 
         `forced_gate` holds every value of f_M at that number, from 0 (shut) to 1 (open).
         """
-        dialogue = as_dialogue(turns)
+        return self.remembering()._explain(as_dialogue(turns), attribution, forced_gate)
+
+    def _explain(self, dialogue: Dialogue, attribution: bool, forced_gate: float | None) -> Explanation:
         corpus, last = Corpus.from_dialogues([dialogue]), np.array([len(dialogue.turns) - 1])
         scores = self.score(corpus, last, alone=True, forced_gate=forced_gate)
         without = np.zeros((0, len(self.intents)), np.float32)
@@ -148,7 +160,15 @@ class Model:
         shift[corpus.previous[rows] < 0] = topic_shift[corpus.previous[rows] < 0] = np.nan
         unread = np.array([self.encoder.unread(text) for text in corpus.texts_at(rows)], np.int64)
         return Scores(
-            self.intents, probabilities, gate, shift, without, topic_shift=topic_shift, unread=unread, spans=found
+            self.intents,
+            probabilities,
+            gate,
+            shift,
+            without,
+            topic_shift=topic_shift,
+            unread=unread,
+            spans=found,
+            threshold=self.threshold,
         )
 
     def read(self, corpus: Corpus, rows: Ints) -> tuple[Tensor, Samples]:
@@ -201,10 +221,12 @@ def shift_evidence(output: Output) -> Tensor:
 
 def to_bytes(model: Model) -> bytes:
     """Gives the model as one safetensors file, with its settings as JSON in the header. Nothing is pickled."""
-    arrays = model.encoder.to_arrays() | ({} if model.learned is None else {"learned": model.learned})
+    keys = {"learned": model.learned, "validated": model.validated}
+    arrays = model.encoder.to_arrays() | {name: array for name, array in keys.items() if array is not None}
     arrays |= prefixed("names.", model.values.matcher.arrays()) if model.values else {}
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     tensors |= {f"network.{name}": value.cpu().contiguous() for name, value in model.network.state_dict().items()}
+    tensors |= prefixed("encoder.", model.encoder.tuned.transformer.changes()) if model.encoder.tuned else {}
     settings = BLANK_CHECKSUM | {
         "format": FORMAT,
         "recipe": asdict(model.recipe),
@@ -217,14 +239,21 @@ def to_bytes(model: Model) -> bytes:
         "about": model.about,
         "topics": {intent: model.topic_of(intent) for intent in model.intents},
         "trained_groups": model.trained_groups,
+        "encoder": model.encoder.pin and asdict(model.encoder.pin),
+        "threshold": model.threshold,
         "pypinyin": version("pypinyin"),
     }
     return with_checksum(safetensors.torch.save(tensors, {"gisnn": json.dumps(settings, ensure_ascii=False)}))
 
 
 @enough_memory()
-def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
-    """Reads what `to_bytes` wrote, in any released format. `name` is the file's, for messages."""
+def from_bytes(
+    data: bytes, name: str, *, device: str | None = None, encoders: Callable[[Pin], Pretrained] = open_pinned
+) -> Model:
+    """Reads what `to_bytes` wrote, in any released format. `name` is the file's, for messages.
+
+    `encoders` finds the pretrained encoder that the file names. By default it looks only in the Hugging Face cache.
+    """
     place = choose_device(device)
     try:
         tensors = safetensors.torch.load(data)
@@ -233,14 +262,43 @@ def from_bytes(data: bytes, name: str, *, device: str | None = None) -> Model:
             "{name} is not a model file, or is cut short ({error}). Export it again.", name=name, error=error
         ) from error
     settings = checked_settings(data, name)
+    with _unusable(name):
+        model, pin = _assemble(settings, tensors), Pin(**settings["encoder"]) if settings.get("encoder") else None
+        if (pin.width if pin else 0) != model.sizes.vector + model.sizes.state:
+            raise InputError("its weights do not match its encoder.")
+    if pin and model.sizes.state:
+        transformer = Transformer.load(encoders(pin), place)
+        with _unusable(name):
+            transformer.finish(under("encoder.", tensors))
+        model.encoder = replace(model.encoder, tuned=FineTuned(pin, transformer))
+    elif pin:
+        model.encoder = replace(model.encoder, frozen=Frozen(encoders(pin), tensors["centre"].numpy(), place))
+    model.network.to(place)
+    with _unusable(name):
+        _try_out(model)
+    return model
+
+
+@contextmanager
+def _unusable(name: str) -> Iterator[None]:
     try:
-        model = _assemble(settings, tensors)
+        with enough_memory():
+            yield
     except (ValueError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
         last_line = (str(error).strip() or type(error).__name__).splitlines()[-1].strip()
         cause = error.message if isinstance(error, InputError) else last_line
         raise InputError("{name} cannot be used: {cause}", name=name, cause=cause) from error
-    model.network.to(place)
-    return model
+
+
+def _try_out(model: Model) -> None:
+    """Scores one sample. A frozen encoder is given its vectors, so that it need not be loaded."""
+    if frozen := model.encoder.frozen:
+        known = replace(frozen.pretrained, cache=MemoryCache())
+        known.cache.write("ab", [bytes(2 * known.pin.width)] * 2)
+        model = replace(model, encoder=replace(model.encoder, frozen=replace(frozen, pretrained=known)))
+    trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
+    if not np.isfinite(trial.probabilities).all():
+        raise InputError("its weights are not numbers.")
 
 
 def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
@@ -248,7 +306,7 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     if settings["format"] == 1 and settings["sha256"] != sha256(b"".join(in_order)).hexdigest():
         raise InputError("its weights do not match their checksum, so it is damaged. Export it again.")
 
-    arrays = {key: value.numpy() for key, value in tensors.items() if not key.startswith("network.")}
+    arrays = {key: value.numpy() for key, value in tensors.items() if not key.startswith(("network.", "encoder."))}
     recipe = Recipe(**settings["recipe"] | {"grams": tuple(settings["recipe"]["grams"])})
     sizes = Sizes(**settings["sizes"])
     with torch.device("meta"):  # nothing is allocated on the settings' word alone
@@ -264,10 +322,10 @@ def _assemble(settings: dict, tensors: dict[str, torch.Tensor]) -> Model:
     network.eval().requires_grad_(False)
     model = Model(recipe, intents, encoder, sizes, network, settings["shift_weights"], dict(settings["about"]))
     model.topics, model.trained_groups = dict(settings.get("topics", {})), list(settings.get("trained_groups", []))
-    model.learned, model.slots = arrays.get("learned"), slots
+    model.learned, model.validated, model.slots = arrays.get("learned"), arrays.get("validated"), slots
+    model.threshold = checked_threshold(settings.get("threshold"))
+    if sizes.vector and (arrays["centre"].shape, arrays["centre"].dtype) != ((sizes.vector,), np.float32):
+        raise InputError("its weights do not match its encoder.")
     if slots:
         model.values = SpanValues(NameMatcher.from_arrays(under("names.", arrays)), **settings["values"])
-    trial = model.score(Corpus.from_dialogues([Dialogue([Turn("a"), Turn("b")])]), np.array([1]))
-    if not np.isfinite(trial.probabilities).all():
-        raise InputError("its weights are not numbers.")
     return model

@@ -4,18 +4,22 @@ From format 2 on, the settings hold a SHA-256 of the whole file, taken with zero
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import Any, TypeVar
 
 import numpy as np
 
 from gisnn.errors import InputError
+from gisnn.pretrained import Pin
 from gisnn.text.keys import Ints
 
-FORMAT = 3
+FORMAT = 4
 BLANK_CHECKSUM = {"file_sha256": "0" * 64}
 """This goes first in the settings of a file that is then passed to `with_checksum`."""
+
+Readable = bytes | Callable[[int, int], bytes]
+"""This is a model file's bytes, or a function that gives those from a start to an end, so that the rest stay unread."""
 
 _BLANK = BLANK_CHECKSUM["file_sha256"].encode()
 _Array = TypeVar("_Array")
@@ -49,13 +53,19 @@ def checked_settings(data: bytes, name: str) -> dict[str, Any]:
     return settings
 
 
-def learned_keys(data: bytes) -> Ints | None:
-    """Gives `Model.learned` from the bytes of a model file that loads, or None if the file does not record it."""
-    header, start = _header(data)
-    if "learned" not in header:
+def learned_keys(file: Readable, name: str = "learned") -> Ints | None:
+    """Gives `Model.learned` or `Model.validated` from a model file that loads, or None if it does not record that."""
+    header, start = _header(file)
+    if name not in header:
         return None
-    first, last = header["learned"]["data_offsets"]
-    return np.frombuffer(data[start + first : start + last], "<i8")
+    first, last = header[name]["data_offsets"]
+    return np.frombuffer(_part(file, start + first, start + last), "<i8")
+
+
+def encoder_pin(file: Readable) -> Pin | None:
+    """Names the pretrained encoder that a model file needs, if any. The file must be one that loads."""
+    pin = json.loads(_header(file)[0]["__metadata__"]["gisnn"]).get("encoder")
+    return Pin(**pin) if pin else None
 
 
 def prefixed(prefix: str, arrays: Mapping[str, _Array]) -> dict[str, _Array]:
@@ -68,7 +78,11 @@ def under(prefix: str, arrays: Mapping[str, _Array]) -> dict[str, _Array]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-def _header(data: bytes) -> tuple[dict[str, Any], int]:
+def _part(file: Readable, start: int, end: int) -> bytes:
+    return file(start, end) if callable(file) else file[start:end]
+
+
+def _header(file: Readable) -> tuple[dict[str, Any], int]:
     """Gives the safetensors header, and the place where the arrays begin."""
-    start = 8 + int.from_bytes(data[:8], "little")
-    return json.loads(data[8:start]), start
+    start = 8 + int.from_bytes(_part(file, 0, 8), "little")
+    return json.loads(_part(file, 8, start)), start

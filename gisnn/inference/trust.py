@@ -47,6 +47,7 @@ def measure_trust(model: Model, corpus: Corpus, *, most: int = SAMPLES) -> dict[
     split = next((split for split in (TEST, VAL) if len(corpus.labelled(split))), None)
     if split is None or len(model.intents) < 2:
         return {}
+    model = model.remembering()
     rows = np.random.default_rng(0).permutation(corpus.labelled(split))[:most]
     outcomes = _words(model, corpus, rows, most * _TOKENS_A_SAMPLE) | _turns(model, corpus, rows)
     outcomes |= _gate(model, corpus, rows[corpus.previous[rows] >= 0]) if model.recipe.gated else {}

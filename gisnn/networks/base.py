@@ -20,6 +20,8 @@ class Sizes:
     name_lists: int
     trees: tuple[int, int, int] = (0, 0, 0)  # how many, nodes in each, depth
     slots: int = 0
+    vector: int = 0  # the width of a frozen encoder's vector for a turn
+    state: int = 0  # the width of a fine-tuned encoder's state for a token
 
     @property
     def kinds_of_name(self) -> int:
@@ -69,6 +71,8 @@ class Turns:
     layout: Layout
     bags: TurnBags | None = None
     presence: Tensor | None = None  # [R, W] scales each token's embedding; attribution varies it
+    vectors: Tensor | None = None  # [U, E] from a frozen encoder
+    states: Tensor | None = None  # [R, W, E] from a fine-tuned one
 
 
 @dataclass(frozen=True)

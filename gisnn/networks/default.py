@@ -3,6 +3,9 @@
 It is a Gated-ISNN in which history turns do not read each other. A turn's text reaches the prediction only in
 proportion to its turn attention, and only through the gate. A linear model over n-grams runs beside it, and what
 the history's n-grams add is weighted by the same attention and the same gate.
+
+A pretrained encoder reads each turn by itself, so all that holds with one too. A frozen encoder adds its vector to
+the turn's, and to the linear model's features. A fine-tuned one adds to each token's state, under the word attention.
 """
 
 from dataclasses import replace
@@ -12,15 +15,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gisnn.linear.features import HISTORY_SHARES
 from gisnn.networks.base import History, Network, Output, Sizes, Turns, mask_of
 from gisnn.networks.isnn import ISNN
 from gisnn.networks.layers import AttentiveEncoder, Dropout, Embedder, Speakers
-from gisnn.networks.linear import HISTORY_SHARES, Linear
+from gisnn.networks.linear import Linear
 from gisnn.networks.tagger import LinearTagger
 from gisnn.recipes import Recipe
 from gisnn.text.tags import tag_count
 
 _FADING = 0.7  # before training, each step back lowers a turn's attention score by this much
+_STATE_LENGTH = 3  # an encoder's states are scaled to this, so that a step of training moves them as it does embeddings
 
 
 class DirectISNN(Network):
@@ -33,7 +38,9 @@ class DirectISNN(Network):
         super().__init__()
         size, hidden = 2 * recipe.hidden, recipe.hidden
         self.embed = Embedder(recipe, sizes)
-        self.turn_encoder = AttentiveEncoder(self.embed.size, hidden)
+        self.turn_encoder = AttentiveEncoder(self.embed.size + (size if sizes.state else 0), hidden)
+        self.from_states = nn.Linear(sizes.state, size) if sizes.state else None
+        self.from_vector = nn.Linear(sizes.vector, size, bias=False) if sizes.vector else None
         self.speakers = Speakers(size)
         self.ages = nn.Parameter(torch.zeros(recipe.history + 1, size))
         # A model is loaded on the meta device, where torch's own arithmetic would take a second to import.
@@ -52,8 +59,10 @@ class DirectISNN(Network):
         return self.encode_with_tags(turns)[:2]
 
     def encode_with_tags(self, turns: Turns) -> tuple[Tensor, Tensor, Tensor | None]:
-        states = self.turn_encoder.lstm(self.embed(turns), turns.layout)
+        states = self._states(turns)
         r_s, attention = self.turn_encoder.attend(states, turns.layout)
+        if self.from_vector:
+            r_s = r_s + self.from_vector(self.dropout(turns.vectors))
         if not self.to_tags or not self.from_tags:
             return r_s, attention, None
 
@@ -62,6 +71,14 @@ class DirectISNN(Network):
         in_slot = tags.softmax(-1)[..., 1:].unflatten(-1, (2, -1)).sum(-2)  # [R, W, slots]
         present, covered = layout.reduce(in_slot, "amax")[:-1], layout.reduce(in_slot)[:-1] / layout.lengths[:, None]
         return r_s + self.from_tags(torch.cat([present, covered], -1)), attention, tags
+
+    def _states(self, turns: Turns) -> Tensor:
+        if not self.from_states:
+            return self.turn_encoder.lstm(self.embed(turns), turns.layout)
+        assert turns.states is not None
+        read = self.from_states(_STATE_LENGTH * F.normalize(turns.states, dim=-1))
+        read = read if turns.presence is None else read * turns.presence[..., None]
+        return read + self.turn_encoder.lstm(torch.cat([self.embed(turns), self.dropout(read)], -1), turns.layout)
 
     def decide(self, current: Tensor, history: History) -> Output:
         real = mask_of(history.depth, history.system.shape[1])  # [B, H]

@@ -1,27 +1,17 @@
-"""Holds a linear model over n-grams, which runs alone or beside a Gated-ISNN."""
+"""Holds a linear model over n-grams and any frozen encoder's vector, which runs alone or beside a Gated-ISNN."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gisnn.linear.features import SOURCES, turn_shares
 from gisnn.networks.base import History, Network, Output, Sizes, Turns, mask_of
 from gisnn.recipes import Recipe
-
-SOURCES = 3
-"""An n-gram has one weight in the current turn, one in the previous user turn, and one in other history."""
-
-HISTORY_SHARES = (0.45, 0.3)
-"""The previous user turn counts this much beside the current turn, and the other history that much."""
 
 
 def history_shares(system: Tensor, depth: Tensor) -> Tensor:
     """Gives [B, H, 2]: how much each history turn counts as the previous user turn, and as other history."""
-    real = mask_of(depth, system.shape[1])
-    user = real & ~system
-    previous = user & (user.cumsum(1) == user.sum(1, keepdim=True))
-    other = real & ~previous
-    near, far = HISTORY_SHARES
-    return torch.stack([near * previous, far * other / other.sum(1, keepdim=True).clamp(min=1).sqrt()], -1)
+    return torch.stack(turn_shares(system, mask_of(depth, system.shape[1])), -1)
 
 
 class Linear(Network):
@@ -30,13 +20,15 @@ class Linear(Network):
     def __init__(self, recipe: Recipe, sizes: Sizes) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(max(sizes.tables["gram"], 1), SOURCES * sizes.intents))
+        self.dense = nn.Parameter(torch.zeros(sizes.vector, SOURCES * sizes.intents)) if sizes.vector else None
         self.bias = nn.Parameter(torch.zeros(sizes.intents))
         self.register_buffer("mix", torch.full((2,), 3.0))
 
     def encode(self, turns: Turns) -> tuple[Tensor, None]:
         assert turns.bags is not None
         ids, offsets, values = turns.bags.ids, turns.bags.offsets[:-1], turns.bags.values
-        return F.embedding_bag(ids, self.weight, offsets, mode="sum", per_sample_weights=values), None
+        grams = F.embedding_bag(ids, self.weight, offsets, mode="sum", per_sample_weights=values)
+        return grams if self.dense is None else grams + turns.vectors @ self.dense, None
 
     def decide(self, current: Tensor, history: History) -> Output:
         paths = self.paths(current, history.vectors, history_shares(history.system, history.depth))

@@ -1,6 +1,6 @@
 """Finds, pins and runs pretrained encoders. Importing this needs neither torch nor transformers."""
 
-from gisnn.pretrained.files import Pin, download_size, fetch, files_in, is_installed, locate, require_extra
+from gisnn.pretrained.files import Pin, download_size, fetch, files_in, hub_name, is_installed, locate, require_extra
 from gisnn.pretrained.recommended import RECOMMENDED, Recommended, language_of, recommend
 from gisnn.pretrained.vectors import MemoryCache, Pretrained, VectorCache, missing_encoder, open_encoder, open_pinned
 
@@ -14,6 +14,7 @@ __all__ = [
     "download_size",
     "fetch",
     "files_in",
+    "hub_name",
     "is_installed",
     "language_of",
     "locate",

@@ -70,7 +70,7 @@ def fetch(source: str | Path, progress: Progress = silent) -> tuple[Pin, Path]:
     require_extra()
     if folder := _folder(source):
         return pin_of(folder, folder.resolve().name), folder
-    name, revision = _hub_name(source)
+    name, revision = hub_name(source)
     folder = _cached(name, revision) or _download(name, revision, progress)
     return pin_of(folder, name, folder.name), folder
 
@@ -78,14 +78,14 @@ def fetch(source: str | Path, progress: Progress = silent) -> tuple[Pin, Path]:
 def download_size(source: str | Path) -> int:
     """Counts the bytes that `fetch` would download. It asks the hub, unless this machine has the encoder."""
     require_extra()
-    if _folder(source) or _cached(*_hub_name(source)):
+    if _folder(source) or _cached(*hub_name(source)):
         return 0
-    return sum(file.file_size for file in _listing(*_hub_name(source)) if file.will_download)
+    return sum(file.file_size for file in _listing(*hub_name(source)) if file.will_download)
 
 
 def locate(source: str | Path) -> Path | None:
     """Gives the folder in which `fetch` would find the encoder without a download, if any. It uses no network."""
-    return _folder(source) or (_cached(*_hub_name(source)) if is_installed() else None)
+    return _folder(source) or (_cached(*hub_name(source)) if is_installed() else None)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -131,7 +131,8 @@ def _folder(source: str | Path) -> Path | None:
     return None
 
 
-def _hub_name(source: str | Path) -> tuple[str, str | None]:
+def hub_name(source: str | Path) -> tuple[str, str | None]:
+    """Splits a name on the hub from its optional `@revision`, and refuses anything else."""
     name, _, revision = str(source).partition("@")
     if not _HUB_NAME.fullmatch(name) or (revision and not _HUB_NAME.fullmatch(revision)):
         raise InputError(

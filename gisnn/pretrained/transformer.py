@@ -98,10 +98,21 @@ class Transformer(nn.Module):
     def vectors(self, texts: Sequence[str]) -> Floats:
         return torch.cat([self.read(part)[1] for part in self.parts(texts)]).cpu().numpy()
 
+    def embeddings(self, words: Sequence[str]) -> Tensor:
+        """Gives each word the mean embedding of its pieces, out of any context."""
+        pieces = Pieces.of(self.tokenizer, tokenize(words))
+        own = np.unique(pieces.links[0])
+        ids, owner = tensors(self.device, pieces.ids[own], pieces.owner[own])
+        return _means(self.model.get_input_embeddings()(ids), owner, len(words))
+
     def tuned_weights(self) -> dict[str, nn.Parameter]:
         """Gives the weights that fine-tuning changes: all but the table of pieces, few of whose rows it would meet."""
         table = self.model.get_input_embeddings().weight
         return {name: weight for name, weight in self.model.named_parameters() if weight is not table}
+
+    def start_tuning(self) -> list[nn.Parameter]:
+        self.train()
+        return [weight.requires_grad_() for weight in self.tuned_weights().values()]
 
     def changes(self) -> dict[str, Tensor]:
         """Gives `tuned_weights` as they are saved. Matrices are in bfloat16, as they were read in training."""

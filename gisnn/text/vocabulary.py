@@ -54,6 +54,7 @@ class Encoded:
     names: list[Matches]  # for each name list, and then what `KnownNames` found
     ids: Ints  # [tokens, channels + names]
     bags: Bags | None
+    vectors: "np.ndarray | None" = None  # [texts, E], where the model has a frozen encoder
 
     @property
     def matrix(self) -> "sparse.csr_matrix":

@@ -20,7 +20,7 @@ from gisnn.networks.default import Default
 from gisnn.networks.linear import Linear
 from gisnn.text.keys import Floats, Ints
 
-_MAX_SAMPLES = 20_000
+_MAX_SAMPLES, _MAX_REMEMBERED = 20_000, 4000
 
 
 def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
@@ -46,8 +46,9 @@ def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
     rows = rows[corpus.previous[rows] >= 0][:_MAX_SAMPLES]
     if not model.recipe.gated or not len(rows):
         return
-    evidence = _collect(model, corpus, rows, shift_evidence)
-    shifted = torch.from_numpy(shifts_at(model, corpus, rows)[0]).double()
+    reader = model.remembering() if len(rows) <= _MAX_REMEMBERED else model
+    evidence = _collect(reader, corpus, rows, shift_evidence)
+    shifted = torch.from_numpy(shifts_at(reader, corpus, rows)[0]).double()
     start = torch.tensor(model.shift_weights).double()
     origin = torch.cat([(-start[:2]).log(), start[2:]])
 

@@ -46,6 +46,8 @@ class TrainingData:
     def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
         tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}
         sizes = Sizes(len(self.corpus.intents), tables, len(self.encoder.name_lists), trees, len(self.slots))
+        if pin := self.encoder.pin:
+            sizes = replace(sizes, state=pin.width) if self.encoder.tuned else replace(sizes, vector=pin.width)
         network = build(self.recipe, sizes).to(self.device).eval()
         intents, groups = self.corpus.intents, topic_groups(self.corpus.intents, self.topics)
         return Model(

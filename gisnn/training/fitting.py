@@ -1,7 +1,7 @@
 """Holds the training loop of every neural network."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -26,6 +26,7 @@ from gisnn.training.guidance import Guide
 from gisnn.training.slots import Tagging, tagging_for
 
 _RUN = 4  # samples of one dialogue that share a batch, and so their encoded turns
+_RUN_IN_FINE_TUNING, _ENCODER_DECAY = 16, 0.01
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def fit(
     per_epoch = math.ceil(len(examples.rows) / recipe.batch)
     steps = recipe.epochs * per_epoch
     decay = recipe.shrinkage / (recipe.learning_rate * steps / 2)  # the same in all, however long training is
-    optimizer = AdamW(network, decay)
+    optimizer, tuned = AdamW(network.parameters(), decay), examples.encoder.tuned
+    encoder_optimizer = AdamW(tuned.transformer.start_tuning(), _ENCODER_DECAY) if tuned else None
     best_score, best_epoch, best_weights = -math.inf, recipe.epochs, None
     for epoch in range(1, recipe.epochs + 1):
         network.train()
@@ -69,7 +71,11 @@ def fit(
             progress(step / steps, Message("Epoch {epoch} of {epochs}", epoch=epoch, epochs=recipe.epochs))
             with mixed_precision(network.device):
                 loss = batch_loss(network, recipe, examples, rows, rng)
-            optimizer.step(loss, recipe.learning_rate * (one_cycle(step, steps) if recipe.tuned else 1))
+            loss.backward()
+            share = one_cycle(step, steps) if recipe.tuned else 1
+            optimizer.step(recipe.learning_rate * share)
+            if encoder_optimizer:
+                encoder_optimizer.step(recipe.encoder_rate * share, max_norm=1)
         network.eval()
         if validate:
             if (score := validate()) >= best_score:
@@ -78,6 +84,8 @@ def fit(
                 break
     if best_weights:
         network.load_state_dict(best_weights)
+    if tuned:
+        tuned.transformer.finish(tuned.transformer.changes())
     return best_epoch
 
 
@@ -86,7 +94,8 @@ def batch_loss(network: Network, recipe: Recipe, examples: Examples, rows: Ints,
     corpus, targets = examples.corpus, examples.targets
     samples = samples_at(corpus, rows, recipe.history)
     samples = replace(samples, depth=samples.depth * (rng.random(len(rows)) >= recipe.history_dropout))
-    turns = examples.encoder.pack(network, examples.encoded, samples.texts)
+    learned = np.bincount(samples.current, minlength=len(samples.texts)) > 0
+    turns = examples.encoder.pack(network, examples.encoded, samples.texts, learned=learned)
     dropped = _drop_tokens(turns, recipe)
     vectors, attention, tags = network.encode_with_tags(dropped)
     output = decide(network, vectors, samples)
@@ -131,7 +140,7 @@ def _batches(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> It
     rows = examples.rows
     if recipe.tuned:
         position = examples.corpus.position[rows]
-        run = rows - position % _RUN  # the row that starts each sample's run
+        run = rows - position % (_RUN_IN_FINE_TUNING if examples.encoder.tuned else _RUN)  # where each run starts
         rows = rows[np.argsort(rng.random(len(examples.corpus.text))[run], kind="stable")]
     else:
         rows = rng.permutation(rows)
@@ -142,15 +151,14 @@ def _batches(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> It
 class AdamW:
     """This calls torch's function, because its AdamW class imports the compiler and so adds a second to training."""
 
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(self, weights: Iterable[Tensor], weight_decay: float) -> None:
         self.weight_decay = weight_decay
         self.state = [
-            (weight, torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(()))
-            for weight in network.parameters()
+            (weight, torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(())) for weight in weights
         ]
 
-    def step(self, loss: Tensor, rate: float, *, max_norm: float | None = None) -> None:
-        loss.backward()
+    def step(self, rate: float, *, max_norm: float | None = None) -> None:
+        """Follows the weights' gradients, and clears them."""
         weights, means, squares, steps = map(list, zip(*[s for s in self.state if s[0].grad is not None], strict=True))
         if max_norm:
             nn.utils.clip_grad_norm_(weights, max_norm)

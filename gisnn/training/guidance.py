@@ -1,6 +1,6 @@
 """Teaches the default model's attention and gate what they should show, through three more terms of the loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -120,11 +120,12 @@ def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats
     lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
     starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(texts)), lengths)
     deletions = [one for text in texts.tolist() for one in tokens.deletions(text)]
-    shortened = _logits(
-        linear, data.encoder.encode(deletions, None if data.folds is None else data.folds[texts][owner])
-    )
+    folds = None if data.folds is None else data.folds[texts][owner]
+    shortened = replace(data.encoder, frozen=None).encode(deletions, folds)
+    if data.encoded.vectors is not None:  # encoding each of them would cost ten times what the texts did
+        shortened = replace(shortened, vectors=data.encoded.vectors[texts][owner])
     answers = logits.argmax(1)
-    cost = (log_odds(logits, answers)[owner] - log_odds(shortened, answers[owner])).clip(0)
+    cost = (log_odds(logits, answers)[owner] - log_odds(_logits(linear, shortened), answers[owner])).clip(0)
     share = (cost / np.maximum.reduceat(cost, starts).clip(1e-3)[owner] + 0.01) ** _SHARPNESS
     return share / np.add.reduceat(share, starts)[owner]
 
@@ -134,4 +135,7 @@ def _logits(linear: Model, encoded: Encoded) -> Floats:
     network = linear.network
     assert isinstance(network, Linear)
     weight, bias = (values.detach().cpu().numpy() for values in (network.weight, network.bias))
-    return (encoded.matrix @ weight[:, : len(bias)] + bias) * network.mix[0].item()
+    logits = encoded.matrix @ weight[:, : len(bias)] + bias
+    if network.dense is not None:
+        logits += encoded.vectors @ network.dense.detach().cpu().numpy()[:, : len(bias)]
+    return logits * network.mix[0].item()

@@ -13,6 +13,7 @@ from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
 from pages.views import address, session
 from pages.views.data.importing import finish_import, import_tab
+from pages.views.errors.plan import reminder
 from pages.views.errors.warnings import warnings_tab
 from pages.views.explore import filters
 from pages.views.markup import download_button, notice, notice_next, reported
@@ -96,6 +97,8 @@ def main() -> None:
         warnings_tab(context)
         return
     context.dataset.store.require("admin")
+    with st.container():  # It is always there, so that what follows keeps its place.
+        reminder(context)
     tabs = {
         "import": (_("Import"), import_tab),
         "warnings": (_("Warnings"), warnings_tab),

@@ -6,6 +6,7 @@ from db.models import runs
 from drawing.language import _
 from pages.views import address, session
 from pages.views.errors.comparing import compare_tab
+from pages.views.errors.plan import reminder
 from pages.views.explore import filters
 from pages.views.markup import notice
 from pages.views.models import name_lists
@@ -49,6 +50,8 @@ def main() -> None:
         if len(known) > 1 or tab == "compare":
             titles = {"runs": _("Runs"), "compare": _("Compare")}
             address.switch("tab", _("Section"), titles, clears=("against", *filters.ALL))
+    with st.container():  # It is always there, so that what follows keeps its place.
+        reminder(context)
     if tab == "compare":
         compare_tab(context, known, heading)
     else:

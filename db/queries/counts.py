@@ -96,8 +96,8 @@ def by_cause(dataset: Dataset, run: Run, filter: Filter) -> tuple[ErrorCount, di
 def answers(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bool = False) -> list[tuple]:
     """Gives (label, the run's own answer, mean confidence, samples) by pair of intents and bin of confidence."""
     return [
-        (label, guess, sure / _UNIT / size, size)
-        for current, first, guess, _bin, size, sure in _answers(dataset, run, split, bins)
+        (label, guess, None if at is None else sure / _UNIT / size, size)
+        for current, first, guess, at, size, sure in _answers(dataset, run, split, bins)
         if (label := first if imported else current)
     ]
 
@@ -118,9 +118,13 @@ def pairs(dataset: Dataset, run: Run, filter: Filter) -> dict[tuple[str, str], i
 
 @remembered
 def by_confidence(dataset: Dataset, run: Run, filter: Filter, bins: int) -> dict[int, tuple[ErrorCount, float]]:
-    """Gives, for each bin of confidence that has samples, their count and their mean confidence."""
+    """Gives, for each bin of confidence that has samples, their count and their mean confidence.
+
+    A sample whose answer has no confidence is left out.
+    """
     sums = [kinds.wrong, truncated(kinds.confidence * _UNIT)]
-    rows = grouped(dataset, run, [truncated(kinds.confidence * bins)], *_scope(dataset, filter), sums=sums)
+    scope = (kinds.confidence.is_not(None), *_scope(dataset, filter))
+    rows = grouped(dataset, run, [truncated(kinds.confidence * bins)], *scope, sums=sums)
     found: dict[int, Any] = defaultdict(int)
     for at, *totals in rows:
         found[min(at, bins - 1)] += np.array(totals)  # a confidence of 1 belongs to the last bin

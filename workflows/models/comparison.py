@@ -1,6 +1,7 @@
 """Compares two runs on the held-out samples that both have answered: which is better, where, and why."""
 
 from dataclasses import dataclass, replace
+from math import sqrt
 from typing import Literal
 
 from analysis.scores.intervals import Difference, paired_test
@@ -38,9 +39,12 @@ class Comparison:
         return (self.run, self.other) if self.sign > 0 else (self.other, self.run)
 
     def intents_won(self, sign: int) -> list[tuple[str, int]]:
-        """Gives the few labels on which `run` (1) or `other` (-1) leads by the most samples, with each lead."""
-        leads = [(name, sign * one.net) for name, one in self.by_label.items() if sign * one.net > 0]
-        return sorted(leads, key=lambda lead: -lead[1])[:_NAMED]
+        """Gives the few labels on which `run` (1) or `other` (-1) leads by the most samples, with each lead.
+
+        A lead within one standard deviation of chance is not named.
+        """
+        clear = {name: one for name, one in self.by_label.items() if sign * one.net > sqrt(one.fixed + one.broken)}
+        return sorted(((name, sign * one.net) for name, one in clear.items()), key=lambda lead: -lead[1])[:_NAMED]
 
     @property
     def history(self) -> Literal["mostly", "partly", "no"] | None:

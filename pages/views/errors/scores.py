@@ -3,6 +3,8 @@
 from collections import Counter
 from itertools import accumulate
 
+import streamlit as st
+
 from analysis.scores.confusion import intent_scores, most_confused, share
 from db.queries import counts
 from db.queries.counts import ErrorCount, bin_span
@@ -12,6 +14,7 @@ from drawing.language import _
 from drawing.terms import slot_error_meanings, slot_error_titles
 from pages.views.errors.selection import Selection
 from pages.views.markup import notice
+from pages.views.models.threshold import threshold_control
 from workflows.models.slot_scores import slot_scores_of
 
 MATRIX, PAIRS, BINS = 14, 30, 20
@@ -47,8 +50,13 @@ def slots(selection: Selection) -> Filter | None:
     return listed
 
 
-def confidence(selection: Selection) -> Filter:
+def confidence(selection: Selection) -> Filter | None:
     found, listed = (counts.by_confidence(*selection.scoped, BINS), selection.listed(outcome="wrong"))
+    if not found:
+        notice(_("None of these answers has a confidence."))
+        return None
+    with st.container():  # It is always there, so that what follows keeps its place.
+        threshold_control(selection.context, selection.run)
     bins = [found.get(at, (ErrorCount(), 0.0)) for at in range(BINS)]
     kept = list(accumulate(counted for counted, _mean in reversed(bins)))[::-1]
     rows = [

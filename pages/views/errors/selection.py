@@ -33,6 +33,7 @@ class View:
     order: Callable[[Filter], str] = lambda _listed: "most_sure"
     needs: tuple[str, ...] = ("scored",)  # the switches of the filter that every sample here must meet
     lists: Lister | None = None  # draws the samples, in place of the usual list
+    paired: Collection[str] = ()  # picks that belong to the scope unless the address has them all
     gives_score: bool = False  # whether it shows the test score, which repeated dialogues flatter
     lacking: str = ""  # says why the run cannot show it, if so
     offered: bool = True  # false where the dataset has no use for it. Its address still answers
@@ -61,6 +62,11 @@ class Selection:
         return self.dataset, self.run, self.scope
 
     @property
+    def picks(self) -> list[str]:
+        """Gives the fields that a new pick replaces, which are none of the scope's."""
+        return [field for field in self.view.picks if field not in self.view.paired or not getattr(self.scope, field)]
+
+    @property
     def analysed(self) -> bool:
         return bool(self.context.run and self.run.evidence.cross_validated)
 
@@ -76,7 +82,7 @@ class Selection:
 
     def go_to(self, query: str) -> None:
         """Replaces what is picked, and keeps the scope."""
-        filters.go_to(query, self.view.picks)
+        filters.go_to(query, self.picks)
 
     def draw(self, template: str, listed: Filter | None, *, key: str = "summary", **values: Any) -> None:
         """Draws a template, in which `pick(**fields)` gives the attributes of an element that lists those samples.

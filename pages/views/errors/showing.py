@@ -15,14 +15,15 @@ from pages.views import address, session
 from pages.views.errors.selection import Selection, View
 from pages.views.explore import filters, listing
 from pages.views.markup import notice
-from pages.views.remarks import freshness, repeats_remark
+from pages.views.remarks import coverage_remark, freshness, repeats_remark
 from pages.views.session import Context
 
 
 def selection_of(context: Context, view: View) -> Selection:
     """Draws the choices of the scope, and parts the address's filter into the scope and what is picked."""
     asked = filters.in_address(context)
-    picked = {field: value for field, value in asked.narrowing.items() if field in view.picks}
+    picks = set(view.picks) if asked.narrowing.keys() >= set(view.paired) else set(view.picks) - set(view.paired)
+    picked = {field: value for field, value in asked.narrowing.items() if field in picks}
     scope = Filter(**{field: value for field, value in asked.narrowing.items() if field not in picked})
     if view.split and context.run:
         if "slice" not in view.picks:
@@ -69,6 +70,8 @@ def _scope_remarks(selection: Selection) -> bool:
         return False
     usual, judging = ("splits", *view.needs), "scored" in view.needs
     freshness(context, scope.splits if judging else ("test",))  # A view that judges nothing leaves no sample out.
+    if judging:
+        coverage_remark(context, scope.splits)
     filters.chips(context, scope, besides=(*usual, "slice"), key="scope")
     if judging and not samples.any_judged(selection.dataset, selection.run, *scope.splits):
         notice(_("No sample here can be judged yet. That takes a label, and for a training sample an analysis."))

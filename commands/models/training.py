@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from commands.models.evaluation import remark_repeats, slot_summary
+from commands.models.serving import print_standing
 from commands.options import Commands, Device
 from commands.printing import print_table, remark, showing_progress
 from db.data.datasets import Dataset
@@ -35,7 +36,7 @@ def train(
     from_scratch: Annotated[bool, Option("--from-scratch", help="Do not continue from the active run.")] = False,
     device: Device = None,
 ) -> None:
-    """Train one model, score the dataset with it, and make it the active run."""
+    """Train one model, score the dataset with it, make it the active run, and serve it unless it is worse."""
     name = recipe_named(model).name
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
@@ -65,6 +66,7 @@ def train(
     print(f"Run {run.id}: {run.title}, {run.about.seconds} s on {run.about.device}, {result}.")
     if slots := slot_scores_of(dataset, run):
         print(slot_summary(slots.as_json()))
+    print_standing(dataset, run)
     remark_repeats(dataset, run)
 
 

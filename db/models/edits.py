@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, delete, exists, insert, select, update
 
 from db.schema.data import turns
+from db.schema.encoders import vectors
 from db.schema.evidence import evidence, twins
 from db.schema.runs import edits, failures, predictions, runs
 from db.schema.spans import predicted_spans
@@ -19,6 +20,7 @@ def forget(connection: Connection, dataset_id: int, turn: Any) -> None:
     """Drops what was derived from a turn that has changed, and from those after it, to be scored again."""
     stale = select(turns.c.id).where(turns.c.dialogue_id == turn.dialogue_id, turns.c.position >= turn.position)
     _drop(connection, dataset_id, turn.id, stale)
+    connection.execute(delete(vectors).filter_by(turn_id=turn.id))
 
 
 def make_sample(connection: Connection, dataset_id: int, turn: Any) -> None:
@@ -52,7 +54,8 @@ def unchanged(connection: Connection, dataset_id: int, turn_ids: Any, mark: int)
 def _drop(connection: Connection, dataset_id: int, turn_id: int, stale: Select | list[int]) -> None:
     """Records an edit of the turn, deletes what was derived for the `stale` ones, and has every run look again."""
     connection.execute(insert(edits).values(dataset_id=dataset_id, turn_id=turn_id))
-    own = select(runs.c.id).filter_by(dataset_id=dataset_id)
+    stored = connection.execute(select(runs.c.id, runs.c.capabilities).filter_by(dataset_id=dataset_id))
+    own = [id for id, can in stored if (can or {}).get("callable", True)]  # a file's answers cannot be made again
     for table in (predictions, predicted_spans, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
     for table in (evidence, twins):

@@ -1,6 +1,6 @@
 """Defines the tables of pretrained encoders, the vectors that they gave, and model files too large for one value."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from db.schema.base import metadata, numbered_table, part_of
 
@@ -24,14 +24,14 @@ encoder_parts = Table(
 )
 
 # A text is here once for each dataset and encoder. It belongs to one of the turns that have it, and goes when that
-# turn is deleted or mended.
+# turn is deleted or mended. The texts that measuring a run's attention makes up belong to no turn.
 vectors = Table(
     "vectors",
     metadata,
     part_of("dataset", primary_key=True),
     part_of("encoder", primary_key=True),
     Column("key", BigInteger, primary_key=True),  # a hash of the text
-    part_of("turn"),
+    Column("turn_id", Integer, ForeignKey("turns.id", ondelete="CASCADE")),
     Column("data", LargeBinary, nullable=False),
     Index(None, "turn_id"),
 )

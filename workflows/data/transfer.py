@@ -9,6 +9,7 @@ from db.data.datasets import SAMPLE, Dataset, all_datasets, checked_name, datase
 from db.data.dialogues import stored_dialogues
 from db.importing import Imported, TreatAs, Undone, import_dialogues
 from db.labelling import labels
+from db.models.pruning import keep
 from db.models.runs import Run
 from db.queries import samples
 from db.queries.filtering import Filter
@@ -114,6 +115,8 @@ def export(
 ) -> Written:
     """Writes the current labels. With a `filter`, it writes whole dialogues whose other turns are history only."""
     dataset.store.require("admin")
+    if run and predictions:
+        keep(dataset, run)
     narrowed = filter not in (None, Filter())
     found = samples.find(dataset, run, filter or Filter()) if narrowed or predictions else []
     chosen = {sample.turn_id: sample for sample in found}

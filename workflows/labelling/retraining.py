@@ -40,7 +40,7 @@ def retrain_if_due(dataset: Dataset, run: Run | None, settings: Settings) -> boo
         return False
     if not annotators.can_teach(dataset):
         return False
-    jobs.start(dataset, "train", role="annotator", model="default")
+    jobs.start(dataset, "train", role="annotator", model="default", automatic=True)
     return True
 
 

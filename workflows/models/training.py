@@ -11,12 +11,14 @@ from db.data.dialogues import snapshot
 from db.data.lexicons import digest_of, read_lexicons, save_lexicons
 from db.models import runs
 from db.models.about import About, record_from
+from db.models.pruning import prune
 from db.models.runs import Run
 from gisnn.messages import Message
 from gisnn.progress import Progress, portion, silent
 from gisnn.recipes import recipe_named
-from workflows.models.runs import device_setting, model_of
+from workflows.models.runs import device_setting, own_model_of
 from workflows.models.scoring import measurements, store_run
+from workflows.serving.guard import guard_run
 
 _MAX_DRIFT = 0.1  # of the training samples, changed since the last training from scratch
 _MAX_CONTINUATIONS = 5
@@ -32,6 +34,7 @@ def train_run(
     teacher: str | None = None,
     from_scratch: bool = False,
     activate: bool = True,
+    automatic: bool = False,
     share: float = 1,
     device: str | None = None,
     progress: Progress = silent,
@@ -40,6 +43,7 @@ def train_run(
 
     After a few changed labels the default model continues from the active run, unless a setting is given.
     A `share` below 1 trains on that share of the dialogues, and still scores them all.
+    An `automatic` run is one that nobody asked for. It replaces the oldest such runs that nothing needs.
     """
     began = time.monotonic()
     recipe = recipe_named(model)
@@ -55,7 +59,7 @@ def train_run(
     if model == "default" and not (from_scratch or epochs or teacher) and seed is None:
         earlier, changed, lineage = _continuation(dataset)
         if earlier:
-            start = WarmStart(model_of(dataset, earlier, device), np.isin(taken.turn_ids, changed))
+            start = WarmStart(own_model_of(dataset, earlier, device), np.isin(taken.turn_ids, changed))
     trained = train(
         taken.corpus.select(taken.corpus.drawn(share)) if share < 1 else taken.corpus,
         recipe,
@@ -68,22 +72,27 @@ def train_run(
         progress=portion(progress, 0, 0.92),
     )
     found = trained.about | measurements(trained, taken.corpus) | (lineage if trained.about.get("continued") else {})
-    found |= {"lexicons": sorted(lists), "lexicon_digest": digest_of(lists)}
+    found |= {"lexicons": sorted(lists), "lexicon_digest": digest_of(lists), "automatic": automatic}
     about = record_from(About, found | {"seconds": time.monotonic() - began})
     file, step = to_bytes(trained), portion(progress, 0.92, 1)
     run = store_run(dataset, trained, taken, name=model, about=about, file=file, activate=activate, progress=step)
     if lexicons:
         save_lexicons(dataset, lexicons)
+    if activate:
+        run = guard_run(dataset, run, device=device)
+    if automatic:
+        prune(dataset)
     return run
 
 
 def _continuation(dataset: Dataset) -> tuple[Run | None, list[int], dict[str, Any]]:
     """Gives the run to continue from, if any; the turns relabelled since; and what the new run records of that.
 
-    An imported run never qualifies: it may have been trained on this dataset's test split.
+    An imported run never qualifies: it may have been trained on this dataset's test split. Nor does one that was held
+    back from serving, or its continuations would all be held back too.
     """
-    run = runs.active_run(dataset)
-    if run and run.model == "default" and not run.about.imported:
+    run, held = runs.active_run(dataset), [id for id, one in runs.verdicts_of(dataset).items() if one.outcome == "held"]
+    if run and run.model == "default" and not run.about.imported and run.id not in held:
         changed = list(runs.changed_since(dataset, run))
         drift, continuations = run.about.drift + len(changed), run.about.continuations + 1
         if changed and drift <= _MAX_DRIFT * (run.about.samples or 0) and continuations <= _MAX_CONTINUATIONS:

@@ -24,15 +24,18 @@ def upgrade() -> None:
         _owner("vectors", "dataset"),
         _owner("vectors", "encoder"),
         sa.Column("key", sa.BigInteger(), primary_key=True),
-        _owner("vectors", "turn", primary_key=False),
+        sa.Column("turn_id", sa.Integer(), _key("vectors", "turn")),
         sa.Column("data", sa.LargeBinary(), nullable=False),
     )
     op.create_index(op.f("ix_vectors_turn_id"), "vectors", ["turn_id"])
 
 
-def _owner(table: str, kind: str, *, primary_key: bool = True) -> sa.Column:
-    key = sa.ForeignKey(f"{kind}s.id", name=op.f(f"fk_{table}_{kind}_id"), ondelete="CASCADE")
-    return sa.Column(f"{kind}_id", sa.Integer(), key, nullable=False, primary_key=primary_key, autoincrement=False)
+def _key(table: str, kind: str) -> sa.ForeignKey:
+    return sa.ForeignKey(f"{kind}s.id", name=op.f(f"fk_{table}_{kind}_id"), ondelete="CASCADE")
+
+
+def _owner(table: str, kind: str) -> sa.Column:
+    return sa.Column(f"{kind}_id", sa.Integer(), _key(table, kind), primary_key=True, autoincrement=False)
 
 
 def _create_parts(name: str, *keys: sa.Column) -> None:

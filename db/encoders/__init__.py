@@ -1,0 +1,1 @@
+"""Stores pretrained encoders, and the vectors that they gave."""

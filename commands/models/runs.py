@@ -31,10 +31,12 @@ def list_runs(dataset: Dataset, device: Device = None) -> None:
     """List the runs, each scored on today's test split."""
     found = [standing_of(dataset, refreshed(dataset, run, device)) for run in runs.all_runs(dataset)]
     held = {id for id, verdict in runs.verdicts_of(dataset).items() if verdict.outcome == "held"}
+    encoders = any(one.run.about.encoder for one in found)
     rows = [
         (
             one.run.id,
             one.run.model,
+            *[one.run.encoder_title] * encoders,
             "yes" * one.run.active,
             "yes" if one.run.served else "held back" * (one.run.id in held),
             one.scores and one.scores.accuracy,
@@ -47,7 +49,7 @@ def list_runs(dataset: Dataset, device: Device = None) -> None:
         for one in found
     ]
     scores = ["test accuracy", "repeats", "without them", "gate AUROC", "measured on"]
-    print_table(["run", "model", "active", "served", *scores, "labels changed since"], rows)
+    print_table(["run", "model", *["encoder"] * encoders, "active", "served", *scores, "labels changed since"], rows)
     for one in found:
         if one.unanswered:
             remark(

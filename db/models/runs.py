@@ -19,6 +19,7 @@ from db.schema.serving import servings, verdicts
 from db.schema.spans import span_log
 from db.workspace.store import Store
 from gisnn.errors import InputError
+from gisnn.messages import Message
 from gisnn.predictor import Capabilities
 from gisnn.recipes import RECIPES, TABLE_4
 
@@ -63,6 +64,15 @@ class Run:
     @property
     def title(self) -> str:
         return RECIPES[self.model].title if self.model in RECIPES else self.model
+
+    @property
+    def encoder_title(self) -> str | None:
+        """Names the run's pretrained encoder, and says whether training changed it."""
+        if not (encoder := self.about.encoder):
+            return None
+        if self.about.fine_tuned:
+            return Message("{name}, fine-tuned", name=encoder["name"])
+        return Message("{name}, frozen", name=encoder["name"])
 
     @property
     def brought_intents(self) -> list[int]:

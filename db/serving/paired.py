@@ -1,6 +1,7 @@
 """Reads which samples two runs get right, for a paired test."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from sqlalchemy import select
@@ -29,7 +30,8 @@ def taught_validation(dataset: Dataset, run: Run) -> Ints:
     """Gives the ids of the validation dialogues that an imported model was trained on, by its file's own record."""
     if run.about.outside or not run.about.imported:
         return np.zeros(0, np.int64)
-    learned, validated = learned_keys(model_file(dataset.store, run.id)), None
+    read = partial(model_file, dataset.store, run.id)
+    learned, validated = (learned_keys(read, name) for name in ("learned", "validated"))
     query = select(*map(listed, dialogues.c["id", "content_key"])).filter_by(dataset_id=dataset.id, split="val")
     ids, keys = map(numbers, dataset.store.rows(query)[0])
     return ids[

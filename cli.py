@@ -8,7 +8,7 @@ import typer
 
 from commands import accounts, backups, serve
 from commands.data import datasets, importing, intents, labels, names
-from commands.models import errors, evaluation, explain, predictions, reproduce, runs, training
+from commands.models import cases, checking, errors, evaluation, explain, predictions, reproduce, runs, training
 from gisnn.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for module in (
     training,
     evaluation,
     runs,
+    checking,
+    cases,
     names,
     predictions,
     explain,

@@ -33,12 +33,14 @@ def dialogue_html(
     shifts_inferred: bool = False,
     verdict: Markup | None = None,
     training: bool = False,
+    confidence: bool = True,
 ) -> Markup:
     """Draws `turns`, which end with the sample, shaded by attribution if the explanation has that, else by attention.
 
     `gate_spread` counts the dataset's gate values in equal bins from 0 to 1. `verdict` replaces the comparison of the
     answer with the label, for a sample that this model cannot be judged on, such as one that it has learned.
-    The spans of a `training` dialogue are shown, but not as right or wrong.
+    The spans of a `training` dialogue are shown, but not as right or wrong. Without `confidence`, the
+    probabilities only mark the answer, and are not shown.
     """
     if explanation is None:
         tokens, ranked = [[_Token(turn.text, 0, "", False)] for turn in turns], []
@@ -48,6 +50,9 @@ def dialogue_html(
         tokens = [_tokens(turn, scale) for turn in explanation.turns]
         order = sorted(explanation.probabilities, key=explanation.probabilities.__getitem__, reverse=True)
         ranked = [name for at, name in enumerate(order) if at < _INTENTS_SHOWN or name == turns[-1].intent]
+        if explanation.attribution and explanation.attribution.method == "removal":
+            # An outside model may speak of only some intents, and the others' zeros are not its word.
+            ranked = [name for name in ranked if confidence and explanation.probabilities[name]]
     return render(
         "samples/dialogue",
         turns=turns,
@@ -60,6 +65,7 @@ def dialogue_html(
         shifts_inferred=shifts_inferred,
         verdict=verdict,
         training=training,
+        confidence=confidence,
         history=_history_effect(explanation, None if verdict else turns[-1].intent) if explanation else None,
     )
 

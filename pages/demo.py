@@ -4,6 +4,7 @@ import streamlit as st
 
 from drawing import language
 from drawing.language import _, pgettext
+from gisnn.messages import Message, sentences
 from pages.views import address, session
 from pages.views.demo import conversation, flows, stories
 from pages.views.demo.showing import Demo
@@ -11,6 +12,7 @@ from pages.views.markup import download_button, notice
 from workflows.data.transfer import file_stem
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.report import report
+from workflows.outside.calling import why_not_callable
 
 
 def report_button(demo_run: DemoRun) -> None:
@@ -26,6 +28,13 @@ def main() -> None:
         st.title(_("Demo"), anchor=False)
         notice(_("The demo needs a model, and there is none yet."))
         session.link("models", _("Train a model"))
+        return
+    if not context.run.capabilities.callable:
+        st.title(_("Demo"), anchor=False)
+        notice(sentences([why_not_callable(context.run), Message("The demo needs a model that answers.")]))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            session.link("models", _("Choose another run"))
+            report_button(DemoRun(context.dataset, context.run))
         return
     demo = Demo(context, DemoRun(context.dataset, context.run))
     if gone := "story" in st.query_params and not demo.opened():

@@ -6,13 +6,13 @@ import streamlit as st
 
 from analysis.scores.metrics import BINS
 from db.data.datasets import intent_names
-from db.models.runs import Run, changed_since
+from db.models.runs import Run, all_runs, changed_since, serving_of, verdicts_of
 from db.queries import counts, samples
 from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
-from db.queries.kinds import FROM_SCORING, UNEXPLAINED
+from db.queries.kinds import UNEXPLAINED
 from db.queries.spans import slot_names
-from drawing.language import _, ngettext
+from drawing.language import _, ngettext, translated
 from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
 from pages.views import charts, jobs, session
 from pages.views.explore.filters import query_of
@@ -23,8 +23,10 @@ from pages.views.session import Context, link
 from workflows.jobs import open_jobs
 from workflows.models.scoring import is_measured, scores_of
 from workflows.models.slot_scores import slot_scores_of
+from workflows.outside.remarks import coverage_remarks, origin_sentence
+from workflows.serving.guard import standing_message
 
-_INTENTS_CHARTED = 12
+_INTENTS_CHARTED, _CAUSES_SHOWN = 12, 4
 
 
 def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
@@ -46,10 +48,13 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
         page, reason, action = "label", _("A model needs labels for two intents or more."), _("Label samples")
     elif not context.run:
         page, reason, action = "models", _("There are labels, and no model yet."), _("Train a model")
+    elif all(run.about.outside for run in all_runs(context.dataset)):
+        reason = _("Train the Gated-ISNN to see where it beats this model, and whether that is the history.")
+        page, action = "models", _("Train a model")
     elif changed and not context.run.about.imported:
         page, reason, action = ("models", _("Labels changed since this run: {count:,}.", count=changed), _("Retrain"))
     elif wrong:
-        page, reason, action = ("errors", _("See which causes of error cost the most."), _("Review errors"))
+        page, reason, action = ("errors", _("See why the model is wrong, and what to fix first."), _("Review errors"))
     elif size.labelled < size.samples:
         page, reason, action = more_labels
     else:
@@ -83,7 +88,11 @@ def dataset_card(context: Context, size: DatasetSize) -> None:
 
 
 def scores_card(context: Context, run: Run) -> None:
-    st.subheader(_("Run {run}: {model}", run=run.id, model=run.title), anchor=False)
+    if run.about.outside:  # Its name is a user's text, and a heading is Markdown.
+        st.subheader(_("Run {run}: an outside model", run=run.id), anchor=False)
+        notice(f"{run.title} · {translated(origin_sentence(run))}", "quiet")
+    else:
+        st.subheader(_("Run {run}: {model}", run=run.id, model=run.title), anchor=False)
     scores, imported = scores_of(context.dataset, run), scores_of(context.dataset, run, imported=True)
     if not scores:
         notice(_("The test split has no labelled sample that this run has scored."), "quiet")
@@ -92,8 +101,9 @@ def scores_card(context: Context, run: Run) -> None:
         st.metric(_("Accuracy"), f"{scores.accuracy:.3f}")
         meaning = _("The mean F1 of the intents that have a test sample, each counting equally.")
         st.metric(_("Macro F1"), f"{scores.macro_f1:.3f}", help=meaning)
-        meaning = _("Calibration error: the mean gap between confidence and accuracy.")
-        st.metric(_("ECE"), f"{scores.ece:.3f}", help=meaning)
+        if scores.ece is not None:
+            meaning = _("Calibration error: the mean gap between confidence and accuracy.")
+            st.metric(_("ECE"), f"{scores.ece:.3f}", help=meaning)
         if (tracking := run.about.gate_auroc) is not None:
             meaning = gate_meaning(context.colours, by_topic=run.about.measured_on is not None)
             st.metric(_("Gate AUROC"), f"{tracking:.2f}", help=meaning)
@@ -108,6 +118,8 @@ def scores_card(context: Context, run: Run) -> None:
         remarks.append(_("History turns have no labels here, so shifts are inferred."))
     if remarks:
         notice(" ".join(remarks), "quiet")
+    for remark in coverage_remarks(context.dataset, run):
+        notice(remark, "warning")
     repeats_remark(context)
 
 
@@ -134,19 +146,25 @@ def waiting_cards(context: Context, run: Run, whole: ErrorCount, causes: dict[st
         if whole.wrong:
             link("explore", _("Explore them"), outcome="wrong")
     freshness(context)
-    ranked = sorted(causes, key=lambda name: name == UNEXPLAINED)
+    if not whole.wrong:
+        return
+    if not run.evidence.cross_validated:
+        if context.may("admin"):
+            link("errors", _("Find their causes"))
+        return
+    ranked = [name for name, counted in causes.items() if counted.wrong and name != UNEXPLAINED][:_CAUSES_SHOWN]
+    ranked += [UNEXPLAINED] * bool(causes[UNEXPLAINED].wrong)
     for column, name in zip(st.container(key="causes").columns(len(ranked), border=True), ranked, strict=True):
-        counted, known = causes[name], run.evidence.cross_validated or name in FROM_SCORING
         with column.container(gap="xxsmall"):
-            st.metric(cause_titles()[name], f"{counted.wrong:,}" if known else "…", help=kind_meanings()[name])
-            if not known and context.may("admin"):
-                link("errors", _("Analyse"))
-            elif not known:
-                notice(_("after the analysis"), "quiet")
-            elif counted.wrong:
-                link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
-            elif counted.samples:
-                link("errors", _("{count:,} right", count=counted.samples), kind=name, outcome="right", split="all")
+            st.metric(cause_titles()[name], f"{causes[name].wrong:,}", help=kind_meanings()[name])
+            link("errors", _("Review them"), kind=name, outcome="wrong", split="all")
+
+
+def held_back(context: Context, run: Run) -> None:
+    """Says why the API does not answer with this run, since people who only label never open Models."""
+    verdict, serving = verdicts_of(context.dataset).get(run.id), serving_of(context.dataset)
+    if verdict and verdict.outcome == "held" and not run.served:
+        notice(standing_message(run, serving, verdict), "warning")
 
 
 def intents_chart(context: Context, run: Run) -> None:
@@ -178,6 +196,8 @@ def main() -> None:
     st.title(_("Overview"), anchor=False)
     if not run:
         jobs.last_failure(dataset)
+    else:
+        held_back(context, run)
     next_step(context, size, whole.wrong)
     left, right = st.columns(2, border=True)
     with left:
@@ -191,13 +211,12 @@ def main() -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         intents_chart(context, run)
-    example = samples.find(
-        dataset, run, Filter(splits=("test",), kinds=("needs_context",)), order="history_effect", limit=1
-    )
+    rescued = Filter(splits=("test",), outcome="right", history="used")
+    example = samples.find(dataset, run, rescued, order="history_effect", limit=1) if run.capabilities.history else []
     if example:
         with right:
             st.subheader(_("Where the history mattered most"), anchor=False)
-            st.html(view_of(context, sample_turns(context, example[0])))
+            st.html(view_of(context, sample_turns(context, example[0]), stored=example[0]))
             link("explore", _("Open it"), dialogue=example[0].dialogue, turn=str(example[0].turn))
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,8 @@ from workflows.models.training import train_run
 ROOT = Path(__file__).parents[1]
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the models are tiny, and servers and browsers want the other cores
+_HOME = tempfile.TemporaryDirectory(prefix="gisnn-config-")  # for allowances to call outside models; it goes at exit
+os.environ["XDG_CONFIG_HOME"] = _HOME.name
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

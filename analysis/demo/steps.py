@@ -36,6 +36,7 @@ class Step:
     topic_of: Callable[[str], str] = str  # gives an intent's topic; by default each intent is its own
     held: bool = False  # whether the gate was held at that value, and not chosen by the model
     spans: Sequence[Span] | None = None  # the predicted ones; None where the model has no slots
+    stated: bool = True  # whether the probabilities are the model's; otherwise they only mark its answer
 
     @property
     def intent(self) -> str:

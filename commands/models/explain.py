@@ -1,42 +1,45 @@
 """Defines the command that shows why a dialogue's last turn gets its intent."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
-from commands.options import Commands, Device, Json, RunId
+from commands.options import Commands, Device, Json, RunId, SystemTurns, typed_dialogue
 from commands.printing import print_json, print_table
 from db.data.datasets import Dataset
 from db.models.runs import chosen_run
-from gisnn.dialogue import Turn
-from gisnn.errors import InputError
 from gisnn.results import Explanation
 from gisnn.text.tokens import MAX_CHARACTERS
 from workflows.models.runs import model_of
 
 app = Commands()
 
+_UNSTATED = {"probabilities": None, "without_history": None}
+
 
 @app.command()
 def explain(
     dataset: Dataset,
     turns: Annotated[list[str], Argument(metavar="TURN...", help="The dialogue, oldest turn first.")],
-    system: Annotated[list[int] | None, Option(metavar="N", help="Turn N, from 0, is the system's.")] = None,
+    system: SystemTurns = None,
     json: Json = False,
     run: RunId = None,
     device: Device = None,
 ) -> None:
     """Show why the last turn gets its intent."""
-    if not set(system or []) <= set(range(len(turns) - 1)):
-        raise InputError("--system must name a turn before the last, counted from 0.")
-    dialogue = [Turn(text, "system" if at in (system or []) else "user") for at, text in enumerate(turns)]
-    result = model_of(dataset, chosen_run(dataset, run), device).explain(dialogue)
+    dialogue, chosen = typed_dialogue(turns, system), chosen_run(dataset, run)
+    result = model_of(dataset, chosen, device).explain(dialogue)
+    if chosen.about.outside and chosen.about.threshold:
+        result = replace(result, under_threshold=result.probabilities[result.intent] < chosen.about.threshold)
     if json:
-        print_json([_as_json(result)])
+        print_json([_as_json(result) | ({} if chosen.capabilities.confidence else _UNSTATED)])
         return
-    answer = (result.intent, result.probabilities[result.intent], result.gate, result.shift, result.topic_shift)
+    sure = result.probabilities[result.intent] if chosen.capabilities.confidence else None
+    answer = (result.intent, sure, result.gate, result.shift, result.topic_shift)
     print_table(["intent", "probability", "gate", "shift", "topic shift"], [answer])
+    if result.under_threshold:
+        print(f"The answer is under the run's threshold, {chosen.about.threshold:g}.")
     print()
     if result.spans is not None:
         spans = [
@@ -47,9 +50,9 @@ def explain(
         print_table(["turn", "slot", "start", "end", "text", "meant"], spans)
         print()
     removals = [
-        (number, turn.turn_attention, f"{turn.removal:+.3f}", turn.intent_without)
+        (number, turn.turn_attention, None if turn.removal is None else f"{turn.removal:+.3f}", turn.intent_without)
         for number, turn in enumerate(result.turns)
-        if turn.removal is not None
+        if turn.intent_without
     ]
     if removals:
         print_table(["turn", "turn attention", "change if removed", "intent without it"], removals)
@@ -74,4 +77,6 @@ def _as_json(result: Explanation) -> dict[str, Any]:
         own["spans"] = None if spans is None else [span.as_json() for span in spans]
         if result.spans is None:
             del own["spans"]
+    if result.under_threshold is None:
+        del fields["under_threshold"]
     return fields

@@ -88,3 +88,9 @@ def _heteronym_pairs() -> Ints:
     ]
     codes = code_points("".join(pairs))
     return distinct(chain(codes[::2], codes[1::2]))
+
+
+def token_readings(pieces: list[str]) -> list[str]:
+    """Gives the pinyin of each of a text's tokens, as it is read within the whole."""
+    said = iter(readings("".join(pieces)))
+    return [" ".join(filter(None, [next(said) for _ in piece])) for piece in pieces]

@@ -24,12 +24,13 @@ from web.admission import PASS, visited_store
 from workflows.data.editing import Slice, saved_slices
 from workflows.data.intents import WithIntents
 from workflows.data.transfer import add_sample_if_empty
-from workflows.models.runs import model_of
+from workflows.outside.showing import shown_model
 from workflows.tasks import keep_scored
 from workflows.workspace import dataset_setting
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
+    from gisnn.outside.model import OutsideModel
 
 _SHOW_A_RUN = ("overview", "explore", "errors", "demo", "data")
 
@@ -43,8 +44,9 @@ class Context(WithIntents):
         return self.dataset.store.may(role)
 
     @cached_property
-    def model(self) -> "Model | None":
-        return model_of(self.dataset, self.run) if self.run else None
+    def model(self) -> "Model | OutsideModel | None":
+        """Gives the run's model, or None if there is no run or it cannot be called."""
+        return shown_model(self.dataset, self.run) if self.run and self.run.capabilities.callable else None
 
     @cached_property
     def intent_ids(self) -> dict[str, int]:

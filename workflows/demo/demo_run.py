@@ -14,10 +14,11 @@ from gisnn.dialogue import Turn
 from gisnn.history import MARGIN
 from workflows.data.intents import WithIntents
 from workflows.models import what_if
-from workflows.models.runs import model_of
+from workflows.outside.showing import shown_model
 
 if TYPE_CHECKING:
     from gisnn.inference.model import Model
+    from gisnn.outside.model import OutsideModel
 
 TIMELINE_STEPS = 30
 
@@ -29,8 +30,8 @@ class DemoRun(WithIntents):
     run: Run
 
     @cached_property
-    def model(self) -> "Model":
-        return model_of(self.dataset, self.run)
+    def model(self) -> "Model | OutsideModel":
+        return shown_model(self.dataset, self.run)
 
     def steps(self, turns: Sequence[Turn], last: int = TIMELINE_STEPS) -> list[Step]:
         """Gives the steps of the user's `last` turns."""

@@ -17,7 +17,7 @@ from gisnn.paper import TABLE_4_DIALOGUES
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.stories import Story, address_of
 
-_CANDIDATES, _AMBIGUOUS_TEXTS = 200, 12
+_CANDIDATES, _OUTSIDE_CANDIDATES = 200, 32  # each of an outside model's answers is a call
 _OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
 _SURE, _LONG = 0.6, 20
 _NEARLY_AS_GOOD = 1.25  # the faults that a further story of a kind may have beyond the best one's
@@ -105,20 +105,19 @@ def from_the_data(demo_run: DemoRun) -> list[Story]:
     """
     dataset, run = demo_run.dataset, demo_run.run
     wording = _usual_wording(dataset, run)
+    most = _OUTSIDE_CANDIDATES if run.about.outside else _CANDIDATES
 
     def asked(places: list[Place]) -> list[_Candidate]:
         return _candidates(demo_run, places, wording)
 
-    rescued = [one for one in asked(stories.rescues(dataset, run, _CANDIDATES)) if one.last.happening == "settled"]
-    shifted = [one for one in asked(stories.shifts(dataset, run, _CANDIDATES)) if one.last.move == "shift"]
-    misled = [
-        one for one in asked(stories.misreadings(dataset, run, _CANDIDATES // 4)) if one.last.happening == "misled"
-    ]
+    rescued = [one for one in asked(stories.rescues(dataset, run, most)) if one.last.happening == "settled"]
+    shifted = [one for one in asked(stories.shifts(dataset, run, most)) if one.last.move == "shift"]
+    misled = [one for one in asked(stories.misreadings(dataset, run, most // 4)) if one.last.happening == "misled"]
     follow_ups = _clearest([one for one in rescued if one.last.move == "follow_up"], "settled", _gain)
     successes = [
         follow_ups,
         _clearest([one for one in shifted if one.last.happening in ("set_aside", "unaided")], "set_aside", _drop),
-        _two_meanings([asked(places) for places in stories.ambiguous(dataset, run, _AMBIGUOUS_TEXTS)], follow_ups),
+        _two_meanings([asked(places) for places in stories.ambiguous(dataset, run, most // 16)], follow_ups),
     ]
     in_turn = [story for row in zip_longest(*successes) for story in row if story]
     return [*in_turn, *_clearest(misled, "misled", lambda one: one.last.loss)[:1]]

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 
 from analysis.demo.flows import Answers, Flows, flows
 from analysis.diagnosis.kinds import context_evidence
+from db.models.runs import run_intents
 from db.queries import stories
 from gisnn.data.corpus import NO_LABEL, TEST, Corpus
 from workflows.demo.demo_run import DemoRun
 
 MAX_TURNS = 60_000
+MAX_OUTSIDE_TURNS = 3_000
+"""Fewer are read for an outside model, since each of its answers is a call."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class FlowSummary:
 
 def summarise_flows(demo_run: DemoRun) -> FlowSummary | None:
     """Gives None where no turn follows a user's turn. A turn without a label counts as what the run predicts."""
-    corpus, every = stories.thinned(demo_run.dataset, MAX_TURNS)
+    corpus, every = stories.thinned(demo_run.dataset, MAX_OUTSIDE_TURNS if demo_run.run.about.outside else MAX_TURNS)
     rows = np.flatnonzero(~corpus.system & (corpus.previous >= 0))
     if not len(rows):
         return None
@@ -53,7 +56,7 @@ def summarise_flows(demo_run: DemoRun) -> FlowSummary | None:
 
 def _asked_of(demo_run: DemoRun, corpus: Corpus) -> tuple:
     said = hash((*corpus.texts, *(one.tobytes() for one in (corpus.text, corpus.position, corpus.system))))
-    return demo_run.run.id, demo_run.run.created_at, *demo_run.model.outputs, said
+    return demo_run.run.id, demo_run.run.created_at, *run_intents(demo_run.dataset, demo_run.run), said
 
 
 @cached(LRUCache(4), _asked_of, Lock())

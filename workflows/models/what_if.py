@@ -75,10 +75,11 @@ def steps_of(
     rows = [np.flatnonzero(~corpus.system & (corpus.dialogue == at))[-last - 1 :] for at in range(len(dialogues))]
     scores = model.score(corpus, np.concatenate(rows), alone=True)
     ends = np.cumsum([len(own) for own in rows]).tolist()
-    return [
+    found = [
         steps(turns, scores, slice(end - len(own), end), topic_of)[-last:]
         for turns, own, end in zip(dialogues, rows, ends, strict=True)
     ]
+    return found if model.capabilities.confidence else [[replace(one, stated=False) for one in own] for own in found]
 
 
 def answers(

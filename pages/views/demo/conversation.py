@@ -12,6 +12,7 @@ from pages.views.demo import experiments, keeping
 from pages.views.demo.showing import MAX_TYPED, Demo, answered, identity
 from pages.views.explore.panel import shading_switch, view_of
 from pages.views.markup import notice, once_button
+from pages.views.models.cases import dialogue_button
 from workflows.data.typed import typed_turns
 from workflows.demo.stories import Story
 
@@ -47,13 +48,16 @@ def conversation(demo: Demo) -> None:
             keeping.keep_button(demo, chosen.dialogues[0])
             if said == chosen.dialogues[0]:
                 keeping.meaning_box(demo, said)
+        if said:
+            dialogue_button(demo.context, said)
         keeping.confirmation()
     if said and tool == "talk":
         closer = st.expander(_("Look closer: which words counted"), key="demo-closer", on_change="rerun")
         if closer.open:
             with closer.container(horizontal=True, vertical_alignment="center"):
-                attribution = shading_switch()
-                notice(_("Attention is where the model looks. Attribution is what moved its answer."), "quiet")
+                attribution = shading_switch(demo.demo_run.run)
+                if not demo.demo_run.run.about.outside:
+                    notice(_("Attention is where the model looks. Attribution is what moved its answer."), "quiet")
             closer.html(view_of(demo.context, said, attribution=attribution))
 
 

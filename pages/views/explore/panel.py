@@ -1,6 +1,7 @@
 """Draws the dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from uuid import NAMESPACE_OID, uuid5
 
@@ -11,6 +12,7 @@ from db.data.datasets import MAX_NAME
 from db.data.dialogues import dialogue_named
 from db.labelling.browsers import name_of
 from db.models.about import About
+from db.models.runs import Run
 from db.queries import samples
 from db.queries.evidence import evidence_for
 from db.queries.samples import Sample
@@ -20,14 +22,16 @@ from drawing.templating import render
 from drawing.terms import cause_titles, split_titles
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
+from gisnn.messages import shortened
 from pages.views import address
 from pages.views.markup import notice, once_button, picker
+from pages.views.models.cases import sample_button
 from pages.views.session import Context, link
 from workflows.data.intents import all_intents
 from workflows.labelling import annotation
-from workflows.models.what_if import what_ifs
+from workflows.models.what_if import WhatIf, what_ifs
+from workflows.outside.calling import why_not_callable
 
-_NAMED = 40
 _REFUSAL = "label-refusal"
 
 
@@ -43,32 +47,46 @@ def view_of(
     attribution: bool = False,
     verdict: Markup | None = None,
     training: bool = False,
+    stored: Sample | None = None,
 ) -> Markup:
-    """Draws the dialogue view, by attribution if the model has no attention. The rest is as for `dialogue_html`."""
-    model, explanation = context.model, None
-    if model and turns[-1].text.strip():
-        explanation = model.explain(turns, attribution=attribution)
-        if not attribution and explanation.turns[-1].attention is None:
-            explanation = model.explain(turns)
-    about = context.run.about if context.run else About()
+    """Draws the dialogue view, by attribution if the model has no attention. The rest is as for `dialogue_html`.
+
+    Where the model cannot be asked, it shows the answer in `stored`, and says why there is no more.
+    """
+    run, explanation, trouble = context.run, None, None
+    try:
+        if context.model and turns[-1].text.strip():
+            explanation = context.model.explain(turns, attribution=attribution)
+            if not attribution and explanation.turns[-1].attention is None:
+                explanation = context.model.explain(turns)
+    except InputError as error:  # The model is out of reach, and what is stored can still be shown.
+        trouble = render("notice", message=error, tone="warning")
+    if run and not run.capabilities.callable:
+        trouble = render("notice", message=why_not_callable(run), tone="quiet")
+    elif explanation and stored and not stored.learned and stored.answer not in (None, explanation.intent):
+        said = _("The model's answer has changed. The scores count the stored one, {intent}.", intent=stored.answer)
+        trouble = render("notice", message=said, tone="warning") if run and run.about.outside else None
+    about = run.about if run else About()
     return dialogue_html(
         turns,
         explanation,
         colours=context.colours,
         gate_spread=about.gate_spread,
         shifts_inferred=bool(about.shifts_inferred),
-        verdict=verdict,
+        verdict=verdict or (_stored_verdict(context, stored) if run and stored and not explanation else None),
         training=training,
-    )
+        confidence=not run or run.capabilities.confidence,
+    ) + (trouble or Markup())
 
 
-def shortened(text: str) -> str:
-    """Gives as much of an utterance as a notice can name it by."""
-    return text if len(text) <= _NAMED else f"{text[:_NAMED]}…"
+def _stored_verdict(context: Context, sample: Sample) -> Markup:
+    return render("samples/stored_answer", sample=sample, colours=context.colours)
 
 
-def shading_switch() -> bool:
-    """Draws the choice of shading, and says whether it is attribution."""
+def shading_switch(run: Run | None) -> bool:
+    """Draws the choice of shading, if the run has attention to choose, and says whether it is attribution."""
+    if not run or run.about.outside:
+        return bool(run)
     titles = {"attention": _("Attention"), "attribution": _("Attribution")}
     return address.switch("shading", _("Shading"), titles) == "attribution"
 
@@ -95,29 +113,38 @@ def open_sample(picked: str) -> None:
 
 def sample_panel(context: Context, sample: Sample) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        attribution = shading_switch() if context.run else False
+        attribution = shading_switch(context.run)
         st.space("stretch")
         if context.may("annotator"):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content", wrap=False):
                 _correction(context, sample)
                 _new_intent(context, sample)
-        link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
+        if not context.run or context.run.capabilities.callable:
+            link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
     turns, found = sample_turns(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
     reasons = render("samples/reasons", titles=cause_titles(), **facts) if context.run else Markup()
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
         reasons = render("notice", message=refusal, tone="error") + reasons
-    st.html(
-        reasons + view_of(context, turns, attribution=attribution, verdict=verdict, training=sample.split == "train")
-    )
+    shown = {"attribution": attribution, "verdict": verdict, "training": sample.split == "train", "stored": sample}
+    st.html(reasons + view_of(context, turns, **shown))  # type: ignore[arg-type]
     with st.container():  # It is always there, so that what follows keeps its place.
-        place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
-        notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
+            notice(_("{split} · dialogue {name} · turn {turn}", **place), "quiet")
+            sample_button(context, sample)
         label_history(context, sample)
-    if context.model and sample.text.strip():
-        tried = [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
+    if context.run and sample.text.strip():
+        tried = _what_ifs(context, turns, sample)
         picker(render("samples/evidence", what_ifs=tried, splits=split_titles(), **facts), open_sample, key="evidence")
+
+
+def _what_ifs(context: Context, turns: Sequence[Turn], sample: Sample) -> list[WhatIf]:
+    with suppress(InputError):  # `view_of` has said why the model cannot be asked.
+        if context.model:
+            return [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
+    return []
 
 
 def label_event(context: Context, sample: Sample, intent: str) -> str:
@@ -183,17 +210,19 @@ def _new_intent(context: Context, sample: Sample) -> None:
 
 
 def label_history(context: Context, sample: Sample, *, named: bool = False) -> None:
-    """Shows the labels so far, if a person gave any, with an Undo of the annotator's last. `named` adds the text."""
+    """Shows the labels so far, if any was not imported, with an Undo of the annotator's last. `named` adds the text."""
     entries = [entry for entry in annotation.log(context.dataset, sample.turn_id) if entry.stands and entry.intent]
-    if not any(entry.source == "person" for entry in entries):
+    if all(entry.source == "import" for entry in entries):
         return
 
     def undo(label_id: int) -> None:
         annotation.undo(context.dataset, label_id, annotator=context.annotator)
         open_sample(f"{sample.turn}:{sample.dialogue}")
 
+    nameless = {"fix": _("a fix"), "import": _("imported")}
     steps = " → ".join(
-        f"{context.colours.title(entry.intent or '')} ({entry.annotator or _('imported')})" for entry in entries
+        f"{context.colours.title(entry.intent or '')} ({entry.annotator or nameless.get(entry.source)})"
+        for entry in entries
     )
     me = name_of(context.dataset.store, context.annotator)
     own = [entry.id for entry in entries if (entry.source, entry.annotator) == ("person", me)]

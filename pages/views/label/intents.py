@@ -59,6 +59,7 @@ def _shared_topics(colours: IntentStyles) -> list[str]:
 def _open(kind: str, value: str | int) -> None:
     address.put("intent", value if kind == "intent" else None)
     address.put("of-topic", value if kind == "topic" else None)
+    address.put("into", None)
 
 
 class _Form:
@@ -189,8 +190,9 @@ def _merging(dataset: Dataset, intent: Intent, others: list[Intent], count: int,
 
     by_id, name = {other.id: other for other in others}, colours.title(intent.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        asked = next((at for at, id in enumerate(by_id) if id == address.number("into")), None)
         chosen = st.selectbox(
-            _("Merge into"), by_id, None, choice, placeholder=_("Another intent"), key=choice_key(f"merge-{intent.id}")
+            _("Merge into"), by_id, asked, choice, placeholder=_("Another intent"), key=choice_key(f"merge-{intent.id}")
         )
         if chosen in by_id:
             target = colours.title(by_id[chosen].name)

@@ -122,7 +122,8 @@ own_alone = case(
 
 _own_loss = case((learned, _e.loss), else_=_p.loss)
 _misled = misled(_label, judged, own_alone, _own_loss)
-_name_decides = _e.new_name.is_not(None) & _label.is_distinct_from(_e.cued_intent_id) & _label.is_not(None)
+_uncued = _label != func.coalesce(_e.cued_intent_id, 0)  # no familiar word gives the label away
+_name_decides = _e.new_name.is_not(None) & _uncued
 _first, _second = _e.overlap_intent_id, _e.second_overlap_intent_id
 
 RULES: dict[str, ColumnElement[bool]] = {
@@ -134,17 +135,15 @@ RULES: dict[str, ColumnElement[bool]] = {
     "misheard_name": _name_decides & _e.meant_name.is_not(None),
     "unknown_name": _name_decides & _e.meant_name.is_(None),
     "strong_word": _pulls_to(_e.word_intent_id),
+    "lookalike": _pulls_to(_e.phrase_intent_id),
     "few_examples": _label == _e.scarce_intent_id,
     "overlap": _pulls_to(case((_label == _first, _second), (_label == _second, _first))),
-    "unfamiliar": _label.is_not(None) & case((examined, _e.unseen.is_not(None)), else_=unlike),
+    "unfamiliar": _uncued & case((examined, _e.unseen.is_not(None)), else_=unlike),
 }
 KINDS = tuple(RULES)
 CAUSES = (*KINDS, UNEXPLAINED)
 FROM_SCORING = ("misled_by_context",)
 """These are the kinds that a run can tell by itself, outside the training split, before any analysis."""
-
-FROM_FOLDS = ("sound_alike", "suspect_label")
-"""These take cross-validation. The other kinds are counted in the data."""
 
 HISTORY: dict[str, ColumnElement[bool]] = {
     "used": _needs_context & ~wrong & (own_alone != _label),

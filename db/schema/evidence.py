@@ -31,15 +31,13 @@ evidence = Table(
     Column("context_intent_id", Integer),  # the intent that only the history gives it
     Column("witness_turn_id", Integer),  # a training sample with nearly the same words, and their commonest label
     Column("second_witness_turn_id", Integer),  # one with their next label, if that is common too
-    Column("cued_intent_id", Integer),  # an intent that its words point to, apart from `new_name`
+    Column("cued_intent_id", Integer),  # its label, if a word outside `new_name` points to that
     Column("word_intent_id", Integer),  # the intent that `word` points to
-    Column("second_word_intent_id", Integer),
     Column("phrase_intent_id", Integer),  # the intent that training has for `phrase`
     Column("scarce_intent_id", Integer),  # its label, if training had few samples of that
     Column("overlap_intent_id", Integer),  # two intents that overlap, and that it lies between
     Column("second_overlap_intent_id", Integer),
     Column("word", Text),  # the word or phrase in it that points most strongly to one intent
-    Column("second_word", Text),  # the strongest other word, that points to another topic
     Column("phrase", Text),  # words that make up most of it, and that other training texts have too
     Column("new_name", Text),  # a name in it that neither training nor a name list has
     Column("meant_name", Text),  # a known name that sounds like `new_name`

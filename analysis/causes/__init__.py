@@ -1,0 +1,1 @@
+"""Counts, in the training split, what makes a sample hard. No function here looks at any model's errors."""

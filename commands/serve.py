@@ -8,11 +8,11 @@ from typing import Annotated
 
 from typer import Option
 
-from commands.options import Commands, Db, Device
+from commands.options import Commands, Db, Device, open_dataset
 from commands.printing import remark
 from db.data.datasets import Dataset
 from db.workspace.accounts import all_accounts
-from workflows import tasks
+from workflows import standby, tasks
 from workflows.workspace import open_store
 
 app = Commands()
@@ -52,3 +52,10 @@ def serve(
 def work(dataset: Dataset, job: int) -> None:
     """Run a job that the app has recorded."""
     tasks.work(dataset, job)
+
+
+@app.command("stand-by", hidden=True)
+def stand_by(db: Db = None) -> None:
+    """Wait for a job from the app, with the libraries loaded."""
+    if told := standby.await_job():
+        tasks.work(open_dataset(db, told[1]), told[0])

@@ -3,15 +3,11 @@
 A job runs in a process of its own, which outlives the page and the app, or in the command that asked for it.
 """
 
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -22,10 +18,14 @@ from db.workspace.jobs import DIED, Job, add_job, open_jobs, recent_jobs, update
 from gisnn.errors import InputError
 from gisnn.messages import Message
 from gisnn.progress import Progress, silent
+from workflows import standby
 
-_CLI = Path(__file__).parents[1] / "cli.py"
 _REPORT_SECONDS = 0.5
 _QUICK = ("train", "score")
+_AWAITED = (
+    "analyse",
+    "refresh",
+)  # A person waits for their results. Both write the evidence, so they take turns.
 
 
 class Cancelled(InputError):
@@ -40,19 +40,11 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
     job_id = add_job(dataset, task, options, once=True, role=role)
     if job_id is None:
         return
-    spare_core = {"OMP_NUM_THREADS": str(max((psutil.cpu_count(logical=False) or 1) - 1, 1))}
-    worker = psutil.Popen(
-        [sys.executable, str(_CLI), "work", str(job_id), f"--dataset={dataset.name}"],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        process_group=0,  # Ctrl+C cannot reach it. In a session of its own, Linux would ignore its low priority.
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # This does the same on Windows.
-        env=spare_core | dict(os.environ, GISNN_DB=dataset.store.backend.location),  # arguments are public
-    )
-    with suppress(psutil.Error):  # A low priority keeps the pages quick meanwhile.
-        worker.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
+    settings = {"GISNN_DB": dataset.store.backend.location}  # It may hold a password, and arguments are public.
+    ready = standby.hand_over(job_id, dataset.name, settings) if task in _AWAITED else None
+    worker = ready or standby.start_process("work", str(job_id), f"--dataset={dataset.name}", settings=settings)
     own = replace(dataset, store=dataset.store.unvisited())
-    threading.Thread(target=_watch, args=(own, job_id, worker), daemon=True).start()
+    threading.Thread(target=_watch, args=(own, job_id, worker, ready is not None), daemon=True).start()
 
 
 def cancel(dataset: Dataset, job_id: int) -> bool:
@@ -102,10 +94,15 @@ def working_on(dataset: Dataset, job_id: int, progress: Progress = silent) -> It
 
 def _must_wait(queue: list[Job], job_id: int) -> bool:
     own = next((job for job in queue if job.id == job_id), None)
-    return own is not None and any(job.id < job_id and job.task in (own.task, *_QUICK) for job in queue)
+    if own is None:
+        return False
+    ahead = (own.task, *_QUICK, *(_AWAITED if own.task in _AWAITED else ()))
+    return any(job.id < job_id and job.task in ahead for job in queue)
 
 
-def _watch(dataset: Dataset, job_id: int, worker: psutil.Popen) -> None:
+def _watch(dataset: Dataset, job_id: int, worker: psutil.Popen, stood_by: bool) -> None:
     if worker.wait():  # It may have died before it had taken the job.
         with suppress(InputError):
             update_job(dataset, job_id, status="failed", step=DIED)
+    if stood_by:  # Its successor starts only now, so as not to slow the job.
+        standby.keep_one_ready()

@@ -19,6 +19,7 @@ from gisnn.progress import Progress, portion, silent
 
 T = TypeVar("T")
 _MOST = 4
+_FEW_SAMPLES = 2000  # below this, starting processes costs more than it saves
 MANY_TURNS = 100_000
 
 
@@ -37,13 +38,20 @@ def worker_count() -> int:
     return int(given)
 
 
+def training_workers(samples: int, device: str | None) -> int:
+    """Gives how many processes should share some trainings on that many samples."""
+    from gisnn.inference.devices import choose_device
+
+    return 1 if samples < _FEW_SAMPLES or choose_device(device).type == "cuda" else worker_count()
+
+
 @contextmanager
 def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Iterator[Iterator[Any]]:
     """Gives the tasks' results in order. A single worker is this process. Others end with the block or this process."""
     total = sum(task.weight for task in tasks)
     marks = [0, *accumulate(task.weight / total for task in tasks)]
     steps = [portion(progress, marks[at], marks[at + 1], task.title) for at, task in enumerate(tasks)]
-    if workers == 1:
+    if workers == 1 or not tasks:
         yield (task.work(progress=step) for task, step in zip(tasks, steps, strict=True))
         return
     with _pool(workers) as pool:

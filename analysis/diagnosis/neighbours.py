@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
-from gisnn.text.keys import Bools, Floats, Ints
+from gisnn.text.keys import Bools, Floats, Ints, spans
 from gisnn.text.vocabulary import tfidf
 
 MAX_COMPARED = 30_000
@@ -19,7 +19,8 @@ MAX_COMPARED = 30_000
 _VOTERS, _SHOWN = 30, 4
 _HISTORY_SHARE = 0.3
 _RARE_BELOW = 2
-_TOGETHER = 256
+_CELLS_TOGETHER = 1_000_000  # likenesses, which then stay in the processor's cache
+_GROUP = 12
 _MARKS = re.compile(r"[\W_]+")
 
 
@@ -57,24 +58,36 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighb
     trained, untested = np.searchsorted(corpus.split[known], [TRAIN + 1, TEST])
     before = np.where(corpus.previous >= 0, corpus.text[corpus.previous], len(corpus.texts))
     said, earlier = (vectors[texts[known]].T.tocsr() for texts in (corpus.text, before))
-    parts = []
-    for part in np.array_split(rows, -(-len(rows) // _TOGETHER)):
-        alike = safe_sparse_dot(vectors[corpus.text[part]], said, dense_output=True)
-        alike *= corpus.dialogue[part, None] != corpus.dialogue[known]
-        alike[corpus.split[part] != TEST, untested:] = 0
+    own, previous = vectors[corpus.text[rows]], _HISTORY_SHARE * vectors[before[rows]]
+    order = np.argsort(corpus.dialogue[known], kind="stable")
+    first, last = np.searchsorted(corpus.dialogue[known][order], corpus.dialogue[rows] + [[0], [1]])
+    parts, together = [], _CELLS_TOGETHER // max(len(known), 1) + 1
+    for start in range(0, len(rows), together):
+        part = slice(start, start + together)
+        alike, mates = safe_sparse_dot(own[part], said, dense_output=True), last[part] - first[part]
+        alike[np.repeat(np.arange(len(alike)), mates), order[spans(first[part], mates)]] = 0
+        alike[corpus.split[rows[part]] != TEST, untested:] = 0
         familiarity = alike[:, :trained].max(1, initial=0)
-        context = safe_sparse_dot(_HISTORY_SHARE * vectors[before[part]], earlier, dense_output=True)
-        alike *= context + (1 - _HISTORY_SHARE)
+        context = safe_sparse_dot(previous[part], earlier, dense_output=True)
+        context += 1 - _HISTORY_SHARE
+        alike *= context
         parts.append((*_top(alike, known, _VOTERS), *_top(alike[:, :trained], known, _SHOWN), familiarity))
     joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
     return Neighbours(Nearest(*joined[:2]), Nearest(*joined[2:4]), joined[4])
 
 
 def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
-    import torch  # its top-k is nearly twice as fast as numpy's partition
-
-    likeness, places = torch.from_numpy(alike).topk(min(count, alike.shape[1]))
-    return rows[places.numpy()], likeness.numpy()
+    """Gives each line's largest values. They lie in the groups of columns with the largest maxima, or in none."""
+    lines, width = alike.shape
+    groups = width // _GROUP
+    places = np.broadcast_to(np.arange(width), alike.shape)
+    if groups > count:
+        maxima = alike[:, : groups * _GROUP].reshape(lines, _GROUP, groups).max(1)
+        best = np.argpartition(maxima, -count)[:, -count:, None] + groups * np.arange(_GROUP)
+        places = np.hstack([best.reshape(lines, -1), places[:, groups * _GROUP :]])
+    likeness = np.take_along_axis(alike, places, 1)
+    order = np.argsort(-likeness)[:, :count]
+    return rows[np.take_along_axis(places, order, 1)], np.take_along_axis(likeness, order, 1)
 
 
 def twin_groups(corpus: Corpus, rows: Ints) -> Ints:

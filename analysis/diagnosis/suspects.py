@@ -23,12 +23,16 @@ _STIFFNESS = 5
 _RIDGE_FITS = 60  # folds times intents; with too many intents for three folds, that signal is zero
 
 
-def signals(corpus: Corpus, rows: Ints, held_out: Floats, alone: Floats, voters: Nearest, twins: Ints) -> list[Floats]:
-    """Gives scores [samples, intents]. `held_out` and `alone` are out-of-fold, with and without the history."""
-    size, label = len(corpus.intents), corpus.label[rows]
-    found = [np.log(held_out + 1e-4), np.log(alone + 1e-4)]
+def model_signals(held_out: Floats, alone: Floats) -> list[Floats]:
+    """Gives scores [samples, intents] from out-of-fold probabilities, with the history and without it."""
+    return [np.log(held_out + 1e-4), np.log(alone + 1e-4)]
+
+
+def signals(corpus: Corpus, rows: Ints, voters: Nearest, twins: Ints) -> list[Floats]:
+    """Gives scores [samples, intents] from the labels of other samples."""
+    size, label, found = len(corpus.intents), corpus.label[rows], []
     for sharpness in (2, 8):
-        votes = np.zeros_like(held_out)
+        votes = np.zeros((len(rows), size), np.float32)
         np.add.at(votes, (np.arange(len(rows))[:, None], corpus.label[voters.rows]), voters.likeness**sharpness)
         found.append(np.log(votes + 0.3))
 
@@ -37,7 +41,7 @@ def signals(corpus: Corpus, rows: Ints, held_out: Floats, alone: Floats, voters:
     own = np.eye(size + 1, size, dtype=np.float32)[label]
     tested = (corpus.split[rows] == TEST)[:, None]
     for group in (twins, repeats):
-        outside, everywhere = np.zeros((2, *held_out.shape), np.float32)
+        outside, everywhere = np.zeros((2, len(rows), size), np.float32)
         np.add.at(outside, group, own * ~tested)
         np.add.at(everywhere, group, own)
         found.append(np.log1p(np.where(tested, everywhere[group], outside[group]) - own))

@@ -5,7 +5,9 @@
 - A run's answers depend on the texts, and on which of its outputs are one intent. An edit deletes the answers that it
   touches, and a merge marks them all. `workflows.models.scoring.score_missing` then makes them again.
 - Nearest samples and duplicates are found for new and edited samples by `refresh_likeness`.
-- The rest of an analysis takes minutes, so it waits to be asked for. An edit deletes the evidence that it touches.
+- An edit deletes the evidence that it touches. Doubts, causes and out-of-fold answers are refreshed when the Errors
+  page or a command needs them, which trains no network.
+- The fold networks take as long as a few trainings, so after the first time they wait to be asked for.
 
 Each stored part keeps the marks of the data that it was made from. Work that was under way during an edit stores
 nothing about that dialogue. `lag_of` says what is behind, for the pages and the commands to show.
@@ -17,20 +19,23 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from db.data.datasets import Dataset
+from db.data.lexicons import digest_of, read_lexicons
 from db.labelling.labels import stated_intent_id
 from db.models.about import EvidenceState, record_from
 from db.models.edits import edited_since
 from db.models.runs import Run
 from db.queries import kinds
-from db.queries.expressions import truncated
+from db.queries.expressions import truncated, unindexed
 from db.queries.scans import grouped, joined, outlasting_labels, remembered, scan, unscored, unscored_after
 from db.schema.data import labels, turns
 from db.schema.evidence import analyses, evidence
 from db.schema.runs import edits, predictions
+from db.schema.spans import span_log
 
 _p, _e = predictions.c, evidence.c
 
 AnalysisState = Literal["none", "inherited", "outdated", "current"]
+Stage = Literal["none", "first", "refined"]
 
 
 @dataclass(frozen=True)
@@ -44,21 +49,39 @@ class Lag:
 
 
 def needs_scoring(dataset: Dataset, run: Run) -> bool:
-    return run.merged_since_scoring or unscored_after(dataset, run) is not None
+    return run.capabilities.callable and (run.merged_since_scoring or unscored_after(dataset, run) is not None)
 
 
 def evidence_state(connection: Connection, dataset_id: int) -> EvidenceState:
     return record_from(EvidenceState, connection.scalar(select(analyses.c.state).filter_by(dataset_id=dataset_id)))
 
 
-def needs_likeness(run: Run) -> bool:
+def needs_likeness(dataset: Dataset, run: Run) -> bool:
     """Says whether samples may have been added or edited since their nearest samples were found."""
     found = run.evidence
-    return found.turn_mark is not None and (run.turn_mark > found.turn_mark or run.edit_mark != found.edit_mark)
+    return found.turn_mark is not None and (_last_turn(dataset) > found.turn_mark or run.edit_mark != found.edit_mark)
+
+
+def stage_of(run: Run) -> Stage:
+    """Says what the evidence on show comes from: the linear models first, and refined, the fold networks too."""
+    return "none" if not run.evidence.cross_validated else "refined" if run.evidence.refined else "first"
+
+
+def needs_networks(run: Run) -> bool:
+    """Says whether the fold networks have yet to be trained, or the data has moved too far from what they learned."""
+    return run.evidence.trained_label_mark is None
+
+
+def needs_refresh(dataset: Dataset, run: Run) -> bool:
+    """Says whether the doubts and causes lag behind the data, or the run has yet to get its out-of-fold answers."""
+    found, marks = run.evidence, [_last_turn(dataset), run.edit_mark, run.merges]
+    if found.answered_marks != marks or not (run.is_analysed or found.run == run.id):
+        return True
+    return bool(relabelled(dataset, run)) or _names_changed(dataset, run)
 
 
 def lag_of(dataset: Dataset, run: Run) -> Lag:
-    waiting, own = _unscored_count(dataset, run), run.about.analysed
+    waiting, own = _unscored_count(dataset, run) if run.capabilities.callable else 0, run.about.analysed
     state: AnalysisState = "none"
     if own or run.evidence.run == run.id:
         state = "current" if run.is_analysed and not waiting else "outdated"
@@ -100,6 +123,18 @@ def gate_spread(dataset: Dataset, run: Run, bins: int) -> list[int]:
     for place, size in grouped(dataset, run, [truncated(_p.gate * bins)], _p.gate.is_not(None)):
         sizes[min(place, bins - 1)] += size
     return sizes
+
+
+@remembered
+def _last_turn(dataset: Dataset) -> int:
+    return dataset.store.scalar(select(func.max(turns.c.id)).filter_by(dataset_id=dataset.id)) or 0
+
+
+@remembered
+def _names_changed(dataset: Dataset, run: Run) -> bool:
+    later = select(span_log.c.id).join(turns).where(span_log.c.id > run.evidence.span_mark)
+    respanned = dataset.store.scalar(later.where(unindexed(turns.c.dataset_id) == dataset.id).limit(1))
+    return respanned is not None or run.evidence.lexicon_digest != digest_of(read_lexicons(dataset))
 
 
 @remembered

@@ -1,6 +1,6 @@
 """Cross-validates the linear model, so that every sample gets an answer from models that never saw its dialogue."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,14 +16,19 @@ from gisnn.text.keys import Bools, Floats, Ints
 
 FOLDS = 5
 NO_FOLD = -1
-_USUAL_MIX = np.log([3.0, 3.0])
+_USUAL_MIX = (3.0, 3.0)
 _CALIBRATED_CELLS = 100_000
 
 
 def deal_folds(corpus: Corpus, seed: int = 0, count: int = FOLDS) -> Ints:
-    """Gives each row of the training split its dialogue's fold, and the others NO_FOLD."""
-    fold = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)[corpus.dialogue] % count
-    return np.where(corpus.split == TRAIN, fold, NO_FOLD)
+    """Gives each row of the training split its dialogue's fold, and the others NO_FOLD.
+
+    Dialogues are dealt in order, `count` at a time, so they keep their folds when more are added.
+    """
+    trained = corpus.split == TRAIN
+    place = np.cumsum(trained & (corpus.position == 0)) - 1
+    dealt = np.random.default_rng(seed).random((place[-1] // count + 2, count)).argsort(1).ravel()
+    return np.where(trained, dealt[place], NO_FOLD)
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,12 @@ class OutOfFold:
     @cached_property
     def mix(self) -> Floats:
         """Gives the two paths' weights, which are calibrated on these answers outside the test split."""
-        label, split = self.label[self.rows], self.features.corpus.split[self.rows]
-        known = np.flatnonzero(self.judged & (label != NO_LABEL) & (split != TEST))
-        known = known[:: len(known) * self.paths.shape[1] // _CALIBRATED_CELLS + 1]
-        return _calibrated(self.paths[known].astype(float), label[known])
+        return fitted_mix(self.paths[self.calibrating], self.label[self.rows[self.calibrating]], _USUAL_MIX)
+
+    @cached_property
+    def calibrating(self) -> Bools:
+        """Marks the samples whose answers may be calibrated on: those judged and labelled, outside the test split."""
+        return self.judged & (self.label[self.rows] != NO_LABEL) & (self.features.corpus.split[self.rows] != TEST)
 
     @cached_property
     def with_history(self) -> Floats:
@@ -115,13 +122,16 @@ def cross_validate(
     return OutOfFold(features, label, fold, models)
 
 
-def _calibrated(paths: Floats, label: Ints) -> Floats:
+def fitted_mix(paths: Floats, label: Ints, usual: Sequence[float]) -> Floats:
+    """Fits positive weights for scores [samples, intents, paths]. With few samples they stay near the `usual` ones."""
+    step, origin = len(label) * paths.shape[1] // _CALIBRATED_CELLS + 1, np.log(usual)
+    paths, label = paths[::step].astype(float), label[::step]
     own = paths[np.arange(len(label)), label]
 
     def loss(logs: Floats) -> tuple[float, Floats]:
-        mix, drift = np.exp(logs), logs - _USUAL_MIX
+        mix, drift = np.exp(logs), logs - origin
         believed = log_softmax(paths @ mix, 1)
         slope = (np.tensordot(np.exp(believed), paths) - own.sum(0)) * mix
         return 2 * drift @ drift - believed[np.arange(len(label)), label].sum(), 4 * drift + slope
 
-    return np.exp(minimize(loss, _USUAL_MIX, jac=True, method="L-BFGS-B").x).astype(np.float32)
+    return np.exp(minimize(loss, origin, jac=True, method="L-BFGS-B").x).astype(np.float32)

@@ -19,15 +19,21 @@ def title(job: Job) -> str:
         "measure": _("Bringing the runs' figures up to date"),
         "compare": _("Comparing new samples with training"),
         "analyse": _("Analysing errors"),
+        "refresh": _("Bringing the doubts and causes up to date"),
+        "behaviour": _("Testing the run's behaviour"),
+        "table_4": _("Training the four models of Table 4"),
+        "plan": _("Trying fixes"),
+        "guard": _("Checking whether the run may be served"),
         "curve": _("Drawing the learning curve"),
     }[job.task]
 
 
 def progress(dataset: Dataset, *, key: str) -> None:
     """Shows the open jobs, and redraws the page when one has something new to show."""
-    if open_jobs(dataset):
+    if working := open_jobs(dataset):
         # A team's pages all ask at once, so only those who can act on a job follow it closely.
-        st.fragment(_watch, run_every=1 if dataset.store.may("admin") else 5)(dataset, _state(dataset), key)
+        seconds = 5 if not dataset.store.may("admin") else 0.3 if _awaits_first_results(dataset, working) else 1
+        st.fragment(_watch, run_every=seconds)(dataset, _state(dataset), key)
 
 
 def last_failure(dataset: Dataset) -> None:
@@ -53,6 +59,11 @@ def _watch(dataset: Dataset, drawn: object, key: str) -> None:
                 if dataset.store.may("admin"):
                     cancel = reported(jobs.cancel, dataset, job.id)
                     st.button(_("Cancel"), key=f"{key}-cancel-{job.id}", type="tertiary", on_click=cancel)
+
+
+def _awaits_first_results(dataset: Dataset, working: list[Job]) -> bool:
+    analysing = any(job.task == "analyse" for job in working)
+    return analysing and not any(run.evidence.cross_validated for run in all_runs(dataset))
 
 
 def _state(dataset: Dataset) -> object:

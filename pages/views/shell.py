@@ -17,6 +17,7 @@ from gisnn.errors import InputError
 from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
 from workflows.models.runs import device_in_use, warm_up
+from workflows.standby import keep_one_ready
 from workflows.tasks import keep_scored
 from workflows.workspace import sign_out
 
@@ -29,6 +30,7 @@ _LAYOUT = """
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_a_fault)
+    keep_one_ready()
     threading.Thread(target=warm_up, daemon=True).start()
     yield
 

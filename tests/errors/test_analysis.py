@@ -103,7 +103,8 @@ def test_test_labels_do_not_bear_on_other_splits():
 
     def believed(corpus):
         near = neighbours.neighbours(corpus, rows, neighbours.text_vectors(corpus))
-        heard = suspects.signals(corpus, rows, held_out, held_out, near.voters, neighbours.twin_groups(corpus, rows))
+        heard = suspects.model_signals(held_out, held_out)
+        heard += suspects.signals(corpus, rows, near.voters, neighbours.twin_groups(corpus, rows))
         heard.append(suspects.ridge_scores(corpus, rows, tfidf(corpus.texts)))
         return suspects.beliefs(heard, corpus.label, rows[~tested], np.ones(len(rows)), near.familiarity)
 

@@ -219,10 +219,10 @@ def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed
     analysis = analysing.Analysis.open(analysed)
     actions.mend(analysed, sample_of(analysed, "mislabelled-test").turn_id, "订一张机票", annotator="ann")
     score_missing(analysed, run)
-    analysis.store_likeness()
+    analysis.store_answers(None)
     found = evidence.evidence_for(analysed, run, sample_of(analysed, "mislabelled-test"))
     assert (found.familiarity, found.neighbours, found.twins) == (None, [], [])
-    assert needs_likeness(runs.active_run(analysed))
+    assert needs_likeness(analysed, runs.active_run(analysed))
 
 
 @pytest.mark.both_databases

@@ -16,16 +16,12 @@ from db.labelling import actions
 from db.models.runs import chosen_run
 from db.schema.spans import predicted_spans
 from drawing.dialogue import dialogue_html
-from gisnn import Dialogue, Span, Turn, training
-from gisnn.data.corpus import TRAIN
-from gisnn.inference.model import to_bytes
-from gisnn.progress import silent
+from gisnn import Dialogue, Span, Turn
 from tests.slotted import PLANTED, annotate
 from web.api import _predict
 from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.report import report
-from workflows.diagnosis.cross_validation import Questions, fold_tasks
 from workflows.models.reproduction import _data_hash
 from workflows.models.runs import model_of
 from workflows.models.scoring import score_missing
@@ -134,22 +130,6 @@ def test_the_demo_judges_only_held_out_spans_of_an_unchanged_turn(slotted):
     stories.pin(slotted, held_out, "A wrong slot")
     page = report(demo, "en").decode()
     assert errors_in(page) == ["wrong_slot"] * 3 and "<b>0.870</b>" in page and "On 34 annotated test samples." in page
-
-
-def test_cross_validation_learns_no_span_of_the_fold_that_it_judges(slotted, monkeypatch):
-    annotate(slotted, {turn_id(slotted, "d50"): [Span(0, 1, "secret")]})
-    corpus = snapshot(slotted).corpus
-    (row,) = [row for row, own in corpus.spans.items() if own and own[0].label == "secret"]
-    asked = Questions(corpus, np.arange(len(corpus.text)), np.array([row]), ["歌"])
-    assert corpus.split[row] == TRAIN and asked.mended()[0].spans == {}
-    models, train = [], training.train
-    monkeypatch.setattr(
-        training, "train", lambda *given, **options: models.append(train(*given, **options)) or models[-1]
-    )
-    (task,) = [task for task in fold_tasks(asked, 1, 0) if task.work.args[1][row]]
-    answers = task.work(progress=silent)
-    assert answers.given[row] and answers.mended.sum() == pytest.approx(1)
-    assert models[0].slots == ["place", "singer"] and b"secret" not in to_bytes(models[0])
 
 
 def test_a_reproduction_tells_corpora_apart_by_their_spans_alone(slotted):

@@ -1,131 +1,124 @@
-"""Analyses a run's errors, and trains the other models that this takes."""
+"""Analyses a run's errors in stages, and stores each as it ends.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+The first stage needs only linear models, and is all that a correction repeats. The fold networks then refine it.
+Pages import this module, so what does the work is imported only when it is needed.
+"""
 
-from db.data.datasets import Dataset, intent_topics
-from db.data.lexicons import read_lexicons
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from db.data.datasets import Dataset
 from db.models import predictions, runs
+from db.models.evidence import note_evidence
 from db.models.runs import Run
-from db.queries import samples
-from db.queries.counts import dataset_size
-from db.queries.freshness import needs_scoring
-from db.queries.samples import Sample
-from db.workspace.jobs import recent_jobs
-from gisnn.progress import Progress, silent
-from gisnn.recipes import RECIPES, TABLE_4
-from workflows import jobs
-from workflows.models.runs import device_setting
+from db.queries.freshness import needs_networks, needs_refresh, needs_scoring
+from gisnn.messages import Message
+from gisnn.progress import Progress, portion, silent
+from workflows.diagnosis.table_4 import table_4_runs, with_models  # noqa: F401
+from workflows.models.runs import device_setting, model_of
 from workflows.models.scoring import score_missing
-from workflows.models.training import train_run
-from workflows.processes import Task, side_by_side, worker_count
+from workflows.processes import side_by_side, training_workers
 
 if TYPE_CHECKING:
+    from workflows.diagnosis.cross_validation import Answers
     from workflows.diagnosis.evidence import Analysis
-
-ROUNDS = 2
-"""This is how often the folds are drawn. One model a round judges a training sample, and all judge any other."""
-
-_FEW_SAMPLES = 2000  # below this, starting processes costs more than it saves
-_COMPANION_SAMPLES = 60_000  # labelled samples times epochs, for a Table 4 model that the analysis trains
-
-
-@dataclass(frozen=True)
-class Error:
-    sample: Sample
-    models: dict[str, str]  # the answer of each Table 4 model that has been trained
-
-
-def table_4_runs(dataset: Dataset, run: Run) -> dict[str, Run]:
-    """Gives a run for each of the four models that has one: `run` itself, or else the model's latest run."""
-    latest = {other.model: other for other in [*reversed(runs.all_runs(dataset)), run]}
-    return {name: latest[name] for name in TABLE_4 if name in latest}
+    from workflows.diagnosis.kept import Networks
 
 
 def is_complete(dataset: Dataset, run: Run) -> bool:
-    compared = table_4_runs(dataset, run).values()
-    complete = len(compared) == len(TABLE_4) and not any(needs_scoring(dataset, one) for one in (run, *compared))
-    return complete and run.is_analysed
-
-
-def outdate(dataset: Dataset, run: Run) -> Run:
-    """Has the next analysis start afresh, from today's labels. The old evidence shows until then."""
-    predictions.note(dataset, run, analysed=None)
-    return runs.chosen_run(dataset, run.id)
+    """Says whether `analyse` would find nothing to do."""
+    unscored = not run.about.outside and needs_scoring(dataset, run)
+    return run.is_analysed and not (unscored or needs_networks(run) or needs_refresh(dataset, run))
 
 
 def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
-    """Starts an analysis in the background, unless the run has some evidence or one was tried before."""
-    tried = any(job.task == "analyse" and job.options.get("run", run.id) == run.id for job in recent_jobs(dataset))
-    if due := not run.evidence.cross_validated and not tried and dataset.store.may("admin"):
-        jobs.start(dataset, "analyse", run=run.id)
-    return due
+    from workflows.tasks import keep_analysed
+
+    return keep_analysed(dataset, run, refresh=False)
+
+
+def outdate(dataset: Dataset, run: Run) -> Run:
+    """Has the next analysis train its networks afresh, on today's labels. The old evidence shows until then."""
+    predictions.note(dataset, run, analysed=None)
+    note_evidence(dataset, trained_label_mark=None)
+    return runs.chosen_run(dataset, run.id)
 
 
 def analyse(
-    dataset: Dataset, run: Run, *, table_4: bool = True, device: str | None = None, progress: Progress = silent
+    dataset: Dataset,
+    run: Run,
+    *,
+    networks: bool = True,
+    table_4: bool = False,
+    device: str | None = None,
+    progress: Progress = silent,
 ) -> Run:
-    """Does what is lacking: the evidence about each sample, then the four models. Each part is stored as it ends."""
-    from gisnn.inference.devices import choose_device
-    from workflows.diagnosis.cross_validation import fold_tasks
-    from workflows.diagnosis.evidence import Analysis
+    """Does what is lacking. Without `networks` it trains none, and uses the last ones' answers where those still serve.
 
-    run, device = score_missing(dataset, run, device=device), device_setting(device)
-    labelled, compared = dataset_size(dataset).labelled, table_4_runs(dataset, run)
-    analysis = None if run.is_analysed else Analysis.open(dataset)
-    options = {"lexicons": read_lexicons(dataset), "topics": intent_topics(dataset), "device": device}
-    tasks = fold_tasks(analysis.asked, ROUNDS, run.about.seed, **options) if analysis else []
-    for name in reversed(TABLE_4 if table_4 else ()):  # The slowest go first, so the workers end together.
-        if name in compared:
-            score_missing(dataset, compared[name], device=device)
-        else:
-            passes = _COMPANION_SAMPLES / max(labelled, 1)
-            epochs, share = min(max(round(passes), 2), RECIPES[name].epochs), min(passes / 2, 1)
-            work = partial(train_run, dataset, name, epochs=epochs, share=share, activate=False, device=device)
-            tasks.append(Task(RECIPES[name].title, work, 3))
-    alone = labelled < _FEW_SAMPLES or choose_device(device).type == "cuda"
-    with side_by_side(tasks, 1 if alone else worker_count(), progress) as results:
-        if analysis:
-            store_parts(analysis, run, results, device)
-        list(results)
+    It never calls an outside model, and never has a pretrained encoder read more than the samples it has yet to score.
+    """
+    from workflows.diagnosis.cross_validation import fold_tasks, joint_answers, network_scores
+    from workflows.diagnosis.evidence import Analysis
+    from workflows.diagnosis.kept import keep_networks, kept_networks
+    from workflows.diagnosis.weak_slices import store_weak_slices
+
+    device = device_setting(device)
+    run = runs.chosen_run(dataset, run.id) if run.about.outside else score_missing(dataset, run, device=device)
+    if is_complete(dataset, run):
+        return run
+    progress(0, Message("Cross-validating linear models"))
+    analysis = Analysis.open(dataset)
+    kept, marks = kept_networks(analysis), analysis.marks(run)
+    due = needs_networks(run) or kept is None or kept.worn
+    if not due or needs_refresh(dataset, run):
+        answers = _store_answers(analysis, kept, run, None if due else run.evidence.trained_label_mark)
+    else:
+        answers = joint_answers(analysis.linear, kept.scores if kept else None)
+
+    tasks = fold_tasks(analysis.corpus, run.about.seed, analysis.lexicons, device) if networks and due else []
+    workers = training_workers(len(analysis.rows), device) if tasks else 1
+    with side_by_side(tasks, workers, portion(progress, 0.1, 0.95)) as results:
+        if tasks or not run.is_analysed:
+            progress(0.1, Message("Testing the run's behaviour"))
+            _question(analysis, run, device)
+        if tasks or not run.evidence.mapped or (run.evidence.answered_marks or [])[:2] != marks[:2]:
+            progress(0.1, Message("Drawing the map"))
+            analysis.store_map(answers)
+        if tasks:
+            keep_networks(analysis, network_scores(sum(results)))
+            progress(0.95, Message("Refining the doubts and causes"))
+            _store_answers(analysis, kept_networks(analysis), run, analysis.label_mark)
+    progress(1, Message("Looking for weak slices"))
+    store_weak_slices(analysis, run)
+    if tasks or not due:
+        predictions.note(dataset, run, analysed=replace(run.marks, share=analysis.share))
     return runs.chosen_run(dataset, run.id)
 
 
 def retest(dataset: Dataset, run: Run, device: str | None = None) -> None:
     """Gives a retrained run its own behavioural tests, beside the evidence about the samples that it has inherited."""
-    if run.evidence.cross_validated and run.about.behaviour is None:
-        from workflows.diagnosis.behaviour import store_behaviour
+    if run.evidence.cross_validated and run.about.behaviour is None and _is_quick(run):
         from workflows.diagnosis.evidence import Analysis
 
-        store_behaviour(Analysis.open(dataset), run, device)
+        _question(Analysis.open(dataset), run, device)
 
 
-def with_models(dataset: Dataset, run: Run, found: list[Sample]) -> list[Error]:
-    ids = [sample.turn_id for sample in found]
-    answers = {name: samples.predicted_by(dataset, one, ids) for name, one in table_4_runs(dataset, run).items()}
-    return [
-        Error(sample, {name: said[sample.turn_id] for name, said in answers.items() if sample.turn_id in said})
-        for sample in found
-    ]
+def _is_quick(run: Run) -> bool:
+    """Says whether the run's model answers thousands of samples a second here, and so may be asked unprompted."""
+    return not (run.about.outside or run.about.encoder)
 
 
-def store_parts(analysis: "Analysis", run: Run | None, folds: Iterator[Any], device: str | None = None) -> None:
-    """Stores each part of an analysis as soon as it can be had. `folds` gives the answers of `fold_tasks`."""
-    from workflows.diagnosis.behaviour import store_behaviour
-    from workflows.diagnosis.cross_validation import FOLDS
-    from workflows.diagnosis.weak_slices import store_weak_slices
+def _question(analysis: "Analysis", run: Run, device: str | None) -> None:
+    """Stores how each previous turn reads and, if the model is quick to ask, how it stands the behavioural tests."""
+    from workflows.diagnosis.behaviour import store_behaviour, store_readings
 
-    analysis.store_likeness()
-    if run:
-        store_behaviour(analysis, run, device)
-    summed = next(folds)
-    for at in range(ROUNDS):
-        summed = sum(islice(folds, FOLDS - (at == 0)), summed)
-        analysis.store_answers(summed, run)
-        if at == 0:
-            analysis.store_map(summed)
-    if run:
-        store_weak_slices(analysis, run)
+    model = model_of(analysis.dataset, run, device) if _is_quick(run) else None
+    store_readings(analysis, run, model)
+    if model:
+        store_behaviour(analysis, run, model)
+
+
+def _store_answers(analysis: "Analysis", networks: "Networks | None", run: Run, trained_at: int | None) -> "Answers":
+    answers = analysis.store_answers(networks, run, trained_label_mark=trained_at)
+    predictions.note(analysis.dataset, run, judged_by="networks" if answers.refined else "linear")
+    return answers

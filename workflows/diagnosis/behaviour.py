@@ -6,16 +6,20 @@ from random import Random
 import numpy as np
 
 from analysis.diagnosis.behaviour import after_unrelated, rewordings
+from db.data.datasets import Dataset, intent_names
 from db.models import predictions
-from db.models.runs import Run
+from db.models.runs import Run, run_intents
 from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
 from gisnn.dialogue import Turn
+from gisnn.linear.features import sources
+from gisnn.messages import Message
 from gisnn.predictor import Predictor, predict_many
+from gisnn.progress import Progress, silent
 from gisnn.text.recognition_errors import SoundAlikes
 from workflows.diagnosis.evidence import Analysis
 from workflows.models.runs import model_of
 
-MAX_TRIED = 3000
+MAX_TRIED, MAX_TRIED_SLOWLY = 3000, 300
 _FULL_COMMAND = 0.9  # its label's probability without any history
 _SHORTEST_COMMAND = 5
 
@@ -23,33 +27,51 @@ Failure = tuple[str, int, str, str]
 """A Failure holds the test, the sample's row, the changed text, and the intent then predicted."""
 
 
-def store_behaviour(analysis: Analysis, run: Run, device: str | None) -> None:
-    """Stores what only the run itself can say: how it reads each previous turn, and how it stands the tests."""
-    dataset, corpus, model = analysis.dataset, analysis.corpus, model_of(analysis.dataset, run, device)
-    rows = analysis.rows[corpus.previous[analysis.rows] >= 0]
-    read = model.score(corpus, corpus.previous[rows], spans=False).probabilities.argmax(1)
-    tried, failed = try_behaviour(model, corpus)
-    ids = dict(zip(model.outputs, run.intent_ids, strict=True))
-    named = [(test, int(analysis.turn_ids[row]), text, ids[intent]) for test, row, text, intent in failed]
+def store_readings(analysis: Analysis, run: Run, model: Predictor | None) -> None:
+    """Stores how the run's model, or without one the linear models, read the turn before each sample."""
+    corpus, rows = analysis.corpus, analysis.rows[analysis.corpus.previous[analysis.rows] >= 0]
+    before = corpus.previous[rows]
+    if model:
+        read, intent_ids = model.score(corpus, before, spans=False).probabilities, run.intent_ids
+    else:
+        linear = analysis.linear
+        paths = linear.paths_of(linear.features.bags, sources(corpus, before), linear.fold[before])
+        read, intent_ids = linear.probabilities(paths), analysis.intent_ids
+    columns = {"turn_id": analysis.turn_ids[rows], "before_intent_id": read.argmax(1)}
+    predictions.update_predictions(analysis.dataset, run, columns, intent_ids)
+
+
+def behaviour_on_request(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> None:
+    """Tests a model that is slow or costly to ask, an outside one or one with an encoder, on fewer samples."""
+    progress(0, Message("Testing the run's behaviour"))
+    store_behaviour(Analysis.open(dataset), run, model_of(dataset, run, device), MAX_TRIED_SLOWLY)
+
+
+def store_behaviour(analysis: Analysis, run: Run, model: Predictor, most: int = MAX_TRIED) -> None:
+    """Stores how the run's model stands the tests."""
+    dataset, turn_ids = analysis.dataset, analysis.turn_ids
+    tried, failed = try_behaviour(model, analysis.corpus, most)
+    ids = {name: id for id, name in intent_names(dataset).items()}
+    ids |= dict(zip(run_intents(dataset, run), run.intent_ids, strict=True))
+    named = [(test, int(turn_ids[row]), text, ids[intent]) for test, row, text, intent in failed if intent in ids]
     predictions.save_failures(dataset, run, named)
-    before = {"turn_id": analysis.turn_ids[rows], "before_intent_id": read}
-    predictions.update_predictions(dataset, run, before, run.intent_ids, behaviour=tried)
+    predictions.note(dataset, run, behaviour=tried)
 
 
-def try_behaviour(model: Predictor, corpus: Corpus) -> tuple[dict[str, int], list[Failure]]:
+def try_behaviour(model: Predictor, corpus: Corpus, most: int = MAX_TRIED) -> tuple[dict[str, int], list[Failure]]:
     """Runs the tests, and gives how many samples each tried, and the failures.
 
     Only samples that the model gets right are tried, and only held-out ones if there are any.
     """
     random, labelled = Random(0), np.flatnonzero(corpus.target & (corpus.label != NO_LABEL))
     held_out = labelled[corpus.split[labelled] != TRAIN]
-    rows = np.sort(np.random.default_rng(0).permutation(held_out if len(held_out) else labelled)[:MAX_TRIED])
+    rows = np.sort(np.random.default_rng(0).permutation(held_out if len(held_out) else labelled)[:most])
     scores = model.score(corpus, rows, alone=True)
     assert scores.alone is not None
     right, commands = {}, []
     for row, best, alone in zip(rows.tolist(), scores.probabilities.argmax(1), scores.alone, strict=True):
         turns = _turns(corpus, row, model.capabilities.history)
-        if turns[-1].intent == model.intents[best]:
+        if turns[-1].intent == scores.intents[best]:
             right[row] = turns
             if alone[best] >= _FULL_COMMAND and len(turns[-1].text) >= _SHORTEST_COMMAND:
                 commands.append(row)

@@ -1,30 +1,38 @@
-"""Works out the evidence about each sample, and stores it a part at a time. None of it needs a run."""
+"""Works out the evidence about each sample, and stores it a part at a time. None of it needs a run, or torch."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from analysis.diagnosis import neighbours, suspects
-from analysis.diagnosis.kinds import context_evidence, decisive_corrections
+from analysis.diagnosis.kinds import context_evidence
 from analysis.diagnosis.map import map_places
 from db.data.datasets import Dataset
 from db.data.dialogues import snapshot
-from db.data.lexicons import read_lexicons
+from db.data.lexicons import digest_of, read_lexicons
 from db.models import evidence, predictions
-from db.models.predictions import only
+from db.models.predictions import Columns, only
 from db.models.runs import Run
 from db.queries.freshness import without_likeness
-from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
+from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.errors import InputError
+from gisnn.linear.features import Features
+from gisnn.linear.folds import OutOfFold, cross_validate
 from gisnn.text.keys import Floats, Ints
-from gisnn.text.vocabulary import tfidf
-from workflows.diagnosis.cross_validation import Answers, Questions, questions_about
+from workflows.diagnosis import kept
+from workflows.diagnosis.causes import cause_columns
+from workflows.diagnosis.cross_validation import Answers, joint_answers
 
 MAX_ANALYSED = 100_000
 """This is about how many samples are analysed. From a larger dataset, whole dialogues are drawn at random."""
+
+FOLD_SEED = 0
+"""The linear models' folds are the same for every run, so that their answers change only when the data does."""
 
 
 @dataclass
@@ -36,9 +44,10 @@ class Analysis:
     turn_ids: Ints  # of the corpus's rows
     intent_ids: list[int]  # of its intents
     share: float  # of the dataset's dialogues
-    turn_mark: int  # the dataset's last turn, log entry and edit when it was read
+    turn_mark: int  # the dataset's last turn, log entry, edit and entry of the span log when it was read
     label_mark: int
     edit_mark: int
+    span_mark: int
 
     @classmethod
     def open(cls, dataset: Dataset, including: Sequence[int] = ()) -> "Analysis":
@@ -51,7 +60,7 @@ class Analysis:
             raise InputError("An analysis needs labels for two intents or more in the training split.")
         ids = dict(zip(corpus.label.tolist(), taken.intent_ids[keep].tolist(), strict=True))
         intent_ids = [ids[place] for place in range(len(corpus.intents))]
-        marks = int(taken.turn_ids.max()), taken.label_mark, taken.edit_mark
+        marks = int(taken.turn_ids.max()), taken.label_mark, taken.edit_mark, taken.span_mark
         return cls(dataset, corpus, taken.turn_ids[keep], intent_ids, float(share), *marks)
 
     @cached_property
@@ -59,84 +68,129 @@ class Analysis:
         return np.flatnonzero(self.corpus.target)
 
     @cached_property
-    def asked(self) -> Questions:
-        return questions_about(self.corpus)
+    def sample_ids(self) -> Ints:
+        return self.turn_ids[self.rows]
+
+    @cached_property
+    def lexicons(self) -> dict[str, list[str]]:
+        return read_lexicons(self.dataset)
+
+    @cached_property
+    def linear(self) -> OutOfFold:
+        return cross_validate(Features.of(self.corpus, self.lexicons), seed=FOLD_SEED)
 
     @cached_property
     def vectors(self) -> sparse.csr_matrix:
         return neighbours.text_vectors(self.corpus)
 
     @cached_property
+    def kept_near(self) -> neighbours.Neighbours | None:
+        """Gives the last analysis's neighbours, if they still hold. Their columns are then stored already."""
+        return kept.kept_neighbours(self)
+
+    @cached_property
     def near(self) -> neighbours.Neighbours:
-        return neighbours.neighbours(self.corpus, self.rows, self.vectors)
+        return self.kept_near or neighbours.neighbours(self.corpus, self.rows, self.vectors)
 
     @cached_property
     def twins(self) -> Ints:
         return neighbours.twin_groups(self.corpus, self.rows)
 
     @cached_property
-    def ridge(self) -> Floats:
-        corpus = self.corpus
-        return suspects.ridge_scores(corpus, self.rows, tfidf(corpus.texts, lexicons=read_lexicons(self.dataset)))
+    def signals(self) -> list[Floats]:
+        """Gives what bears on each label, apart from the answers of cross-validation."""
+        ridge = suspects.ridge_scores(self.corpus, self.rows, self.linear.features.bags)
+        return [*suspects.signals(self.corpus, self.rows, self.near.voters, self.twins), ridge]
 
-    def store_likeness(self, turn_ids: Sequence[int] = ()) -> None:
-        """Stores duplicates, and the neighbours and rare characters of these samples or of all. It needs no model."""
-        ids, twinned = self.turn_ids[self.rows], np.bincount(self.twins)[self.twins] > 1
-        evidence.save_twins(self.dataset, np.column_stack([ids, ids[self.twins]])[twinned].tolist(), self.edit_mark)
-        rows = self.rows[np.isin(ids, turn_ids)] if turn_ids else self.rows
-        near = neighbours.neighbours(self.corpus, rows, self.vectors) if turn_ids else self.near
-        listed = (
-            [[id, round(value, 2)] for id, value in zip(*own, strict=True) if value >= 0.01]
-            for own in zip(self.turn_ids[near.training.rows].tolist(), near.training.likeness.tolist(), strict=True)
+    def marks(self, run: Run) -> list[int]:
+        """Gives the `answered_marks` of the `EvidenceState`, for a run that was read before the dialogues were."""
+        return [self.turn_mark, run.edit_mark, run.merges]
+
+    def store_likeness(self, turn_ids: Sequence[int]) -> None:
+        """Stores duplicates, and the neighbours and rare characters of these samples. It needs no model."""
+        rows = self.rows[np.isin(self.sample_ids, turn_ids)]
+        columns = self._likeness(rows, neighbours.neighbours(self.corpus, rows, self.vectors))
+        self._store_twins()
+        self._store(columns, turn_mark=self.turn_mark, edit_mark=self.edit_mark)
+
+    def store_answers(self, networks: kept.Networks | None, run: Run | None = None, **state: Any) -> Answers:
+        """Stores the answers of cross-validation, the doubts and the causes, and these fields of the `EvidenceState`.
+
+        A `run`, which must have been read before the dialogues were, takes the answers as its out-of-fold ones.
+        """
+        with ThreadPoolExecutor(1) as beside:  # Both halves spend most of their time outside the interpreter.
+            likeness = beside.submit(lambda: {} if self.kept_near else self._likeness(self.rows, self.near))
+            if not self.linear.judged[self.corpus.split[self.rows] == TRAIN].any():
+                raise InputError("There are too few labels in the training split to judge them. Label more samples.")
+            answers = joint_answers(self.linear, networks.scores if networks else None)
+            found = likeness.result()
+            doubts = beside.submit(self._doubts, answers)
+            columns = context_evidence(answers.with_history, answers.alone) | cause_columns(self, answers)
+            columns = only(columns | doubts.result() | {"turn_id": self.sample_ids}, self.linear.judged)
+        if run and not run.about.outside:  # An outside model is judged by its own answers.
+            own = {name: columns[name] for name in ("turn_id", "fair_intent_id", "fair_confidence")}
+            trained = only(own, self.corpus.split[self.rows][self.linear.judged] == TRAIN)
+            predictions.update_predictions(self.dataset, run, trained, self.intent_ids)
+        del columns["fair_confidence"]
+        if found:
+            self._store_twins()
+            if not self.linear.judged.all():
+                self._store(only(found, ~self.linear.judged))
+            columns |= only(found, self.linear.judged)
+            state |= {"turn_mark": self.turn_mark, "edit_mark": self.edit_mark, "first_edit_mark": self.edit_mark}
+        self._store(
+            columns,
+            **state,
+            label_mark=self.label_mark,
+            span_mark=self.span_mark,
+            lexicon_digest=digest_of(self.lexicons),
+            run=run and run.id,
+            answered_marks=run and self.marks(run),
+            refined=answers.refined,
+            drift=networks.drift if networks else 0,
         )
-        columns = {
+        if found:
+            kept.keep_neighbours(self, self.near)
+            self.kept_near = self.near
+        return answers
+
+    def store_map(self, answers: Answers) -> None:
+        places = map_places(self.vectors[self.corpus.text[self.rows]], answers.with_history)
+        self._store({"turn_id": self.sample_ids, "map_x": places[:, 0], "map_y": places[:, 1]}, mapped=True)
+
+    def _doubts(self, answers: Answers) -> Columns:
+        corpus, label = self.corpus, self.corpus.label[self.rows]
+        opinions = [*suspects.model_signals(answers.with_history, answers.alone), *self.signals]
+        lengths = np.array([len(text) for text in corpus.texts])[corpus.text[self.rows]]
+        fitted = np.flatnonzero(self.linear.calibrating)
+        believed = suspects.beliefs(opinions, label, fitted, lengths, self.near.familiarity)
+        taught = np.bincount(corpus.label[corpus.labelled(TRAIN)], minlength=len(corpus.intents))
+        return {
+            "suggested_intent_id": believed.argmax(1),
+            "suggested_belief": believed.max(1),
+            "judged_intent_id": label,
+            "doubt": suspects.doubts(believed, label, taught),
+        }
+
+    def _likeness(self, rows: Ints, near: neighbours.Neighbours) -> Columns:
+        ids, likeness = self.turn_ids[near.training.rows], near.training.likeness.astype(float).round(2)
+        listed = (
+            [[id, value] for id, value in zip(*own, strict=True) if value]
+            for own in zip(ids.tolist(), likeness.tolist(), strict=True)
+        )
+        return {
             "turn_id": self.turn_ids[rows],
             "familiarity": near.familiarity,
             "neighbours": np.fromiter(listed, object),
             "rare": neighbours.has_rare_character(self.corpus, rows),
         }
-        marks = {"turn_mark": self.turn_mark, "edit_mark": self.edit_mark}
-        marks |= {} if turn_ids else {"first_edit_mark": self.edit_mark}
-        evidence.save_evidence(self.dataset, columns, [], self.edit_mark, **marks)
 
-    def store_answers(self, summed: Answers, run: Run | None = None) -> None:
-        """Stores the answers of cross-validation so far, and what follows from them for the kinds and the labels.
+    def _store_twins(self) -> None:
+        ids, twinned = self.sample_ids, np.bincount(self.twins)[self.twins] > 1
+        evidence.save_twins(self.dataset, np.column_stack([ids, ids[self.twins]])[twinned].tolist(), self.edit_mark)
 
-        A `run`, which must have been read before the dialogues were, takes them as its out-of-fold answers.
-        """
-        if not summed.given.any():
-            raise InputError("There are too few labels in the training split to judge them. Label more samples.")
-        asked, answers = self.asked, summed.mean()
-        corpus, label, fair = asked.corpus, asked.corpus.label[asked.rows], answers.with_history
-        opinions = suspects.signals(corpus, asked.rows, fair, answers.alone, self.near.voters, self.twins)
-        fitted = np.flatnonzero((label != NO_LABEL) & (corpus.split[asked.rows] != TEST))
-        lengths = np.array([len(text) for text in corpus.texts])[corpus.text[asked.rows]]
-        believed = suspects.beliefs([*opinions, self.ridge], label, fitted, lengths, self.near.familiarity)
-        taught = np.bincount(corpus.label[corpus.labelled(TRAIN)], minlength=len(corpus.intents))
-        misheard, mend = decisive_corrections(fair, asked.mended_owner, answers.mended)
-        texts, mended = np.full(len(label), None), np.full(len(label), -1)
-        texts[misheard], mended[misheard] = [asked.mended_texts[at] for at in mend], answers.mended[mend].argmax(1)
-        columns = context_evidence(fair, answers.alone) | {
-            "suggested_intent_id": believed.argmax(1),
-            "suggested_belief": believed.max(1),
-            "judged_intent_id": label,
-            "doubt": suspects.doubts(believed, label, taught),
-            "mended_text": texts,
-            "mended_intent_id": mended,
-        }
-        columns = only(columns | {"turn_id": self.turn_ids[self.rows]}, summed.given)
-        if run:
-            own = {name: columns[name] for name in ("turn_id", "fair_intent_id", "fair_confidence")}
-            trained = only(own, corpus.split[self.rows][summed.given] == TRAIN)
-            predictions.update_predictions(self.dataset, run, trained, self.intent_ids)
-        del columns["fair_confidence"]
-        state = {"label_mark": self.label_mark, "run": run and run.id}
+    def _store(self, columns: Columns, **state: Any) -> None:
         evidence.save_evidence(self.dataset, columns, self.intent_ids, self.edit_mark, **state)
-
-    def store_map(self, summed: Answers) -> None:
-        places = map_places(self.vectors[self.corpus.text[self.rows]], summed.mean().with_history)
-        columns = {"turn_id": self.turn_ids[self.rows], "map_x": places[:, 0], "map_y": places[:, 1]}
-        evidence.save_evidence(self.dataset, columns, [], self.edit_mark, mapped=True)  # This redraws the page.
 
 
 def refresh_likeness(dataset: Dataset) -> None:

@@ -1,7 +1,5 @@
 """Finds the slices of a dataset on which a run is weak."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from analysis.diagnosis import slices
@@ -13,14 +11,17 @@ from workflows.diagnosis.evidence import Analysis
 
 
 def store_weak_slices(analysis: Analysis, run: Run) -> None:
-    """Stores the weak slices with the run and the dataset. As the last step, it marks the run as analysed."""
+    """Stores the weak slices with the run and the dataset."""
     dataset, corpus, turn_ids = analysis.dataset, analysis.corpus, analysis.turn_ids
     covered, meta, order = set(turn_ids.tolist()), metadata_of(dataset), np.argsort(turn_ids)
-    ids, wrong, shift, rare = zip(*(row for row in outcomes(dataset, run) if row[0] in covered), strict=True)
+    if not (judged := [row for row in outcomes(dataset, run) if row[0] in covered]):  # an outside run may have none
+        predictions.note(dataset, run, weak_slices=[], slices_tested=0)
+        return
+    ids, wrong, shift, rare = zip(*judged, strict=True)
     rows = order[np.searchsorted(turn_ids, ids, sorter=order)]
     texts = [corpus.texts[text] for text in corpus.text[rows]]
     tested = slices.candidates(texts, corpus.position[rows], shift, np.array(rare), [meta.get(id, {}) for id in ids])
     weak = slices.weak_slices(tested, np.array(wrong, bool), corpus.dialogue[rows])
     found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested)}
     note_evidence(dataset, **found)
-    predictions.note(dataset, run, **found, analysed=replace(run.marks, share=analysis.share))
+    predictions.note(dataset, run, **found)

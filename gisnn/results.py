@@ -97,8 +97,8 @@ class TurnExplanation:
 class Attribution:
     """An Attribution says how the weights were computed. Integrated gradients sum to `gap`, up to `delta`."""
 
-    method: Literal["integrated_gradients", "occlusion"]
-    gap: float  # the predicted intent's log-odds, less its log-odds with every token blanked
+    method: Literal["integrated_gradients", "occlusion", "removal"]
+    gap: float | None  # the predicted intent's log-odds, less its log-odds with every token blanked; None for removal
     delta: float | None = None
     steps: int | None = None
     converged: bool | None = None

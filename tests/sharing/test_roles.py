@@ -33,6 +33,8 @@ from workflows.demo.report import report
 from workflows.diagnosis.analysis import begin_first_analysis
 from workflows.labelling import exchange
 from workflows.models.runs import export_model, import_model
+from workflows.serving import cases, guard
+from workflows.serving.threshold import save_threshold
 from workflows.tasks import keep_scored
 
 
@@ -58,6 +60,11 @@ def admins_work(dataset, run):
         lambda: jobs.cancel(dataset, 1),
         lambda: predictions.activate(dataset, run.id),
         lambda: predictions.delete_run(dataset, run.id),
+        lambda: guard.serve(dataset, run.id),
+        lambda: save_threshold(dataset, run, 0.5),
+        lambda: cases.add_sample_case(dataset, 1),
+        lambda: cases.add_typed_case(dataset, [Turn("你好")], "call"),
+        lambda: cases.remove_case(dataset, 1),
         lambda: predictions.note(dataset, run, analysed=None),
         lambda: import_model(store, "default", b"", "file"),
         lambda: export_model(dataset, run),

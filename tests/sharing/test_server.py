@@ -11,10 +11,13 @@ import pytest
 from db.importing import import_dialogues
 from db.workspace import accounts
 from tests.browser.driving import GISNN, ROOT, STREAMLIT
+from tests.outside_runs import add_function_run
 from tests.sharing.conftest import PASSWORD, add_team
 from tests.toy import toy_dialogues
 from web.api import MAX_BYTES
 from workflows.models.training import train_run
+from workflows.serving import guard
+from workflows.serving.threshold import save_threshold
 
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
 SOCKET["Sec-WebSocket-Key"] = "A" * 22 + "=="
@@ -165,7 +168,7 @@ def test_a_bad_request_gets_its_cause(body, status, cause, alone):
     assert (got, cause in answer["error"]) == (status, True), answer
 
 
-def test_the_api_serves_whichever_run_is_active(alone, trained, gisnn):
+def test_the_api_answers_with_the_served_run(alone, trained, gisnn):
     turns = ["打个电话", {"text": "打给谁？", "speaker": "system"}, "父亲"]
     status, answer = predict(alone, {"turns": turns})
     [expected] = gisnn("explain", "打个电话", "打给谁？", "父亲", "--system", 1, "--json").lines
@@ -183,3 +186,36 @@ def test_the_api_serves_whichever_run_is_active(alone, trained, gisnn):
     assert [ask(alone, path).status for path in ("/api/predict", "/api/train")] == [405, 404]
     endless = (b" " * 65_536 for _ in range(5))
     assert ask(alone, "/api/predict", endless).status == 413
+
+
+def test_a_one_epoch_run_that_is_far_worse_does_not_replace_a_good_one(sample, serve, gisnn):
+    server, body = serve(), {"turns": ["我想听歌"]}
+    before = predict(server, body)
+    trained = gisnn("train", "--dataset", "sample", "--model", "attention-rnn", "--epochs", 1)
+    assert "Run 2 was held back, and the API answers with run 1. It is significantly worse" in trained.out
+    assert (predict(server, body), before[1]["run"]) == (before, 1)
+    gisnn("model", "serve", 2, "--dataset", "sample")
+    assert predict(server, body)[1]["run"] == 2
+    gisnn("model", "serve", "--back", "--dataset", "sample")
+    assert predict(server, body) == before
+
+
+def fails_on_request(text):
+    """Is an outside model that names an intent with no confidence, and raises an error for one text."""
+    if text == "坏":
+        raise RuntimeError("out of memory")
+    return "music"
+
+
+def test_the_api_answers_with_an_outside_model_that_is_served(trained, serve):
+    server, hello = serve(GISNN), {"turns": ["我想听歌"]}
+    sure, bare = add_function_run(trained), add_function_run(trained, f"{__name__}:fails_on_request", name="bare")
+    assert predict(server, hello)[1]["run"] == 1
+    save_threshold(trained, guard.serve(trained, sure.id), 1)
+    answer = predict(server, hello)[1]
+    assert (answer["intent"], len(answer["probabilities"]), answer["under_threshold"]) == ("music", 3, True)
+    guard.serve(trained, bare.id)
+    lacking = dict.fromkeys(["probabilities", "gate", "shift", "topic_shift", "unread"])
+    assert predict(server, hello) == (200, {"intent": "music", "dataset": "default", "run": bare.id} | lacking)
+    status, answer = predict(server, {"turns": ["坏"]})
+    assert (status, f"The served run {bare.id} is an outside model, and it failed." in answer["error"]) == (502, True)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, exists, insert, select, update
 
 from db.data.datasets import Dataset
 from db.data.lexicons import change_in
+from db.fixes.evidence import by_person
 from db.fixes.records import StoredFix, fixes_in, plans_in
 from db.labelling.labels import refresh_current, stands
 from db.models.edits import edited_since
@@ -67,7 +68,6 @@ def _fix(connection: Connection, dataset: Dataset, fix_id: int) -> StoredFix:
 def _relabel(connection: Connection, dataset_id: int, fix: StoredFix) -> list[int]:
     """Gives each sample the fix's label, unless one of them is no longer as the trial had it."""
     planned = fix_samples.c
-    by_person = exists().where(labels.c.turn_id == turns.c.id, labels.c.source == "person", stands)
     archived = exists().where(intents.c.id == planned.new_intent_id, intents.c.archived)
     edited = turns.c.id.in_(edited_since(dataset_id, fix.plan.source.edit_mark))
     changed = turns.c.intent_id.is_distinct_from(planned.intent_id) | by_person | edited | archived

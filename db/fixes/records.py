@@ -46,7 +46,8 @@ class Proposal:
     gain: float | None = None
     low: float | None = None
     high: float | None = None
-    validation: int = 0  # the samples that judged it, and among which its errors are
+    ceiling: float = 0  # the gain if all the errors that it aims at went
+    validation: int = 0  # the samples that judged it, and among which those errors are
     out_of_fold: int = 0
 
 

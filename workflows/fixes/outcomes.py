@@ -105,4 +105,4 @@ def _other_changes(dataset: Dataset, before: Run, after: Run, between: Sequence[
 
 
 def _model(run: Run) -> tuple:
-    return run.model, run.about.teacher
+    return run.model, run.about.teacher, run.about.encoder, run.about.fine_tuned

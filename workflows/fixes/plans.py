@@ -26,6 +26,7 @@ Verdict = Literal["helps", "unclear", "untried", "nothing"]
 Place = Literal["label", "add", "import", "names", "merge"]
 State = Literal["open", "begun", "done", "applied"]
 
+_WORTH_HAVING = 0.01  # a trial that cannot rule out such a gain does not show that a fix buys nothing
 _PLACES: dict[Action, Place] = {"add_examples": "add", "add_counter_examples": "add", "merge": "merge"}
 _PLACES |= {"add_names": "names", "add_list": "names"}
 
@@ -60,7 +61,9 @@ class Fix:
     def verdict(self) -> Verdict:
         if self.gain is None or self.interval is None:
             return "untried"
-        return "helps" if self.interval[0] > 0 else "unclear" if self.gain > 0 else "nothing"
+        if self.gain > 0:
+            return "helps" if self.interval[0] > 0 else "unclear"
+        return "unclear" if self.gain == 0 and self.interval[1] > _WORTH_HAVING else "nothing"
 
     @property
     def state(self) -> State:
@@ -112,7 +115,7 @@ def _worded(dataset: Dataset, fix: StoredFix, names: Mapping[int, str]) -> Fix:
         interval=None if own.low is None or own.high is None else (own.low, own.high),
         trial=wording.trial(own),
         errors=fix.errors,
-        ceiling=fix.errors / max(own.validation + own.out_of_fold, 1),
+        ceiling=own.ceiling,
         samples=fix.samples,
         place="import" if own.action == "add_examples" and not intents else _PLACES.get(own.action, "label"),
         intent_ids=fix.intent_ids,

@@ -23,6 +23,8 @@ def title(fix: Proposal, intents: Sequence[str]) -> Message:
             return Message("Relabel {count:,} suspect samples from {intent} to {other}", **said)
         case "relabel":
             return Message("Relabel the {count:,} likeliest wrong labels", **said)
+        case "settle" if fix.phrase:
+            return Message("Settle {count:,} outvoted labels of “{phrase}”", **said)
         case "settle":
             return Message("Settle {count:,} labels that the same words contradict", **said)
         case "label" if fix.lacking:

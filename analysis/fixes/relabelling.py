@@ -1,0 +1,143 @@
+"""Proposes fixes that change labels: of a pattern, of suspects, of contradictions, and of a whole intent by a merge.
+
+Only the training split is ever relabelled, and never a label that a person has corrected or confirmed. Each trial is
+judged by today's labels, so a fix gains nothing by agreeing with itself.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.diagnosis.neighbours import plain
+from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
+from analysis.fixes.phrases import Pattern
+from analysis.fixes.trials import ALL, Answers
+from gisnn.data.corpus import NO_LABEL
+from gisnn.text.keys import Bools, Ints
+
+_PAIRS, _PAIR_SUSPECTS = 3, 10  # how many pairs of intents get a fix of their own, and from how many suspects
+_TEXTS = 2  # how many contradicted texts do
+_MERGES = 2
+_AGREED = 0.6  # the share of a pattern's samples whose other words must fit the new label
+
+
+def mislabelled(found: Findings, pattern: Pattern) -> Candidate | None:
+    """Proposes the label that validation gives a pattern, unless the other words bear today's labels out."""
+    trials, label, old = found.trials, found.label, pattern.intent
+    errors = found.wrong & trials.validation & pattern.has & (found.answer == old)
+    new = int(np.bincount(label[errors]).argmax())
+    group = trials.training & pattern.has & (label == old)
+
+    def proposed(fold: int) -> Ints:
+        """Asks a model that has learned the validation split, and none of the group's labels."""
+        known = trials.labelled & trials.outside(fold) & ~group & np.isin(label, (old, new))
+        fits = trials.scores(np.where(known, label == new, NO_LABEL), 2).argmax(1) == 1
+        own = group & trials.outside(fold)
+        agreed = pattern.shows(fold) and (own & fits).sum() >= _AGREED * own.sum()
+        return np.where(own & fits & agreed, new, NO_LABEL)
+
+    aimed = pattern.has & (label == new) & (found.answer == old)
+    return _relabelling(found, "relabel", proposed, aimed, (old, new), pattern.phrase)
+
+
+def suspects(found: Findings) -> Iterator[Candidate | None]:
+    """Proposes the suggested labels of all the suspects, and of those between the commonest pairs of intents."""
+    trials, label, suggested = found.trials, found.label, found.evidence.suggested
+    listed = trials.training & found.evidence.kinds["suspect_label"] & (suggested != NO_LABEL)
+
+    def candidate(chosen: Bools, pair: tuple[int, ...]) -> Candidate | None:
+        def proposed(fold: int) -> Ints:
+            """The analysis has seen every fold. So a trial takes as many of the labels that its own models doubt."""
+            if fold == ALL:
+                return np.where(chosen, suggested, NO_LABEL)
+            scores, rows = trials.inner(fold), np.flatnonzero(trials.training & trials.outside(fold))
+            rows = rows[label[rows] == pair[0]] if pair else rows
+            likelier = np.full(len(rows), pair[1]) if pair else scores[rows].argmax(1)
+            lead = scores[rows, likelier] - scores[rows, label[rows]]
+            top = np.argsort(-lead, kind="stable")[: min((chosen & trials.outside(fold)).sum(), (lead > 0).sum())]
+            given = np.full(len(label), NO_LABEL)
+            given[rows[top]] = likelier[top]
+            return given
+
+        taught = set(zip(suggested[chosen].tolist(), label[chosen].tolist(), strict=True))
+        aimed = np.array([both in taught for both in zip(label.tolist(), found.answer.tolist(), strict=True)])
+        return _relabelling(found, "relabel", proposed, aimed, pair)
+
+    yield candidate(listed, ())
+    pairs = list(zip(label[listed].tolist(), suggested[listed].tolist(), strict=True))
+    for old, new in commonest(pairs, _PAIRS, _PAIR_SUSPECTS):
+        if (chosen := listed & (label == old) & (suggested == new)).sum() < listed.sum():
+            yield candidate(chosen, (old, new))
+
+
+def contradictions(found: Findings) -> Iterator[Candidate | None]:
+    """Proposes, for words that training labels in several ways whatever the history, the label that most have."""
+    trials, label, kinds, corpus = found.trials, found.label, found.evidence.kinds, found.trials.corpus
+    spellings, group = np.unique([plain(text) for text in corpus.texts], return_inverse=True)
+    group, voters = group[corpus.text], trials.training & ~kinds["needs_context"]
+
+    def majority(fold: int) -> Ints:
+        rows, votes = voters & trials.outside(fold), np.zeros((len(spellings), len(corpus.intents)), np.int32)
+        np.add.at(votes, (group[rows], label[rows]), 1)
+        winner = np.where(2 * votes.max(1) > votes.sum(1), votes.argmax(1), NO_LABEL)[group]
+        return np.where(rows & kinds["contradicted"] & (winner != label), winner, NO_LABEL)
+
+    def candidate(among: Bools, phrase: str = "") -> Candidate | None:
+        aimed = among & kinds["contradicted"] & np.isin(group, group[outvoted])
+        return _relabelling(found, "settle", lambda fold: np.where(among, majority(fold), NO_LABEL), aimed, (), phrase)
+
+    outvoted = majority(ALL) != NO_LABEL
+    largest = commonest(group[outvoted].tolist(), _TEXTS, 2 * LEAST)
+    for own in largest:
+        yield candidate(group == own, commonest(corpus.texts_at(np.flatnonzero(group == own)), 1, 1)[0])
+    yield candidate(~np.isin(group, largest))
+
+
+def merges(found: Findings) -> Iterator[Candidate]:
+    """Proposes to merge intents that overlap. The trial is judged by merged labels before as well as after."""
+    trials, label, errors = found.trials, found.label, found.errors("overlap")
+    sizes = np.bincount(label[trials.training], minlength=len(trials.corpus.intents))
+    pairs = [tuple(sorted(pair)) for pair in zip(label[errors].tolist(), found.answer[errors].tolist(), strict=True)]
+
+    def candidate(old: int, new: int) -> Candidate:
+        def merged(intents: Ints) -> Ints:
+            return np.where(intents == old, new, intents)
+
+        def trial(fold: int) -> Answers:
+            before, after = trials.with_labels(fold, merged(trials.taught(fold)))
+            return merged(before), merged(after)
+
+        aimed = (merged(label) == new) & (merged(found.answer) == new)
+        return Candidate("merge", 1, aimed, (old, new), {"trial": "applied"}, trial=trial, judged_by=merged(label))
+
+    if np.count_nonzero(sizes) > 2:
+        for pair in commonest(pairs, _MERGES, 2 * LEAST):
+            yield candidate(*sorted(pair, key=sizes.__getitem__))
+
+
+def _relabelling(
+    found: Findings,
+    action: str,
+    proposed: Callable[[int], Ints],
+    aimed: Bools,
+    intents: tuple[int, ...],
+    phrase: str = "",
+) -> Candidate | None:
+    """`proposed` gives new labels for some rows outside a fold, and NO_LABEL for the others."""
+    trials, evidence = found.trials, found.evidence
+
+    def allowed(fold: int) -> Ints:
+        return np.where(evidence.reviewed, NO_LABEL, proposed(fold))
+
+    def trial(fold: int) -> Answers:
+        new = allowed(fold)
+        return trials.with_labels(fold, np.where(new == NO_LABEL, trials.taught(fold), new))
+
+    new = allowed(ALL)
+    if len(work := np.flatnonzero(new != NO_LABEL)) < LEAST:
+        return None
+    candidate = Candidate(action, len(work), aimed, intents, {"trial": "applied", "phrase": phrase}, work, trial=trial)
+    if evidence.by_person[work].any():  # only another person's label can replace theirs
+        return candidate
+    return replace(candidate, about={**candidate.about, "applies": True}, proposed=new[work])

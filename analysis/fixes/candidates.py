@@ -21,7 +21,8 @@ LEAST = 3
 class Evidence:
     """Evidence has an item for each row of the corpus. An intent is a place in its intents, or NO_LABEL."""
 
-    answer: Ints  # by which the run is judged; see `db.queries.kinds.judged`
+    answered: Bools  # whether the run has an answer to be judged by; see `db.queries.kinds.judged`
+    answer: Ints
     kinds: Mapping[str, Bools]
     by_person: Bools  # whether a person has given it a label here
     reviewed: Bools  # whether a person has corrected or confirmed its label
@@ -42,12 +43,16 @@ class Findings:
     @cached_property
     def answer(self) -> Ints:
         """Gives the run's answers and, where it has none to be judged by, those of the n-gram model."""
-        own, linear = self.evidence.answer, self.trials.out_of_fold.argmax(1)
-        return np.where(own != NO_LABEL, own, np.where(self.trials.judged, linear, NO_LABEL))
+        return np.where(self.evidence.answered, self.evidence.answer, self.trials.out_of_fold.argmax(1))
 
     @cached_property
     def wrong(self) -> Bools:
-        return self.trials.labelled & (self.answer != NO_LABEL) & (self.answer != self.label)
+        return self.trials.judged & (self.answer != self.label)
+
+    @cached_property
+    def counted(self) -> Bools:
+        """Marks the samples whose errors are listed: those that the run has answered, unless it has answered none."""
+        return self.evidence.answered if self.evidence.answered.any() else self.trials.judged
 
     @property
     def label(self) -> Ints:

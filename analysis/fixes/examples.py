@@ -1,4 +1,4 @@
-"""Proposes fixes that bring new labels: from the unlabelled samples where those have what is lacking, else from outside.
+"""Proposes fixes that bring new labels: on unlabelled samples that have what is lacking, or else on new samples.
 
 The new labels are not there to be tried. A fix for one intent or phrase borrows as many validation samples of that
 sort. A general one withholds labels that were chosen the same way, and measures what they bought.
@@ -29,11 +29,12 @@ _UNSURE = 1.0  # the lead of the best score under which an error may yield to mo
 def for_intents(found: Findings, phrases: Phrases) -> Iterator[Candidate]:
     """Proposes examples of the intents that are missed far more in validation than out of fold, or that have few."""
     trials, label = found.trials, found.label
-    missed = {
-        intent: excess(found.wrong & (label == intent), trials.validation, trials.training & trials.judged)
+    missed, splits = trials.out_of_fold.argmax(1) != label, (trials.validation, trials.training)
+    shifted = [
+        intent
         for intent in commonest(label[found.wrong & trials.validation].tolist(), len(trials.corpus.intents))
-    }
-    shifted = [intent for intent in missed if missed[intent] >= DIFFERENT]
+        if excess(missed & (label == intent), *(split & trials.judged for split in splits)) >= DIFFERENT
+    ]
     scarce = commonest(label[found.errors("few_examples")].tolist(), _INTENTS)
     for intent in list(dict.fromkeys([*shifted, *scarce]))[:_INTENTS]:
         phrase = phrases.relied_on(intent)

@@ -13,6 +13,7 @@ from scipy.stats import hypergeom
 
 from analysis.fixes.candidates import LEAST, Findings
 from analysis.fixes.trials import ALL
+from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
 from gisnn.text.tokens import tokenize
 
@@ -44,7 +45,7 @@ class Phrases:
     def patterns(self) -> list[Pattern]:
         """Gives the patterns behind the most validation errors, each for errors that no earlier one accounts for."""
         trials, label, answer = self.found.trials, self.found.label, self.found.answer
-        errors = self.found.wrong & trials.validation
+        errors = self.found.wrong & trials.validation & (answer != NO_LABEL)
         phrases, has = self._table(np.flatnonzero(errors))
         missed = has.T @ _one_hot(answer, errors, len(trials.corpus.intents))
         pairs = np.argwhere(missed.toarray() >= LEAST)

@@ -10,7 +10,6 @@ from analysis.fixes.candidates import LEAST, Candidate, Findings
 from analysis.fixes.gains import Forecast, forecast, judging
 from analysis.fixes.names import unknown_names
 from analysis.fixes.phrases import Phrases
-from gisnn.data.corpus import NO_LABEL
 from gisnn.messages import Message
 from gisnn.progress import Progress, silent
 from gisnn.text.keys import Bools, Ints
@@ -69,13 +68,13 @@ def _least_errors(candidate: Candidate) -> int:
 def _tried(found: Findings, candidate: Candidate, count: int) -> Tried:
     trials, errors = found.trials, candidate.aimed & found.wrong
     splits = trials.validation & trials.judged, trials.training & trials.judged
-    result, judges = None, judging(errors, *splits)
+    result, judges = None, judging(errors, *(split & found.counted for split in splits))
     if candidate.trial and trials.folds:
         changes, missed = trials.changes(candidate.trial, candidate.judged_by)
         judges = judging(changes, *splits)
         scale = _scale(found, candidate, missed, judges)
         result = forecast(changes[judges], trials.corpus.dialogue[judges], trials=count, scale=scale)
-    answered = judges & (found.evidence.answer != NO_LABEL)
+    answered = judges & found.counted
     own = np.flatnonzero(errors & answered)
     return Tried(candidate, result, judges, own, len(own) / max(answered.sum(), 1))
 
@@ -85,7 +84,7 @@ def _scale(found: Findings, candidate: Candidate, missed: Bools, judges: Bools) 
 
     A run that already gets right what the n-gram model had to learn has that much less to gain.
     """
-    among = judges & (found.evidence.answer != NO_LABEL)
+    among = judges & found.counted
     among &= np.isin(found.label, found.label[candidate.aimed & found.wrong & judges])
     return float(min(((found.wrong & among).sum() + _SCALE_PRIOR) / ((missed & among).sum() + _SCALE_PRIOR), 1))
 

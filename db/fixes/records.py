@@ -29,6 +29,7 @@ class Source:
     share: float = 1  # of the dialogues, that the trials covered
     trials: int = 0  # how many fixes were tried
     own_model: bool = True  # whether the run was trained here, on these labels
+    own_errors: bool = True  # whether it has answers to be judged by outside the test split
 
 
 @dataclass(frozen=True)

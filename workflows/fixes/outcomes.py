@@ -69,7 +69,7 @@ def _comparable(run: Run, planned: Run | None) -> bool:
     """A model that was trained only for Table 4, or that was made elsewhere, is no retraining of ours."""
     if planned and run.model == planned.model:
         return run.about.imported == planned.about.imported
-    return run.model not in TABLE_4 and (run.about.samples is None) == bool(planned and planned.about.samples is None)
+    return run.model not in TABLE_4 and run.about.imported == bool(planned and planned.about.imported)
 
 
 def _seen(fix: StoredFix, work: Work, run: Run) -> int:
@@ -105,4 +105,4 @@ def _other_changes(dataset: Dataset, before: Run, after: Run, between: Sequence[
 
 
 def _model(run: Run) -> tuple:
-    return run.model, run.about.teacher, run.about.encoder, run.about.fine_tuned
+    return run.model, run.about.teacher, (run.about.encoder or {}).get("digest"), run.about.fine_tuned

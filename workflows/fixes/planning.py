@@ -1,6 +1,6 @@
 """Makes the plan of fixes for a run."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,17 @@ from workflows.models.scoring import score_missing
 
 def make_plan(dataset: Dataset, run: Run, *, progress: Progress = silent) -> None:
     """Proposes fixes for the run's errors, tries each, and stores the plan. It builds on the stored analysis."""
-    run = score_missing(dataset, run)
+    run = run if run.about.outside else score_missing(dataset, run)
     analysis, lexicons = Analysis.open(dataset), read_lexicons(dataset)
     kept = analysis.corpus.split != TEST
     trials, turn_ids = Trials(analysis.corpus.select(kept), lexicons), analysis.turn_ids[kept]
     ids = dict(zip(analysis.corpus.intents, analysis.intent_ids, strict=True))
     intent_ids = [ids[name] for name in trials.corpus.intents]
     rows = evidence_of(dataset, run, turn_ids[trials.labelled].tolist())
-    found, count = ranked_fixes(Findings(trials, _evidence(rows, turn_ids, intent_ids)), progress)
+    evidence = _evidence(rows, turn_ids, intent_ids)
+    if run.about.imported and (held_out := evidence.answered & trials.validation).any():
+        evidence = replace(evidence, answered=held_out)  # It may have been trained on the others.
+    found, count = ranked_fixes(Findings(trials, evidence), progress)
     source = Source(
         label_mark=analysis.label_mark,
         turn_mark=analysis.turn_mark,
@@ -43,6 +46,7 @@ def make_plan(dataset: Dataset, run: Run, *, progress: Progress = silent) -> Non
         share=analysis.share,
         trials=count,
         own_model=not run.about.imported,
+        own_errors=bool(evidence.answered.any()),
     )
     progress(1, Message("Storing the plan"))
     save_plan(dataset, run.id, source, [_new_fix(one, trials, turn_ids, intent_ids) for one in found])
@@ -65,6 +69,7 @@ def _evidence(rows: list[Any], turn_ids: Ints, intent_ids: list[int]) -> Evidenc
         kinds={name: bits >> place & 1 == 1 for place, name in enumerate(KINDS)},
         **{name: intents(name) for name in ("answer", "suggested", "word_intent")},
         **{name: column(name).astype(bool) for name in ("by_person", "reviewed")},
+        answered=column("answer").astype(bool),
         **{name: column(name) for name in ("word", "name", "slot")},
     )
 

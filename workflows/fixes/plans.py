@@ -130,15 +130,16 @@ def _worded(dataset: Dataset, fix: StoredFix, names: Mapping[int, str]) -> Fix:
 
 
 def _basis(plan: StoredPlan) -> str:
-    if plan.source.own_model:
-        said = [Message("Each gain comes from trial trainings of the n-gram model, scaled to this run's errors.")]
-    else:
+    said = [Message("Each gain comes from trial trainings of the n-gram model, scaled to this run's errors.")]
+    if not plan.source.own_model:
         said = [
             Message(
-                "This run was not trained here. The errors are its own, but the gains are those of the workbench's "
-                "n-gram model, trained on this dataset's labels."
+                "This run was not trained here. The gains describe the workbench's n-gram model, trained on this "
+                "dataset's labels, and the run's own training may gain more or less."
             )
         ]
+    if not plan.source.own_errors:
+        said.append(Message("The run has no held-out answers but the test split's, so the errors are that model's."))
     if plan.source.share < 1:
         said.append(Message("The trials covered {share:.0%} of the dialogues.", share=plan.source.share))
     return sentences([*said, Message("The test split played no part, and the gains of several fixes do not add up.")])

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.fixes.trials import Answers, Trials
-from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
 
 LEAST = 3

@@ -76,6 +76,7 @@ def in_general(found: Findings) -> Candidate:
 
     aimed, tried = margins(trials.out_of_fold) < _UNSURE, labelled >= _LABELS_TO_WITHHOLD
     work = _informative(trials, trials.before(ALL), pool, count) if at_hand else pool[:0]
+    aimed = trials.resembling(work, aimed & found.wrong) if at_hand else aimed
     about = {"trial": "withheld"} if tried else {}
     return Candidate(
         "label" if at_hand else "add_examples", count, aimed, (), about, work, trial=trial if tried else None

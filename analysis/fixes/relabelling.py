@@ -60,8 +60,10 @@ def suspects(found: Findings) -> Iterator[Candidate | None]:
             given[rows[top]] = likelier[top]
             return given
 
-        taught = set(zip(suggested[chosen].tolist(), label[chosen].tolist(), strict=True))
-        aimed = np.array([both in taught for both in zip(label.tolist(), found.answer.tolist(), strict=True)])
+        aimed = np.zeros(len(label), bool)
+        for old, new in set(zip(label[chosen].tolist(), suggested[chosen].tolist(), strict=True)):
+            misleading = np.flatnonzero(chosen & (label == old) & (suggested == new))
+            aimed |= trials.resembling(misleading, found.wrong & (label == new) & (found.answer == old))
         return _relabelling(found, "relabel", proposed, aimed, pair)
 
     yield candidate(listed, ())

@@ -21,6 +21,7 @@ from gisnn.text.keys import Bools, Floats, Ints
 ALL = -1
 """Stands for a fold where none is left out, as in the fix that is offered."""
 
+_ALIKE = 0.2  # the cosine of two texts' n-grams
 _REFITTED = 0.05  # of the largest, the loss on the changed samples from which an intent's machine is fitted again
 
 Answers = tuple[Ints, Ints]
@@ -105,6 +106,15 @@ class Trials:
     def inner(self, fold: int) -> Floats:
         """Gives scores like `out_of_fold` for the rows outside the fold, from models that never saw the fold either."""
         return self._inner[fold]
+
+    def resembling(self, rows: Ints, among: Bools) -> Bools:
+        """Marks those rows `among` whose words are like those of any of `rows` in another dialogue."""
+        bags, text, dialogue = self._features.bags, self.corpus.text, self.corpus.dialogue
+        asked, found = np.flatnonzero(among), np.zeros(len(among), bool)
+        likeness = (bags[text[asked]] @ bags[text[rows]].T).tocoo()
+        near = (likeness.data >= _ALIKE) & (dialogue[asked[likeness.row]] != dialogue[rows[likeness.col]])
+        found[asked[likeness.row[near]]] = True
+        return found
 
     def scores(self, label: Ints, intents: int | None = None) -> Floats:
         """Fits a model to these labels, and gives its scores [rows, intents]."""

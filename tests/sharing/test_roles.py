@@ -30,12 +30,11 @@ from workflows import jobs
 from workflows.data import transfer, typed
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.report import report
-from workflows.diagnosis.analysis import begin_first_analysis
 from workflows.labelling import exchange
 from workflows.models.runs import export_model, import_model
 from workflows.serving import cases, guard
 from workflows.serving.threshold import save_threshold
-from workflows.tasks import keep_scored
+from workflows.tasks import keep_analysed, keep_scored
 
 
 def annotators_work(dataset, name):
@@ -110,7 +109,7 @@ def test_a_viewer_gets_the_report_and_starts_no_work(trained, visit):
     dataset = dataset_named(visit("viewer"), "default")
     before, run = contents(trained.store), runs.chosen_run(dataset)
     keep_scored(dataset, run)
-    begin_first_analysis(dataset, run)
+    keep_analysed(dataset, run)
     assert b"<html" in report(DemoRun(dataset, run), "en")
     assert (contents(trained.store), recent_jobs(trained)) == (before, [])
 

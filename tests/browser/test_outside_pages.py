@@ -34,7 +34,7 @@ def test_a_file_run_shows_its_stored_answers_and_says_what_it_lacks(serve, page,
 
 
 def test_a_callable_run_is_explained_by_its_own_answers_and_suggests_labels(serve, page, toy):
-    add_unlabelled(toy, ["打个电话吧"])
+    add_unlabelled(toy.store, 3)
     add_function_run(toy)
     url = serve().url
     visit(page, f"{url}/explore?dialogue={elliptical(toy)}&turn=1")
@@ -45,4 +45,4 @@ def test_a_callable_run_is_explained_by_its_own_answers_and_suggests_labels(serv
         visit(page, f"{url}/demo?view={view}")
         expect(page.locator(".g-headline, .g-story").first).to_be_visible()
     LabellingPage(page, url, "queue=informative")
-    expect(page.locator(".g-labelling")).to_contain_text("打个电话吧")
+    expect(page.locator(".g-labelling")).to_contain_text("33%")

@@ -18,7 +18,7 @@ from workflows.data.typed import typed_turns
 from workflows.demo import experiments
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.stories import Story
-from workflows.diagnosis.analysis import table_4_runs
+from workflows.diagnosis.table_4 import table_4_runs
 from workflows.jobs import open_jobs
 from workflows.models.what_if import Change, changed, history_read, relabelled
 
@@ -104,10 +104,10 @@ def four_models(demo: Demo, story: Story) -> Story:
     st.html(demo.demo_run.draw("demo/four_models", turns=turns, answers=answers, titles=titles))
     if len(runs) < len(TABLE_4):
         last_failure(dataset)
-        if any(job.task == "analyse" for job in open_jobs(dataset)):
+        if any(job.task == "table_4" for job in open_jobs(dataset)):
             notice(_("The models are training. Each appears here when it is ready."))
         elif demo.context.may("admin") and st.button(_("Train the missing models"), type="primary"):
-            jobs.start(dataset, "analyse", run=demo.demo_run.run.id)
+            jobs.start(dataset, "table_4", run=demo.demo_run.run.id)
             st.rerun()
     return as_shown(story, [turns])
 

@@ -76,6 +76,7 @@ def import_and_train(page: Page, table: Path) -> None:
 
 
 def find_errors(page: Page) -> None:
+    page.wait_for_selector(".g-fix", timeout=_PATIENCE)
     save(page, "causes", down_to=".g-dialogue")
     page.goto(f"/explore?dataset={_DATASET}&text=算了&split=test&dialogue=paper-4-2&turn=2")
     save(page, "explore", down_to=".g-dialogue")
@@ -109,7 +110,7 @@ def retrain_and_compare(page: Page) -> None:
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=_PATIENCE)
     page.reload()
     save(page, "retrain", down_to=".g-runs")
-    page.goto(f"/errors?dataset={_DATASET}&view=compare")
+    page.goto(f"/models?dataset={_DATASET}&tab=compare")
     save(page, "compare", down_to=".g-summary")
 
 
@@ -123,6 +124,7 @@ def record(scratch: Path, kept: Path) -> None:
     if not analysed.exists():
         kept.mkdir(parents=True, exist_ok=True)
         command("errors", "--dataset", _DATASET, "--db", first)
+        command("fixes", "--dataset", _DATASET, "--db", first)
         command("backup", analysed, "--db", first)
     command("restore", analysed, "--yes", "--db", second)
     with app_on(second, f"/errors?dataset={_DATASET}") as page:

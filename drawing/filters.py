@@ -85,7 +85,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "area": lambda _corners: _("An area of the map"),
         "fixed_since": lambda run: _("Fixed since run {run}", run=run),
         "broken_since": lambda run: _("Broken since run {run}", run=run),
-        "by_history": lambda _on: _("Decided by the history"),
+        "by_history": lambda _on: _("Rests on the history"),
         "fix": lambda id: _("Errors that fix {id} aims at", id=id),
         "fix_work": lambda id: _("Samples of fix {id}", id=id),
         "annotated": lambda known: annotated_titles()[known],

@@ -85,10 +85,9 @@ def time_pages(browser: Browser, workspace: str, scratch: Path) -> dict[str, str
                 settle(page)
                 page.wait_for_timeout(1500)
             for turn in range(_ROUNDS):
-                for tour in (_explore, _errors, _label, _demo):
+                for tour in (_explore, _errors, _checks, _label, _demo):
                     tour(watch, turn)
-                for name in ("Models", "Data", "Overview"):
-                    watch.open(name)
+                watch.open("Overview")
         found = {title: _summary(title, times) for title, times in watch.times.items()}
         found["`POST /api/predict`"] = f"{_api(server):.0f}"
         found["Peak memory of the app so far, GB"] = _peak(server)
@@ -126,12 +125,37 @@ def _errors(watch: Stopwatch, turn: int) -> None:
     watch.open("Errors")
     if turn:
         watch.time("Errors: open a view", "all splits", lambda: choose(page, "Split", "All splits"))
-    for view in watch.choices("View"):
-        watch.click("Errors: open a view", page.get_by_role("radio", name=view, exact=True), f"{view}, round {turn}")
-        watch.click("Correct a label", page.get_by_role("button", name="Change it"))
-        parts = page.locator(f".g-summary [data-pick]{_OTHERS}:visible")
-        watch.click("Errors: pick a part", parts.nth(parts.count() // 3), f"{view}, round {turn}")
-        watch.click("Errors: open a dialogue", page.locator(f"[data-later] [data-pick]{_OTHERS}").first, view)
+    for tab in watch.choices("Section"):
+        switch = page.get_by_role("radiogroup", name="Section").get_by_role("radio", name=tab, exact=True)
+        watch.click("Errors: open a view", switch, f"{tab}, round {turn}")
+        settle(page)
+        if not page.get_by_role("radiogroup", name="View").count():
+            _within_view(watch, "Errors", f"{tab}, round {turn}")
+            continue
+        for view in watch.choices("View"):
+            watch.click(
+                "Errors: open a view", page.get_by_role("radio", name=view, exact=True), f"{view}, round {turn}"
+            )
+            _within_view(watch, "Errors", f"{view}, round {turn}")
+
+
+def _within_view(watch: Stopwatch, page_name: str, detail: str) -> None:
+    page = watch.page
+    watch.click("Correct a label", page.get_by_role("button", name="Change it"))
+    watch.click(f"{page_name}: pick a part", page.locator(f".g-fix{_OTHERS} b").first, f"a fix, {detail}")
+    parts = page.locator(f".g-summary [data-pick]{_OTHERS}:visible")
+    watch.click(f"{page_name}: pick a part", parts.nth(parts.count() * 2 // 3), detail)
+    watch.click(f"{page_name}: open a dialogue", page.locator(f"[data-later] [data-pick]{_OTHERS}").first, detail)
+
+
+def _checks(watch: Stopwatch, turn: int) -> None:
+    """Compare is offered only where the dataset has two runs."""
+    for name, section in (("Models", "Compare"), ("Data", "Warnings")):
+        watch.open(name)
+        settle(watch.page)
+        if watch.page.get_by_role("radio", name=section, exact=True).count():
+            watch.switch("Compare and Warnings: open", section)
+            _within_view(watch, "Compare and Warnings", f"{section}, round {turn}")
 
 
 def _label(watch: Stopwatch, turn: int) -> None:

@@ -21,7 +21,7 @@ from db.schema.evidence import evidence
 from db.schema.runs import failures, predictions, slices
 from gisnn.dialogue import Split
 from gisnn.formats.limits import DIALOGUE_TURNS
-from gisnn.history import helped, misled
+from gisnn.history import MARGIN, misled
 
 OF_INTENTS = ("labels", "predicted", "before")
 """These are the fields of a filter that hold ids of intents."""
@@ -73,7 +73,7 @@ class Filter:
     area: tuple[float, ...] = ()  # x, y, x, y… of a polygon on the map
     fixed_since: int | None = None  # a run that got it wrong, where this one is right
     broken_since: int | None = None
-    by_history: bool = False  # with those two: the history helped the run that is right, or misled the other
+    by_history: bool = False  # with one of those two: the sample needs context, or its history moves either run
     fix: int | None = None  # a fix that aims at this error
     fix_work: int | None = None  # a fix whose work is to label or review this sample
     annotated: Literal["yes", "no"] | None = None  # whether its spans are known
@@ -151,11 +151,6 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         wrong = kinds.wrong | has_error()
         return slots_judged(dataset) & _label.is_not(None) & (wrong if outcome == "wrong" else ~wrong)
 
-    def by_history(_on: bool) -> ColumnElement[bool]:
-        own, theirs = (helped, misled) if filter.fixed_since else (misled, helped)
-        other = (_other.c.run_id == (filter.fixed_since or filter.broken_since or 0)) & (_other.c.turn_id == turns.c.id)
-        return _moved(_p, own) | exists().where(other, _moved(_other.c, theirs)).correlate(turns)
-
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
@@ -194,7 +189,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "failed": failed,
         "fixed_since": lambda run: held_out & (_label == _p.intent_id) & (_label != answer_of(run)),
         "broken_since": lambda run: held_out & (_label != _p.intent_id) & (_label == answer_of(run)),
-        "by_history": by_history,
+        "by_history": lambda _: _rests_on_history(filter.fixed_since or filter.broken_since or 0),
         "text": lambda text: _said(dataset, text, filter.regex),
         "slice": lambda id: _in_slice(dataset, id),
     }
@@ -202,9 +197,18 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     return [rule(given[name]) for name, rule in rules.items() if name in given]
 
 
-def _moved(answers: Any, rule: Callable[..., Any]) -> ColumnElement[bool]:
-    """Applies `helped` or `misled` to the columns of a run's own predictions."""
-    return rule(_label, answers.intent_id, answers.alone_intent_id, answers.gain if rule is helped else answers.loss)
+def _rests_on_history(other_run_id: int) -> ColumnElement[bool]:
+    """Is true where the sample needs context, or its history makes either run far surer of the label or misleads it.
+
+    A run need not be wrong without the history, since its guess from the turn alone may be right by luck.
+    """
+
+    def moved(own: Any) -> ColumnElement[bool]:
+        surer = (_label == own.intent_id) & (own.gain >= MARGIN)
+        return surer | misled(_label, own.intent_id, own.alone_intent_id, own.loss)
+
+    other = exists().where(_other.c.run_id == other_run_id, _other.c.turn_id == turns.c.id, moved(_other.c))
+    return kinds.RULES["needs_context"] | moved(_p) | other.correlate(turns)
 
 
 def _members(dataset: Dataset) -> dict[str, list[int]]:

@@ -11,7 +11,7 @@ from db.queries import counts, samples
 from db.queries.counts import Changes
 from db.queries.filtering import Filter
 
-_MOSTLY, _PARTLY = 0.5, 0.2  # of the lead, that the history must decide
+_MOSTLY, _PARTLY = 0.5, 0.2  # of the lead, that must rest on the history
 _NAMED = 3
 
 
@@ -24,7 +24,8 @@ class Comparison:
     whole: Changes
     by_label: dict[str, Changes]  # the most changed first
     by_kind: dict[str, Changes]  # "" is for the samples that have no kind
-    by_history: Changes  # those in which the history helped the run that is right, or misled the one that is wrong
+    by_history: Changes  # of the samples that rest on their history
+    history_known: bool  # whether there is any history, and a run or an analysis to tell what rests on it
     difference: Difference
     unanswered: int  # labelled held-out samples that are left out, since one of the runs has no answer
 
@@ -48,9 +49,8 @@ class Comparison:
 
     @property
     def history(self) -> Literal["mostly", "partly", "no"] | None:
-        """Says how much of a real lead the history decides. It is None if neither run can be asked without it."""
-        asked = any(one.capabilities.callable and one.capabilities.history for one in self.ranked)
-        if not (asked and self.difference.significant):
+        """Says how much of the lead rests on the history. It is None if that is unknown, or the lead is chance."""
+        if not (self.history_known and self.difference.significant):
             return None
         share = self.by_history.net / self.whole.net
         return "mostly" if share >= _MOSTLY else "partly" if share >= _PARTLY else "no"
@@ -59,10 +59,11 @@ class Comparison:
 def compare(dataset: Dataset, run: Run, other: Run, scope: Filter) -> Comparison:
     by_label, by_kind, gains = counts.changes(dataset, run, other, scope)
     whole = sum(by_label.values(), Changes())
-    decided = [Filter(fixed_since=other.id, by_history=True), Filter(broken_since=other.id, by_history=True)]
-    fixed, broken = (one.samples for one in counts.of_slices(dataset, run, scope, decided))
+    resting = [Filter(fixed_since=other.id, by_history=True), Filter(broken_since=other.id, by_history=True)]
+    fixed, broken = (one.samples for one in counts.of_slices(dataset, run, scope, resting))
     held_out = tuple(split for split in scope.splits or ("val", "test") if split != "train")
     labelled = samples.count(dataset, run, replace(scope, splits=held_out, scored=False, labelled=True))
+    asked = any(one.capabilities.callable and one.capabilities.history for one in (run, other))
     return Comparison(
         run,
         other,
@@ -70,6 +71,7 @@ def compare(dataset: Dataset, run: Run, other: Run, scope: Filter) -> Comparison
         dict(sorted(by_label.items(), key=lambda row: -row[1].fixed - row[1].broken)),
         by_kind,
         Changes(fixed + broken, fixed, broken),
+        (asked or run.evidence.cross_validated) and counts.has_history(dataset, run),
         paired_test(gains, whole.samples),
         labelled - whole.samples if held_out else 0,
     )

@@ -1,49 +1,55 @@
-"""Shows the causes of error, the costliest first."""
+"""Draws Fix first, which sets the plan of fixes beside the causes of error."""
 
-from dataclasses import replace
-from typing import Any
+import streamlit as st
 
-from db.queries.counts import by_cause, of_slices
-from db.queries.filtering import Filter, filter_from
-from db.queries.kinds import FROM_SCORING
+from db.queries.filtering import Filter
+from db.queries.kinds import UNEXPLAINED
 from drawing.language import _
-from drawing.terms import cause_titles, kind_meanings, kind_remedies
+from pages.views.errors.plan import plan
 from pages.views.errors.selection import Selection
-from pages.views.explore import filters
 from pages.views.markup import notice
+from workflows.diagnosis.summary import Causes, cause_terms, causes_of, unexplained_patterns
+from workflows.jobs import open_jobs
 
-_CLOSE_CALL = 0.65
-_ORDERS = {"suspect_label": "doubt", "unfamiliar": "unfamiliar"}
-
-
-def causes(selection: Selection) -> Filter | None:
-    whole, found = by_cause(*selection.scoped)
-    if not whole.wrong:
-        remark = _("Samples without an error: all {count:,}. Look under Behaviour and Dataset.", count=whole.samples)
-        notice(remark, "success")
-    known = [name for name in found if selection.analysed or name in FROM_SCORING]
-    first = next((name for name in known if name != "unexplained" and found[name].wrong), None)
-    listed = selection.listed(outcome="wrong", kinds=(first,) if first else ())
-    terms = {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
-    leads = _leads(selection) if listed.kinds == ("unexplained",) else []
-    selection.draw(
-        "causes", listed, leads=leads, whole=whole, error_counts=found, known=known, chosen=listed.kinds, **terms
-    )
-    return listed if whole.wrong or listed.outcome != "wrong" else None
+_ORDERS = {
+    "needs_context": "history_effect",
+    "misled_by_context": "history_effect",
+    "suspect_label": "doubt",
+    "unfamiliar": "unfamiliar",
+}
 
 
-def _leads(selection: Selection) -> list[tuple[Filter, str, int]]:
-    """Finds where the unexplained errors gather: among the close calls, and in the weak slices."""
-    places = [Filter(confidence=(0.0, _CLOSE_CALL)), *map(filter_from, selection.run.slices.weak_slices or ())]
-    own: dict[str, Any] = {"outcome": "wrong", "kinds": ("unexplained",)}
-    sizes = of_slices(selection.dataset, selection.run, selection.within(**own), places)
-    found = [
-        (replace(one, **own), filters.in_words(selection.context, one), size.wrong)
-        for one, size in zip(places, sizes, strict=True)
-    ]
-    return sorted((lead for lead in found if lead[2]), key=lambda lead: -lead[2])[:4]
+def fix_first(selection: Selection) -> Filter | None:
+    causes, picked = causes_of(*selection.scoped), selection.picked
+    listed = selection.listed(outcome="wrong", kinds=tuple(causes.found)[:1] if causes.stage != "none" else ())
+    running = any(job.task == "analyse" for job in open_jobs(selection.dataset))
+    selection.draw("headline", listed, key="headline", causes=causes, running=running)
+    left, right = st.container(key="fix-first").columns([11, 9], gap="medium")
+    with left:
+        st.markdown(_("**What to fix first**, and the points of accuracy that it buys"))
+        plan(selection)
+    with right:
+        st.markdown(_("**Why the run is wrong**"))
+        _causes(selection, causes, listed)
+    if picked.fix or picked.fix_work:  # A fix's samples are never of the test split, so the scope does not apply.
+        if selection.scope != Filter(scored=True):
+            notice(_("A fix is listed whole, whatever split or slice is chosen. It uses no test sample."), "quiet")
+        return Filter(fix=picked.fix, fix_work=picked.fix_work)
+    return listed if causes.whole.wrong or listed.outcome != "wrong" else None
 
 
 def order_for(filter: Filter) -> str:
-    kind = next(iter(filter.kinds), "")
-    return "history_effect" if kind in FROM_SCORING else _ORDERS.get(kind, "most_sure")
+    return _ORDERS.get(next(iter(filter.kinds), ""), "most_sure")
+
+
+def _causes(selection: Selection, causes: Causes, listed: Filter) -> None:
+    if not causes.whole.wrong:
+        notice(_("Samples without an error: all {count:,}.", count=causes.whole.samples), "success")
+        return
+    grouped = listed.kinds == (UNEXPLAINED,)
+    patterns = unexplained_patterns(*selection.scoped, selection.context.names) if grouped else []
+    if causes.found:
+        shown = {"causes": causes, "chosen": listed.kinds[:1], "patterns": patterns, "in_full": False}
+        selection.draw("causes", listed, **shown, **cause_terms())
+    if causes.stage == "none":
+        notice(_("The analysis finds the other causes.") if causes.found else _("The analysis finds the causes."))

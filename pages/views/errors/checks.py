@@ -13,7 +13,7 @@ from drawing.language import _, translated
 from drawing.terms import test_titles
 from gisnn.errors import InputError
 from pages.views import session
-from pages.views.errors.selection import Selection, awaiting_analysis
+from pages.views.errors.selection import Selection, awaiting_analysis, offer_job
 from pages.views.explore import filters
 from pages.views.markup import confirm_button, notice_next
 from workflows.data.editing import Slice, delete_slice
@@ -72,7 +72,10 @@ def _slice_actions(selection: Selection, saved: Slice) -> None:
 
 def behaviour(selection: Selection) -> Filter | None:
     if not (tried := selection.run.about.behaviour):
-        awaiting_analysis()
+        if selection.run.about.outside or selection.run.about.encoder:
+            _offer_tests(selection)
+        else:
+            awaiting_analysis()
         return None
     sizes = counts.of_slices(*selection.scoped, [Filter(failed=test) for test in tried])
     failed = {test: size.samples for test, size in zip(tried, sizes, strict=True)}
@@ -80,3 +83,9 @@ def behaviour(selection: Selection) -> Filter | None:
     listed = selection.listed(failed=max(tried, key=lambda test: failed[test] / max(tried[test], 1)))
     selection.draw("behaviour", listed, tried=tried, failed=failed, rates=rates, titles=test_titles())
     return listed
+
+
+def _offer_tests(selection: Selection) -> None:
+    """An outside model may cost money and an encoder takes long, so they are tested only when somebody asks."""
+    said = _("The behavioural tests call this model on many changed samples, so they wait to be asked for.")
+    offer_job(selection, "behaviour", said, _("Run the tests"))

@@ -1,5 +1,7 @@
 """Shows what a run does with the history: its use of it beside the paper's four models, the gate, and transitions."""
 
+import streamlit as st
+
 from db.queries import counts, samples
 from db.queries.counts import ErrorCount, bin_span
 from db.queries.filtering import Filter
@@ -8,13 +10,13 @@ from drawing.filters import shift_titles, topic_shift_titles
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import history_meanings, history_titles
-from gisnn.recipes import RECIPES, TABLE_4
+from gisnn.recipes import RECIPES
 from pages.views.errors.scores import BINS, MATRIX, PAIRS
-from pages.views.errors.selection import Selection
+from pages.views.errors.selection import Selection, offer_job
 from pages.views.explore import filters, listing
 from pages.views.explore.panel import sample_panel
 from pages.views.markup import notice, picker
-from workflows.diagnosis.analysis import with_models
+from workflows.diagnosis.table_4 import lacks_table_4, table_4_runs, with_models
 
 _PAGE = 6
 
@@ -35,6 +37,7 @@ def history(selection: Selection) -> Filter | None:
         needing=needing,
         others=ErrorCount(whole.samples - needing.samples, whole.wrong - needing.wrong),
         uses=uses,
+        chosen=listed.history,
         titles=history_titles(),
         meanings=history_meanings(),
         can=selection.run.capabilities,
@@ -49,16 +52,21 @@ def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dic
     found = samples.find(selection.dataset, selection.run, filter, order=order, offset=offset, limit=_PAGE)
     opened = listing.opened_among(context, found)
     if found:
+        trained = table_4_runs(selection.dataset, selection.run)
         table = render(
             "errors/table_4",
             errors=with_models(selection.dataset, selection.run, found),
-            models={name: RECIPES[name].title for name in TABLE_4},
+            models={name: RECIPES[name].title for name in trained},
             open=opened and opened.turn_id,
             colours=context.colours,
             **listing.stepping(total, offset, _PAGE),
         )
         picker(table, listing.pick_sample, key="errors")
-        filters.pager(total, _PAGE)
+        with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+            filters.pager(total, _PAGE)
+            if lacks_table_4(selection.dataset, selection.run):
+                purpose = _("The paper's Table 4 sets the answers of four models beside these.")
+                offer_job(selection, "table_4", purpose, _("Train them"))
     else:
         notice(_("No sample matches this filter."))
     if opened:

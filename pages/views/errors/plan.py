@@ -126,17 +126,17 @@ def _action(context: Context, fix: Fix) -> None:
         undo_fix(dataset, fix.id)
         notice_next(_("Fix {id} has been undone.", id=fix.id))
 
-    if fix.state == "applied":
-        if admin:
-            once_button(_("Undo"), undo, key=f"undo-fix-{fix.id}", width="stretch")
-    elif fix.state == "done":
-        if fix.outcome:
-            runs = {"run": str(fix.outcome.after), "against": str(fix.outcome.before)}
-            session.link("models", _("Compare"), icon=None, tab="compare", **runs)
+    if admin and fix.state == "applied":
+        once_button(_("Undo"), undo, key=f"undo-fix-{fix.id}", width="stretch")
+    elif fix.state in ("applied", "done") and fix.outcome:
+        runs = {"run": str(fix.outcome.after), "against": str(fix.outcome.before)}
+        session.link("models", _("Compare"), icon=None, tab="compare", **runs)
+    elif fix.state in ("applied", "done") or not (admin or fix.place in ("label", "add")):
+        st.space()  # which keeps the rows equally wide
     elif admin and fix.applies and fix.state == "open":
         kind = "primary" if fix.verdict == "helps" else "secondary"
         once_button(_("Apply"), apply, key=f"apply-fix-{fix.id}", type=kind, width="stretch")
-    elif admin or fix.place in ("label", "add"):
+    else:
         page, query = {
             "label": ("label", {"queue": "filter", "fix_work": str(fix.id)}),
             "add": ("label", {"tab": "add"}),

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import streamlit as st
 from markupsafe import Markup
 
 from db.data.datasets import Dataset
@@ -12,8 +14,9 @@ from db.queries.filtering import OF_INTENTS, Filter
 from drawing.language import _
 from drawing.templating import render
 from pages.views.explore import filters
-from pages.views.markup import notice, picker
+from pages.views.markup import notice, once_button, picker
 from pages.views.session import Context
+from workflows import jobs
 
 Lister = Callable[["Selection", Filter, int, str], dict[str, str]]
 """Draws a filter's samples, given their number and their order, and gives the open one's place in Explore."""
@@ -103,3 +106,15 @@ class Selection:
 
 def awaiting_analysis() -> None:
     notice(_("This view fills in once the run has been analysed."))
+
+
+def offer_job(selection: Selection, task: str, purpose: str, label: str) -> None:
+    """Says what a job on the run would add, with a button that starts it. While it is open, says so instead."""
+    dataset, run = selection.dataset, selection.run
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if any(job.task == task for job in jobs.open_jobs(dataset)):
+            notice(_("The job is running. Its results appear here as they come."), "quiet")
+            return
+        notice(purpose, "quiet")
+        if selection.context.may("admin"):
+            once_button(label, partial(jobs.start, dataset, task, run=run.id), key=f"{task}-{run.id}")

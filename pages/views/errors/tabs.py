@@ -16,7 +16,7 @@ from db.queries.counts import has_history
 from drawing.language import _, pgettext
 from pages.views.errors import causes, checks, context, review, scores
 from pages.views.errors.map import sample_map
-from pages.views.errors.selection import View
+from pages.views.errors.selection import Selection, View
 from pages.views.explore import filters
 from pages.views.markup import notice
 
@@ -33,8 +33,9 @@ class Tab:
 def tabs_for(dataset: Dataset, run: Run) -> list[Tab]:
     front = View(
         _("Fix first"),
-        causes.causes,
-        ("outcome", "kinds", "confidence", *WEAK_FIELDS),
+        causes.fix_first,
+        ("outcome", "kinds", "fix", "fix_work", "labels", "predicted", "confidence", *WEAK_FIELDS),
+        paired=("labels", "predicted"),
         order=causes.order_for,
         gives_score=True,
     )
@@ -117,7 +118,7 @@ def follow_old_address() -> None:
         st.query_params.from_dict({**rest, "view": "slots"})
 
 
-def switch(tabs: list[Tab], name: str) -> None:
+def switch(tabs: list[Tab], name: str, selection: Selection) -> None:
     """Draws the choice of tab, and of a view in the tab on show, which is that of the view with this name."""
     views = {key: view for tab in tabs for key, view in tab.views.items()}
     shown = next(tab for tab in tabs if name in tab.views)
@@ -125,7 +126,7 @@ def switch(tabs: list[Tab], name: str) -> None:
     def go(to: str) -> None:
         """Leaving a view drops its picks, and the scope too if the next view has none."""
         filters.go_to(
-            "" if to == FRONT else f"view={to}", views[name].picks if views[to].split else filters.NAMES, "view"
+            "" if to == FRONT else f"view={to}", selection.picks if views[to].split else filters.NAMES, "view"
         )
 
     offered = [tab for tab in tabs if tab is shown or any(view.offered for view in tab.views.values())]

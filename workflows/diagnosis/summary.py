@@ -1,0 +1,56 @@
+"""Sums up why a run is wrong on some samples. The Errors page and the report both show this."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from db.data.datasets import Dataset
+from db.models.runs import Run
+from db.queries.counts import ErrorCount, by_cause
+from db.queries.filtering import Filter
+from db.queries.freshness import stage_of
+from db.queries.kinds import FROM_SCORING, UNEXPLAINED
+from drawing.filters import Names, describe
+from drawing.terms import cause_titles, kind_meanings, kind_remedies
+
+_PATTERNS = 6
+
+
+def patterns(dataset: Dataset, run: Run, scope: Filter) -> list[tuple[Filter, int]]:
+    return []
+
+
+@dataclass(frozen=True)
+class Causes:
+    whole: ErrorCount
+    found: dict[str, ErrorCount]  # those behind an error: the costliest first, and the unexplained last
+    stage: str  # see `db.queries.freshness.stage_of`
+
+    @property
+    def explained(self) -> float | None:
+        """Gives the share of the errors that have a cause, once the causes have been sought."""
+        if self.stage == "none" or not self.whole.wrong:
+            return None
+        return 1 - self.found.get(UNEXPLAINED, ErrorCount()).wrong / self.whole.wrong
+
+
+def causes_of(dataset: Dataset, run: Run, scope: Filter) -> Causes:
+    """Before any analysis, it gives only the causes that the run can tell by itself, and calls no error unexplained."""
+    (whole, found), stage = by_cause(dataset, run, scope), stage_of(run)
+    known = [name for name, one in found.items() if one.wrong and (stage != "none" or name in FROM_SCORING)]
+    return Causes(whole, {name: found[name] for name in sorted(known, key=lambda name: name == UNEXPLAINED)}, stage)
+
+
+def cause_terms() -> dict[str, Any]:
+    """Gives the wording that the template of the causes takes."""
+    return {"titles": cause_titles(), "meanings": kind_meanings(), "remedies": kind_remedies()}
+
+
+def unexplained_patterns(dataset: Dataset, run: Run, scope: Filter, names: Names) -> list[tuple[Filter, str, int]]:
+    """Gives the largest groups of the unexplained errors: each one's filter, its wording and its size."""
+
+    def words(group: Filter) -> str:
+        rest = replace(group, labels=(), predicted=(), outcome=None, kinds=())
+        pair = " → ".join(map(names.intent, (*group.labels, *group.predicted)))
+        return " · ".join([pair, *describe(rest.narrowing, names).values()])
+
+    return [(group, words(group), size) for group, size in patterns(dataset, run, scope)[:_PATTERNS]]

@@ -9,6 +9,7 @@ from db.queries.spans import slot_names
 from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from pages.views import address, session
+from pages.views.errors.plan import reminder
 from pages.views.explore import filters
 from pages.views.label.annotators import team_tab
 from pages.views.label.intents import intents_tab
@@ -107,6 +108,8 @@ def main() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(pgettext("page", "Label"), anchor=False)
         tab = address.switch("tab", _("Section"), {name: title for name, (title, _show) in tabs.items()})
+    with st.container():  # It is always there, so that what follows keeps its place.
+        reminder(context)
     tabs[tab][1](context)
 
 

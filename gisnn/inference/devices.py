@@ -25,6 +25,11 @@ def choose_device(name: str | None = None) -> torch.device:
     return torch.device(name)
 
 
+def fine_tunes_on(device: str | None) -> bool:
+    """Says whether an encoder is fine-tuned on this device unless somebody says otherwise."""
+    return choose_device(device).type == "cuda"
+
+
 def _runs_kernels(gpu: str) -> bool:
     """Says whether the card is no older than the oldest that this build of torch has code for."""
     built = [int(found[1]) for name in torch.cuda.get_arch_list() if (found := re.match(r"[a-z]+_(\d+)", name))]

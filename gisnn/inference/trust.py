@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from gisnn.data.corpus import TEST, VAL, Corpus
+from gisnn.data.corpus import TEST, VAL, Corpus, corpus_keys
 from gisnn.dialogue import SPLITS
 from gisnn.history import helped
 from gisnn.inference.batching import decide
@@ -17,7 +17,7 @@ from gisnn.inference.devices import enough_memory
 from gisnn.inference.model import Model
 from gisnn.inference.shifts import topics_at
 from gisnn.results import log_odds
-from gisnn.text.keys import Bools, Ints
+from gisnn.text.keys import Bools, Ints, chain
 
 SAMPLES = 2000
 """A run is measured on this many samples."""
@@ -48,11 +48,17 @@ def measure_trust(model: Model, corpus: Corpus, *, most: int = SAMPLES) -> dict[
     if split is None or len(model.intents) < 2:
         return {}
     model = model.remembering()
-    rows = np.random.default_rng(0).permutation(corpus.labelled(split))[:most]
+    rows = corpus.labelled(split)
+    rows = rows[np.argsort(_draws(corpus, rows), kind="stable")[:most]]
     outcomes = _words(model, corpus, rows, most * _TOKENS_A_SAMPLE) | _turns(model, corpus, rows)
     outcomes |= _gate(model, corpus, rows[corpus.previous[rows] >= 0]) if model.recipe.gated else {}
     counts = {name: {"hits": int(hits.sum()), "of": len(hits)} for name, hits in outcomes.items() if len(hits)}
     return {"split": SPLITS[split], "samples": len(rows)} | counts
+
+
+def _draws(corpus: Corpus, rows: Ints) -> Ints:
+    """Gives each sample a random number that other samples do not change, so that an encoder meets the same texts."""
+    return chain(corpus_keys(corpus)[corpus.dialogue[rows]], corpus.position[rows])
 
 
 def _words(model: Model, corpus: Corpus, rows: Ints, budget: int) -> dict[str, Bools]:

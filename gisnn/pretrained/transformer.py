@@ -50,6 +50,10 @@ class Transformer(nn.Module):
             raise InputError(
                 "{name} is not an encoder that can be used: {cause}", name=pin.name, cause=cause
             ) from error
+        if has_bfloat16(device):
+            for module in self.modules():
+                if isinstance(module, nn.Linear):
+                    module.bfloat16()
         self.to(device)
 
     @classmethod
@@ -123,19 +127,14 @@ class Transformer(nn.Module):
         }
 
     @torch.no_grad()
-    def finish(self, changes: Mapping[str, Tensor] | None = None) -> None:
-        """Takes on any `changes`, and makes the encoder ready for scoring, after which it cannot be trained."""
+    def finish(self, changes: Mapping[str, Tensor]) -> None:
+        """Takes on the `changes`, and makes the encoder ready for scoring."""
         self.eval().requires_grad_(False)
-        if changes is not None:
-            weights = self.tuned_weights()
-            if {name: one.shape for name, one in changes.items()} != {name: one.shape for name, one in weights.items()}:
-                raise InputError("its weights do not match its encoder.")
-            for name, weight in weights.items():
-                weight.copy_(changes[name])
-        if has_bfloat16(self.device):
-            for module in self.modules():
-                if isinstance(module, nn.Linear):
-                    module.bfloat16()
+        weights = self.tuned_weights()
+        if {name: one.shape for name, one in changes.items()} != {name: one.shape for name, one in weights.items()}:
+            raise InputError("its weights do not match its encoder.")
+        for name, weight in weights.items():
+            weight.copy_(changes[name])
 
     def _check_packing(self) -> None:
         """Refuses a model that reads a packed text otherwise than it reads the text alone, as a decoder does."""
@@ -149,9 +148,7 @@ class Transformer(nn.Module):
 @cached(LRUCache(2), lambda encoder, device: (encoder.pin.digest, choose_device(device)), condition=Condition())
 @enough_memory()
 def shared_transformer(encoder: Pretrained, device: str | None) -> Transformer:
-    transformer = Transformer.load(encoder, choose_device(device))
-    transformer.finish()
-    return transformer
+    return Transformer.load(encoder, choose_device(device))
 
 
 def _load(folder: Path) -> tuple[Any, Any, int]:
@@ -165,14 +162,14 @@ def _load(folder: Path) -> tuple[Any, Any, int]:
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     with torch.random.fork_rng(devices=[]):  # a seed gives the same model, whether or not the encoder had to be loaded
         model, report = transformers.AutoModel.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, attn_implementation="eager", **safely
         )
     if any("pooler" not in name for name in report["missing_keys"]):
         raise InputError("some of its weights are missing.")
     model.pooler = None
     for module in list(model.modules()):
         for name, child in module.named_children():
-            if isinstance(child, nn.Dropout):  # attention is left whole, since dropout there rules out its fast kernel
+            if isinstance(child, nn.Dropout):  # ours is quicker, and attention does without
                 setattr(module, name, Dropout(0 if hasattr(module, "query") else child.p))
     first_position = getattr(model.embeddings, "padding_idx", -1) + 1  # RoBERTa and MPNet count on from that
     tokenizer = Tokenizer.from_str(

@@ -46,7 +46,6 @@ class FineTuned:
     def states(self, texts: Sequence[str], learned: Bools | None = None) -> Tensor:
         """Gives [tokens, E]. Only the texts that `learned` marks cost the work of a gradient."""
         found = self.remembered if self.remembered is not None else {}
-        # Those with a gradient go first, since autocast keeps each weight as it first converted it.
         own = [] if learned is None else [text for text, taught in zip(texts, learned, strict=True) if taught]
         found |= self._by_text(list(dict.fromkeys(own)))
         with torch.no_grad():

@@ -10,7 +10,7 @@ import torch
 
 from gisnn.data.corpus import TEST, VAL, Corpus, corpus_keys
 from gisnn.errors import InputError
-from gisnn.inference.devices import choose_device, enough_memory
+from gisnn.inference.devices import choose_device, enough_memory, fine_tunes_on
 from gisnn.inference.model import Model
 from gisnn.messages import Message
 from gisnn.pretrained import Pretrained, open_encoder
@@ -24,7 +24,7 @@ from gisnn.training.encoders import with_fine_tuned, with_frozen
 from gisnn.training.names import span_values
 from gisnn.training.paper import train_network, train_trees
 
-__all__ = ["WarmStart", "train"]
+__all__ = ["WarmStart", "check_encoder_use", "train"]
 
 
 @enough_memory()
@@ -60,12 +60,7 @@ def train(
         raise InputError(
             "{model} does not use a teacher. Train the default model, or leave it out.", model=recipe.title
         )
-    if encoder and recipe.network not in (("default",) if fine_tune else ("default", "linear")):
-        raise InputError(
-            "{model} does not use an encoder. Train the default model, or leave it out.", model=recipe.title
-        )
-    if fine_tune and not encoder:
-        raise InputError("There is no encoder to fine-tune. Name one, or leave fine-tuning out.")
+    fine_tune = check_encoder_use(recipe, bool(encoder), fine_tune, device)
     place = choose_device(device)
     torch.manual_seed(seed)
     progress(0, Message("Reading the text"))
@@ -76,7 +71,6 @@ def train(
     data = prepare(corpus.select(visible), recipe, lists, place, seed, topics)
     if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
-        fine_tune = place.type == "cuda" if fine_tune is None else fine_tune
         model = _train_with_encoders(data, encoder, fine_tune, teacher, start, progress)
     elif recipe.network == "linear":
         model = train_linear(with_frozen(data, _opened(encoder, progress), progress) if encoder else data)
@@ -96,6 +90,17 @@ def train(
     if pin := model.encoder.pin:
         model.about |= {"encoder": pin.name, "fine_tuned": model.encoder.fine_tuned}
     return model
+
+
+def check_encoder_use(recipe: Recipe, has_encoder: bool, fine_tune: bool | None, device: str | None) -> bool:
+    """Refuses an encoder that the model cannot use, and says whether it is to be fine-tuned."""
+    if has_encoder and recipe.network not in (("default",) if fine_tune else ("default", "linear")):
+        raise InputError(
+            "{model} does not use an encoder. Train the default model, or leave it out.", model=recipe.title
+        )
+    if fine_tune and not has_encoder:
+        raise InputError("There is no encoder to fine-tune. Name one, or leave fine-tuning out.")
+    return has_encoder and recipe.network == "default" and (fine_tunes_on(device) if fine_tune is None else fine_tune)
 
 
 def _opened(source: str | Path | Pretrained, progress: Progress) -> Pretrained:

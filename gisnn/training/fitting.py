@@ -149,25 +149,36 @@ def _batches(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> It
 
 
 class AdamW:
-    """This calls torch's function, because its AdamW class imports the compiler and so adds a second to training."""
+    """This calls torch's function, because its AdamW class imports the compiler and so adds a second to training.
+
+    A weight in bfloat16 would lose small steps, so they are taken on a copy in float32, which the weight follows.
+    """
 
     def __init__(self, weights: Iterable[Tensor], weight_decay: float) -> None:
-        self.weight_decay = weight_decay
-        self.state = [
-            (weight, torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(())) for weight in weights
-        ]
+        self.weight_decay, self.state = weight_decay, []
+        for weight in weights:
+            exact = weight.detach().float()
+            self.state.append((weight, exact, torch.zeros_like(exact), torch.zeros_like(exact), exact.new_zeros(())))
 
+    @torch.no_grad()
     def step(self, rate: float, *, max_norm: float | None = None) -> None:
         """Follows the weights' gradients, and clears them."""
-        weights, means, squares, steps = map(list, zip(*[s for s in self.state if s[0].grad is not None], strict=True))
-        if max_norm:
-            nn.utils.clip_grad_norm_(weights, max_norm)
+        state = [one for one in self.state if one[0].grad is not None]
         settings = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
-        with torch.no_grad():
-            gradients = [weight.grad for weight in weights]
-            adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=self.weight_decay, **settings)  # type: ignore[arg-type]
-        for weight in weights:
-            weight.grad = None
+        settings |= {"lr": rate, "weight_decay": self.weight_decay}
+        excess = None
+        if max_norm:
+            excess = (nn.utils.get_total_norm([one[0].grad for one in state]).float() / max_norm).clamp(min=1)
+        # A CPU converts one gradient at a time, which then stays in its cache.
+        size = 1 if any(one[0].is_cpu and one[0].dtype != torch.float32 for one in state) else len(state)
+        for start in range(0, len(state), size):
+            weights, exact, means, squares, steps = map(list, zip(*state[start : start + size], strict=True))
+            gradients = [weight.grad.float() for weight in weights]
+            adamw(exact, gradients, means, squares, [], steps, grad_scale=excess, **settings)  # type: ignore[arg-type]
+            for weight, copy in zip(weights, exact, strict=True):
+                weight.grad = None
+                if weight.dtype != copy.dtype:
+                    weight.copy_(copy)
 
 
 def one_cycle(step: int, steps: int) -> float:

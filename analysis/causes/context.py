@@ -41,7 +41,7 @@ def context_of(
     topic_of = np.append(topics, -1)
     own, taught = topic_of[label], (corpus.split[rows] == TRAIN) & (label != NO_LABEL)
     band, unclear = np.digitize(lengths[text], _LENGTHS), cued.getnnz(1)[text] == 0
-    found = Context(corpus.previous[rows], np.full(len(rows), -1), *np.zeros((2, len(rows))))
+    found = Context(_latest_other(corpus, rows, topic_of[read], own), np.full(len(rows), -1), *np.zeros((2, len(rows))))
     earlier, free = rows, np.ones(len(rows), bool)
     for eligible in (unclear | (band == 0), band == 0):  # a short turn may also answer the turn before last
         earlier = np.where(earlier >= 0, corpus.previous[earlier], -1)
@@ -58,6 +58,14 @@ def context_of(
         found.after[at], found.elsewhere[at] = after[band[at], before[at]], elsewhere[band[at], before[at]]
         free &= ~leads
     return found
+
+
+def _latest_other(corpus: Corpus, rows: Ints, topic: Ints, own: Ints) -> Ints:
+    """Gives the later of the last two user turns that has another topic than the sample, or else the last, or -1."""
+    last = corpus.previous[rows]
+    before = np.where(last >= 0, corpus.previous[last], -1)
+    differs = [(at >= 0) & (topic[at] >= 0) & (topic[at] != own) for at in (last, before)]
+    return np.where(differs[1] & ~differs[0], before, last)
 
 
 def _shares(band: Ints, own: Ints, before: Ints, topics: int) -> tuple[Floats, Floats]:

@@ -47,7 +47,7 @@ def gather(
 
 @dataclass
 class _Gathering:
-    """A _Gathering holds what several causes share. Each method gives some columns, and notes the counts behind them."""
+    """A _Gathering holds what several causes share. Each method gives some columns, and notes their counts."""
 
     corpus: Corpus
     turn_ids: Ints  # of the corpus's rows, and then 0, which the row -1 takes
@@ -150,7 +150,7 @@ class _Gathering:
         return (last[own] >= 0) & ((first[own] != dialogue) | (last[own] != dialogue))
 
     def _unrefuted(self, chosen: Ints, intent: Ints) -> Ints:
-        """Gives `chosen`, but -1 where training has all the sample's words, and mostly under another intent than this."""
+        """Gives `chosen`, but -1 where training has all the sample's words, mostly under another intent than this."""
         taught = np.append(self.corpus.label, NO_LABEL)[self.same_words.witness]
         return np.where((taught == NO_LABEL) | (taught == intent), chosen, -1)
 

@@ -166,7 +166,7 @@ class Words:
         return (self.size == 1) & ~self.tokens.in_word[self.tokens.starts[self.first]]
 
     def _leaning(self, at: Ints, classes: Ints) -> tuple[Ints, Ints, Floats]:
-        """Gives these words' commonest class, how many other texts with the word have it, and its share of all texts."""
+        """Gives these words' commonest class, how many other texts with the word have it, and its usual share."""
         own, taught = np.append(classes, NO_LABEL)[self.label], self._taught
         used = np.zeros(taught.shape[1], bool)
         used[self.word[at]] = True

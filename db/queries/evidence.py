@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from db.causes.reasons import Reason, sides, why
 from db.data.datasets import Dataset, names_in
 from db.labelling.labels import stands
 from db.models.edits import edited_since
@@ -25,34 +26,35 @@ _TWINS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Evidence:
-    gain: float | None  # see analysis.diagnosis.kinds
-    loss: float | None
-    familiarity: float | None
+    reasons: list[Reason]  # one for each of its causes
     reviewed: bool
-    analysed: bool  # whether cross-validation has judged it
+    analysed: bool  # whether its causes have been sought
     neighbours: list[tuple[Sample, float]]  # training samples, each with its likeness
     twins: list[Sample]  # those with another label first
+    sides: list[Sample]  # where it is contradicted, training samples with nearly the same words, of each label
 
 
 def evidence_for(dataset: Dataset, run: Run | None, sample: Sample) -> Evidence:
     """Gives what is known of the sample. A neighbour that was edited or deleted since the analysis is left out."""
-    columns = (kinds.gain, kinds.loss, *_e["familiarity", "suggested_intent_id", "neighbours"], kinds.reviewed)
-    facts = joined(dataset, run, *columns)
+    told = why(dataset, run, [sample]).get(sample.turn_id) if run else None
+    side_ids = [one.turn_id for one in sides(told.facts)] if told and "contradicted" in sample.kinds else []
+    facts = joined(dataset, run, kinds.examined, _e.neighbours, kinds.reviewed)
     group = select(twins.c.first_turn_id).where(twins.c.turn_id == sample.turn_id).scalar_subquery()
     same = select(turns.c.id).join(twins).where(twins.c.first_turn_id == group, turns.c.id != sample.turn_id)
     label = select(turns.c.intent_id).where(turns.c.id == sample.turn_id).correlate(None).scalar_subquery()
     with dataset.store.read() as connection:
         row = connection.execute(facts.where(turns.c.id == sample.turn_id)).one()
-        gain, loss, familiarity, suggested, near, reviewed = row
+        examined, near, reviewed = row
         likeness = dict(near or ())
         edited = edited_since(dataset.id, evidence_state(connection, dataset.id).first_edit_mark)
         gone = set(connection.scalars(select(turns.c.id).where(turns.c.id.in_(likeness), turns.c.id.in_(edited))))
         same = same.order_by((turns.c.intent_id == label).nulls_first(), turns.c.id)
         twin_ids = connection.scalars(same.limit(_TWINS_SHOWN)).all()
-    found = {one.turn_id: one for one in samples.find(dataset, run, Filter(), turns.c.id.in_([*likeness, *twin_ids]))}
+    named = turns.c.id.in_([*likeness, *twin_ids, *side_ids])
+    found = {one.turn_id: one for one in samples.find(dataset, run, Filter(), named)}
     nearest = [(found[id], value) for id, value in likeness.items() if id in found and id not in gone]
-    same_words = [found[id] for id in twin_ids if id in found]
-    return Evidence(gain, loss, familiarity, bool(reviewed), suggested is not None, nearest, same_words)
+    same_words, both = ([found[id] for id in ids if id in found] for ids in (twin_ids, side_ids))
+    return Evidence(told.reasons if told else [], bool(reviewed), bool(examined), nearest, same_words, both)
 
 
 def is_standing(dataset: Dataset, event: str) -> bool:

@@ -124,7 +124,8 @@ _own_loss = case((learned, _e.loss), else_=_p.loss)
 _misled = misled(_label, judged, own_alone, _own_loss)
 _uncued = _label != func.coalesce(_e.cued_intent_id, 0)  # no familiar word gives the label away
 _name_decides = _e.new_name.is_not(None) & _uncued
-_first, _second = _e.overlap_intent_id, _e.second_overlap_intent_id
+overlapping = case((_label == _e.overlap_intent_id, _e.second_overlap_intent_id))
+"""This is the intent that overlaps with the label, where the sample lies between the two."""
 
 RULES: dict[str, ColumnElement[bool]] = {
     "needs_context": _needs_context,
@@ -137,7 +138,7 @@ RULES: dict[str, ColumnElement[bool]] = {
     "strong_word": _pulls_to(_e.word_intent_id),
     "lookalike": _pulls_to(_e.phrase_intent_id),
     "few_examples": _label == _e.scarce_intent_id,
-    "overlap": _pulls_to(case((_label == _first, _second), (_label == _second, _first))),
+    "overlap": _pulls_to(overlapping),
     "unfamiliar": _uncued & case((examined, _e.unseen.is_not(None)), else_=unlike),
 }
 KINDS = tuple(RULES)

@@ -1,0 +1,1 @@
+"""Reads why samples are hard, and words it. Nothing here writes."""

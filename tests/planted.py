@@ -15,6 +15,7 @@ from tests.templates import filled, template
 from tests.toy import toy_dialogues
 from workflows import jobs
 from workflows.diagnosis.analysis import analyse
+from workflows.diagnosis.table_4 import train_table_4
 from workflows.models.training import train_run
 
 EMOJI = "订𠮷野家👨‍👩‍👧的位"
@@ -51,9 +52,10 @@ def _fill(store):
     import_dialogues(store, "default", [("planted", planted_dialogues())])
     dataset = dataset_named(store, "default")
     run = train_run(dataset)
-    for model in ("attention-rnn", "cnn-lstm", "isnn"):  # which leaves one for the analysis to train
+    for model in ("attention-rnn", "cnn-lstm", "isnn"):  # which leaves one to be trained on request
         train_run(dataset, model, epochs=2, activate=False)
     analyse(dataset, run)
+    train_table_4(dataset, run)
 
 
 @pytest.fixture

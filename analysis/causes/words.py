@@ -157,6 +157,8 @@ class Words:
         first = np.flatnonzero(lacking & ~np.append(False, joined))
         size = np.flatnonzero(lacking & ~np.append(joined, False)) + 1 - first
         order = np.argsort(size, kind="stable")
+        whole_word = tokens.in_word[tokens.starts[first]] | (self.lengths[tokens.owner[first]] == 1)
+        order = order[((size > 1) | whole_word)[order]]  # one character of a new pair may itself be common
         places = (tokens.owner[first[order]], *self._characters(first[order], size[order]))
         return {text: tokens.texts[text][start:end] for text, start, end in zip(*places, strict=True)}
 

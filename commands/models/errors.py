@@ -8,64 +8,96 @@ from typer import Option
 
 from commands.options import Commands, Device, Json, RunId
 from commands.printing import print_json, print_table, remark, showing_progress, write_file
-from db.data.datasets import Dataset
+from db.causes.reasons import Why, why
+from db.causes.unexplained import patterns
+from db.data.datasets import Dataset, intent_names
 from db.models import runs
 from db.models.runs import Run, chosen_run
 from db.queries import counts, samples
 from db.queries.filtering import Filter
 from db.queries.freshness import lag_of
 from gisnn.errors import InputError
+from gisnn.messages import shortened
 from workflows import jobs
-from workflows.diagnosis.analysis import analyse, is_complete, outdate, with_models
+from workflows.diagnosis.analysis import analyse, is_complete, outdate
+from workflows.diagnosis.table_4 import Error, lacks_table_4, train_table_4, with_models
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
 
 app = Commands()
 Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
+Table4 = Annotated[bool, Option("--table-4", help="Also train the paper's four models, whose answers --json gives.")]
 
 _SUSPECTS_SHOWN = 50
 
 
 @app.command()
 def errors(
-    dataset: Dataset, json: Json = False, again: Again = False, run: RunId = None, device: Device = None
+    dataset: Dataset,
+    json: Json = False,
+    again: Again = False,
+    table_4: Table4 = False,
+    run: RunId = None,
+    device: Device = None,
 ) -> None:
-    """List each labelled sample that is wrong or has a kind, and rank the causes. Trains the models that this lacks."""
-    chosen = _analysed(dataset, run, device, again=again, table_4=True)
-    found = with_models(dataset, chosen, samples.wrong_or_of_a_kind(dataset, chosen))
+    """List the errors with the evidence for their causes, and rank the causes. Analyses the run if need be."""
+    chosen = analysed_run(dataset, run, device, again=again, table_4=table_4)
+    found = samples.wrong_or_of_a_kind(dataset, chosen) if json else samples.find(dataset, chosen, Filter("wrong"))
+    told = why(dataset, chosen, found)
+    found = [one for one in found if one.turn_id in told]
     if json:
-        print_json(
-            {
-                "id": error.sample.dialogue,
-                "turn": error.sample.turn,
-                "split": error.sample.split,
-                "label": error.sample.label,
-                "predicted": error.sample.predicted,
-                "out_of_fold": error.sample.learned,
-                "kinds": error.sample.kinds,
-                "models": error.models,
-                "text": error.sample.text,
-                "without_history": error.sample.alone,
-                "mended": error.sample.mended if "sound_alike" in error.sample.kinds else None,
-            }
-            for error in found
-        )
+        print_json(_line(error, told[error.sample.turn_id]) for error in with_models(dataset, chosen, found))
         return
-    print_table(
-        ["dialogue", "turn", "split", "label", "predicted", "kinds", "text"],
-        [
-            [one.dialogue, one.turn, one.split, one.label, one.predicted, ", ".join(one.causes), one.text]
-            for one in (error.sample for error in found)
-        ],
-    )
-    whole, causes = counts.by_cause(dataset, chosen, Filter())
-    print()
-    print_table(
-        ["cause, in all splits", "samples", "wrong", "accuracy lost"],
-        [[name, one.samples, one.wrong, one.wrong / whole.samples] for name, one in causes.items()],
-    )
+    rows = []
+    for one in found:
+        reasons = " ".join(reason.sentence for reason in told[one.turn_id].reasons if one.kinds)
+        kinds, text = ", ".join(one.causes), shortened(one.text)
+        rows.append([one.dialogue, one.turn, one.split, one.label, one.predicted, kinds, text, reasons])
+    print_table(["dialogue", "turn", "split", "label", "predicted", "kinds", "text", "evidence"], rows)
+    _print_causes(dataset, chosen)
     if unjudged := lag_of(dataset, chosen).unjudged:
         remark(f"Training samples outside the analysis, which count as neither right nor wrong: {unjudged:,}.")
+
+
+def _line(error: Error, told: Why) -> dict[str, object]:
+    sample = error.sample
+    return {
+        "id": sample.dialogue,
+        "turn": sample.turn,
+        "split": sample.split,
+        "label": sample.label,
+        "predicted": sample.predicted,
+        "out_of_fold": sample.learned,
+        "kinds": sample.kinds,
+        "models": error.models,
+        "text": sample.text,
+        "without_history": told.facts.alone,
+        "mended": sample.mended if "sound_alike" in sample.kinds else None,
+        "history": told.facts.history,
+        "evidence": {one.kind: {"sentence": one.sentence} | one.evidence for one in told.reasons if sample.kinds},
+    }
+
+
+def _print_causes(dataset: Dataset, run: Run) -> None:
+    """Prints each cause's share among errors beside its share among right answers, and the unexplained by pattern."""
+    whole, causes = counts.by_cause(dataset, run, Filter())
+    rows = []
+    for name, one in causes.items():
+        shares = one.wrong / max(whole.wrong, 1), (one.samples - one.wrong) / max(whole.samples - whole.wrong, 1)
+        rows.append([name, one.samples, one.wrong, one.wrong / max(whole.samples, 1), *shares])
+    print()
+    header = ["cause, in all splits", "samples", "wrong", "accuracy lost", "share of errors", "share of right answers"]
+    print_table(header, [row for row in rows if row[1]])
+    if groups := patterns(dataset, run, Filter()):
+        names = intent_names(dataset)
+        print()
+        print_table(
+            ["unexplained: label", "predicted", "characters", "phrase", "wrong"],
+            [
+                [names[one.labels[0]], names[one.predicted[0]], " to ".join(map(str, one.length)), one.phrase, size]
+                for one, size in groups
+            ],
+        )
 
 
 @app.command()
@@ -73,7 +105,7 @@ def suspects(
     dataset: Dataset, json: Json = False, again: Again = False, run: RunId = None, device: Device = None
 ) -> None:
     """List the labelled samples, the likeliest wrong label first. Trains the models that this lacks."""
-    chosen = _analysed(dataset, run, device, again=again, table_4=False)
+    chosen = analysed_run(dataset, run, device, again=again)
     lines = [
         {"id": one.dialogue, "turn": one.turn, "label": one.label, "suggested": one.suggested, "score": one.doubt}
         | {"split": one.split, "text": one.text}
@@ -86,17 +118,23 @@ def suspects(
         remark(f"These are the first {len(lines)}. --json lists them all.")
 
 
-def _analysed(dataset: Dataset, run_id: int | None, device: str | None, *, again: bool, table_4: bool) -> Run:
+def analysed_run(
+    dataset: Dataset, run_id: int | None, device: str | None, *, again: bool = False, table_4: bool = False
+) -> Run:
+    """Gives the run with its analysis complete. Without any run, it trains one first."""
     if run_id is None and not runs.all_runs(dataset):
         with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model="default") as progress:
             train_run(dataset, device=device, progress=progress)
     run = score_missing(dataset, chosen_run(dataset, run_id), device=device)
     run = outdate(dataset, run) if again else run
-    if is_complete(dataset, run) if table_4 else run.is_analysed:
-        return run
-    with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
-        run = chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
-        return analyse(dataset, run, table_4=table_4, device=device, progress=progress)
+    if not is_complete(dataset, run):
+        with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:
+            run = chosen_run(dataset, run.id)  # an earlier job may have done the work meanwhile
+            run = analyse(dataset, run, device=device, progress=progress)
+    if table_4 and lacks_table_4(dataset, run):
+        with showing_progress() as shown, jobs.in_this_process(dataset, "table_4", shown, run=run.id) as progress:
+            train_table_4(dataset, run, device=device, progress=progress)
+    return run
 
 
 @app.command()

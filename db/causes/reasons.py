@@ -217,9 +217,7 @@ def _unfamiliar(_sample: Sample, facts: Facts, _run: Run) -> Told:
 def _unexplained(sample: Sample, facts: Facts, _run: Run) -> Told:
     if not facts.examined:
         return Message("This sample has not been analysed."), {}
-    said = [
-        Message("Neither its history, its words, its label nor a gap in training accounts for it by a safe margin.")
-    ]
+    said = [Message("Neither its history, its words, its label nor a gap in training clearly accounts for it.")]
     if sample.fair == sample.label:
         said.append(Message("The analysis's models, which learned from the same data, get it right."))
     return sentences(said), {}

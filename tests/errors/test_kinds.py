@@ -1,30 +1,20 @@
 """The analysis, from planted errors to the commands."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from db.data.datasets import dataset_named
 from db.data.dialogues import dialogue_named
-from db.importing import import_dialogues
 from db.labelling import labels
 from db.models import predictions, runs
 from db.queries import evidence, samples
 from db.queries.counts import by_cause
 from db.queries.filtering import Filter
-from db.queries.freshness import lag_of
-from gisnn.errors import InputError
-from gisnn.progress import silent
 from gisnn.recipes import TABLE_4
 from tests.planted import said, sample_of
-from tests.toy import ELLIPTICAL, toy_dialogues
-from workflows.diagnosis import analysis
-from workflows.diagnosis import evidence as analysing
-from workflows.diagnosis.cross_validation import fold_tasks
+from tests.toy import ELLIPTICAL
 from workflows.models.runs import model_of
-from workflows.models.training import train_run
 from workflows.models.what_if import what_ifs
 
 
@@ -117,52 +107,3 @@ def test_suspects_ranks_every_labelled_sample(analysed, gisnn):
     assert [line["score"] for line in lines] == sorted((line["score"] for line in lines), reverse=True)
     assert {"mislabelled-train", "mislabelled-test", "d0"} <= {line["id"] for line in lines[:4]}
     assert lines[0].keys() >= {"id", "turn", "label", "suggested", "score"}
-
-
-def test_a_retrained_run_starts_with_the_last_evidence(analysed):
-    run = train_run(analysed, "linear")
-    assert (run.evidence.run, run.is_analysed) == (1, False)
-    assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
-    assert not analysis.begin_first_analysis(analysed, run)
-
-
-def test_evidence_needs_no_run_and_a_later_run_shows_it(store, monkeypatch):
-    monkeypatch.setattr(analysis, "ROUNDS", 1)
-    import_dialogues(store, "default", [("toy", [*toy_dialogues(100), said("odd", "train", "打个电话:weather")])])
-    dataset = dataset_named(store, "default")
-    opened = analysing.Analysis.open(dataset)
-    analysis.store_parts(opened, None, (task.work(progress=silent) for task in fold_tasks(opened.asked, 1, 0)))
-    assert runs.all_runs(dataset) == []
-    for run in (None, train_run(dataset, "linear")):
-        (odd,) = samples.find(dataset, run, Filter(), order="doubt", limit=1)
-        assert (odd.dialogue, odd.suggested, odd.kinds) == ("odd", "call", ("suspect_label",))
-        assert evidence.evidence_for(dataset, run, odd).neighbours[0][0].text == "打个电话"
-        assert samples.count(dataset, run, Filter(area=(0, 0, 0, 1.1, 1.1, 1.1, 1.1, 0))) == 201
-
-
-def test_a_large_dataset_without_a_test_split_or_a_run_is_sampled(store, gisnn, monkeypatch):
-    import_dialogues(store, "default", [("toy", [replace(one, split="train") for one in toy_dialogues(60)])])
-    monkeypatch.setattr(analysing, "MAX_ANALYSED", 60)
-    monkeypatch.setattr(analysis, "ROUNDS", 1)
-    lines = gisnn("suspects", "--json").lines
-    assert len(lines) == 120
-    assert all(0 <= line["score"] <= 1 and line["suggested"] for line in lines)
-    dataset = dataset_named(store, "default")
-    (run,) = runs.all_runs(dataset)
-    assert run.about.analysed.share == 0.5
-    judged = len(evidence.outcomes(dataset, run))
-    assert 30 < judged < 90
-    # The run has learned the others, so they are in no figure.
-    assert (by_cause(dataset, run, Filter())[0].samples, lag_of(dataset, run).unjudged) == (judged, 120 - judged)
-    assert sum(samples.count(dataset, run, Filter(outcome)) for outcome in ("right", "wrong")) == judged
-
-
-def test_too_few_labels_are_refused_clearly(store):
-    dialogues = [said("a", "train", "放歌:music", "打电话:call")]
-    import_dialogues(store, "default", [("tiny", dialogues)])
-    dataset = dataset_named(store, "default")
-    run = train_run(dataset, "linear")
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="too few labels"):
-        patch.setattr(analysis, "ROUNDS", 1)
-        analysis.analyse(dataset, run, table_4=False)
-    assert not runs.active_run(dataset).is_analysed

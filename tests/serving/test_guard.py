@@ -50,7 +50,7 @@ def test_small_falls_cannot_add_up(validated):
 
 def test_with_little_validation_a_run_is_served_with_a_warning_unless_it_is_far_worse(trained):
     unproven = judged(trained, 4)
-    assert (unproven.outcome, "takes 50 labelled validation dialogues, and it has 15" in unproven.reason) == (
+    assert (unproven.outcome, "takes 50 labelled validation dialogues, and there are 15" in unproven.reason) == (
         "unproven",
         True,
     )

@@ -149,7 +149,7 @@ def _compared(dataset: Dataset, run: Run, served: Run) -> tuple[Verdict, Paired]
 def _too_few(dataset: Dataset, run: Run, served: Run, fair: Paired) -> str:
     said = [
         Message(
-            "Comparing it with run {other} takes {enough} labelled validation dialogues, and it has {count:,}.",
+            "Comparing it with run {other} takes {enough} labelled validation dialogues, and there are {count:,}.",
             other=served.id,
             enough=ENOUGH_DIALOGUES,
             count=fair.dialogues,

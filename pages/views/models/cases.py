@@ -11,7 +11,7 @@ from drawing.language import _
 from drawing.templating import render
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
-from gisnn.messages import shortened
+from gisnn.messages import sentences, shortened
 from pages.views import address
 from pages.views.markup import confirm_button, download_button, notice, once_button, picker
 from pages.views.session import Context, link
@@ -46,6 +46,8 @@ def dialogue_button(context: Context, turns: Sequence[Turn]) -> None:
 def _toggle(context: Context, case: Case | None, add: Callable[[], object], key: str) -> None:
     if case:
         said = _("Must pass as {intent}.", intent=context.colours.title(case.intent))
+        if case.from_test:
+            said = sentences([said, _("From the test split, so it holds no run back.")])
         with st.container(width="content"):
             notice(said, "quiet")
     if not context.may("admin"):

@@ -13,7 +13,7 @@ from gisnn.outside.opening import function_origin
 from gisnn.outside.origin import Access
 from tests.toy import ELLIPTICAL, OPENERS
 from workflows.outside.calling import add_model
-from workflows.outside.files import add_predictions
+from workflows.outside.files import add_run, from_file
 
 
 def last_turn(text):
@@ -59,4 +59,4 @@ def add_file_run(dataset, rows=None, *, name="production", confidence=True, acti
     width = 4 if confidence else 3
     rows = [row[:width] for row in (prediction_rows(dataset, **which) if rows is None else rows)]
     data = write_table(["id", "turn", "predicted", "confidence"][:width], rows, "csv")
-    return add_predictions(dataset, name, read_predictions(data, "predictions.csv"), activate=activate).run
+    return add_run(dataset, name, from_file(dataset, read_predictions(data, "predictions.csv")), activate=activate).run

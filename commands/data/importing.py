@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
+from commands.models.outside import report_added
 from commands.options import DatasetName, Db, Json, Yes, open_dataset, reads_files
 from commands.printing import confirm, print_json, print_table, remark
-from db.data.datasets import SAMPLE
+from db.data.datasets import SAMPLE, dataset_named
 from db.data.imports import all_imports
 from db.importing import Doubt, Imported, TreatAs, Undecided, Undone, undo_imports
 from gisnn import formats
@@ -18,6 +19,7 @@ from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
 from gisnn.formats.spans import in_words
 from workflows.data import transfer
+from workflows.outside import files as outside
 from workflows.workspace import open_store
 
 app = Typer()
@@ -33,6 +35,7 @@ def import_files(
     treat_as: Annotated[TreatAs | None, Option(help="What the rows are that the file leaves in doubt.")] = None,
     replace: Annotated[list[int] | None, Option(metavar="ID", help="Undo this earlier import first.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and write nothing.")] = False,
+    as_run: Annotated[str | None, Option(metavar="NAME", help="Make a run of the files' `predicted` column.")] = None,
     yes: Yes = False,
     db: Db = None,
     dataset: DatasetName = "default",
@@ -44,8 +47,11 @@ def import_files(
             _preview(reading)
         for note in [*reading.notes, *(reading.problems if skip_bad else [])]:
             remark(f"{reading.name}: {note}")
+    column = outside.logged_column(readings)
+    if as_run is not None and outside.run_name(as_run) and not column:
+        raise InputError("--as-run needs a column named `predicted`. For another, see `gisnn model add --logged`.")
     given = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
-    run = partial(transfer.import_readings, open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
+    run = partial(transfer.import_readings, store := open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
     agreed = None
     if replace and not dry_run and not (plan := run(dry_run=True)).doubt and (agreed := plan.undone):
         _say_what_goes(agreed)
@@ -58,6 +64,12 @@ def import_files(
     if dry_run and result.undone:
         _say_what_goes(result.undone)
     _report(result, sum(len(reading.problems) for reading in readings), dry_run=dry_run)
+    if dry_run:
+        return
+    if added := outside.after_import(opened := dataset_named(store, dataset), readings, as_run):
+        report_added(opened, added)
+    elif column:
+        remark(f"{column!r} looks like a model's own answers. `gisnn model add NAME --logged` makes a run of them.")
 
 
 @app.command()

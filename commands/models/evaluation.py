@@ -10,8 +10,10 @@ from db.data.datasets import Dataset
 from db.models.runs import Run, chosen_run
 from db.queries.freshness import needs_scoring
 from gisnn.dialogue import Split
+from gisnn.outside.model import ModelError
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import evaluation, is_measured, measure, score_missing
+from workflows.outside.remarks import coverage_remarks
 
 app = Commands()
 
@@ -27,6 +29,8 @@ def evaluate(
     """Score a run against the current labels, and against the imported ones."""
     chosen = chosen_run(dataset, run)
     result = evaluation(dataset, refreshed(dataset, chosen, device), split)
+    for sentence in coverage_remarks(dataset, chosen_run(dataset, chosen.id), split):
+        remark(sentence)
     if json:
         print_json([result])
         return
@@ -45,6 +49,8 @@ def evaluate(
         remark_repeats(dataset, chosen)
     elif split == "train" and not chosen.about.imported:
         remark("The run learned these labels, so this flatters it. `gisnn errors` judges them out of fold.")
+    elif split == "train" and chosen.about.outside:
+        remark("These are its own answers. If it was trained on these samples, this flatters it.")
 
 
 def slot_summary(scores: dict[str, Any]) -> str:
@@ -59,7 +65,13 @@ def remark_repeats(dataset: Dataset, run: Run) -> None:
 
 
 def refreshed(dataset: Dataset, run: Run, device: str | None) -> Run:
-    """Gives the run with its answers brought up to date. If that takes its model, it is measured again too."""
-    if needs_scoring(dataset, run) and not is_measured(dataset, run := score_missing(dataset, run, device=device)):
-        measure(dataset, run, device)
+    """Gives the run with its answers brought up to date. If that takes its model, it is measured again too.
+
+    An outside model that fails keeps the answers that it has, and the failure is remarked on.
+    """
+    try:
+        if needs_scoring(dataset, run) and not is_measured(dataset, run := score_missing(dataset, run, device=device)):
+            measure(dataset, run, device)
+    except ModelError as error:
+        remark(f"Run {run.id} has no answer for the new samples. {error}")
     return chosen_run(dataset, run.id)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
-from sqlalchemy import Connection, case, delete, insert, update
+from sqlalchemy import Connection, case, delete, insert, select, update
 
 from db.data.datasets import Dataset, ensure_intents, intent_ids_in, names_in, unknown_intent
 from db.data.intent_uses import withdraw
@@ -18,7 +18,7 @@ from db.models.edits import unchanged
 from db.models.predictions import Columns, add_rows, make_active, only, set_about
 from db.models.runs import Run, run_row, runs_in
 from db.queries.expressions import inlined, parts
-from db.schema.data import intents
+from db.schema.data import intents, turns
 from db.schema.runs import failures, predictions, runs
 from gisnn.errors import InputError
 from gisnn.formats.values import listed
@@ -37,7 +37,7 @@ def add_run(
     edit_mark: int,
     *,
     mapping: Mapping[str, str],
-    seconds: float,
+    seconds: float = 0,
     file: FileRead | None = None,
     access: Access | None = None,
     activate: bool = False,
@@ -89,14 +89,25 @@ def map_names(dataset: Dataset, run: Run, mapping: Mapping[str, str]) -> None:
         _map(dataset, connection, run.id, mapping)
 
 
-def allow(dataset: Dataset, run: Run, access: Access | None) -> None:
-    """Lets this workspace call the run's model on this machine, or with no `access` forbids that."""
+def restore_labelled(dataset: Dataset) -> None:
+    """Makes an ordinary intent of each unknown name that has since become a label."""
+    with dataset.store.write() as connection:
+        for run in runs_in(connection, dataset.id):
+            if run.about.outside and run.brought_intents:
+                labels = select(turns.c.intent_id).distinct().filter_by(dataset_id=dataset.id)
+                used = set(connection.scalars(labels.where(turns.c.intent_id.in_(run.brought_intents))))
+                connection.execute(update(intents).where(intents.c.id.in_(used)).values(archived=None))
+                set_about(connection, run.id, brought_intents=[id for id in run.brought_intents if id not in used])
+
+
+def allow(dataset: Dataset, run: Run, origin: Origin, access: Access | None) -> None:
+    """Lets this workspace call the run's model, which may have moved, or with no `access` forbids that."""
     assert run.about.outside
-    with dataset.store.write() as connection:  # which is a write so that the pages read the run again
+    with dataset.store.write() as connection:
+        allowances.disallow(connection, run.about.outside)
+        set_about(connection, run.id, outside=origin)
         if access:
-            allowances.allow(connection, run.about.outside, access)
-        else:
-            allowances.disallow(connection, run.about.outside)
+            allowances.allow(connection, origin, access)
 
 
 def access_of(dataset: Dataset, origin: Origin) -> Access | None:
@@ -114,7 +125,7 @@ def _store(
     mapping: Mapping[str, str],
     file: FileRead | None,
 ) -> None:
-    _add_names(dataset, connection, run_id, names)
+    _add_names(dataset, connection, run_id, list(dict.fromkeys([*names, *mapping])))
     _map(dataset, connection, run_id, mapping)
     row = run_row(connection, run_id)
     about, distinct = record_from(About, row.about), list(dict.fromkeys(row.intent_ids))

@@ -46,7 +46,7 @@ class Coverage:
     labelled: dict[str, Share]  # by split
     names: list[OutputName]  # of an outside model, the most given first
     files: list[FileRead]  # that gave it its answers
-    changed: int  # turns edited since the last file, whose samples keep the answer to the earlier text
+    changed: int  # turns edited since its first file, whose samples keep the answer to the earlier text
 
     @property
     def unknown(self) -> list[OutputName]:
@@ -74,7 +74,9 @@ def coverage_of(dataset: Dataset, run: Run) -> Coverage:
 
     labelled = {name: share([row for row in rows if row[0] == at and row[1]]) for at, name in enumerate(SPLITS)}
     files = [record_from(FileRead, file) for file in run.about.files]
-    changed = _edited_since(dataset, run, files[-1].edit_mark) if files else 0
+    changed = 0
+    if files and run.about.outside:  # a log's answer is always to the text as it was heard
+        changed = _edited_since(dataset, run, files[0].edit_mark if run.about.outside.kind == "file" else 0)
     return Coverage(share(rows), labelled, _names(dataset, run, rows), files, changed)
 
 
@@ -84,6 +86,12 @@ def answered(dataset: Dataset, run: Run, *where: Any) -> list[int]:
         select(_p.turn_id).join_from(turns, predictions, _p.turn_id == turns.c.id).where(_p.run_id == run.id, *where)
     )
     return [id for (id,) in dataset.store.rows(query)]
+
+
+def first_text(dataset: Dataset) -> str:
+    """Gives the text of one of the dataset's samples, or a greeting if it has none."""
+    query = select(turns.c.text).where(turns.c.dataset_id == dataset.id, is_sample).order_by(turns.c.id).limit(1)
+    return dataset.store.scalar(query) or "hello"
 
 
 @without_gc()

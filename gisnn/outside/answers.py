@@ -9,6 +9,9 @@ from gisnn.formats.json_records import parse_json
 from gisnn.formats.values import Refusal, shown
 from gisnn.messages import Message
 
+NO_INTENT = "(no intent)"
+"""This is the name of an answer in which the model declines to give one."""
+
 _NAME_KEYS = ("predicted", "intent", "label", "name")
 _CONFIDENCE_KEYS = ("confidence", "score", "probability")
 _ROUNDING = 1e-4
@@ -25,6 +28,8 @@ class Answer(NamedTuple):
 
 def answer_of(value: Any) -> Answer:
     """Reads a name, a (name, confidence) pair, probabilities by name, a record of those, or a ranking of records."""
+    if value is None:
+        return Answer(NO_INTENT)
     if isinstance(value, Mapping):
         return _from_record(value)
     if isinstance(value, list | tuple):
@@ -82,11 +87,14 @@ def as_probabilities(value: Any) -> dict[str, float] | None:
 
 
 def _from_record(record: Mapping) -> Answer:
-    if record and all(_is_number(share) for share in record.values()) and _first(record, _CONFIDENCE_KEYS) is None:
+    is_record = record.keys() <= {*_NAME_KEYS, *_CONFIDENCE_KEYS}
+    if not is_record and all(_is_number(share) for share in record.values()):
         return answer_from(None, None, record)
     name, confidence = _first(record, _NAME_KEYS), _first(record, _CONFIDENCE_KEYS)
     if isinstance(name, Mapping):  # as Rasa gives it
-        name, confidence = name.get("name"), name.get("confidence")
+        if "name" not in name:
+            raise _not_an_answer(record)
+        name, confidence = name["name"] or NO_INTENT, name.get("confidence")
     probabilities = _first(record, ("probabilities", "intent_ranking"))
     if name is None and probabilities is None:
         raise _not_an_answer(record)

@@ -3,14 +3,13 @@
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock
 from types import ModuleType
 from typing import Any
 from zlib import crc32
@@ -20,6 +19,7 @@ from gisnn.messages import Message
 from gisnn.outside.answers import Answer, answer_from, answer_of
 from gisnn.outside.model import Ask, ModelError, Question, joined
 from gisnn.outside.origin import Origin, Takes
+from gisnn.outside.waiting import TooSlow, within
 
 _PARAMETERS: dict[Takes, str] = {
     "text": "text utterance query message sentence",
@@ -72,8 +72,8 @@ def asking(model: Any, origin: Origin) -> Ask:
         as_text = origin.form in ("text", "texts")
         given = [joined(question, origin.separator) if as_text else list(question) for question in questions]
         try:
-            return _within(origin.timeout, lambda: call(given))
-        except _TooSlow:
+            return within(origin.timeout, lambda: call(given))
+        except TooSlow:
             late = Message("{model} gave no answer in {seconds:g} s.", model=origin.address, seconds=origin.timeout)
             raise ModelError("{late} If it is only slow, raise --timeout or lower --batch.", late=late) from None
         except Refusal as refusal:
@@ -117,27 +117,6 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return vars(value) if hasattr(value, "intent") and hasattr(value, "__dict__") else value
-
-
-class _TooSlow(Exception):
-    pass
-
-
-def _within(seconds: float, work: Callable[[], list[Answer]]) -> list[Answer]:
-    """Waits that long for the work. It is done in a thread that does not keep the process alive if it hangs."""
-    result: Future[list[Answer]] = Future()
-
-    def do() -> None:
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
-    (thread := Thread(target=do, daemon=True)).start()
-    thread.join(seconds)
-    if not result.done():
-        raise _TooSlow
-    return result.result()
 
 
 def _imported(module: str, folder: str) -> ModuleType:

@@ -7,6 +7,9 @@ Kind = Literal["file", "log", "python", "url", "hf"]
 Takes = Literal["text", "texts", "turns", "dialogues"]
 Api = Literal["gisnn", "rasa"]
 
+HIDDEN = "…"
+"""This stands in a stored or shown URL for each part that may be a secret."""
+
 MAX_NAMES = 2_000
 """A model that gives more different answers than this is not answering with intents."""
 
@@ -17,11 +20,12 @@ class Origin:
 
     kind: Kind
     address: str  # a file's or a column's name, MODULE:NAME, a URL without its secrets, or a classifier's name
-    form: str | None = None  # what a function `Takes`, or which `Api` a URL speaks
+    form: str | None = None  # what a function `Takes`, which `Api` a URL speaks, or a log's column of confidences
     history: int = 0  # how many earlier turns it is given
     separator: str = "\n"  # what joins those turns for a model that takes one text
     batch: int = 256  # how many samples it is asked about at a time
     timeout: float = 30  # how many seconds one call may take
+    digest: str | None = None  # of a classifier's files
     key: str = ""  # random, so that an allowance is for one run alone
 
     @property

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from hashlib import sha256
+from pathlib import Path
 from threading import Condition
 from typing import Any
 
@@ -17,14 +18,16 @@ from analysis.diagnosis.kinds import context_evidence
 from db.data.datasets import Dataset, intent_ids, intent_names, unknown_intent
 from db.data.dialogues import Snapshot, snapshot
 from db.models import outside
+from db.models.allowances import earlier_access
 from db.models.predictions import Columns
 from db.models.runs import Run, chosen_run, run_intents
-from db.queries.coverage import answered
+from db.queries.coverage import answered, first_text
 from gisnn.errors import InputError
 from gisnn.messages import Message, sentences
 from gisnn.outside import opening
+from gisnn.outside.answers import NO_INTENT
 from gisnn.outside.journal import Journal
-from gisnn.outside.model import Ask, ModelError, OutsideModel, key_of, questions_at
+from gisnn.outside.model import Ask, ModelError, OutsideModel, Said, key_of, questions_at
 from gisnn.outside.origin import Access, Origin
 from gisnn.progress import Progress, silent
 from gisnn.text.keys import Ints
@@ -57,6 +60,9 @@ def add_model(
     journal = _journal(dataset, origin, access)
     model = OutsideModel(origin, opening.asking(origin, access, device=device), kept=journal)
     scored = _asked(model, journal, taken, rows, progress)
+    if model.outputs == [NO_INTENT]:
+        journal.clear()
+        raise ModelError("{model} named no intent for any sample.", model=origin.address)
     progress(1, Message("Saving"))
     id = outside.add_run(
         dataset,
@@ -82,7 +88,7 @@ def ask_missing(
     taken = snapshot(dataset, *scope)
     rows = np.flatnonzero(taken.corpus.target & ~np.isin(taken.turn_ids, answered(dataset, run, *scope)))
     journal = _journal(dataset, origin, access, taken.turn_ids[rows[:1]].tolist())
-    model = OutsideModel(origin, _asking(origin, access, device, progress is not silent), kept=journal)
+    model = OutsideModel(origin, _asking(origin, access, device, True), kept=journal)
     scored = _asked(model, journal, taken, rows, progress)
     outside.add_answers(dataset, run, model.outputs, scored, taken.edit_mark)
     journal.clear()
@@ -96,6 +102,46 @@ def predictor_of(dataset: Dataset, run: Run, device: str | None = None) -> Outsi
     renamed |= dict(zip(run.about.outputs, run_intents(dataset, run), strict=False))
     ask = _asking(origin, access, device, False)
     return OutsideModel(origin, ask, list(run.about.outputs), renamed, run.capabilities.confidence)
+
+
+def allowance_question(run: Run, given: Access) -> str:
+    """Says what allowing the run would set going, since its workspace may be somebody else's."""
+    origin = _callable_origin(run)
+    if origin.kind == "python":
+        folder = given.folder or (earlier_access(origin) or Access()).folder or Path.cwd()
+        return f"Import {origin.address!r} from {folder}, which runs its code, and call it with this dataset's texts?"
+    if origin.kind == "hf":
+        return f"Load the classifier {origin.address!r}, and download it if it is on the hub?"
+    url = opening.server_origin(given.url)[0].address if given.url else origin.address
+    return f"Send this dataset's texts{', and the token,' if given.token else ''} to {url!r}?"
+
+
+def allow(
+    dataset: Dataset,
+    run: Run,
+    given: Access,
+    *,
+    timeout: float | None = None,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Lets the run's model be called on this machine, if it answers a first question."""
+    dataset.store.require("admin")
+    origin = _callable_origin(run)
+    origin, access = opening.found_again(origin, earlier_access(origin) or Access(), given, progress)
+    origin = replace(origin, timeout=timeout or origin.timeout)
+    opening.asking(origin, access, device=device)([[Said(first_text(dataset))]])
+    outside.allow(dataset, run, origin, access)
+
+
+def disallow(dataset: Dataset, run: Run) -> None:
+    outside.allow(dataset, run, _callable_origin(run), None)
+
+
+def _callable_origin(run: Run) -> Origin:
+    if not run.about.outside or not run.about.outside.callable:
+        raise InputError("Run {run} is not a function, a URL or a classifier, so it needs no allowance.", run=run.id)
+    return run.about.outside
 
 
 def why_not_callable(run: Run) -> Message:
@@ -118,6 +164,7 @@ def _allowed(dataset: Dataset, run: Run) -> tuple[Origin, Access]:
 
 @cached(LRUCache(6), condition=Condition())
 def _asking(origin: Origin, access: Access, device: str | None, patient: bool) -> Ask:
+    """Loads a model once for all users."""
     return opening.asking(origin, access, device=device, patient=patient)
 
 

@@ -1,6 +1,5 @@
 """Makes a run of a file of predictions, or of the answers that a log brought with it."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -22,12 +21,22 @@ from gisnn.messages import Message, lines, sentences
 from gisnn.outside.files import Predicted, answer_columns, answer_in
 from gisnn.outside.origin import MAX_NAMES, Origin
 from gisnn.recipes import RECIPES
-from workflows.outside.matching import NUMBERINGS, REASONS, Numbering, match
+from workflows.outside.matching import NUMBERINGS, Numbering, match, unmatched_sentences
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Answers have been read and matched to samples, and are not yet stored."""
+
+    origin: Origin
+    rows: list[tuple[int, str, float | None]]  # turn id, the model's name for the intent, and confidence
+    file: FileRead
+    notes: list[str]
 
 
 @dataclass(frozen=True)
 class Added:
-    """An Added says what a file did to its run."""
+    """An Added says what some answers did to their run."""
 
     run: Run
     is_new: bool
@@ -35,28 +44,32 @@ class Added:
     replaced: int  # answers that the run had for the same samples
     notes: list[str]
 
+    def summary(self) -> str:
+        run = {"run": self.run.id, "name": self.run.model, "count": self.answers}
+        if self.is_new:
+            return Message("Run {run}, {name}, is added. Answers: {count:,}.", **run)
+        more = Message("Answers added to run {run}, {name}: {count:,}.", **run)
+        again = Message("Of those, {count:,} replace earlier ones.", count=self.replaced)
+        return sentences([more, again]) if self.replaced else more
+
 
 def run_name(name: str) -> str:
     """Gives the name to store. One of our recipes' names is marked, so that the run is never taken for ours."""
-    name = checked_name(name, Message("A model"))
+    name = " ".join(checked_name(name, Message("A model")).split())
     return f"{name} (outside)" if name in RECIPES else name
 
 
+def file_runs(dataset: Dataset) -> list[Run]:
+    """Gives the runs to which a file can add answers, the newest first."""
+    return [run for run in all_runs(dataset) if run.about.outside and not run.about.outside.callable]
+
+
 @without_gc()
-def add_predictions(
-    dataset: Dataset,
-    name: str,
-    found: Predicted,
-    *,
-    to: Run | None = None,
-    mapping: Mapping[str, str] | None = None,
-    numbering: Numbering | None = None,
-    skip_bad: bool = False,
-    activate: bool = False,
-) -> Added:
-    """Makes a run of the file's answers, or adds them `to` a run. Nothing is stored if a row is bad, unless skipped."""
-    dataset.store.require("admin")
-    began, reading = time.monotonic(), found.reading
+def from_file(
+    dataset: Dataset, found: Predicted, *, numbering: Numbering | None = None, skip_bad: bool = False
+) -> Answers:
+    """Matches the file's rows to samples. It raises if none matches, or if a row is bad and is not to be skipped."""
+    reading = found.reading
     if not (skip_bad and found.names):
         try:
             reading.require_clean()
@@ -64,21 +77,77 @@ def add_predictions(
             advice = [worded("Nothing was added. {--skip-bad} takes the good rows.")] if found.names else []
             raise InputError(lines([error.message, *advice])) from None
     stored = stored_turns(dataset, texts=any(found.texts))
-    matched = match(found, stored, numbering)
+    matched, title = match(found, stored, numbering), PurePath(reading.name).name
+    title = title.encode(errors="backslashreplace").decode()
     unmatched = matched.unmatched | ({"bad": len(reading.problems)} if reading.problems else {})
-    rows, title = list(matched.rows.values()), PurePath(reading.name).name
-    file = FileRead(title, len(found.names), len(rows), unmatched, matched.examples, stored.edit_mark)
-    if not rows:
+    file = FileRead(title, len(found.names), len(matched.rows), unmatched, matched.examples, stored.edit_mark)
+    if not matched.rows:
         none = Message("No row of {file} is for a sample of {dataset!r}.", file=title, dataset=dataset.name)
-        own = Message("Its dialogues have ids such as {ids}.", ids=listed((one[1] for one in stored.dialogues[:3]), 3))
+        own = Message("Its dialogues have ids such as {ids}.", ids=listed(one[1] for one in stored.dialogues[:3]))
         raise InputError(sentences([none, *unmatched_sentences(file), *[own] * ("dialogue" in unmatched)]))
     notes = list(reading.notes)
     if matched.numbering != "position" and not numbering:
         notes.append(Message("The file's turns are taken to count {how}.", how=NUMBERINGS[matched.numbering]))
     if not answer_columns([found.column])["predicted"]:
         notes.append(Message("The answers are from the column {column!r}.", column=found.column))
-    answers = [(id, found.names[row], found.confidences[row]) for id, row in matched.rows.items()]
-    return _store(dataset, name, Origin("file", title), answers, file, notes, to, mapping or {}, activate, began)
+    rows = [(id, found.names[row], found.confidences[row]) for id, row in matched.rows.items()]
+    return Answers(Origin("file", title), rows, file, notes)
+
+
+@without_gc()
+def from_log(
+    dataset: Dataset, column: str | None = None, confidence: str | None = None, *, without: Run | None = None
+) -> Answers:
+    """Reads the answers that the imported samples have as metadata, `without` those that a run already has."""
+    metas, edit_mark = sample_metadata(dataset, without)
+    keys = list({key: None for _, meta in metas for key in meta})
+    usual = answer_columns(keys)
+    if column and column != usual["predicted"]:  # then the usual columns of confidence are another model's
+        usual = dict.fromkeys(usual)
+    column, confidence = column or usual["predicted"] or "predicted", confidence or usual["confidence"]
+    source, rows, bad = Source(b"", column, ReadOptions()), [], list[Message]()
+    for id, meta in metas:
+        try:
+            cells = (meta.get(key) if key else None for key in (column, confidence, usual["probabilities"]))
+            if answer := answer_in(source, *cells):
+                rows.append((id, *answer))
+        except Refusal as refusal:
+            bad.append(refusal.message)
+    notes: list[str] = []
+    if bad:
+        unread = Message("Samples whose answer cannot be read, and is left out: {count:,}.", count=len(bad))
+        notes.append(Message("{unread} In the first, {cause}", unread=unread, cause=bad[0]))
+    lacking = next((key for key in (column, confidence) if key and key not in keys), column)
+    if not without and (not rows or lacking not in keys):
+        none = Message("No sample of {dataset!r} has a usable {column!r}.", dataset=dataset.name, column=lacking)
+        others = Message("Its samples have the columns {columns}.", columns=listed(keys))
+        raise InputError(sentences([none, *(notes or [others] * bool(keys))]))
+    if len({name for _, name, _ in rows}) > MAX_NAMES:
+        many = {"column": column, "most": MAX_NAMES}
+        raise InputError("{column!r} has more than {most:,} different values, so they are not intents.", **many)
+    file = FileRead(column, len(rows), len(rows), edit_mark=edit_mark)
+    return Answers(Origin("log", column, confidence), rows, file, notes)
+
+
+@without_gc()
+def add_run(
+    dataset: Dataset, name: str, answers: Answers, *, mapping: Mapping[str, str] | None = None, activate: bool = False
+) -> Added:
+    """Makes a run of the answers. It becomes active if that is asked for, or if it is the dataset's first."""
+    stored = (run_name(name), answers.origin, *_columns(answers))
+    id = outside.add_run(dataset, *stored, mapping=mapping or {}, file=answers.file, activate=activate)
+    return Added(chosen_run(dataset, id), True, len(answers.rows), 0, _notes(answers))
+
+
+@without_gc()
+def extend_run(dataset: Dataset, run: Run, answers: Answers, *, mapping: Mapping[str, str] | None = None) -> Added:
+    """Gives a run further answers, in place of any that it has for the same samples."""
+    if not run.about.outside or run.about.outside.callable:
+        raise InputError("Run {run} was not made from a file, so a file cannot add answers to it.", run=run.id)
+    replaced = 0
+    if answers.rows:
+        replaced = outside.add_answers(dataset, run, *_columns(answers), mapping=mapping, file=answers.file)
+    return Added(chosen_run(dataset, run.id), False, len(answers.rows), replaced, _notes(answers))
 
 
 def logged_column(readings: Sequence[Reading]) -> str | None:
@@ -87,97 +156,41 @@ def logged_column(readings: Sequence[Reading]) -> str | None:
     return answer_columns({key: None for meta in metas for key in meta})["predicted"]
 
 
-def log_run(dataset: Dataset, column: str) -> Run | None:
+def log_run(dataset: Dataset, column: str | None) -> Run | None:
     """Gives the newest run that was made of that column of the dataset's logs."""
-    return next((run for run in all_runs(dataset) if run.about.outside == Origin("log", column)), None)
+    origins = ((run, run.about.outside) for run in file_runs(dataset))
+    return next((run for run, origin in origins if origin and (origin.kind, origin.address) == ("log", column)), None)
 
 
-@without_gc()
-def add_logged(
-    dataset: Dataset,
-    name: str,
-    column: str | None = None,
-    confidence: str | None = None,
-    *,
-    to: Run | None = None,
-    mapping: Mapping[str, str] | None = None,
-    activate: bool = False,
-) -> Added:
-    """Makes a run of the answers that the imported samples have as metadata, or gives a run those that it lacks."""
-    dataset.store.require("admin")
-    began, (rows, edit_mark) = time.monotonic(), sample_metadata(dataset, to)
-    keys = list({key: None for _, meta in rows for key in meta})
-    usual = answer_columns(keys)
-    column, confidence = column or usual["predicted"] or "predicted", confidence or usual["confidence"]
-    source, answers, bad = Source(b"", column, ReadOptions()), [], list[Refusal]()
-    for id, meta in rows:
-        try:
-            cells = (meta.get(key) if key else None for key in (column, confidence, usual["probabilities"]))
-            if answer := answer_in(source, *cells):
-                answers.append((id, *answer))
-        except Refusal as refusal:
-            bad.append(refusal)
-    notes: list[str] = []
-    if bad:
-        unread = Message("Samples whose answer cannot be read, and is left out: {count:,}.", count=len(bad))
-        notes.append(Message("{unread} In the first, {cause}", unread=unread, cause=bad[0].message))
-    if not answers and not to:
-        none = Message("No sample of {dataset!r} has an answer in {column!r}.", dataset=dataset.name, column=column)
-        others = Message("Its samples have the columns {columns}.", columns=listed(keys))
-        raise InputError(sentences([none, *(notes or [others] * bool(keys))]))
-    if len({name for _, name, _ in answers}) > MAX_NAMES:
-        many = {"column": column, "most": MAX_NAMES}
-        raise InputError("{column!r} has more than {most:,} different values, so they are not intents.", **many)
-    file = FileRead(column, len(answers), len(answers), edit_mark=edit_mark)
-    return _store(dataset, name, Origin("log", column), answers, file, notes, to, mapping or {}, activate, began)
+def after_import(dataset: Dataset, readings: Sequence[Reading], name: str | None = None) -> Added | None:
+    """Gives the imported files' own answers to the run of earlier ones, or else to a new run if it has a `name`.
+
+    A `name` other than that run's starts a new one. An unknown name of any run that is now a label becomes an intent.
+    """
+    outside.restore_labelled(dataset)
+    column = logged_column(readings)
+    run = log_run(dataset, column)
+    if run and run.about.outside and (name is None or run_name(name) == run.model):
+        return extend_run(dataset, run, from_log(dataset, column, run.about.outside.form, without=run))
+    if name is None:
+        return None
+    # The samples of earlier logs keep the run that they have, since another model may have answered them.
+    answers = from_log(dataset, column, without=run)
+    return add_run(dataset, name, answers if answers.rows else from_log(dataset, column))
 
 
-def unmatched_sentences(file: FileRead) -> list[str]:
-    """Says, for each reason, how many of a file's rows were left out."""
-    return [
-        Message("Bad rows that were skipped: {count:,}.", count=count)
-        if reason == "bad"
-        else Message(
-            "Rows left out because {reason}: {count:,}, such as {example!r}.",
-            reason=REASONS.get(reason, reason),
-            count=count,
-            example=file.examples.get(reason, ""),
-        )
-        for reason, count in file.unmatched.items()
-    ]
-
-
-def _store(
-    dataset: Dataset,
-    name: str,
-    origin: Origin,
-    answers: list[tuple[int, str, float | None]],
-    file: FileRead,
-    notes: list[str],
-    to: Run | None,
-    mapping: Mapping[str, str],
-    activate: bool,
-    began: float,
-) -> Added:
-    if to and (not to.about.outside or to.about.outside.callable):
-        raise InputError("Run {run} was not made from a file, so a file cannot add answers to it.", run=to.id)
-    if to and not answers:
-        return Added(to, False, 0, 0, notes)
-    ids, given, confidences = zip(*sorted(answers), strict=True)
+def _columns(answers: Answers) -> tuple[list[str], dict[str, np.ndarray], int]:
+    ids, given, confidences = zip(*sorted(answers.rows), strict=True)
     places = {name: at for at, name in enumerate(sorted(set(given)))}
     scored = {
         "turn_id": np.array(ids, np.int64),
         "intent_id": np.array([places[name] for name in given], np.int64),
         "confidence": np.array(confidences, float),
     }
-    if 0 < (unsure := confidences.count(None)) < len(answers):
-        notes = [*notes, Message("Answers without a confidence: {count:,}.", count=unsure)]
-    what = (list(places), scored, file.edit_mark)
-    if to:
-        replaced = outside.add_answers(dataset, to, *what, mapping=mapping, file=file)
-        return Added(chosen_run(dataset, to.id), False, len(answers), replaced, notes)
-    seconds = time.monotonic() - began
-    id = outside.add_run(
-        dataset, run_name(name), origin, *what, mapping=mapping, seconds=seconds, file=file, activate=activate
-    )
-    return Added(chosen_run(dataset, id), True, len(answers), 0, notes)
+    return list(places), scored, answers.file.edit_mark
+
+
+def _notes(answers: Answers) -> list[str]:
+    unsure = sum(confidence is None for _, _, confidence in answers.rows)
+    some = [Message("Answers without a confidence: {count:,}.", count=unsure)] * (0 < unsure < len(answers.rows))
+    return [*answers.notes, *some]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from db.models.about import FileRead
 from db.queries.coverage import StoredTurns
 from gisnn.messages import Message
 from gisnn.outside.files import Predicted
@@ -47,6 +48,21 @@ def match(found: Predicted, stored: StoredTurns, numbering: Numbering | None = N
     if _misfits(best) and 0 not in found.turns and not _misfits(other := _match(found, stored, ids, "from-one")):
         return other
     return best
+
+
+def unmatched_sentences(file: FileRead) -> list[str]:
+    """Says, for each reason, how many of a file's rows were left out."""
+    return [
+        Message("Bad rows that were skipped: {count:,}.", count=count)
+        if reason == "bad"
+        else Message(
+            "Rows left out because {reason}: {count:,}, such as {example!r}.",
+            reason=REASONS.get(reason, reason),
+            count=count,
+            example=file.examples.get(reason, ""),
+        )
+        for reason, count in file.unmatched.items()
+    ]
 
 
 def _misfits(matched: Matched) -> int:

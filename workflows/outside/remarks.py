@@ -7,7 +7,7 @@ from gisnn.dialogue import Split
 from gisnn.formats.values import listed
 from gisnn.messages import Message
 from workflows.outside.calling import why_not_callable
-from workflows.outside.files import unmatched_sentences
+from workflows.outside.matching import unmatched_sentences
 
 _NAMES_SHOWN = 5
 
@@ -34,7 +34,7 @@ def coverage_remarks(dataset: Dataset, run: Run, split: Split = "test") -> list[
     if not run.about.outside:
         return []
     coverage, said = coverage_of(dataset, run), list[str]()
-    if (share := coverage.labelled[split]).missing and not run.capabilities.callable:
+    if (share := coverage.labelled[split]).missing:
         said.append(
             Message(
                 "Its scores cover {answered:,} of the {samples:,} labelled samples. It has no answer for the others.",

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from db.data.datasets import Dataset
+from db.data.datasets import Dataset, all_datasets, dataset_named
 from db.data.imports import Import, all_imports
 from db.workspace.store import Store
 from drawing.language import _, pgettext, translated
@@ -17,10 +17,12 @@ from gisnn.formats import READ_FORMATS, Reading
 from pages.views import address, session
 from pages.views.data import upload
 from pages.views.explore import filters
-from pages.views.markup import choice_key, notice, notice_next, once_button, picker
+from pages.views.markup import choice_key, notice, notice_next, once_button, picker, reporting
 from pages.views.session import Context, browser_zone
 from workflows.data import transfer
 from workflows.data.editing import Doubt, Imported, Undone, undo_imports
+from workflows.outside import files as outside
+from workflows.outside.remarks import all_remarks
 
 _PAGE = 15
 
@@ -51,11 +53,35 @@ def import_tab(context: Context) -> None:
     store, options = context.dataset.store, {"split": split, "skip_bad": True}
     with st.container():  # always there, so that the button keeps its place
         plan = _plan(store, str(name), readings, options) if len(readings) == len(files) else None
+        run_name = _logged_answers(store, str(name), readings) if plan else None
     ready = plan is not None and not plan.doubt and (skip_bad or not refused)
     if st.button(_("Import"), type="primary", disabled=not ready, key="import") and plan and ready:
         with st.spinner(_("Importing")):
             result = transfer.import_readings(store, str(name), readings, agreed=plan.undone, **options)  # type: ignore[arg-type]
+            _add_logged(dataset_named(store, str(name)), readings, run_name)
         finish_import(str(name), result, refused)
+
+
+def _logged_answers(store: Store, name: str, readings: list[Reading]) -> str | None:
+    """Offers to make a run of a model's answers in the files, and gives the name that it is to have."""
+    if not (column := outside.logged_column(readings)):
+        return None
+    dataset = next((one for one in all_datasets(store) if one.name == name), None)
+    if run := dataset and outside.log_run(dataset, column):
+        notice(_("The answers in “{column}” go to run {run}, {name}.", column=column, run=run.id, name=run.model))
+        return None
+    notice(_("The column “{column}” looks like your own model's answers.", column=column))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not st.checkbox(_("Add them as a run, named"), key="logged-run"):
+            return None
+        return st.text_input(_("Name"), "production", key="logged-name", label_visibility="collapsed", width=220)
+
+
+def _add_logged(dataset: Dataset, readings: list[Reading], run_name: str | None) -> None:
+    with reporting():
+        if (added := outside.after_import(dataset, readings, run_name)) and (added.answers or added.notes):
+            said = [added.summary(), *added.notes, *all_remarks(dataset, added.run)]
+            notice_next("\n".join(map(translated, said)), "warning" if said[1:] else "success")
 
 
 def finish_import(name: str, result: Imported, refused: int = 0) -> None:

@@ -71,14 +71,14 @@ def _as_control(value: Any) -> Any:
     if not isinstance(value, Option):
         return value
     name, _space, choice = value.removeprefix("--").replace("-", "_").partition(" ")
-    titles = _control_titles() | {"treat_as": _("What should be done?"), "skip_bad": _("Take the good records only")}
+    titles = control_titles() | {"treat_as": _("What should be done?"), "skip_bad": _("Take the good records only")}
     choices = {NO_COLUMN: _("(no such column)"), "dmy": _("Day first"), "mdy": _("Month first")}
     choices |= {"text": translated(READ_FORMATS["text"].title), "new": _("They are other dialogues: add them")}
     return f"“{titles[name]}: {choices[choice]}”" if choice else f"“{titles[name]}”"
 
 
-def _control_titles() -> dict[str, str]:
-    """Gives the title of the control for each field of `ReadOptions`."""
+def control_titles() -> dict[str, str]:
+    """Gives the title of the control for each field of `ReadOptions`, and for each column of predictions."""
     return {
         "text_column": _("Text column"),
         "intent_column": _("Intent column"),
@@ -89,6 +89,9 @@ def _control_titles() -> dict[str, str]:
         "split_column": _("Split column"),
         "target_column": _("Target column"),
         "annotator_column": _("Annotator column"),
+        "id_column": _("Dialogue column"),
+        "predicted_column": _("Prediction column"),
+        "confidence_column": _("Confidence column"),
         "format": _("Format"),
         "encoding": _("Encoding"),
         "sheet": _("Sheet"),
@@ -115,39 +118,40 @@ def _read(_file: UploadedFile, file_id: str, options: dict[str, Any]) -> tuple[R
         return Reading(_file.name), error.message
 
 
-def _guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -> None:
+def guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -> None:
     placeholder = _("{value} (guessed)", value=titles.get(guess, guess)) if guess else _("not set")
     st.selectbox(label, titles, None, titles.__getitem__, key=choice_key(key), placeholder=placeholder)
 
 
 def _column_choices(reading: Reading, prefix: str) -> None:
-    purposes = {option: title for option, title in _control_titles().items() if option.endswith("_column")}
+    own = [field.name for field in fields(ReadOptions) if field.name.endswith("_column")]
+    purposes = {option: title for option, title in control_titles().items() if option in own}
     titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
     for column, (purpose, label) in zip([*st.columns(5), *st.columns(5)], purposes.items(), strict=False):
         with column:
-            _guessable(label, prefix + purpose, titles, reading.mapping.get(purpose))
+            guessable(label, prefix + purpose, titles, reading.mapping.get(purpose))
 
 
 def _other_choices(reading: Reading, prefix: str) -> None:
     first, second, third = st.columns(3)
-    titles = _control_titles()
+    titles = control_titles()
     with first:
-        _guessable(
+        guessable(
             titles["format"],
             f"{prefix}format",
             {name: translated(one.title) for name, one in READ_FORMATS.items()},
             reading.format,
         )
         st.text_input(titles["encoding"], key=f"{prefix}encoding", placeholder=reading.encoding)
-        _guessable(titles["sheet"], f"{prefix}sheet", {name: name for name in reading.sheets}, None)
+        guessable(titles["sheet"], f"{prefix}sheet", {name: name for name in reading.sheets}, None)
         if reading.members:
-            _guessable(titles["member"], f"{prefix}member", {name: name for name in reading.members}, None)
+            guessable(titles["member"], f"{prefix}member", {name: name for name in reading.members}, None)
     with second:
         st.number_input(
             titles["header_row"], 0, value=None, key=f"{prefix}header_row", help=_("0 if there is no header.")
         )
         st.text_input(titles["delimiter"], key=f"{prefix}delimiter")
-        _guessable(titles["date_order"], f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
+        guessable(titles["date_order"], f"{prefix}date_order", {"dmy": _("Day first"), "mdy": _("Month first")}, None)
         st.text_input(
             titles["null_labels"],
             key=f"{prefix}null_labels",

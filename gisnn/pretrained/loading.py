@@ -1,0 +1,27 @@
+"""Loads a Hugging Face model from a folder, from safetensors alone and without running any code that it names."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+
+from gisnn.pretrained.files import require_extra
+
+FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError)
+"""These are what a damaged or unsuitable folder makes the libraries raise."""
+
+
+def load_folder(folder: Path, kind: str = "AutoModel") -> tuple[Any, Any, list[str]]:
+    """Gives the model in float32 on the CPU, its tokenizer, and the names of the weights that the folder lacks."""
+    require_extra()
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+    with torch.random.fork_rng(devices=[]):  # a seed gives the same model, whether or not this one had to be loaded
+        model, report = getattr(transformers, kind).from_pretrained(
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely
+        )
+    return model, transformers.AutoTokenizer.from_pretrained(folder, **safely), list(report["missing_keys"])

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from commands.models.serving import print_standing
 from commands.options import Commands, Device, Json, Yes
 from commands.printing import confirm, print_json, print_table, remark, showing_progress
 from db.data.datasets import Dataset
@@ -98,6 +99,7 @@ def add(
         run = calling.add_model(dataset, name, origin, access, **how, progress=progress)
     print(f"Run {run.id}, {run.model}, is added. {origin_sentence(run)}")
     _report(dataset, run)
+    print_standing(dataset, run)
 
 
 @app.command("map")
@@ -196,10 +198,10 @@ def _check_options(given: dict[str, Any]) -> None:
 
 
 def _pairs(given: list[str]) -> dict[str, str]:
-    pairs = [[part.strip() for part in pair.rpartition("=")[::2]] for pair in given]
+    pairs = [(theirs.strip(), ours.strip()) for theirs, _, ours in (pair.rpartition("=") for pair in given)]
     if bad := [pair for pair, parts in zip(given, pairs, strict=True) if not all(parts)]:
         raise InputError(f"Map a name as THEIRS=OURS, such as LABEL_0=music.play, and not as {bad[0]!r}.")
-    return {theirs: ours for theirs, ours in pairs}
+    return dict(pairs)
 
 
 def _run_named(dataset: Dataset, name: str) -> Run:

@@ -24,7 +24,8 @@ def capabilities_here(connection: Connection, stored: Capabilities, about: About
     """Gives a run's capabilities, in which an outside model is callable only where it has been allowed."""
     if about.outside is None:
         return stored
-    return replace(stored, callable=access_to(connection, about.outside) is not None)
+    allowed = access_to(connection, about.outside) is not None
+    return replace(stored, callable=allowed, explains=allowed)
 
 
 def access_to(connection: Connection, origin: Origin) -> Access | None:

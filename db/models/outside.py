@@ -16,7 +16,7 @@ from db.models import allowances
 from db.models.about import About, FileRead, record_from
 from db.models.edits import unchanged
 from db.models.predictions import Columns, add_rows, make_active, only, set_about
-from db.models.runs import Run, run_row, runs_in
+from db.models.runs import Run, all_runs, run_row, runs_in
 from db.queries.expressions import inlined, parts
 from db.schema.data import intents, turns
 from db.schema.runs import failures, predictions, runs
@@ -47,7 +47,7 @@ def add_run(
     In `scored`, an intent is a place in `names`, which are the model's own.
     """
     about = About(imported=True, brought_intents=[], seconds=round(seconds, 1), outside=origin)
-    capabilities = Capabilities(origin.history, confidence=False, callable=origin.callable)
+    capabilities = Capabilities(origin.history, explains=origin.callable, confidence=False, callable=origin.callable)
     row = {"model": name, "intent_ids": [], "about": asdict(about), "capabilities": asdict(capabilities)}
     with dataset.store.write() as connection:
         is_first = not runs_in(connection, dataset.id)
@@ -91,6 +91,8 @@ def map_names(dataset: Dataset, run: Run, mapping: Mapping[str, str]) -> None:
 
 def restore_labelled(dataset: Dataset) -> None:
     """Makes an ordinary intent of each unknown name that has since become a label."""
+    if not any(run.about.outside and run.brought_intents for run in all_runs(dataset)):
+        return
     with dataset.store.write() as connection:
         for run in runs_in(connection, dataset.id):
             if run.about.outside and run.brought_intents:

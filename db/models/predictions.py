@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Update, bindparam, delete, func, insert, sele
 
 from db.data.datasets import Dataset, ensure_dataset, ensure_intents, intent_ids_in
 from db.data.intent_uses import withdraw
+from db.encoders.files import drop_unused
 from db.models.about import About
 from db.models.allowances import disallow
 from db.models.edits import unchanged
@@ -93,6 +94,7 @@ def delete_run(dataset: Dataset, run_id: int) -> None:
         withdraw(connection, dataset.id, run.brought_intents)
         if run.about.outside:
             disallow(connection, run.about.outside)
+        drop_unused(connection)
 
 
 def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, whole: bool = False) -> None:
@@ -143,7 +145,7 @@ def note(dataset: Dataset, run: Run, **about: Any) -> None:
 
 def update_rows(connection: Connection, change: Update, columns: Columns, intent_ids: list[int]) -> None:
     """Runs an update once for each turn in `columns`."""
-    values = _values(columns, intent_ids)
+    values = stored_values(columns, intent_ids)
     values["turn"] = values.pop("turn_id")
     if rows := [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]:
         connection.execute(change.where(change.table.c.turn_id == bindparam("turn")), rows)
@@ -168,7 +170,7 @@ def add_rows(dataset: Dataset, connection: Connection, run_id: int, ids: list[in
         pairs = zip(scored["turn_id"].tolist(), found, strict=True)
         rows = [(run_id, id, one.start, one.end, one.label, one.value) for id, own in pairs for one in own]
         dataset.store.backend.insert_rows(connection, predicted_spans, predicted_spans.c.keys(), rows)
-    values = _values(scored, ids)
+    values = stored_values(scored, ids)
     values["run_id"] = [run_id] * len(values["turn_id"])
     dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
     dataset.store.backend.survey(connection, predictions)
@@ -183,7 +185,8 @@ def set_about(connection: Connection, run_id: int, **about: Any) -> None:
     connection.execute(update(runs).filter_by(id=run_id).values(about=run_row(connection, run_id).about | changes))
 
 
-def _values(columns: Columns, intent_ids: list[int]) -> dict[str, list]:
+def stored_values(columns: Columns, intent_ids: list[int]) -> dict[str, list]:
+    """Gives the columns as the database takes them, with intents' ids and nulls."""
     ids, values = np.array([*dict.fromkeys(intent_ids), 0]), {}
     for name, column in columns.items():
         if name.endswith("intent_id") and name != "seen_intent_id":
@@ -191,3 +194,6 @@ def _values(columns: Columns, intent_ids: list[int]) -> dict[str, list]:
         missing = np.isnan(column) if column.dtype.kind == "f" else column == 0
         values[name] = np.where(missing, np.array(None), column).tolist()
     return values
+
+
+_values = stored_values

@@ -13,8 +13,9 @@ from gisnn.dialogue import DialogueLike, Speaker
 from gisnn.errors import InputError
 from gisnn.outside.answers import Answer
 from gisnn.outside.origin import MAX_NAMES, Origin
+from gisnn.outside.removal import explain_by_removal
 from gisnn.predictor import Capabilities, predict_many
-from gisnn.results import Prediction, Scores
+from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
 
 _LEAST = 1e-9
@@ -69,13 +70,19 @@ class OutsideModel:
 
     @property
     def capabilities(self) -> Capabilities:
-        return Capabilities(self.origin.history, confidence=self.confidence)
+        return Capabilities(self.origin.history, explains=True, confidence=self.confidence)
 
     def predict(self, turns: DialogueLike) -> Prediction:
         return self.predict_many([turns])[0]
 
     def predict_many(self, dialogues: Sequence[DialogueLike]) -> list[Prediction]:
         return predict_many(self, dialogues)
+
+    def explain(
+        self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
+    ) -> Explanation:
+        """Asks again with each turn and, unless that is declined, each character removed."""
+        return explain_by_removal(self, turns, attribution=attribution)
 
     def score(
         self, corpus: Corpus, rows: Ints, *, alone: bool = False, forced_gate: float | None = None, spans: bool = True

@@ -16,12 +16,16 @@ def load_folder(folder: Path, kind: str = "AutoModel") -> tuple[Any, Any, list[s
     """Gives the model in float32 on the CPU, its tokenizer, and the names of the weights that the folder lacks."""
     require_extra()
     import transformers
+    from huggingface_hub.errors import StrictDataclassError
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     with torch.random.fork_rng(devices=[]):  # a seed gives the same model, whether or not this one had to be loaded
-        model, report = getattr(transformers, kind).from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely
-        )
+        try:
+            model, report = getattr(transformers, kind).from_pretrained(
+                folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely
+            )
+        except StrictDataclassError as error:  # a setting of the wrong type in config.json
+            raise ValueError(" ".join(str(error).split())) from error
     return model, transformers.AutoTokenizer.from_pretrained(folder, **safely), list(report["missing_keys"])

@@ -48,7 +48,9 @@ def own_model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Mode
     if run.about.outside:
         raise InputError("Run {run} is an outside model, whose weights the workspace does not have.", run=run.id)
     stored = _load(dataset.store, run, device_setting(device))
-    return replace(stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset))
+    return replace(
+        stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset), threshold=run.about.threshold
+    )
 
 
 # After a restore an id may mean another run, so its time is part of the key.
@@ -102,7 +104,7 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
         model=recipe_named(model.recipe.name).name,
         intents=intents,
         capabilities=model.capabilities,
-        about=About(imported=True, lexicons=model.encoder.name_lists),
+        about=About(imported=True, lexicons=model.encoder.name_lists, threshold=model.threshold),
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,

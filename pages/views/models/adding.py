@@ -20,6 +20,7 @@ from pages.views.data.upload import control_titles, guessable, with_controls
 from pages.views.markup import choice_key, notice, notice_next, once_button
 from pages.views.models.uploads import file_drop
 from pages.views.session import Context
+from workflows import jobs
 from workflows.models import runs as models
 from workflows.outside import files
 from workflows.outside.matching import NUMBERINGS, unmatched_sentences
@@ -61,6 +62,7 @@ def _dropped(dataset: Dataset, data: bytes, file_name: str) -> None:
         st.session_state[_WAITING] = _Upload(data, file_name, dataset.id)
         return
     run = runs.chosen_run(dataset, models.import_model(dataset.store, dataset.name, data, file_name))
+    jobs.start(dataset, "guard", run=run.id)
     address.put("run", run.id)
     if run.active:
         notice_next(_("The model is now run {run}, and active.", run=run.id))

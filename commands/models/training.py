@@ -12,10 +12,12 @@ from commands.printing import print_table, remark, showing_progress
 from db.data.datasets import Dataset
 from db.workspace.jobs import recent_jobs
 from gisnn.errors import InputError
+from gisnn.pretrained import Pin
 from gisnn.recipes import RECIPES, recipe_named
 from workflows import jobs
 from workflows.data.name_lists import back_up_replaced
 from workflows.data.transfer import read_lexicon
+from workflows.encoders.choosing import Choice, bytes_to_download, choice_of, download_notice
 from workflows.models.scoring import scores_of
 from workflows.models.slot_scores import slot_scores_of
 from workflows.tasks import train_and_retest
@@ -30,6 +32,21 @@ def train(
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Default: 0.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Default: the model's own.")] = None,
     lexicon: Annotated[list[Path] | None, Option(help="A list with a name a line. The dataset keeps it.")] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME_OR_FOLDER",
+            help="A pretrained encoder to put under the network, or `none`. Default: the active run's.",
+        ),
+    ] = None,
+    fine_tune: Annotated[
+        bool | None,
+        Option(
+            "--fine-tune/--frozen",
+            help="Whether training changes the encoder. Default: as the active run did; with --encoder, only on a GPU.",
+            show_default=False,
+        ),
+    ] = None,
     teacher: Annotated[
         str | None, Option(help="A transformer to distil, such as google-bert/bert-base-chinese.")
     ] = None,
@@ -41,6 +58,7 @@ def train(
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
         raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
+    _announce(choice_of(dataset, name, encoder, fine_tune, teacher))
     for title, file in back_up_replaced(dataset, lists).items():
         remark(f"The file replaces the name list {title!r}, and lacks some of its names. As it was, it is in {file}.")
     with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model=name) as progress:
@@ -50,6 +68,8 @@ def train(
             seed=seed,
             epochs=epochs,
             lexicons=lists,
+            encoder=encoder,
+            fine_tune=fine_tune,
             teacher=teacher,
             from_scratch=from_scratch,
             device=device,
@@ -63,11 +83,20 @@ def train(
     result = "no test labels"
     if scores:
         result = f"test accuracy {scores.accuracy:.3f} on {scores.n:,} {'sample' if scores.n == 1 else 'samples'}"
-    print(f"Run {run.id}: {run.title}, {run.about.seconds} s on {run.about.device}, {result}.")
+    title = f"{run.title} over {run.encoder_title}" if run.about.encoder else run.title
+    print(f"Run {run.id}: {title}, {run.about.seconds} s on {run.about.device}, {result}.")
     if slots := slot_scores_of(dataset, run):
         print(slot_summary(slots.as_json()))
     print_standing(dataset, run)
     remark_repeats(dataset, run)
+
+
+def _announce(choice: Choice) -> None:
+    if choice.kept_from and isinstance(choice.source, Pin):
+        use = "fine-tuned" if choice.fine_tune else "frozen"
+        remark(f"Using run {choice.kept_from.id}'s encoder, {choice.source.name}, {use}. --encoder none leaves it out.")
+    elif isinstance(choice.source, str) and (size := bytes_to_download(choice.source)):
+        remark(download_notice(choice.source, size))
 
 
 @app.command("jobs")

@@ -38,6 +38,7 @@ class Curve:
     judged_on: int  # its labelled samples
     sizes: list[int]  # training labels
     accuracies: list[list[float]]  # for each size, one for each random draw of that many labels
+    encoder: str | None = None  # the name of the one whose vectors the models had
 
 
 def settings_of(dataset: Dataset) -> Settings:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, delete, select
 
 from db.data.datasets import Dataset
+from db.encoders.files import drop_unused
 from db.models.predictions import note
 from db.models.runs import Run, needed_for_serving, previous_run, runs_in
 from db.schema.fixes import plans
@@ -36,13 +37,14 @@ def prune(dataset: Dataset) -> list[int]:
         spared = [*needed, *(previous_run(dataset, run) for run in needed)]
         gone = sorted(set(older) - {run.id for run in spared if run})
         connection.execute(delete(runs).where(runs.c.id.in_(gone)))
+        drop_unused(connection, trained=dataset.id)
     return gone
 
 
 def _is_wanted(run: Run) -> bool:
-    """Says whether a person trained, chose, served, exported or analysed the run, or the pages show it."""
+    """Says whether a person trained, chose, served or exported the run, or the pages show it or its analysis."""
     about = run.about
-    return not about.automatic or about.kept or about.analysed is not None or run.active or run.evidence.run == run.id
+    return not about.automatic or about.kept or run.active or run.evidence.run == run.id
 
 
 def _referred_to(dataset: Dataset, connection: Connection) -> Iterator[int | None]:

@@ -1,6 +1,6 @@
 """Stores a run's model file, in parts if it is large, and reads all or some of it."""
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, LargeBinary, func, insert, select
 
 from db.schema.encoders import PART_BYTES, weight_parts
 from db.schema.runs import weights
@@ -15,11 +15,11 @@ def add_file(connection: Connection, run_id: int, file: bytes) -> None:
 
 def file_of(connection: Connection, run_id: int, start: int = 0, end: int | None = None) -> bytes | None:
     """Gives the bytes of the run's file from `start` to `end`, or None if it has none. It reads no other part."""
-    first = connection.scalar(select(weights.c.file).filter_by(run_id=run_id))
-    if first is None:
+    cut = func.substr(weights.c.file, start + 1, *([] if end is None else [max(end - start, 0)]), type_=LargeBinary)
+    if not (first := connection.execute(select(cut, func.length(weights.c.file)).filter_by(run_id=run_id)).first()):
         return None
     sizes = select(weight_parts.c.position, func.length(weight_parts.c.data)).filter_by(run_id=run_id)
-    found, reached = [first[start:end]], len(first)
+    found, reached = [first[0] or b""], first[1]
     for position, size in connection.execute(sizes.order_by(weight_parts.c.position)).all():
         if start < reached + size and (end is None or end > reached):
             part = connection.scalar(select(weight_parts.c.data).filter_by(run_id=run_id, position=position))

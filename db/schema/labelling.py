@@ -61,4 +61,5 @@ curves = Table(
     Column("judged_on", Integer, nullable=False),
     Column("sizes", JSON, nullable=False),
     Column("accuracies", JSON, nullable=False),
+    Column("encoder", Text),  # the name of the one whose vectors the models had
 )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import blake2b
 from threading import Lock
 from typing import Any
@@ -23,6 +24,7 @@ from db.queries.spans import slot_names
 from db.schema.data import turns
 from gisnn.errors import InputError
 from gisnn.spans import Span
+from workflows.encoders.keeping import kept_vectors
 from workflows.models.scoring import score_dialogues
 
 _changed_over: TTLCache[str, bool] = TTLCache(1, ttl=0.35)
@@ -86,7 +88,8 @@ def exchange(serving: Serving, request: Request) -> Answer:
         or bool(refused)
         or any(action.similar or action.kind in ("undo", "restart") for action in request.actions)
     )
-    upcoming, rest = reservations.upcoming(serving, informative, CANDIDATES, exhausted=request.exhausted and not upset)
+    choose = partial(_informative, serving)
+    upcoming, rest = reservations.upcoming(serving, choose, CANDIDATES, exhausted=request.exhausted and not upset)
     if upset and not rest:
         rest = reservations.rest(serving, len(upcoming))
     recent = items.recent(serving) if request.fresh else None
@@ -100,9 +103,15 @@ def exchange(serving: Serving, request: Request) -> Answer:
     return Answer(outcomes, upcoming, rest, found, gone, items.said(serving, touched), recent, slot_order)
 
 
+def _informative(serving: Serving, confidence: Sequence[float | None], texts: Sequence[str], count: int) -> list[int]:
+    return informative(confidence, texts, count, kept_vectors(serving.dataset, serving.run, texts))
+
+
 def _score(serving: Serving, turn_ids: Collection[int]) -> None:
     """Scores those of the samples that were just typed, imported or mended, without waiting for a background job."""
-    if serving.run and turn_ids and (dialogue_ids := items.unscored_dialogues(serving, turn_ids)):
+    if not serving.run or serving.run.about.outside:  # Nobody is to wait for a URL.
+        return
+    if turn_ids and (dialogue_ids := items.unscored_dialogues(serving, turn_ids)):
         with suppress(InputError):  # Labelling goes on without suggestions, and the background job reports why.
             score_dialogues(_unvisited(serving.dataset), serving.run, turns.c.dialogue_id.in_(dialogue_ids))
 

@@ -24,7 +24,12 @@ class Gain:
 
 
 def replaceable(run: Run | None) -> bool:
-    """Says whether a new default model may take over unasked. It may not from a model that somebody chose."""
+    """Says whether a new default model may take over unasked. It may not from a model that somebody chose.
+
+    The new one has the same encoder. Without a GPU, fine-tuning takes too long to keep up with labelling.
+    """
+    if run and run.about.fine_tuned and run.about.device != "cuda":
+        return False
     return run is None or (run.model == "default" and not run.about.imported and not run.about.teacher)
 
 

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("data", sa.LargeBinary(), nullable=False),
     )
     op.create_index(op.f("ix_vectors_turn_id"), "vectors", ["turn_id"])
+    op.add_column("curves", sa.Column("encoder", sa.Text()))
 
 
 def _key(table: str, kind: str) -> sa.ForeignKey:

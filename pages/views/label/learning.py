@@ -9,6 +9,7 @@ from db.data.datasets import Dataset
 from db.models.runs import Run
 from drawing.language import _, ngettext
 from drawing.terms import split_titles
+from gisnn.messages import Message, sentences
 from pages.views import charts
 from pages.views.jobs import last_failure
 from pages.views.label.annotators import setting
@@ -61,6 +62,10 @@ def _next_training(run: Run | None, every: int) -> str:
     if not run:
         first = max(min(every, FIRST_MODEL), 2)
         return _("One is trained after {count} training labels of two intents or more.", count=first)
+    if run.about.outside:
+        return _("The active run is an outside model, so nothing is retrained by itself.")
+    if run.about.fine_tuned and not replaceable(run):
+        return _("The active run has a fine-tuned encoder, which is too slow on a CPU to be retrained by itself.")
     if not replaceable(run):
         return _("The active run is not a plain default model, so it is not retrained by itself.")
     return ngettext(
@@ -90,11 +95,13 @@ def learning_tab(context: Context) -> None:
     if curve:
         notice(_verdict(curve))
         charts.show(_figure(curve), height=340)
-    method = _(
+    method: str = Message(
         "The curve trains the quick linear model on ever smaller parts of the training labels, {draws} random draws "
         "of each size. Its slope is a guide to the default model's.",
         draws=DRAWS,
     )
+    if curve and curve.encoder:
+        method = sentences([method, Message("It also had the vectors of {name}, frozen.", name=curve.encoder)])
     notice(method, "quiet")
 
 

@@ -1,0 +1,1 @@
+"""Chooses pretrained encoders, and keeps them and their vectors in the workspace."""

@@ -1,20 +1,23 @@
 """Judges from the training split whether a turn depends on its history.
 
 A turn does where its own words do not point to a topic, an earlier turn of the user has that topic, and such turns in
-training take the topic far more often after it than elsewhere.
+training take the topic far more often after it than elsewhere. "Such turns" are those with the same words if
+training has enough of them, and otherwise those of a like length whose words point to no topic.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
-from gisnn.text.keys import Bools, Floats, Ints
+from gisnn.text.keys import Bools, Floats, Ints, find
 
 _LENGTHS = (5, 9)  # turns are compared with those of a like length in tokens: shorter than each of these, or longer
 _LEAST_TURNS = 5
 _LEAST_LIFT, _LEAST_ODDS = 0.2, 3.5  # what the history must add to a topic's share, and multiply its odds by
+_TELLING = 2 / 3  # words that have a topic this often without any help tell it by themselves
 _USUAL = 0.5  # a topic that has this share of unclear turns anyway owes little to the history
 
 
@@ -37,8 +40,7 @@ def context_of(
     each of `corpus.texts`, `cued` marks the topics that its words point to, `lengths` counts its tokens, and `wording`
     is the same number for the same words.
     """
-    text, label, count = corpus.text[rows], corpus.label[rows], cued.shape[1]
-    topic_of = np.append(topics, -1)
+    text, label, topic_of = corpus.text[rows], corpus.label[rows], np.append(topics, -1)
     own, taught = topic_of[label], (corpus.split[rows] == TRAIN) & (label != NO_LABEL)
     band, unclear = np.digitize(lengths[text], _LENGTHS), cued.getnnz(1)[text] == 0
     found = Context(_latest_other(corpus, rows, topic_of[read], own), np.full(len(rows), -1), *np.zeros((2, len(rows))))
@@ -46,18 +48,49 @@ def context_of(
     for eligible in (unclear | (band == 0), band == 0):  # a short turn may also answer the turn before last
         earlier = np.where(earlier >= 0, corpus.previous[earlier], -1)
         before = np.where(earlier >= 0, topic_of[read[earlier]], -1)
-        counted = taught & unclear & free
-        after, elsewhere = _shares(band[counted], own[counted], before[counted], count)
-        lifted = (after - elsewhere >= _LEAST_LIFT) & (elsewhere < _USUAL)
-        lifted &= after * (1 - elsewhere) >= _LEAST_ODDS * elsewhere * (1 - after)
-        leads = free & (before >= 0) & lifted[band, before]
-        at = np.flatnonzero(leads & eligible)
-        at = at[~_tells(at, before, own, taught, wording[text], cued[text[at]])]
+        same = _Counts.of(wording[text], own, before, taught & free)
+        kindred = _Counts.of(band, own, before, taught & free & unclear)
+        has_cue = np.asarray(cued[text, before.clip(0)]).ravel()
+        tells = np.where(same.apart >= _LEAST_TURNS, same.elsewhere > _TELLING, has_cue)
+        by_words = (same.following >= _LEAST_TURNS) & (same.apart >= _LEAST_TURNS) & same.lifted
+        at = np.flatnonzero(free & (before >= 0) & (by_words | (kindred.lifted & eligible & ~tells)))
         found.earlier[at] = earlier[at]
         found.intent[at] = np.where(own[at] == before[at], label[at], read[earlier[at]])
-        found.after[at], found.elsewhere[at] = after[band[at], before[at]], elsewhere[band[at], before[at]]
-        free &= ~leads
+        found.after[at] = np.where(by_words, same.after, kindred.after)[at]
+        found.elsewhere[at] = np.where(by_words, same.elsewhere, kindred.elsewhere)[at]
+        free &= ~((before >= 0) & (by_words | kindred.lifted))  # such a turn hides those before it
     return found
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """_Counts are of the other training turns in each sample's group, and are about its earlier turn's topic."""
+
+    following: Ints  # how many follow a turn of that topic
+    after: Floats  # the share of those that have it too
+    apart: Ints  # how many do not follow one
+    elsewhere: Floats  # the share of those that have it nonetheless
+
+    @classmethod
+    def of(cls, group: Ints, own: Ints, before: Ints, counted: Bools) -> Self:
+        width = max(own.max(), before.max()) + 2
+        asked = group * width + before + 1
+
+        def count(cells: Ints, kept: Bools) -> Ints:
+            table, sizes = np.unique(cells[kept], return_counts=True)
+            return np.append(sizes, 0)[find(table, asked)] - (kept & (cells == asked))
+
+        following, staying = count(asked, counted), count(asked, counted & (own == before))
+        apart = np.bincount(group, counted)[group].astype(np.int64) - counted - following
+        arriving = count(group * width + own + 1, counted & (own != before))
+        return cls(following, staying / following.clip(1), apart, arriving / apart.clip(1))
+
+    @property
+    def lifted(self) -> Bools:
+        """Says whether the earlier turn makes its topic far likelier."""
+        after, elsewhere = self.after, self.elsewhere
+        raised = (after - elsewhere >= _LEAST_LIFT) & (after * (1 - elsewhere) >= _LEAST_ODDS * elsewhere * (1 - after))
+        return raised & (elsewhere < _USUAL) & (self.following >= _LEAST_TURNS)
 
 
 def _latest_other(corpus: Corpus, rows: Ints, topic: Ints, own: Ints) -> Ints:
@@ -66,34 +99,3 @@ def _latest_other(corpus: Corpus, rows: Ints, topic: Ints, own: Ints) -> Ints:
     before = np.where(last >= 0, corpus.previous[last], -1)
     differs = [(at >= 0) & (topic[at] >= 0) & (topic[at] != own) for at in (last, before)]
     return np.where(differs[1] & ~differs[0], before, last)
-
-
-def _shares(band: Ints, own: Ints, before: Ints, topics: int) -> tuple[Floats, Floats]:
-    """Gives each topic's share after itself and its share elsewhere, both as [bands, topics]."""
-
-    def counts(topic: Ints, kept: Bools) -> Ints:
-        return np.bincount((band * topics + topic)[kept], minlength=(len(_LENGTHS) + 1) * topics).reshape(-1, topics)
-
-    labelled, following, staying = counts(own, own >= 0), counts(before, before >= 0), counts(own, own == before)
-    after = np.where(following >= _LEAST_TURNS, staying / following.clip(1), 0)
-    elsewhere = (labelled - staying) / (labelled.sum(1, keepdims=True) - following).clip(1)
-    return after, elsewhere
-
-
-def _tells(at: Ints, before: Ints, own: Ints, taught: Bools, wording: Ints, cued: sparse.csr_matrix) -> Bools:
-    """Says whether the words of the samples `at` tell the earlier turn's topic by themselves.
-
-    Where training has the same words often enough after other topics, their labels there decide. Otherwise a cue does.
-    """
-    if not len(at):
-        return np.zeros(0, bool)
-    shape = (wording.max() + 1, cued.shape[1])
-
-    def counts(topic: Ints, kept: Bools) -> Ints:
-        table = sparse.csr_matrix((np.ones(kept.sum()), (wording[kept], topic[kept])), shape)
-        return np.asarray(table[wording[at], before[at]]).ravel()
-
-    apart = np.bincount(wording[taught], minlength=shape[0])[wording[at]] - counts(before, taught & (before >= 0))
-    agreeing = counts(own, taught & (own != before))
-    has_cue = np.asarray(cued[np.arange(len(at)), before[at]]).ravel()
-    return np.where(apart >= _LEAST_TURNS, agreeing > 2 / 3 * apart, has_cue)

@@ -99,15 +99,20 @@ class _Gathering:
         return {"witness_turn_id": ids[alike.witness], "second_witness_turn_id": ids[alike.second_witness]}
 
     def cues(self) -> Columns:
-        corpus, words = self.corpus, self.words
-        cues, phrases = words.cues(np.arange(len(corpus.intents))), words.phrases(len(corpus.intents))
-        taught, sample_of = corpus.labelled(TRAIN), np.zeros(len(corpus.texts), np.int64)
-        taught = taught[corpus.label[taught] == words.label[corpus.text[taught]]]
-        sample_of[corpus.text[taught]] = self.turn_ids[taught]
-        longest = self._strongest(phrases)
-        at = np.flatnonzero(longest >= 0)
-        self._note("example", at, sample_of[words.example(phrases, longest[at])])
-        return self._cue_columns("word", cues, self._strongest(cues)) | self._cue_columns("phrase", phrases, longest)
+        size, words = len(self.corpus.intents), self.words
+        cues, phrases = words.cues(np.arange(size)), words.phrases(size)
+        parts, named = names.name_parts(self.corpus, words)
+        new = self.same_words.witness < 0  # where training has all its words, their labels say more than a part's
+        longest = np.where(new, self._strongest(phrases), -1)
+        part = np.where(new & (longest < 0), self._strongest(parts), -1)
+        example = np.full(len(self.rows), -1)
+        example[longest >= 0], example[part >= 0] = (
+            words.example(phrases, longest[longest >= 0]),
+            named[part[part >= 0]],
+        )
+        self._note_examples(example)
+        columns = self._cue_columns("word", cues, self._strongest(cues)) | self._cue_columns("phrase", phrases, longest)
+        return columns | self._cue_columns("name_part", parts, part)
 
     def unseen(self) -> Columns:
         unseen, text = self.words.unseen(), self.corpus.text[self.rows].tolist()
@@ -158,6 +163,14 @@ class _Gathering:
         """Gives the place in `cues` of each sample's strongest, or -1."""
         chosen = cues.strongest(len(self.corpus.texts))[self.corpus.text[self.rows]]
         return self._unrefuted(chosen, np.append(cues.points_to, -1)[chosen])
+
+    def _note_examples(self, texts: Ints) -> None:
+        """Notes a training sample for each of these texts but -1, that has the text's commonest label."""
+        corpus, taught, at = self.corpus, self.corpus.labelled(TRAIN), np.flatnonzero(texts >= 0)
+        taught = taught[corpus.label[taught] == self.words.label[corpus.text[taught]]]
+        sample_of = np.zeros(len(corpus.texts), np.int64)
+        sample_of[corpus.text[taught]] = self.turn_ids[taught]
+        self._note("example", at, sample_of[texts[at]])
 
     def _cue_columns(self, name: str, cues: Cues, chosen: Ints) -> Columns:
         """Gives the text and the intent of each sample's chosen cue, which is a place in `cues` or -1."""

@@ -39,11 +39,14 @@ def overlaps(corpus: Corpus, rows: Ints, voters: Nearest, wording: Ints) -> Over
 
     One intent overlaps another where the nearest samples of its training samples have the other often, and several
     times as often as by chance. So an intent that takes much of the data, and borders on all, overlaps none. Samples
-    with the same words are left out, since other labels on those are a contradiction.
+    with its own words are left out, since other labels on those are a contradiction, and repeated words count once.
     """
     size, label, each = len(corpus.intents), corpus.label[rows], np.arange(len(rows))
     near = (voters.likeness >= _LEAST_LIKENESS) & (corpus.split[voters.rows] == TRAIN)
-    near &= wording[corpus.text[voters.rows]] != wording[corpus.text[rows], None]
+    said = np.where(near, wording[corpus.text[voters.rows]], -1)
+    near &= said != wording[corpus.text[rows], None]
+    for place in range(1, said.shape[1]):
+        near[:, place] &= (said[:, :place] != said[:, place, None]).all(1)
     near &= (near.cumsum(1) <= NEAREST) & (label != NO_LABEL)[:, None]
     sample, theirs = np.nonzero(near)[0], corpus.label[voters.rows[near]]
     votes = np.zeros((len(rows), size), np.uint8)

@@ -1,16 +1,18 @@
-"""Finds the names that neither training nor a name list has, and the known names that they may be mishearings of."""
+"""Finds new names, the known names that they may be mishearings of, and turns that only look like names."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from analysis.causes.words import Cues
+from analysis.causes.words import Cues, Words, commonest
 from analysis.diagnosis.neighbours import plain
-from gisnn.data.corpus import TRAIN, Corpus
+from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
 from gisnn.spans import Span
-from gisnn.text.keys import Ints, spans
+from gisnn.text.keys import Ints, distinct, find, spans
+from gisnn.text.tokens import MAX_CHARACTERS
 
+_IN_NAMES, _NAMES_COVER = 0.5, 0.5  # shares of a word's uses, and of a text's tokens
 _LEAST_SCORE = 0.8  # of a listed name, which may be of another sort than the span
 _SHORTEST_HOMOPHONE = 3  # a shorter name sounds like another by accident
 _MOST_COST = 6.0  # for each character, in `gisnn.text.sound_distance`; a dearer value is another form of the name
@@ -48,6 +50,34 @@ def cued_intents(corpus: Corpus, rows: Ints, names: Mapping[int, Span], cues: Cu
     outside = (cues.end[cue] <= start[sample]) | (cues.start[cue] >= end[sample])
     agrees = outside & (cues.points_to[cue] == np.append(topics, -1)[label[sample]])
     return np.where(np.bincount(sample[agrees], minlength=len(rows)) > 0, label, -1)
+
+
+def name_parts(corpus: Corpus, words: Words) -> tuple[Cues, Ints]:
+    """Finds the texts that are mostly made of words which other training texts have chiefly inside names.
+
+    Gives the longest such word of each, which points to the intent of those names, and another text with it in a name.
+    """
+    tokens = words.tokens
+    span_at = np.zeros(len(tokens.codes), np.int64)
+    for row, own in corpus.spans.items():
+        origin = tokens.origins[corpus.text[row]]
+        for number, one in enumerate(own if corpus.split[row] == TRAIN else (), 1):
+            span_at[origin + one.start : origin + min(one.end, MAX_CHARACTERS)] = number
+    first, last = (span_at[tokens.starts[token]] for token in (words.first, words.first + words.size - 1))
+    inside = np.flatnonzero((first > 0) & (first == last) & (words.label[words.text] != NO_LABEL))
+    cell = words.word * len(words.label) + words.text
+    named = distinct(cell[inside])
+    word, text = np.divmod(named, len(words.label))
+    intent = commonest(word, words.label[text], words.word.max(initial=0) + 1)
+    named, word, text = (part[words.label[text] == intent[word]] for part in (named, word, text))
+
+    agreeing = np.bincount(word, minlength=len(intent))[words.word] - (find(named, cell) >= 0)
+    at = np.flatnonzero((agreeing >= np.maximum(_IN_NAMES * words.others, 1)) & ~words.is_character)
+    covered = np.bincount(tokens.owner[distinct(spans(words.first[at], words.size[at]))], minlength=len(words.label))
+    at = at[covered[words.text[at]] >= _NAMES_COVER * words.lengths[words.text[at]]]
+    found = words.as_cues(at, intent[words.word[at]], agreeing[at], words.size[at] + agreeing[at] / len(words.label))
+    example = np.searchsorted(word, found.word)
+    return found, text[example + (text[example] == found.text)]
 
 
 def meant_names(

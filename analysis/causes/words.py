@@ -109,8 +109,8 @@ class Words:
         kept |= weak & (self.size[at] >= 3) & (share >= np.maximum(_WEAK_SHARE, usual))
         kept &= surprise >= -np.log(_BY_CHANCE)
         strength = logit(_lower_bound(agreeing, texts)) - logit(usual.clip(min=1 / 3))
-        strength += _A_WHOLE_WORD * ~self._is_character[at]
-        return self._cues(at[kept], points_to[kept], agreeing[kept], strength[kept])
+        strength += _A_WHOLE_WORD * ~self.is_character[at]
+        return self.as_cues(at[kept], points_to[kept], agreeing[kept], strength[kept])
 
     def phrases(self, intents: int) -> Cues:
         """Finds the known word that makes up most of each text, where other training texts have it under one intent.
@@ -124,11 +124,11 @@ class Words:
         at = np.flatnonzero(~single & (covered >= _PHRASE_COVERS) & (self.others > 0))
         points_to, agreeing, _ = self._leaning(at, np.arange(intents))
         texts = self.others[at]
-        best = self._cues(at, points_to, agreeing, covered[at]).strongest(len(self.label))
+        best = self.as_cues(at, points_to, agreeing, covered[at]).strongest(len(self.label))
         best = best[best >= 0]
         best = best[agreeing[best] >= _PHRASE_SHARE * texts[best]]
         best = best[(agreeing[best] > 1) | (covered[at[best]] >= _LONE_PHRASE_COVERS)]
-        return self._cues(at[best], points_to[best], agreeing[best], covered[at[best]])
+        return self.as_cues(at[best], points_to[best], agreeing[best], covered[at[best]])
 
     def example(self, cues: Cues, places: Ints) -> Ints:
         """Gives, for each of these cues, the shortest other training text that has its word and its intent."""
@@ -141,17 +141,18 @@ class Words:
         return taught.row[at[first + (taught.row[at[first]] == cues.text[places])]]
 
     def unseen(self) -> dict[int, str]:
-        """Gives the longest stretch that training lacks, for each text of which training lacks most.
+        """Gives the longest stretch that training lacks, for each text of which it lacks most, or a whole word.
 
         In a script with spaces, a word is known by itself. A Chinese character is known as part of a pair that is.
         """
         tokens, single = self.tokens, self.size == 1
-        whole = ~self._is_character | (self.lengths[self.text] == 1)
+        whole = ~self.is_character | (self.lengths[self.text] == 1)
         seen = (self.others > 0) & np.where(single, whole, self.size == 2)
         lacking = np.zeros(len(tokens.keys), bool)
         lacking[self.first[single]] = True
         lacking[spans(self.first[seen], self.size[seen])] = False
         mostly = np.bincount(tokens.owner, lacking) >= np.maximum(_LEAST_UNSEEN * self.lengths, 1)
+        mostly[tokens.owner[lacking & tokens.in_word[tokens.starts]]] = True
         lacking &= mostly[tokens.owner]
         joined = lacking[1:] & lacking[:-1] & (np.diff(tokens.owner) == 0)
         first = np.flatnonzero(lacking & ~np.append(False, joined))
@@ -163,7 +164,7 @@ class Words:
         return {text: tokens.texts[text][start:end] for text, start, end in zip(*places, strict=True)}
 
     @cached_property
-    def _is_character(self) -> Bools:
+    def is_character(self) -> Bools:
         """Marks the words that are one character of a script without spaces."""
         return (self.size == 1) & ~self.tokens.in_word[self.tokens.starts[self.first]]
 
@@ -178,7 +179,8 @@ class Words:
         usual = np.bincount(own[own >= 0]) / ((own >= 0).sum() + 1)
         return points_to, tops[self.word[at]] - (own[self.text[at]] == points_to), usual[points_to]
 
-    def _cues(self, at: Ints, points_to: Ints, agreeing: Ints, strength: Floats) -> Cues:
+    def as_cues(self, at: Ints, points_to: Ints, agreeing: Ints, strength: Floats) -> Cues:
+        """Makes cues of the words at these places."""
         start, end = self._characters(self.first[at], self.size[at])
         return Cues(self.text[at], self.word[at], start, end, points_to, self.others[at], agreeing, strength)
 

@@ -17,7 +17,8 @@ from db.schema.evidence import evidence
 from db.schema.runs import predictions
 
 _e = evidence.c
-_TEXTS = ("word", "phrase", "new_name", "meant_name", "unseen", "familiarity")
+_INTENTS = ("word_intent_id", "phrase_intent_id", "name_part_intent_id")
+_TEXTS = ("word", "phrase", "name_part", "new_name", "meant_name", "unseen", "familiarity")
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,15 @@ class Facts:
     earlier: Quoted | None  # the turn that tells its intent
     misleading: Quoted | None  # the turn that a misled run followed, where one can be named
     alike: list[Quoted]  # training samples with nearly the same words
-    example: Quoted | None  # a training sample with its `phrase`
+    example: Quoted | None  # a training sample with its `phrase` or its `name_part`
     word_intent: str | None
     phrase_intent: str | None
+    name_part_intent: str | None
     overlapping: str | None  # the intent that overlaps with its label
     figures: dict[str, Any]
     word: str | None
     phrase: str | None
+    name_part: str | None
     new_name: str | None
     meant_name: str | None
     unseen: str | None
@@ -60,7 +63,7 @@ class Facts:
 def facts_about(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int, Facts]:
     """Gives the facts by turn id. A turn that has been deleted since the analysis is left out of them."""
     history = case(*((rule, name) for name, rule in kinds.HISTORY.items())).label("history")
-    named = _e["earlier_turn_id", "earlier_intent_id", "word_intent_id", "phrase_intent_id", "figures", *_TEXTS]
+    named = _e["earlier_turn_id", "earlier_intent_id", "figures", *_INTENTS, *_TEXTS]
     query = joined(dataset, run, turns.c.id, turns.c.dialogue_id, history, kinds.own_alone.label("alone"), *named)
     query = query.add_columns(kinds.overlapping.label("overlapping"))
     with dataset.store.read() as connection:
@@ -87,7 +90,7 @@ def facts_about(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int
             misleading,
             [quoted[id] for id in figures.get("alike", ()) if id in quoted and quoted[id].label],
             next((quoted[id] for id in figures.get("example", ()) if id in quoted), None),
-            *map(names.get, (row.word_intent_id, row.phrase_intent_id, row.overlapping)),
+            *(names.get(getattr(row, name)) for name in (*_INTENTS, "overlapping")),
             figures=figures,
             **{name: getattr(row, name) for name in _TEXTS},
         )

@@ -117,8 +117,8 @@ def _contradicted(sample: Sample, facts: Facts, _run: Run) -> Told:
     if rival is None:  # a label has changed since the kinds were read
         return Message("Training had these words under another label."), {}
     sentence = Message(
-        "Training labels “{text}” as {other}. Samples there with nearly these words: {against} as {other}, and "
-        "{agreeing} as {label}.",
+        "Training labels “{text}” as {other}. Among like samples with nearly these words, {other} has {against} and "
+        "{label} has {agreeing}.",
         text=shortened(rival.text),
         other=IntentName(rival.label),
         label=IntentName(sample.label),
@@ -153,32 +153,44 @@ def _unknown_name(_sample: Sample, facts: Facts, _run: Run) -> Told:
 
 
 def _strong_word(_sample: Sample, facts: Facts, _run: Run) -> Told:
-    agreeing, texts = facts.figures["word"]
+    values, evidence = _counted(facts.word, facts.word_intent, facts.figures["word"])
     sentence = Message(
-        "“{word}” points to {other} more strongly than any of its words points elsewhere: {agreeing} of the {texts} "
-        "other training texts with it are that.",
-        word=shortened(facts.word or ""),
-        other=IntentName(facts.word_intent),
-        agreeing=f"{agreeing:,}",
-        texts=f"{texts:,}",
+        "Its most telling word is “{words}”, and {agreeing} of the {texts} other training texts with it are {other}.",
+        **values,
     )
-    return sentence, {"word": facts.word, "intent": facts.word_intent, "texts": texts, "agreeing": agreeing}
+    return sentence, {"word": facts.word} | evidence
 
 
 def _lookalike(_sample: Sample, facts: Facts, _run: Run) -> Told:
-    (agreeing, texts), example = facts.figures["phrase"], facts.example
-    said = [
-        Message(
-            "Most of it is “{phrase}”, which other training texts have as {other}: {agreeing} of {texts}.",
-            phrase=shortened(facts.phrase or ""),
-            other=IntentName(facts.phrase_intent),
-            agreeing=f"{agreeing:,}",
-            texts=f"{texts:,}",
-        ),
-        *([Message("One is “{text}”.", text=shortened(example.text))] if example else []),
-    ]
-    evidence = {"phrase": facts.phrase, "intent": facts.phrase_intent, "texts": texts, "agreeing": agreeing}
-    return sentences(said), evidence | {"example": example and example.as_json()}
+    values, evidence = _counted(facts.phrase, facts.phrase_intent, facts.figures["phrase"])
+    sentence = Message(
+        "Most of it is “{words}”, which training has as {other} in {agreeing} of {texts} texts.", **values
+    )
+    return _with_example(sentence, {"phrase": facts.phrase} | evidence, facts.example)
+
+
+def _name_like(_sample: Sample, facts: Facts, _run: Run) -> Told:
+    values, evidence = _counted(facts.name_part, facts.name_part_intent, facts.figures["name_part"])
+    sentence = Message(
+        "It is mostly made of parts of names: training has “{words}” inside a name of {other} in {agreeing} of {texts} "
+        "texts.",
+        **values,
+    )
+    return _with_example(sentence, {"word": facts.name_part} | evidence, facts.example)
+
+
+def _counted(words: str | None, intent: str | None, counts: list[int]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Gives the values of a sentence about words that go with an intent in training, and the same for JSON."""
+    agreeing, texts = counts
+    values = {"words": shortened(words or ""), "other": IntentName(intent)}
+    values |= {"agreeing": f"{agreeing:,}", "texts": f"{texts:,}"}
+    return values, {"intent": intent, "agreeing": agreeing, "texts": texts}
+
+
+def _with_example(sentence: str, evidence: dict[str, Any], example: Quoted | None) -> Told:
+    if example:
+        sentence = sentences([sentence, Message("See “{text}”.", text=shortened(example.text))])
+    return sentence, evidence | {"example": example and example.as_json()}
 
 
 def _few_examples(sample: Sample, facts: Facts, _run: Run) -> Told:
@@ -207,7 +219,7 @@ def _overlap(sample: Sample, facts: Facts, _run: Run) -> Told:
 def _unfamiliar(_sample: Sample, facts: Facts, _run: Run) -> Told:
     if facts.unseen:
         sentence = Message(
-            "Most of its words are new: no other training text has “{text}”.", text=shortened(facts.unseen)
+            "No other training text has “{text}”, and no familiar word points to its label.", text=shortened(facts.unseen)
         )
     else:  # The evidence is from release 0.4.0.
         sentence = Message("No training sample is more than {likeness} like it.", likeness=f"{facts.familiarity:.0%}")
@@ -233,6 +245,7 @@ _WORDINGS: dict[str, Callable[[Sample, Facts, Run], Told]] = {
     "unknown_name": _unknown_name,
     "strong_word": _strong_word,
     "lookalike": _lookalike,
+    "name_like": _name_like,
     "few_examples": _few_examples,
     "overlap": _overlap,
     "unfamiliar": _unfamiliar,

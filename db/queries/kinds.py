@@ -137,6 +137,7 @@ RULES: dict[str, ColumnElement[bool]] = {
     "unknown_name": _name_decides & _e.meant_name.is_(None),
     "strong_word": _pulls_to(_e.word_intent_id),
     "lookalike": _pulls_to(_e.phrase_intent_id),
+    "name_like": _uncued & _pulls_to(_e.name_part_intent_id),
     "few_examples": _label == _e.scarce_intent_id,
     "overlap": _pulls_to(overlapping),
     "unfamiliar": _uncued & case((examined, _e.unseen.is_not(None)), else_=unlike),

@@ -34,11 +34,13 @@ evidence = Table(
     Column("cued_intent_id", Integer),  # its label, if a word outside `new_name` points to that
     Column("word_intent_id", Integer),  # the intent that `word` points to
     Column("phrase_intent_id", Integer),  # the intent that training has for `phrase`
+    Column("name_part_intent_id", Integer),  # the intent whose names have `name_part`
     Column("scarce_intent_id", Integer),  # its label, if training had few samples of that
     Column("overlap_intent_id", Integer),  # two intents that overlap, and that it lies between
     Column("second_overlap_intent_id", Integer),
     Column("word", Text),  # the word or phrase in it that points most strongly to one intent
     Column("phrase", Text),  # words that make up most of it, and that other training texts have too
+    Column("name_part", Text),  # the longest of its words, where most of them are parts of names in training
     Column("new_name", Text),  # a name in it that neither training nor a name list has
     Column("meant_name", Text),  # a known name that sounds like `new_name`
     Column("unseen", Text),  # words in it that training lacks, where they make up most of it

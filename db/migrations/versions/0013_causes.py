@@ -15,6 +15,7 @@ _NUMBERS = (
     "cued_intent_id",
     "word_intent_id",
     "phrase_intent_id",
+    "name_part_intent_id",
     "scarce_intent_id",
     "overlap_intent_id",
     "second_overlap_intent_id",
@@ -24,7 +25,7 @@ _NUMBERS = (
 def upgrade() -> None:
     for name in _NUMBERS:
         op.add_column("evidence", sa.Column(name, sa.Integer()))
-    for name in ("word", "phrase", "new_name", "meant_name", "unseen"):
+    for name in ("word", "phrase", "name_part", "new_name", "meant_name", "unseen"):
         op.add_column("evidence", sa.Column(name, sa.Text()))
     op.add_column("evidence", sa.Column("figures", sa.JSON(none_as_null=True)))
     op.create_table(

@@ -4,7 +4,10 @@ The new labels are not there to be tried. A fix for one intent or phrase borrows
 sort. A general one withholds labels that were chosen the same way, and measures what they bought.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from math import log2
 
 import numpy as np
 from scipy.special import expit
@@ -21,15 +24,17 @@ from gisnn.text.keys import Bools, Floats, Ints
 _INTENTS, _WORDS = 4, 3  # how many of each get a fix
 _BORROWED = (5, 100)  # the fewest and the most validation samples that a trial borrows
 _UNTRIED = 20  # the examples that are asked for where there are too few to borrow
-_BATCH = (20, 500)  # the fewest and the most samples in a general fix, which otherwise adds a fifth to the labels
+_BATCH = (20, 1000)  # the fewest and the most samples in a general fix, which otherwise adds a fifth to the labels
 _LABELS_TO_WITHHOLD = 20
 _UNSURE = 1.0  # the lead of the best score under which an error may yield to more labels
 
 
-def for_intents(found: Findings, phrases: Phrases) -> Iterator[Candidate]:
+def for_intents(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> Iterator[Candidate]:
     """Proposes examples of the intents that are missed far more in validation than out of fold, or that have few."""
-    trials, label = found.trials, found.label
-    missed, splits = trials.out_of_fold.argmax(1) != label, (trials.validation, trials.training)
+    trials, label, answer = found.trials, found.label, found.trials.out_of_fold.argmax(1)
+    missed, splits = answer != label, (trials.validation, trials.training)
+    for pattern in patterns:
+        missed &= ~(pattern.has & (answer == pattern.intent))
     shifted = [
         intent
         for intent in commonest(label[found.wrong & trials.validation].tolist(), len(trials.corpus.intents))
@@ -39,71 +44,75 @@ def for_intents(found: Findings, phrases: Phrases) -> Iterator[Candidate]:
     for intent in list(dict.fromkeys([*shifted, *scarce]))[:_INTENTS]:
         phrase = phrases.relied_on(intent)
         without = ~phrases.having(phrase) if phrase else np.ones(len(label), bool)
-        about = {"phrase": phrase, "lacking": bool(phrase)}
-        yield _examples(found, "add_examples", intent, lambda given, own=intent: given == own, without, about)  # type: ignore[misc]
+        yield _examples(found, intent, without, {"phrase": phrase, "lacking": bool(phrase)}, counter=False)
 
 
 def for_phrases(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> Iterator[Candidate]:
     """Proposes counter-examples to the patterns, and to the strong words behind the most errors."""
-    evidence, errors = found.evidence, found.errors("strong_word")
-    words = [(word.lower(), int(own)) for word, own in zip(evidence.word[errors], evidence.word_intent[errors])]  # noqa: B905
-    listed = [(one.phrase, one.intent) for one in patterns] + commonest(words, _WORDS)
-    for phrase, intent in dict.fromkeys(listed):
-        is_wanted: Callable[[Ints], Bools] = lambda given, own=intent: given != own  # type: ignore[misc]  # noqa: E731
-        yield _examples(found, "add_counter_examples", intent, is_wanted, phrases.having(phrase), {"phrase": phrase})
+    evidence, rows = found.evidence, np.flatnonzero(found.errors("strong_word"))
+    words = [(evidence.word[row].lower(), int(evidence.word_intent[row])) for row in rows]
+    for phrase, intent in dict.fromkeys([*((one.phrase, one.intent) for one in patterns), *commonest(words, _WORDS)]):
+        yield _examples(found, intent, phrases.having(phrase), {"phrase": phrase}, counter=True)
 
 
 def in_general(found: Findings) -> Candidate:
     """Proposes the most informative unlabelled samples or, where there are next to none, any new ones."""
     trials = found.trials
     labelled, pool = int(trials.training.sum()), np.flatnonzero(trials.unlabelled)
-    count, at_hand = int(np.clip(round(labelled / 5, -1), *_BATCH)), len(pool) >= 2 * LEAST
-    count = min(count, len(pool)) if at_hand else count
-    # The trial is a smaller copy of the fix, with the same proportion of labels, unlabelled samples and new labels.
-    hidden_share = min((len(pool) if at_hand else count) / (labelled + (len(pool) if at_hand else count)), 0.5)
+    count, unsure = int(np.clip(round(labelled / 5, -1), *_BATCH)), margins(trials.out_of_fold) < _UNSURE
+    if len(pool) < 2 * LEAST:
+        # What so few labels buy is lost in the noise. Each doubling buys about as much, so half are withheld.
+        trial, share = partial(_without_half, trials), log2(1 + count / labelled)
+        fix = Candidate("add_examples", count, unsure, about={"trial": "halved"}, trial=trial, share=share)
+    else:
+        work = _informative(trials, trials.before(ALL), pool, count)
+        trial = partial(_with_informative, trials, min(len(pool) / (labelled + len(pool)), 0.5), len(work) / labelled)
+        aimed = trials.resembling(work, unsure & found.wrong)
+        fix = Candidate("label", len(work), aimed, about={"trial": "withheld"}, work=work, trial=trial)
+    return fix if labelled >= _LABELS_TO_WITHHOLD else replace(fix, trial=None)
 
-    def trial(fold: int) -> Answers:
-        full, dialogue, judges = trials.taught(fold), trials.corpus.dialogue, trials.judges(fold)
-        hidden = (np.random.default_rng(fold).random(dialogue[-1] + 1) < hidden_share)[dialogue] & (full != NO_LABEL)
-        label = np.where(hidden, NO_LABEL, full)
-        before, after = trials.scores(label), trials.before(fold)
-        if at_hand:
-            asked = round(count * (label != NO_LABEL).sum() / labelled)
-            chosen = _informative(trials, before, np.flatnonzero(hidden), asked)
-            label[chosen] = full[chosen]
-            after = trials.scores(label)
-        return before[judges].argmax(1), after[judges].argmax(1)
 
-    aimed, tried = margins(trials.out_of_fold) < _UNSURE, labelled >= _LABELS_TO_WITHHOLD
-    work = _informative(trials, trials.before(ALL), pool, count) if at_hand else pool[:0]
-    aimed = trials.resembling(work, aimed & found.wrong) if at_hand else aimed
-    about = {"trial": "withheld"} if tried else {}
-    return Candidate(
-        "label" if at_hand else "add_examples", count, aimed, (), about, work, trial=trial if tried else None
-    )
+def _without_half(trials: Trials, fold: int) -> Answers:
+    before = trials.scores(np.where(_withheld(trials, fold, 0.5), NO_LABEL, trials.taught(fold)))
+    return before[trials.judges(fold)].argmax(1), trials.before(fold)[trials.judges(fold)].argmax(1)
+
+
+def _with_informative(trials: Trials, share: float, growth: float, fold: int) -> Answers:
+    """Tries a smaller copy of the fix: it withholds that `share` of the labels, and lets the others grow as much."""
+    hidden = _withheld(trials, fold, share)
+    label = np.where(hidden, NO_LABEL, trials.taught(fold))
+    before = trials.scores(label)
+    chosen = _informative(trials, before, np.flatnonzero(hidden), round(growth * (label != NO_LABEL).sum()))
+    label[chosen] = trials.corpus.label[chosen]
+    return before[trials.judges(fold)].argmax(1), trials.scores(label)[trials.judges(fold)].argmax(1)
+
+
+def _withheld(trials: Trials, fold: int, share: float) -> Bools:
+    """Marks the training labels of that share of the dialogues outside the fold."""
+    dialogue = trials.corpus.dialogue
+    drawn = np.random.default_rng([1, fold]).random(dialogue[-1] + 1) < share
+    return drawn[dialogue] & trials.training & trials.outside(fold)
 
 
 def _informative(trials: Trials, scores: Floats, pool: Ints, count: int) -> Ints:
     """Chooses as the Label page's default queue does, with the confidence of the n-gram model."""
     lead = margins(scores[pool])
-    least = np.argsort(lead, kind="stable")[:CANDIDATES]
+    least = np.argsort(lead, kind="stable")[: max(CANDIDATES, 2 * count)]
     if not len(least):
         return pool
     return pool[least[informative(expit(3 * lead[least]).tolist(), trials.corpus.texts_at(pool[least]), count)]]
 
 
-def _examples(
-    found: Findings, action: str, intent: int, is_wanted: Callable[[Ints], Bools], worded: Bools, about: dict
-) -> Candidate:
-    """Proposes samples that are so `worded`, and whose intent `is_wanted`."""
-    trials, rng = found.trials, np.random.default_rng(0)
-    wanted = worded & is_wanted(found.label) & trials.labelled
+def _examples(found: Findings, intent: int, worded: Bools, about: dict, *, counter: bool) -> Candidate:
+    """Proposes samples that are so `worded`, and are of the intent or, as `counter`-examples, of any other."""
+    trials, rng, action = found.trials, np.random.default_rng(0), "add_counter_examples" if counter else "add_examples"
+    wanted = worded & ((found.label == intent) != counter) & trials.labelled
     stand_ins = rng.permutation(np.flatnonzero(wanted & trials.validation))
     count = min(len(stand_ins) * (FOLDS - 1) // FOLDS, _BORROWED[1])
     tried = count >= _BORROWED[0]
     count = count if tried else _UNTRIED
     work = np.flatnonzero(trials.unlabelled & worded)
-    work = rng.permutation(work[is_wanted(trials.with_validation[work])])[:count] if len(work) else work
+    work = rng.permutation(work[(trials.with_validation[work] == intent) != counter])[:count] if len(work) else work
     if len(work) >= max(count / 2, _BORROWED[0]):
         action, count = "label", len(work)
     else:
@@ -114,6 +123,6 @@ def _examples(
         label[borrowed] = found.label[borrowed]
         return trials.with_labels(fold, label)
 
-    aimed = wanted & (found.answer == intent) if about["phrase"] and not about.get("lacking") else wanted
-    about = about | {"trial": "borrowed"} if tried else about
+    aimed = wanted & (found.answer == intent) if counter else wanted
+    about = about | {"trial": "borrowed"}
     return Candidate(action, count, aimed, (intent,), about, work, trial=trial if tried else None)

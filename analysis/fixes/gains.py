@@ -53,4 +53,5 @@ def forecast(changes: Ints, dialogues: Ints, *, trials: int, scale: float = 1) -
     luck = error * max(normal.inv_cdf(trials / (trials + 1)), 1)
     gain = mean * (1 - (luck / mean) ** 2) if abs(mean) > luck else 0
     half = hypot(error * normal.inv_cdf(1 - _LEVEL / 2 / trials), TRANSFER * gain)
+    gain = gain if gain > 0 or mean + half < 0 else 0  # the worst of several trials looks worse than it is, too
     return Forecast(*(round(float(value), 4) + 0.0 for value in (gain, max(mean - half, -1), min(mean + half, 1))))

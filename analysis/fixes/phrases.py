@@ -3,6 +3,7 @@
 A fault that is consistent throughout training shows in no out-of-fold answer and no contradiction. It shows only here.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from scipy import sparse
 from scipy.stats import hypergeom
 
 from analysis.fixes.candidates import LEAST, Findings
+from analysis.fixes.gains import excess
 from analysis.fixes.trials import ALL
 from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
@@ -20,6 +22,8 @@ from gisnn.text.tokens import tokenize
 _TOKENS = 4  # in the longest phrase
 _LEVEL = 0.01  # for all the phrases together
 _MOST = 4
+_SURPLUS = 2  # standard errors by which training has more of a pattern than validation has
+_SHORT = 0.3  # of its share in validation, under which an intent is short in training
 _TYPICAL, _ATYPICAL = 0.7, 0.35  # shares of an intent's training and validation samples that have a phrase
 
 
@@ -71,7 +75,7 @@ class Phrases:
             one = pattern(*pairs[place].tolist())
             aimed = errors & one.has & (answer == one.intent)
             if aimed.sum() >= max(LEAST, missed[*pairs[place]] / 2) and len(found) < _MOST:
-                found.append(one)
+                found += [] if self._is_shortage(one, aimed) else [one]
                 errors = errors & ~aimed
         return found
 
@@ -87,12 +91,18 @@ class Phrases:
         gap = (shares[0] - shares[1]).round(2)
         return max(((gap[at], len(phrases[at]), phrases[at]) for at in typical), default=(0, 0, ""))[2]
 
+    def _is_shortage(self, pattern: Pattern, errors: Bools) -> bool:
+        """Says whether a phrase only seems to mean its intent, since training lacks the intent that the errors have."""
+        trials, label = self.found.trials, self.found.label
+        if excess(pattern.has & (label == pattern.intent), trials.training, trials.validation) >= _SURPLUS:
+            return False
+        lacking = label == np.bincount(label[errors]).argmax()
+        return bool(lacking[trials.training].mean() < _SHORT * lacking[trials.validation].mean())
+
     def _table(self, rows: Ints) -> tuple[list[str], sparse.csr_matrix]:
         """Gives the phrases that several of these rows have, and a matrix [rows of the corpus, phrases] of ones."""
-        text, seen = self.found.trials.corpus.text, dict[str, int]()
-        for own in text[rows].tolist():
-            for phrase in self._phrases[own]:
-                seen[phrase] = seen.get(phrase, 0) + 1
+        text = self.found.trials.corpus.text
+        seen = Counter(phrase for own in text[rows].tolist() for phrase in self._phrases[own])
         phrases = sorted(phrase for phrase, count in seen.items() if count >= LEAST)
         places = {phrase: place for place, phrase in enumerate(phrases)}
         cells = [(at, places[one]) for at, own in enumerate(self._phrases) for one in own if one in places]

@@ -53,7 +53,7 @@ def _candidates(found: Findings) -> Iterator[Candidate | None]:
     yield from (relabelling.mislabelled(found, pattern) for pattern in patterns)
     yield from relabelling.suspects(found)
     yield from relabelling.contradictions(found)
-    yield from examples.for_intents(found, phrases)
+    yield from examples.for_intents(found, phrases, patterns)
     yield from examples.for_phrases(found, phrases, patterns)
     yield examples.in_general(found)
     yield from unknown_names(found)
@@ -72,7 +72,7 @@ def _tried(found: Findings, candidate: Candidate, count: int) -> Tried:
     if candidate.trial and trials.folds:
         changes, missed = trials.changes(candidate.trial, candidate.judged_by)
         judges = judging(changes, *splits)
-        scale = _scale(found, candidate, missed, judges)
+        scale = candidate.share * _scale(found, candidate, missed, judges)
         result = forecast(changes[judges], trials.corpus.dialogue[judges], trials=count, scale=scale)
     answered = judges & found.counted
     own = np.flatnonzero(errors & answered)
@@ -96,10 +96,12 @@ def _rank(tried: Tried) -> tuple[int, float, float]:
 
 
 def _repeats(one: Tried, better: Tried) -> bool:
-    """Says whether a better fix has most of this one's samples, or is a particular fix for most of its errors."""
+    """Says whether a better fix has most of this one's samples, is the same at another size, or has its errors."""
     work = one.candidate.work
     if len(work) and np.isin(work, better.candidate.work).mean() >= _REPEATED:
         return True
+    if one.candidate.is_general and better.candidate.is_general:
+        return one.candidate.action == better.candidate.action
     particular = not one.candidate.is_general and not better.candidate.is_general
     gains = better.forecast is not None and better.forecast.gain > 0
     return particular and gains and bool(np.isin(one.errors, better.errors).mean() >= _REPEATED)

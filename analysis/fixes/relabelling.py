@@ -17,6 +17,7 @@ from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
 
 _PAIRS, _PAIR_SUSPECTS = 3, 10  # how many pairs of intents get a fix of their own, and from how many suspects
+_PLAIN = 0.5  # the lead of the suggested label's score over the label's, from which that is tried as well
 _TEXTS = 2  # how many contradicted texts do
 _MERGES = 2
 _AGREED = 0.6  # the share of a pattern's samples whose other words must fit the new label
@@ -67,6 +68,11 @@ def suspects(found: Findings) -> Iterator[Candidate | None]:
         return _relabelling(found, "relabel", proposed, aimed, pair)
 
     yield candidate(listed, ())
+    # The doubts assume that few labels are wrong. Where many are, far more of them are plainly so.
+    scores, rows = trials.out_of_fold, np.arange(len(label))
+    plain_ones = trials.training & (suggested != NO_LABEL) & (scores[rows, suggested] - scores[rows, label] >= _PLAIN)
+    if (listed | plain_ones).sum() >= 2 * listed.sum():
+        yield candidate(listed | plain_ones, ())
     pairs = list(zip(label[listed].tolist(), suggested[listed].tolist(), strict=True))
     for old, new in commonest(pairs, _PAIRS, _PAIR_SUSPECTS):
         if (chosen := listed & (label == old) & (suggested == new)).sum() < listed.sum():

@@ -12,8 +12,8 @@ from db.schema.data import dialogues, turns
 from db.schema.fixes import fix_samples, fixes, plans
 
 Action = Literal["relabel", "settle", "label", "add_examples", "add_counter_examples", "add_names", "add_list", "merge"]
-Trial = Literal["applied", "borrowed", "withheld"]
-"""A trial makes the change itself, borrows validation samples in place of new ones, or withholds existing labels."""
+Trial = Literal["applied", "borrowed", "withheld", "halved"]
+"""A trial makes the change itself, borrows validation samples in place of new ones, or withholds some labels."""
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,8 @@ def trial(fix: Proposal) -> str:
         how = Message("The trial learned from other validation samples in place of the new ones.")
     elif fix.trial == "withheld":
         how = Message("The trial withheld labels that were chosen the same way, and measured what they bought.")
+    elif fix.trial == "halved":
+        how = Message("The trial withheld half of the labels, and scaled what they bought to this many more.")
     elif fix.action == "add_names":
         how = Message("The trial took no name from the samples that judged it.")
     elif fix.action == "merge":

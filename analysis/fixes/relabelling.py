@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.diagnosis.neighbours import plain
+from analysis.causes.contradictions import wordings
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.phrases import Pattern
 from analysis.fixes.trials import ALL, Answers
@@ -82,11 +82,10 @@ def suspects(found: Findings) -> Iterator[Candidate | None]:
 def contradictions(found: Findings) -> Iterator[Candidate | None]:
     """Proposes, for words that training labels in several ways whatever the history, the label that most have."""
     trials, label, kinds, corpus = found.trials, found.label, found.evidence.kinds, found.trials.corpus
-    spellings, group = np.unique([plain(text) for text in corpus.texts], return_inverse=True)
-    group, voters = group[corpus.text], trials.training & ~kinds["needs_context"]
+    group, voters = wordings(corpus.texts)[corpus.text], trials.training & ~kinds["needs_context"]
 
     def majority(fold: int) -> Ints:
-        rows, votes = voters & trials.outside(fold), np.zeros((len(spellings), len(corpus.intents)), np.int32)
+        rows, votes = voters & trials.outside(fold), np.zeros((group.max() + 1, len(corpus.intents)), np.int32)
         np.add.at(votes, (group[rows], label[rows]), 1)
         winner = np.where(2 * votes.max(1) > votes.sum(1), votes.argmax(1), NO_LABEL)[group]
         return np.where(rows & kinds["contradicted"] & (winner != label), winner, NO_LABEL)

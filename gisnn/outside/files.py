@@ -1,18 +1,20 @@
 """Reads a file of predictions: a table, or JSON records with a sample or a dialogue each."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from gisnn.bulk import without_gc
 from gisnn.formats import archives, limits, other_kinds, values
 from gisnn.formats.json_records import load_records
-from gisnn.formats.labels import intent_of
+from gisnn.formats.labels import intent_of, is_plain
 from gisnn.formats.reading import Option, Reading, ReadOptions
 from gisnn.formats.source import Place, Record, Source
 from gisnn.formats.tables import delimited, excel
 from gisnn.formats.tables.columns import find_column, guess_column, plain_name, purpose_of
 from gisnn.formats.tables.flat import keys_of
+from gisnn.formats.tables.header import SURPLUS
 from gisnn.formats.tables.ordering import turn_number
 from gisnn.formats.tools import detection
 from gisnn.formats.values import Refusal, listed
@@ -27,6 +29,7 @@ _NAMES = {
     "probabilities": "probabilities probs intentranking",
 }
 _IDS = ("id", "编号")
+_NO_OPTIONS = Source(b"", "", ReadOptions())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +50,6 @@ class Predicted:
 
     source: Source
     column: str = ""  # that the answers are from
-    places: list[Place] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)  # of the dialogues
     turns: list[int | None] = field(default_factory=list)
     texts: list[str | None] = field(default_factory=list)
@@ -73,12 +75,20 @@ def answer_in(source: Source, predicted: Any, confidence: Any, probabilities: An
     """Gives the name and the confidence in one row's cells, or None if the row has no answer."""
     if isinstance(predicted, dict) and "name" in predicted:  # as Rasa gives it
         return answer_of({"intent": predicted})[:2] if predicted["name"] else None
-    name = as_intent_name(intent_of(source, predicted))
+    name = (type(predicted) is str and _plain_name(predicted)) or as_intent_name(intent_of(source, predicted))
     if values.is_blank(probabilities):
         return (name, as_confidence(confidence)) if name else None
-    if name and isinstance(probabilities, dict) and name in probabilities:  # the others need not be read
-        probabilities = {name: probabilities[name]}
+    if isinstance(probabilities, dict) and set(map(type, probabilities.values())) == {float}:  # the usual case, quickly
+        best = name or max(probabilities, key=probabilities.__getitem__)
+        if _plain_name(best) == best and best in probabilities and confidence is None:
+            return best, as_confidence(probabilities[best])
     return answer_from(name, confidence, probabilities)[:2]
+
+
+@lru_cache(maxsize=2 * MAX_NAMES)
+def _plain_name(cell: str) -> str | None:
+    """Gives the name in a cell that needs no closer look. A file has few different ones."""
+    return as_intent_name(cell) if is_plain(_NO_OPTIONS, cell.strip()) else None
 
 
 @without_gc()
@@ -106,23 +116,33 @@ def read_predictions(data: bytes, name: str, given: Columns = Columns()) -> Pred
 
 
 def _add(found: Predicted, place: Place, record: dict[str, Any], keys: list[Any]) -> None:
-    for cell in record.values():
-        if isinstance(cell, Refusal):
-            raise cell
-    id, turn, text, *said = (record.get(key) if key else None for key in keys)
-    if (answer := answer_in(found.source, *said)) is None:
-        if record.get("speaker") != "system" and record.get("target") not in (False, "false", "False"):
+    if SURPLUS in record and isinstance(record[SURPLUS], Refusal):
+        raise record[SURPLUS]
+    id, turn, text, predicted, confidence, probabilities = cells = list(map(record.get, keys))
+    if Refusal in map(type, cells):
+        raise next(cell for cell in cells if isinstance(cell, Refusal))
+    if (answer := answer_in(found.source, predicted, confidence, probabilities)) is None:
+        if not _is_history(record):
             found.source.note_count("Rows without a prediction", place)
         return
     if (id := values.as_joining_id(id)) is None:
         raise Refusal("the id is empty.")
-    number = turn if type(turn) is int else None if values.is_blank(turn) else turn_number(turn)
-    found.places.append(place)
+    if type(turn) is not int:
+        turn = _turn_number(turn) if type(turn) is str else None if turn is None else turn_number(turn)
     found.ids.append(id)
-    found.turns.append(number)
+    found.turns.append(turn)
     found.texts.append(text if isinstance(text, str) and text.strip() else None)
     found.names.append(answer[0])
     found.confidences.append(answer[1])
+
+
+def _is_history(record: dict[str, Any]) -> bool:
+    return record.get("speaker") == "system" or record.get("target") in (False, "false", "False")
+
+
+@lru_cache(maxsize=1024)
+def _turn_number(cell: str) -> int | None:
+    return turn_number(cell) if cell.strip() else None
 
 
 def _load(source: Source) -> tuple[Source, list[Record], list[str]]:
@@ -190,5 +210,4 @@ def _choose(source: Source, columns: list[str], given: Columns) -> dict[str, str
         raise source.error(
             "no column has the dialogues' `id`. Give {option} one of: {columns}.", option=option, **lacking
         )
-    source.options = replace(source.options, wide_columns=None)
     return chosen

@@ -13,7 +13,6 @@ from gisnn.dialogue import DialogueLike, Speaker
 from gisnn.errors import InputError
 from gisnn.outside.answers import Answer
 from gisnn.outside.origin import MAX_NAMES, Origin
-from gisnn.outside.removal import explain_by_removal
 from gisnn.predictor import Capabilities, predict_many
 from gisnn.results import Explanation, Prediction, Scores
 from gisnn.text.keys import Floats, Ints
@@ -82,6 +81,8 @@ class OutsideModel:
         self, turns: DialogueLike, *, attribution: bool = True, forced_gate: float | None = None
     ) -> Explanation:
         """Asks again with each turn and, unless that is declined, each character removed."""
+        from gisnn.outside.removal import explain_by_removal  # here, since it loads the readings of characters
+
         return explain_by_removal(self, turns, attribution=attribution)
 
     def score(

@@ -30,10 +30,15 @@ def print_json(values: Iterable[object]) -> None:
     sys.stdout.writelines(f"{encode(value)}\n" for value in values)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Prints a Markdown table, aligned for a terminal. Control characters in users' text are spelled out."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, ragged: bool = False) -> None:
+    """Prints a Markdown table, aligned for a terminal. Control characters in users' text are spelled out.
+
+    With `ragged`, the last column is left unpadded, as suits one of sentences.
+    """
     lines = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    if ragged:
+        widths[-1] = _width(header[-1])
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
         print("|", *(f"{cell}{' ' * (width - _width(cell))} |" for cell, width in zip(line, widths, strict=True)))

@@ -9,11 +9,10 @@ from db.schema.serving import servings, verdicts
 
 
 def record_serving(dataset: Dataset, run: Run) -> None:
-    """Serves the run at a person's request. That ends its verdict, and the guard then measures from this run."""
+    """Serves the run at a person's request. The guard then measures from this run."""
     with dataset.store.write() as connection:
         now = serving_in(connection, dataset.id)
         if not now or now.run_id != run.id:
-            connection.execute(delete(verdicts).filter_by(run_id=run.id))
             set_about(connection, run.id, kept=True)
             went_back = now is not None and run.id < now.run_id
             _begin(connection, dataset, run.id, chosen=went_back or bool(run.about.outside), best_run=run.id)

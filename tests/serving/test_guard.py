@@ -45,7 +45,7 @@ def test_small_falls_cannot_add_up(validated):
     with validated.store.read() as connection:
         assert needed_for_serving(connection, validated.id) == {2, 3, 5}
     serve(validated, 4)  # A person accepts the fall, and the guard measures from there.
-    assert (judged(validated, 10).outcome, 4 in verdicts_of(validated)) == ("passed", False)
+    assert judged(validated, 10).outcome == "passed"
 
 
 def test_with_little_validation_a_run_is_served_with_a_warning_unless_it_is_far_worse(trained):
@@ -153,6 +153,6 @@ def test_the_commands_say_what_is_served_and_why(trained, gisnn, tmp_path):
     assert (active.lines[0]["intent"], "--served" in active.err) == ("call", True)
     assert gisnn("predict", texts, "--served").lines[0]["intent"] == "music"
     assert "No earlier run" in gisnn("model", "serve", "--back").err
-    assert gisnn("model", "serve", 2).out == "The API answers with run 2.\n"
+    assert gisnn("model", "serve", 2).out.startswith("The API answers with run 2. Somebody served it though")
     assert "The API answers with run 2, not with run 1" in gisnn("model", "activate", 1).err
     assert gisnn("model", "serve", "--back").out.startswith("The API answers with run 1. Somebody chose it")

@@ -62,7 +62,11 @@ def standing_message(run: Run, now: Serving | None, verdict: Verdict | None) -> 
     if run.id == now.run_id and now.chosen:
         parts.append(Message("Somebody chose it, so automatic retraining leaves it in place."))
     elif run.id == now.run_id and verdict and verdict.reason:
+        if verdict.outcome == "held":
+            parts.append(Message("Somebody served it though it was held back."))
         parts.append(verdict.reason)
+    elif run.id > now.run_id and not verdict and not run.about.outside:
+        parts.append(Message("Run {run} has not been compared with it.", run=run.id))
     return sentences(parts)
 
 

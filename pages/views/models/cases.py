@@ -45,7 +45,7 @@ def dialogue_button(context: Context, turns: Sequence[Turn]) -> None:
 
 def _toggle(context: Context, case: Case | None, add: Callable[[], object], key: str) -> None:
     if case:
-        said = _("Must pass as {intent}.", intent=context.colours.title(case.intent))
+        said = _("Must pass as “{intent}”.", intent=context.colours.title(case.intent))
         if case.from_test:
             said = sentences([said, _("From the test split, so it holds no run back.")])
         with st.container(width="content"):
@@ -72,7 +72,7 @@ def cases_card(context: Context, runs: Sequence[Run]) -> None:
         known.sort(key=lambda case: (case.id not in failing, -case.id))
         chosen = next((case for case in known if case.id == address.number("case")), known[0])
         served = next((run.id for run in runs if run.served), None)
-        values = {"cases": known, "results": results, "served": served, "open": chosen.id}
+        values = {"cases": known, "results": results, "served": served, "failing": failing, "open": chosen.id}
         picker(render("models/cases", colours=context.colours, **values), partial(address.put, "case"), key="cases")
         with st.container(horizontal=True, vertical_alignment="center"):
             download_button(_("Download the cases"), lambda: cases.export_cases(dataset).data, "must-pass.jsonl")

@@ -16,6 +16,7 @@ from pages.views.markup import (
     picker,
 )
 from pages.views.models.cases import cases_card
+from pages.views.models.outside import outside_panel
 from pages.views.models.serving import serving_state
 from pages.views.session import Context, browser_zone
 from workflows.models import runs as models
@@ -37,7 +38,9 @@ def runs_table(context: Context, known: list[Run]) -> None:
         if context.may("admin"):
             run_buttons(context, chosen)
         filters.pager(len(known), PAGE)
-    if not chosen.about.outside:
+    if chosen.about.outside:
+        outside_panel(context, chosen)
+    else:
         st.html(render("models/trust", run=chosen, measured=is_measured(dataset, chosen)))
     cases_card(context, [run for run in reversed(known) if run.served or run.id == chosen.id])
 
@@ -46,11 +49,14 @@ def run_buttons(context: Context, run: Run) -> None:
     dataset = context.dataset
     activate = partial(models.activate, dataset, run.id)
     once_button(_("Make run {run} active", run=run.id), activate, key=f"activate-{run.id}", disabled=run.active)
-    if not run.about.outside:
+    if run.about.outside:
+        question = _("Delete run {run}, {model}, with its answers and its analysis?", run=run.id, model=run.title)
+    else:
+        question = _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title)
         download_button(_("Download the model"), lambda: models.export_model(dataset, run), f"run-{run.id}.safetensors")
     confirm_button(
         _("Delete"),
-        _("Delete run {run}, {model}, with its weights and its analysis?", run=run.id, model=run.title),
+        question,
         partial(models.delete_run, dataset, run.id),
         key=f"delete-{run.id}",
         confirm=_("Delete run {run} for good", run=run.id),

@@ -16,12 +16,15 @@ def serving_state(context: Context, run: Run, verdict: Verdict | None) -> None:
     """Draws where `run` stands with the API, and for an admin the way to serve it or to go back."""
     now = serving_of(context.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        doubtful = verdict is not None and verdict.outcome == ("unproven" if run.served else "held")
+        doubtful = verdict is not None and verdict.outcome in (("unproven", "held") if run.served else ("held",))
         notice(standing_message(run, now, verdict), "warning" if doubtful or not now else "quiet")
         if not context.may("admin"):
             return
         if now and now.way_back and run.served:
-            _serve_button(context, now.way_back, _("Go back to run {run}", run=now.way_back), ":material/undo:")
+            if now.way_back < run.id:
+                _serve_button(context, now.way_back, _("Go back to run {run}", run=now.way_back), ":material/undo:")
+            else:
+                _serve_button(context, now.way_back, _("Serve run {run} again", run=now.way_back), ":material/redo:")
         elif not run.served and run.capabilities.callable:
             title = _("Serve run {run} anyway", run=run.id) if doubtful else _("Serve run {run}", run=run.id)
             _serve_button(context, run.id, title, ":material/cloud_upload:")

@@ -143,7 +143,7 @@ def sample_panel(context: Context, sample: Sample) -> None:
 def _what_ifs(context: Context, turns: Sequence[Turn], sample: Sample) -> list[WhatIf]:
     with suppress(InputError):  # `view_of` has said why the model cannot be asked.
         if context.model:
-            return [case for case in what_ifs(context.model, turns, sample.mended) if case.change != "no_turn"]
+            return what_ifs(context.model, turns, sample.mended)
     return []
 
 

@@ -13,7 +13,8 @@ from pages.views.session import Context
 from workflows.data.editing import save_slice, saved_slices
 
 
-def order_choice() -> str:
+def order_choice(context: Context) -> str:
+    """Draws the choice of order, without those that go by what the run does not give."""
     titles = {
         "file": _("In file order"),
         "most_sure": _("Most confident first"),
@@ -26,6 +27,11 @@ def order_choice() -> str:
         "text": _("By text"),
     }
     chosen = address.one("order", titles, "file")
+    if context.run:
+        can = context.run.capabilities
+        given = dict.fromkeys(["most_sure", "least_sure"], can.confidence) | {"history_effect": bool(can.history)}
+        given |= dict.fromkeys(["gate_low", "gate_high"], can.gate)
+        titles = {name: title for name, title in titles.items() if given.get(name, True) or name == chosen}
     return address.menu("order", _("Order"), titles, chosen, "file", width=230, clears=filters.PLACE)
 
 
@@ -71,7 +77,7 @@ def main() -> None:
     total = samples.count(context.dataset, context.run, filter, address.one("order", samples.ORDERS, "file"))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")
-        order = order_choice()
+        order = order_choice(context)
         st.space("stretch")
         slice_menu(context, filter)
         listing.send_for_labelling(context, filter, order)

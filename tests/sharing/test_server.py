@@ -9,8 +9,10 @@ from urllib.parse import urlencode
 import pytest
 
 from db.importing import import_dialogues
+from db.models.runs import chosen_run
 from db.workspace import accounts
 from tests.browser.driving import GISNN, ROOT, STREAMLIT
+from tests.outside.conftest import start_server  # noqa: F401
 from tests.outside_runs import add_function_run
 from tests.sharing.conftest import PASSWORD, add_team
 from tests.toy import toy_dialogues
@@ -200,22 +202,18 @@ def test_a_one_epoch_run_that_is_far_worse_does_not_replace_a_good_one(sample, s
     assert predict(server, body) == before
 
 
-def fails_on_request(text):
-    """Is an outside model that names an intent with no confidence, and raises an error for one text."""
-    if text == "坏":
-        raise RuntimeError("out of memory")
-    return "music"
-
-
-def test_the_api_answers_with_an_outside_model_that_is_served(trained, serve):
-    server, hello = serve(GISNN), {"turns": ["我想听歌"]}
-    sure, bare = add_function_run(trained), add_function_run(trained, f"{__name__}:fails_on_request", name="bare")
+def test_the_api_answers_with_an_outside_model_that_is_served(trained, serve, gisnn, start_server):  # noqa: F811
+    theirs, server, hello = start_server(), serve(), {"turns": ["我想听歌"]}
+    assert gisnn("model", "add", "theirs", "--url", f"{theirs.url}/api/predict?token=secret").code == 0
+    sure, bare = chosen_run(trained, 2), add_function_run(trained, "names_only", name="bare")
     assert predict(server, hello)[1]["run"] == 1
     save_threshold(trained, guard.serve(trained, sure.id), 1)
     answer = predict(server, hello)[1]
     assert (answer["intent"], len(answer["probabilities"]), answer["under_threshold"]) == ("music", 3, True)
+    theirs.fault = lambda request: (500, b"", {})
+    status, answer = predict(server, hello)
+    assert (status, answer["error"].startswith("The served run 2 is an outside model, and it failed.")) == (502, True)
+    assert "secret" not in answer["error"]
     guard.serve(trained, bare.id)
     lacking = dict.fromkeys(["probabilities", "gate", "shift", "topic_shift", "unread"])
     assert predict(server, hello) == (200, {"intent": "music", "dataset": "default", "run": bare.id} | lacking)
-    status, answer = predict(server, {"turns": ["坏"]})
-    assert (status, f"The served run {bare.id} is an outside model, and it failed." in answer["error"]) == (502, True)

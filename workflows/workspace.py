@@ -12,7 +12,6 @@ from db.backends import backend_at
 from db.workspace.accounts import plain_name, sign_out
 from db.workspace.store import Store
 from gisnn.errors import InputError
-from workflows.data.transfer import add_sample_if_empty
 
 
 def open_store(location: str | Path | None = None) -> Store:
@@ -36,6 +35,8 @@ def _location(given: str | Path | None) -> str | Path:
 @cached({}, condition=Condition())
 def served_store() -> Store:
     """Opens the app's workspace. Nobody is served before a new one has its sample dataset and a training has begun."""
+    from workflows.data.transfer import add_sample_if_empty  # Most commands would import it for nothing.
+
     add_sample_if_empty(store := open_store())
     return store
 

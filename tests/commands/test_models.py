@@ -3,7 +3,9 @@ import sys
 from dataclasses import replace
 
 import pytest
+from typer.main import get_command
 
+import cli
 from benchmarks.baselines.linear import linear_accuracy
 from db.data.datasets import intent_names
 from db.models.runs import active_run, all_runs
@@ -192,6 +194,11 @@ def test_commands_that_need_no_model_do_not_load_torch(trained, toy_file, tmp_pa
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_each_command_is_listed_under_its_module_and_loads_no_other():
+    for names in cli.MODULES.values():
+        assert sorted(get_command(cli.application(names[0])).commands) == sorted(names)
 
 
 def test_the_default_model_on_the_papers_data(gisnn, corpora):

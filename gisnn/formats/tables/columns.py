@@ -49,6 +49,7 @@ def plain_name(column: str) -> str:
     return re.sub(r"[\s_\-*:\ufeff\u200b]| \(\d+\)$", "", unicodedata.normalize("NFKC", column).casefold())
 
 
+@lru_cache(1024)  # A reader asks about the same few keys in every record.
 def purpose_of(column: str) -> str | None:
     return "wide" if _wide_number(column) is not None else _PURPOSES.get(plain_name(column))
 

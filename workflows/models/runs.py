@@ -2,7 +2,8 @@
 
 import gc
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import cache, partial
 from importlib import import_module
 from threading import Condition
 from typing import TYPE_CHECKING
@@ -19,7 +20,9 @@ from db.queries.counts import label_counts
 from db.workspace.store import Store
 from gisnn.errors import InputError
 from gisnn.messages import Message
+from gisnn.progress import Progress, silent
 from gisnn.recipes import recipe_named
+from workflows.encoders.keeping import encoder_for_import, encoder_for_runs, store_encoder
 from workflows.outside.calling import predictor_of
 
 if TYPE_CHECKING:
@@ -47,7 +50,7 @@ def own_model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Mode
     """Gives the model of a run that is not an outside one, with today's names and topics."""
     if run.about.outside:
         raise InputError("Run {run} is an outside model, whose weights the workspace does not have.", run=run.id)
-    stored = _load(dataset.store, run, device_setting(device))
+    stored = _load(dataset, run, device_setting(device))
     return replace(
         stored, outputs=runs.run_intents(dataset, run), topics=intent_topics(dataset), threshold=run.about.threshold
     )
@@ -55,12 +58,15 @@ def own_model_of(dataset: Dataset, run: Run, device: str | None = None) -> "Mode
 
 # After a restore an id may mean another run, so its time is part of the key.
 @cached(
-    LRUCache(6), lambda store, run, device: (store.backend.title, run.id, run.created_at, device), condition=Condition()
+    LRUCache(6),
+    lambda dataset, run, device: (dataset.store.backend.title, run.id, run.created_at, device),
+    condition=Condition(),
 )
-def _load(store: Store, run: Run, device: str | None) -> "Model":
+def _load(dataset: Dataset, run: Run, device: str | None) -> "Model":
     from gisnn.inference.model import from_bytes
 
-    return from_bytes(runs.model_file(store, run.id), Message("Run {id}", id=run.id), device=device)
+    data, name = runs.model_file(dataset.store, run.id), Message("Run {id}", id=run.id)
+    return from_bytes(data, name, device=device, encoders=partial(encoder_for_runs, dataset))
 
 
 def export_model(dataset: Dataset, run: Run) -> bytes:
@@ -72,18 +78,27 @@ def export_model(dataset: Dataset, run: Run) -> bytes:
     return data
 
 
-def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -> int:
+def import_model(
+    store: Store,
+    dataset_name: str,
+    data: bytes,
+    file_name: str,
+    *,
+    encoder: str | None = None,
+    progress: Progress = silent,
+) -> int:
     """Adds the model as a run, not yet scored. The dataset is made if it is new.
 
     A model that knows the intents of fewer than half of the dataset's labels is refused. It takes over from an active
-    run only if it knows them all.
+    run only if it knows them all. `encoder` says where to get its pretrained encoder, if the workspace lacks that.
     """
     import numpy as np
 
     from gisnn.inference.model import from_bytes
 
     store.require("admin")
-    model = from_bytes(data, file_name, device="cpu")
+    find_encoder = cache(partial(encoder_for_import, store, source=encoder, progress=progress))
+    model = from_bytes(data, file_name, device="cpu", encoders=find_encoder)
     intents = [checked_name(intent, Message("An intent")) for intent in model.outputs]
     dataset = next((one for one in all_datasets(store) if one.name == dataset_name), None)
     known, labels = _labels_within(dataset, intents) if dataset else (0, 0)
@@ -98,13 +113,17 @@ def import_model(store: Store, dataset_name: str, data: bytes, file_name: str) -
             labels=labels,
             dataset_name=dataset_name,
         )
+    about = About(imported=True, lexicons=model.encoder.name_lists, threshold=model.threshold)
+    if pin := model.encoder.pin:
+        store_encoder(store, find_encoder(pin), progress)
+        about = replace(about, encoder=asdict(pin), fine_tuned=model.encoder.fine_tuned)
     return predictions.save_run(
         store,
         dataset_name,
         model=recipe_named(model.recipe.name).name,
         intents=intents,
         capabilities=model.capabilities,
-        about=About(imported=True, lexicons=model.encoder.name_lists, threshold=model.threshold),
+        about=about,
         file=data,
         scored={"turn_id": np.zeros(0, np.int64)},
         label_mark=0,

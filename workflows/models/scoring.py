@@ -29,6 +29,7 @@ from gisnn.errors import InputError
 from gisnn.messages import Message
 from gisnn.predictor import Predictor
 from gisnn.progress import Progress, silent
+from workflows.encoders.keeping import keep_vectors
 from workflows.models.repeats import repeats_of
 from workflows.models.runs import device_setting, own_model_of
 from workflows.models.slot_scores import slot_scores_of
@@ -136,6 +137,7 @@ def score_dialogues(
             ask_missing(dataset, run, *scope, device=device_setting(device), progress=progress)
         return
     model, taken = own_model_of(dataset, run, device), snapshot(dataset, *scope)
+    progress = keep_vectors(dataset, run, taken, device_setting(device), progress)
     scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
     scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
     predictions.add_predictions(dataset, run, scored, taken.edit_mark, whole=not scope)

@@ -53,7 +53,7 @@ def errors(
         reasons = " ".join(reason.sentence for reason in told[one.turn_id].reasons if one.kinds)
         kinds, text = ", ".join(one.causes), shortened(one.text)
         rows.append([one.dialogue, one.turn, one.split, one.label, one.predicted, kinds, text, reasons])
-    print_table(["dialogue", "turn", "split", "label", "predicted", "kinds", "text", "evidence"], rows)
+    print_table(["dialogue", "turn", "split", "label", "predicted", "kinds", "text", "evidence"], rows, ragged=True)
     _print_causes(dataset, chosen)
     if unjudged := lag_of(dataset, chosen).unjudged:
         remark(f"Training samples outside the analysis, which count as neither right nor wrong: {unjudged:,}.")

@@ -1,0 +1,1 @@
+from tests.causes.world import world  # noqa: F401

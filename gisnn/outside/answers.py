@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from gisnn.formats import values
 from gisnn.formats.json_records import parse_json
@@ -115,9 +116,9 @@ def _is_number(value: Any) -> bool:
 
 def _written_number(value: Any) -> float:
     """Gives infinity, which is no confidence, for what is not a number."""
-    text = value.strip().replace(",", ".") if isinstance(value, str) else ""
+    text = normalize("NFKC", value).strip().replace(",", ".") if isinstance(value, str) else ""
     try:
-        return float(text[:-1]) / 100 if text.endswith(("%", "％")) else float(text)
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         return float("inf")
 

@@ -129,7 +129,7 @@ def test_other_ways_to_count_turns(toy, gisnn, tmp_path):
     first, second = dialogue_named(toy, "d1").turn_ids
     both = [(first, "a", None), (second, "b", None)]
     assert matched("id,turn,predicted\nd1,1,a\nd1,2,b") == matched("id,predicted\nd1,a\nd1,b") == both
-    assert matched("id,turn,predicted\nd1,1,b") == both[1:]
+    assert matched("id,turn,predicted\nd1.0,1.0,b") == both[1:]
     assert matched("id,turn,predicted\nd1,1,a", numbering="from-one") == both[:1]
     log = [("n", 10, "user", "你好"), ("n", 10, "system", "请讲"), ("n", 20, "user", "放歌")]
     gisnn("import", table(tmp_path / "log.csv", log, ["dialogue_id", "turn", "speaker", "text"]))

@@ -1,5 +1,6 @@
 """Finds the sample that each row of a file of predictions is for."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
@@ -24,6 +25,7 @@ REASONS = {
     "text": Message("the sample has another text"),
     "repeat": Message("a later row is for the same sample"),
 }
+_WHOLE = re.compile(r"(?<=\d)\.0+$")  # as pandas writes whole numbers in a column with gaps
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _dialogue_ids(found: Predicted, stored: StoredTurns) -> list[int | None]:
     renamed = Counter(file_id for *_, file_id in stored.dialogues if file_id)
     known = {file_id: id for id, _, file_id in stored.dialogues if file_id and renamed[file_id] == 1}
     known |= {name: id for id, name, _ in stored.dialogues}
-    return list(map(known.get, found.ids))
+    return [known.get(id) or known.get(_WHOLE.sub("", id)) for id in found.ids]
 
 
 def _match(found: Predicted, stored: StoredTurns, ids: list[int | None], numbering: Numbering) -> Matched:

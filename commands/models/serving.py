@@ -67,9 +67,10 @@ def threshold(
 
 
 def print_standing(dataset: Dataset, run: Run) -> None:
-    """Says whether a new run is served, and why."""
-    now = serving_of(dataset)
-    print(guard.standing_message(run, now, verdicts_of(dataset).get(run.id)))
+    """Says whether a new run is served, and why. That it was held back is a result, and anything else a remark."""
+    now, verdict = serving_of(dataset), verdicts_of(dataset).get(run.id)
+    say = print if verdict and verdict.outcome == "held" else remark
+    say(guard.standing_message(run, now, verdict))
     if (not now or now.run_id != run.id) and run.capabilities.callable:
         remark(f"To serve run {run.id}{' anyway' * (not run.about.outside)}: gisnn model serve {run.id}")
 

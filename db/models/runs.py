@@ -165,6 +165,10 @@ def needed_for_serving(connection: Connection, dataset_id: int) -> set[int]:
 
 def require_unserved(connection: Connection, dataset_id: int, run_id: int) -> None:
     if (now := serving_in(connection, dataset_id)) and now.run_id == run_id:
+        if run_row(connection, run_id).active:
+            raise InputError(
+                "Run {run} is the active one, and is served. Activate and serve another first.", run=run_id
+            )
         raise InputError("Run {run} is the served one. Serve another before you delete it.", run=run_id)
 
 

@@ -20,25 +20,49 @@ from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle, slow_double_click, visit
 from tests.planted import EMOJI, forgo_analysis, sample_of
 from tests.toy import ELLIPTICAL, toy_dialogues
+from workflows.diagnosis.table_4 import table_4_runs
 from workflows.models.runs import model_of
 from workflows.models.training import train_run
 
-VIEWS = {
-    "Confusions": ".g-matrix td.g-miss",
-    "Intents": ".g-summary td[data-pick]",
-    "Confidence": ".g-plot > div[data-pick] >> nth=-1",
-    "Gate": ".g-plot > div[data-pick]",
-    "Transitions": ".g-matrix td[data-pick]",
-    "Behaviour": ".g-card",
-    "Compare": ".g-card",
-    "Dataset": ".g-concern a",
+PLACES = {  # by its name in the address, each view's page, tab and title
+    "labels": ("Errors", "Labels", None),
+    "context": ("Errors", "Context", "Use of the history"),
+    "transitions": ("Errors", "Context", "Transitions"),
+    "gate": ("Errors", "Context", "Gate"),
+    "intents": ("Errors", "Intents", "Scores"),
+    "confusions": ("Errors", "Intents", "Confusions"),
+    "map": ("Errors", "Intents", "Map"),
+    "slices": ("Errors", "Slices", "Weak and saved"),
+    "confidence": ("Errors", "Slices", "Confidence"),
+    "behaviour": ("Errors", "Slices", "Behaviour"),
+    "compare": ("Models", "Compare", None),
+    "warnings": ("Data", "Warnings", None),
+}
+PARTS = {
+    "compare": ".g-card",
+    "warnings": ".g-concern a",
+    "confusions": ".g-matrix td.g-miss",
+    "intents": ".g-summary td[data-pick]",
+    "confidence": ".g-plot > div[data-pick] >> nth=-1",
+    "behaviour": ".g-card",
+    "gate": ".g-plot > div[data-pick]",
+    "transitions": ".g-matrix td[data-pick]",
 }
 
 
-def view(page, title):
-    page.get_by_role("radio", name=title, exact=True).click()
-    expect(page.get_by_role("radio", name=title, exact=True)).to_be_checked()
-    expect(page).to_have_url(re.compile(f"view={title.split()[-1].lower()}"))
+def view(page, name):
+    """Clicks its way to the view that has this name in the address."""
+    heading, *choices = PLACES[name]
+    if page.locator("h1").inner_text() != heading:
+        page.get_by_role("link", name=heading, exact=True).click()
+        expect(page.locator("h1")).to_have_text(heading)
+    for title in filter(None, choices):
+        settle(page)
+        if not (choice := page.get_by_role("radio", name=title, exact=True)).is_checked():
+            before = page.url
+            choice.click()
+            expect(page).not_to_have_url(before)
+    expect(page).to_have_url(re.compile(f"(view|tab)={name}"))
     settle(page)
 
 
@@ -46,19 +70,16 @@ def expect_found(page, count):
     expect(page.get_by_text(f"{count:,} found", exact=True)).to_be_visible()
 
 
-def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serve, page):
+def test_causes_lead_to_their_samples_and_a_correction_moves_the_scores(analysed, serve, page):
+    train_run(analysed, "linear", activate=False)
     run, test = runs.active_run(analysed), Filter(splits=("test",))
     whole, causes = counts.by_cause(analysed, run, test)
     page.goto(f"{serve().url}/errors")
     expect(page.get_by_text(f"Wrong: {whole.wrong} of {whole.samples}")).to_be_visible()
-    lost = [float(text) for text in page.locator(".g-card strong").all_inner_texts()]
-    assert len(lost) == 6 and lost[:5] == sorted(lost[:5], reverse=True)
-
-    page.locator(".g-cause-needs_context").get_by_text("right").click()
-    expect_found(page, causes["needs_context"].samples - causes["needs_context"].wrong)
-    expect(page.locator(".g-table-4 tbody tr").first.locator(".g-right, .g-wrong")).to_have_count(5)
-    expect(page.locator(".g-reasons")).to_contain_text("The history adds")
-    expect(page.locator(".g-what-if")).to_contain_text("Gate forced shut")
+    rows = page.locator(".g-causes tr[data-pick]:not(.g-cause-unexplained) .g-number")
+    expect(rows.first).to_be_visible()
+    costs = [one.wrong for name, one in causes.items() if one.wrong and name != "unexplained"]
+    assert list(map(int, rows.all_inner_texts())) == sorted(costs, reverse=True)
 
     page.locator(".g-cause-sound_alike").click()
     expect(page.locator(".g-reasons")).to_contain_text("“唱小曲” sounds much the same")
@@ -71,7 +92,14 @@ def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serv
     expect(page.get_by_text(f"Wrong: {whole.wrong - 1} of {whole.samples}")).to_be_visible()
     expect(page.get_by_role("button", name="Analyse again")).to_be_visible()
 
-    view(page, "Wrong labels")
+    view(page, "context")
+    page.locator(".g-history-used").click()
+    expect_found(page, samples.count(analysed, run, replace(test, history="used")))
+    marks = page.locator(".g-table-4 tbody tr").first.locator(".g-right, .g-wrong")
+    expect(marks).to_have_count(1 + len(table_4_runs(analysed, run)))
+    expect(page.locator(".g-what-if")).to_contain_text("Gate forced shut")
+
+    view(page, "labels")
     expect(page.locator(".g-current .g-bubble")).to_have_text("会下雨吗")
     expect(page.get_by_role("link", name="Label these")).to_have_attribute("href", re.compile("kind=suspect_label"))
     page.get_by_role("button", name="Change it").click()
@@ -81,8 +109,8 @@ def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serv
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Keep it")).to_be_visible()
 
-    for title, part in VIEWS.items():
-        view(page, title)
+    for name, part in PARTS.items():
+        view(page, name)
         expect(page.locator(part).first).to_be_visible()
         picked = page.locator(part).first.get_attribute("data-pick")
         page.locator(part).first.dispatch_event("click")
@@ -90,7 +118,7 @@ def test_causes_lead_to_table_4_and_a_correction_moves_the_scores(analysed, serv
         expect(page.locator(f'.g-summary [data-pick="{picked}"]').first).to_have_attribute("aria-current", "true")
         expect(page.get_by_role("link", name="Open in Explore")).to_have_attribute("href", re.compile("order="))
 
-    view(page, "Map")
+    view(page, "map")
     box = page.locator(".g-map canvas").bounding_box()
     corners = [
         (box["x"] + x, box["y"] + y) for x, y in ((9, 9), (box["width"] - 9, 9), (box["width"] - 9, 200), (9, 200))
@@ -207,15 +235,16 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
     visit(page, f"{server.url}/errors?dataset=plain")
     expect(page.get_by_text("There is no labelled test sample")).to_be_visible()
     expect(page.get_by_text("Samples without an error: all 12.")).to_be_visible()
-    for title, words in {
-        "Confusions": "No intent is taken for another",
-        "Gate": "There are no gate values",
-        "Transitions": "No previous turn",
-        "Map": "fills in once the run has been analysed",
-        "Compare": "There is only one run",
-        "Dataset": "No test split",
+    expect(page.get_by_role("radio", name="Context")).to_have_count(0)
+    for name, words in {
+        "confusions": "No intent is taken for another",
+        "gate": "This run has no gate",
+        "transitions": "No previous turn",
+        "map": "fills in once the run has been analysed",
+        "compare": "There is only one run",
+        "dataset": "No test split",
     }.items():
-        view(page, title)
+        visit(page, f"{server.url}/errors?dataset=plain&view={name}")
         expect(page.get_by_text(words)).to_be_visible()
 
 

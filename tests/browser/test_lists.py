@@ -14,26 +14,13 @@ from db.queries import samples
 from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle, visit
-from tests.browser.test_errors import expect_found, view
+from tests.browser.test_errors import PLACES, expect_found, view
 from tests.browser.test_sharing import sign_in
 from tests.headless import HeadlessPage
 from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
-
-VIEWS = [
-    "Wrong labels",
-    "Confusions",
-    "Intents",
-    "Confidence",
-    "Gate",
-    "Transitions",
-    "Slices",
-    "Behaviour",
-    "Compare",
-    "Dataset",
-]
 
 # By what it picks, the words in which each part of a summary gives its figures.
 PARTS = """parts => parts.map(part => {
@@ -64,9 +51,9 @@ def click_every_count(page, store, monkeypatch):
             shown[picked] = shown.get(picked, counts) & counts
     headless = HeadlessPage(store, page.url, monkeypatch)
     for picked, counts in shown.items():
-        assert f'data-pick="{escape(picked)}" tabindex="0" aria-current="true"' in headless.pick("summary", picked)
-        [listed] = (text for text in headless.app.markdown.values if text.endswith(" found"))
-        assert counts_in(listed).pop() in counts, (page.url, picked)
+        headless.pick(picked)
+        assert f'data-pick="{escape(picked)}" tabindex="0" aria-current="true"' in headless.html
+        assert headless.found in counts, (page.url, picked)
     part = page.locator(f'.g-summary [data-pick="{picked}"]').first
     part.dispatch_event("click")
     expect(part).to_have_attribute("aria-current", "true")
@@ -110,7 +97,7 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
     )
     counted = [(href, counts_in(own) or counts_in(beside)) for href, own, beside in links if "dialogue=" not in href]
     counted = [(href, counts) for href, counts in counted if re.search("outcome|scored|labelled|corrected", href)]
-    assert len(counted) >= 8
+    assert len(counted) >= 6
     for href, counts in counted:
         page.locator(f'[data-testid=stMain] a[href="{href}"]').click()
         assert {found(page)} == counts, href
@@ -120,10 +107,10 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
 
     visit(page, f"{url}/errors")
     found(page)
-    clicked = {"Causes": click_every_count(page, analysed.store, monkeypatch)}
-    for title in VIEWS:
-        view(page, title)
-        clicked[title] = click_every_count(page, analysed.store, monkeypatch)
+    clicked = {"causes": click_every_count(page, analysed.store, monkeypatch)}
+    for name in (name for name in PLACES if name != "map"):
+        view(page, name)
+        clicked[name] = click_every_count(page, analysed.store, monkeypatch)
     assert min(clicked.values()) >= 2, clicked
 
 
@@ -136,11 +123,13 @@ def test_a_slice_limits_every_view_and_only_the_chosen_one_is_deleted(analysed, 
     page.locator(".g-summary b", has_text="val").click()
     expect_found(page, size)
     page.get_by_role("link", name="Compare runs on this slice").click()
-    expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
-    view(page, "Confusions")
+    expect(page.get_by_text(f"Compared on {size} samples")).to_be_visible()
+    visit(page, f"{url}/errors?slice={second}")
+    view(page, "confusions")
     assert sum(map(int, page.locator(".g-matrix td[data-pick]").all_inner_texts())) == size
     visit(page, f"{url}/errors?view=compare&split=val&text=父亲")
-    expect(page.locator(".g-ruling")).to_contain_text(f"on {size} samples")
+    expect(page.get_by_text(f"Compared on {size} samples")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/models\?.*tab=compare"))
 
     visit(page, f"{url}/errors?view=slices&slice={second}")
     page.get_by_role("button", name="Delete this slice").click()
@@ -198,18 +187,17 @@ def test_overview_names_the_gates_score_and_offers_a_viewer_no_analysis(trained,
     sign_in(page, serve().url, "viewer")
     expect(page.get_by_text("Gate AUROC")).to_be_visible()
     expect(page.get_by_text("was measured on earlier labels or topics")).to_be_visible()
-    expect(page.get_by_text("after the analysis")).to_have_count(4)
-    expect(page.get_by_role("link", name="Analyse")).to_have_count(0)
+    expect(page.get_by_role("link", name="Find their causes")).to_have_count(0)
 
 
 def test_on_a_phone_names_and_figures_fit(analysed, serve, new_page):
     intents.rename(analysed, "call", "phone_call.make_a_phone_call")
     page, url = new_page(viewport={"width": 390, "height": 800}), serve().url
-    for name in ("causes", "confusions", "transitions", "behaviour", "dataset"):
+    for name in ("causes", "context", "confusions", "transitions", "behaviour", "compare", "dataset"):
         visit(page, f"{url}/errors?view={name}&split=all")
         expect(page.locator(".g-summary [data-pick]").first).to_be_visible()
         settle(page)
-        boxes = page.locator(".g-scroll:has(> .g-table), .g-card")
+        boxes = page.locator(".g-scroll:has(> .g-table), .g-card, .g-fix")
         assert max(boxes.evaluate_all("all => all.map(box => box.scrollWidth - box.clientWidth)")) <= 1, name
         cells = page.locator(".g-table-4 td:first-child, .g-table td:has(.g-name)")
         assert all(width > 70 for width in cells.evaluate_all("all => all.map(cell => cell.offsetWidth)")), name

@@ -21,6 +21,8 @@ from workflows.tasks import TASKS
 OPEN_TO_ALL = {"/", "/explore", "/errors", "/demo", "/models"}
 PAGES = {"viewer": OPEN_TO_ALL, "annotator": OPEN_TO_ALL | {"/label"}, "admin": OPEN_TO_ALL | {"/label", "/data"}}
 WITH_SECTIONS = {"/errors", "/demo", "/label", "/data"}
+VIEWS = {f"/errors?view={name}" for name in ("transitions", "gate", "confusions", "map", "confidence", "behaviour")}
+VIEWS |= {"/models?tab=compare", "/data?tab=warnings"}
 DEMO_TOOLS = {f"/demo?view={tool}" for tool in ("what-if", "same", "models")}
 SECTIONS = ":is(.st-key-address-tab, .st-key-address-view) [role=radio]"
 CONTROLS = (
@@ -64,7 +66,7 @@ def tour(page, url, role, paths=None):
     faults = []
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("response", lambda response: response.status == 403 and faults.append(response.url))
-    for path in sorted(paths or PAGES[role] | DEMO_TOOLS):
+    for path in sorted(paths or PAGES[role] | VIEWS | DEMO_TOOLS):
         visit(page, url + path)
         if path in WITH_SECTIONS:
             page.wait_for_selector(SECTIONS)
@@ -76,7 +78,7 @@ def tour(page, url, role, paths=None):
                 settle(page)
             assert page.locator("[data-testid=stException], .g-error[role=alert]").all_inner_texts() == [], page.url
             links = page.locator("a[href]").evaluate_all("links => links.map((link) => link.href)")
-            offered = {urlsplit(link).path for link in links if link.startswith(url)}
+            offered = {urlsplit(link).path for link in links if link.startswith(url) and "warnings" not in link}
             assert offered == PAGES[role], page.url
             assert role == "admin" or not page.get_by_test_id("stFileUploader").count(), page.url
             yield page.url
@@ -141,7 +143,7 @@ def test_an_admin_tours_every_section_on_postgresql(furnished, serve, page):
     url = serve().url
     sign_in(page, url, "admin")
     visited = " ".join(tour(page, url, "admin"))
-    assert "tab=intents" in visited and "tab=export" in visited and "view=compare" in visited
+    assert "tab=intents" in visited and "tab=export" in visited and "view=context" in visited
 
 
 @pytest.mark.long

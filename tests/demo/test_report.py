@@ -3,13 +3,14 @@ import re
 import pytest
 from markupsafe import Markup
 
-from db.data.dialogues import dialogue_named, stored_dialogues
+from db.data.dialogues import dialogue_named
 from db.importing import import_dialogues
 from db.labelling import labels
 from db.models.runs import chosen_run
 from db.queries.filtering import Filter
 from db.queries.samples import find
 from gisnn.dialogue import Dialogue, Turn
+from tests.outside_runs import add_file_run, add_function_run, prediction_rows
 from workflows.demo import stories
 from workflows.demo.report import previous_run
 from workflows.demo.stories import Story
@@ -31,27 +32,34 @@ def test_the_report_is_offline_and_has_the_runs_scores_and_stories(gisnn, demo_r
     page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
     assert not re.search(r"<(script|link|img|iframe)|url\(|https?:", page)
     assert f"Accuracy{scores_of(demo_run.dataset, demo_run.run).accuracy:.3f}" in words(page)
-    assert "Needs context" in page and "nothing to compare it with" in page and "prove nothing" in page
+    assert "Fix first" in page and "nothing to compare it with" in page and "prove nothing" in page
     assert 'data-story="paper-same-words"' in page and 'class="g-dialogue' in page
 
 
-def test_the_kinds_are_counted_as_they_are_defined_and_only_where_they_are_known(gisnn, demo_run, tmp_path):
-    page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en")
-    rows = {
-        title: rest for title, *rest in re.findall(r"<td><b>(.*?)</b><br><small>(.*?)</small></td><td>(.*?)<", page)
-    }
-    tested = [one.dialogue.turns for one in stored_dialogues(demo_run.dataset) if one.dialogue.split == "test"]
-    told = [step.happening for steps in demo_run.steps_of_each(tested, 99) for step in steps if step.turn.intent]
-    for title, happening in [("Misled by context", "misled"), ("Needs context", "settled")]:
-        assert "25 points or more" in rows[title][0] and int(rows[title][1]) == told.count(happening)
-    assert rows["Unexplained"][1] == rows["Suspect label"][1] == "–"
+def test_before_an_analysis_no_error_is_called_unexplained(gisnn, demo_run, tmp_path):
+    text = words(written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en"))
+    wrong = len(find(demo_run.dataset, demo_run.run, Filter(outcome="wrong", splits=("test",))))
+    assert f"Wrong: {wrong} of" in text and "Not analysed yet." in text and "The analysis finds the causes" in text
+    assert "Unexplained" not in text and "Suspect label" not in text
+
+
+def test_an_outside_run_has_a_report_without_what_it_cannot_show(gisnn, trained, tmp_path):
+    def text():
+        return words(written(gisnn, tmp_path / "out.html", "--language", "en"))
+
+    add_function_run(trained, "names_only")
+    assert "Flows" in (called := text()) and "ECE" not in called and "This run gives no confidence." in called
+    add_file_run(trained, prediction_rows(trained, splits=["test"])[:50])
+    assert "Its scores cover 50 of the 60 labelled samples." in (filed := text())
+    assert "The flows and the stories are left out." in filed and "Compared on 50 samples" in filed
+    assert "ECE" in filed and "Gate AUROC" not in filed
 
 
 def test_pins_replace_the_offered_stories_and_stay_text(gisnn, sample, tmp_path):
     stories.pin(sample, Story("", [[Turn("<script>放歌</script>")]]), "<img src=x>")
     page = written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "zh-CN")
     assert page.count("<article") == 1 and "<script" not in page and "<img" not in page
-    assert 'lang="zh-Hans"' in page and "1. <img src=x>" in words(page) and "错误类型" in page
+    assert 'lang="zh-Hans"' in page and "1. <img src=x>" in words(page) and "意图报告" in page
 
 
 def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
@@ -65,7 +73,7 @@ def test_it_says_what_changed_since_the_previous_run(gisnn, sample, tmp_path):
     text = words(written(gisnn, tmp_path / "out.html", "--dataset", "sample", "--language", "en"))
     assert f"Fixed{len(after - before)}S" in text and f"Broken{len(before - after)}S" in text
     assert f"Labels changed since run {first.id}: 1." in text
-    assert "More than chance would explain (p < 0.001)." in text
+    assert f"Run {first.id} (Default) beats run {second.id} (Attention-RNN)" in text and "(p < 0.001)" in text
 
 
 @pytest.mark.both_databases

@@ -1,12 +1,14 @@
 """Writes the report: one offline page on a run's scores, what to fix first, what changed, and the stories."""
 
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from markupsafe import Markup
 
 from analysis.scores.confusion import intent_scores, share
-from db.data.datasets import SAMPLE
+from db.data.datasets import SAMPLE, Dataset
 from db.models.pruning import keep
 from db.models.runs import Run, changed_since, previous_run
 from db.queries import counts
@@ -18,6 +20,7 @@ from drawing.flows import diagram
 from drawing.language import TAGS, speaking
 from drawing.templating import stylesheet
 from drawing.terms import gate_meaning, slot_score_meanings, split_titles
+from gisnn.outside.model import ModelError
 from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.examples import on_offer
@@ -28,6 +31,7 @@ from workflows.models.comparison import compare
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import is_measured, score_missing, scores_of
 from workflows.models.slot_scores import slot_scores_of
+from workflows.outside.calling import why_not_callable
 from workflows.outside.remarks import coverage_remarks
 
 _TEST = Filter(splits=("test",))
@@ -37,11 +41,8 @@ _STORY_STEPS = 4
 def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> bytes:
     """Gives a page in that language, which needs no network and holds no script."""
     dataset = demo_run.dataset
-    demo_run = DemoRun(dataset, run := score_missing(dataset, demo_run.run))
+    demo_run = DemoRun(dataset, run := _scored(dataset, demo_run.run))
     keep(dataset, run)
-    asked = run.capabilities.callable
-    shown = (stories.pinned(dataset) or on_offer(demo_run)) if asked else []
-    summary = summarise_flows(demo_run) if asked else None
     causes, earlier = causes_of(dataset, run, _TEST), against or previous_run(dataset, run)
     tested, names = causes.whole, Names(names_today(dataset), {}, {}, demo_run.colours)
     with speaking(language):
@@ -69,18 +70,36 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
             splits=split_titles(),
             pick=lambda *_filter, **_fields: "",  # The report has no lists to lead to.
             **cause_terms(),
-            since=earlier and compare(dataset, run, score_missing(dataset, earlier), _TEST),
+            since=earlier and compare(dataset, run, _scored(dataset, earlier), _TEST),
             relabelled=len(changed_since(dataset, earlier)) if earlier and not earlier.about.imported else None,
-            flow_summary=summary,
-            diagram=summary and diagram(summary.flows.pairs, demo_run.colours),
-            stories=[
-                (story, demo_run.scene(story.dialogues, _STORY_STEPS), _views(demo_run, story)) for story in shown
-            ],
+            **_flows_and_stories(demo_run),
         )
     return page.encode()
 
 
+def _scored(dataset: Dataset, run: Run) -> Run:
+    """An outside model that fails keeps the answers that it has, and the report says what those cover."""
+    with suppress(ModelError):
+        return score_missing(dataset, run)
+    return run
+
+
+def _flows_and_stories(demo_run: DemoRun) -> dict[str, Any]:
+    """Gives the parts that ask the model, or else the reason why it cannot be asked."""
+    without: dict[str, Any] = {"flow_summary": None, "stories": []}
+    if not demo_run.run.capabilities.callable:
+        return without | {"unasked": why_not_callable(demo_run.run)}
+    try:
+        summary, shown = summarise_flows(demo_run), stories.pinned(demo_run.dataset) or on_offer(demo_run)
+        told = [(story, demo_run.scene(story.dialogues, _STORY_STEPS), _views(demo_run, story)) for story in shown]
+    except ModelError as error:
+        return without | {"unasked": error}
+    drawn = summary and diagram(summary.flows.pairs, demo_run.colours)
+    return {"flow_summary": summary, "diagram": drawn, "stories": told, "unasked": None}
+
+
 def _views(demo_run: DemoRun, story: stories.Story) -> list[Markup]:
-    about = demo_run.run.about
-    draw = partial(dialogue_html, gate_spread=about.gate_spread, shifts_inferred=bool(about.shifts_inferred))
-    return [draw(turns, demo_run.model.explain(turns), colours=demo_run.colours) for turns in story.dialogues]
+    about, sure = demo_run.run.about, demo_run.run.capabilities.confidence
+    shown: dict[str, Any] = {"gate_spread": about.gate_spread, "shifts_inferred": bool(about.shifts_inferred)}
+    draw = partial(dialogue_html, colours=demo_run.colours, confidence=sure, **shown)
+    return [draw(turns, demo_run.model.explain(turns)) for turns in story.dialogues]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from db.causes.unexplained import patterns
 from db.data.datasets import Dataset
 from db.models.runs import Run
 from db.queries.counts import ErrorCount, by_cause
@@ -13,10 +14,7 @@ from drawing.filters import Names, describe
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
 
 _PATTERNS = 6
-
-
-def patterns(dataset: Dataset, run: Run, scope: Filter) -> list[tuple[Filter, int]]:
-    return []
+_TELLING = 1.5  # how much commoner among errors than among right answers a cause must be, to tell them apart
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,11 @@ class Causes:
         if self.stage == "none" or not self.whole.wrong:
             return None
         return 1 - self.found.get(UNEXPLAINED, ErrorCount()).wrong / self.whole.wrong
+
+    def is_weak(self, name: str) -> bool:
+        """Says whether a cause is about as common among the right answers as among the errors."""
+        own, right = self.found[name], self.whole.samples - self.whole.wrong
+        return own.wrong * right < _TELLING * (own.samples - own.wrong) * self.whole.wrong
 
 
 def causes_of(dataset: Dataset, run: Run, scope: Filter) -> Causes:
@@ -53,4 +56,4 @@ def unexplained_patterns(dataset: Dataset, run: Run, scope: Filter, names: Names
         pair = " → ".join(map(names.intent, (*group.labels, *group.predicted)))
         return " · ".join([pair, *describe(rest.narrowing, names).values()])
 
-    return [(group, words(group), size) for group, size in patterns(dataset, run, scope)[:_PATTERNS]]
+    return [(group, words(group), size) for group, size in patterns(dataset, run, scope, _PATTERNS)]

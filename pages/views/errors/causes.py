@@ -21,7 +21,8 @@ _ORDERS = {
 
 def fix_first(selection: Selection) -> Filter | None:
     causes, picked = causes_of(*selection.scoped), selection.picked
-    listed = selection.listed(outcome="wrong", kinds=tuple(causes.found)[:1] if causes.stage != "none" else ())
+    telling = [name for name in causes.found if causes.stage != "none" and not causes.is_weak(name)]
+    listed = selection.listed(outcome="wrong", kinds=tuple(telling[:1]))
     running = any(job.task == "analyse" for job in open_jobs(selection.dataset))
     selection.draw("headline", listed, key="headline", causes=causes, running=running)
     left, right = st.container(key="fix-first").columns([11, 9], gap="medium")

@@ -17,7 +17,7 @@ def test_slot_errors_are_counted_listed_and_follow_a_correction(slotted, serve, 
     expect(page.get_by_test_id("stMetric").filter(has_text="Slot F1")).to_contain_text("0.870")
     page.get_by_role("link", name="4 with a slot error").click()
     expect_found(page, 4)
-    for title, column in (("By intent", "False alarms"), ("By slot", "Spurious")):
+    for title, column in (("Scores", "False alarms"), ("Slots", "Spurious")):
         page.get_by_role("radio", name=title).click()
         table = page.locator(".g-summary .g-scroll").filter(has_text=column)
         assert table.evaluate("table => table.scrollWidth <= table.clientWidth")

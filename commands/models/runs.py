@@ -1,11 +1,14 @@
 """Defines the commands that manage a dataset's runs."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from commands.models import outside, serving
 from commands.models.evaluation import refreshed, remark_repeats
 from commands.options import Commands, DatasetName, Db, Device, Overwrite, RunId
-from commands.printing import print_table, remark, require_free, write_file
+from commands.printing import print_table, remark, require_free, showing_progress, write_file
 from db.data.datasets import Dataset, dataset_named
 from db.models import predictions, runs
 from db.models.runs import chosen_run
@@ -82,10 +85,23 @@ def export_model(dataset: Dataset, file: Path, run: RunId = None, overwrite: Ove
 
 
 @model_app.command("import")
-def import_model(file: Path, device: Device = None, db: Db = None, dataset: DatasetName = "default") -> None:
-    """Add a model file as a run, and score the dataset with it. It becomes active if it knows every label's intent."""
+def import_model(
+    file: Path,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME_OR_FOLDER", help="Where to get the model's encoder, if this workspace lacks it."),
+    ] = None,
+    device: Device = None,
+    db: Db = None,
+    dataset: DatasetName = "default",
+) -> None:
+    """Add a model file as a run, and score the dataset with it.
+
+    It becomes active if it knows every label's intent, and is then served unless it is worse.
+    """
     store = open_store(db)
-    run_id = models.import_model(store, dataset, file.read_bytes(), str(file))
+    with showing_progress() as shown:
+        run_id = models.import_model(store, dataset, file.read_bytes(), str(file), encoder=encoder, progress=shown)
     opened = dataset_named(store, dataset)
     run = refreshed(opened, chosen_run(opened, run_id), device)
     guard_run(opened, run, device=device)

@@ -132,6 +132,8 @@ def test_runs_are_listed_switched_and_deleted(gisnn, trained):
     assert "is the active one" in gisnn("model", "delete", 2).err
     gisnn("model", "activate", 1)
     assert gisnn("evaluate", "--json", "--run", 2).lines[0]["model"] == "linear"
+    assert "is the served one" in gisnn("model", "delete", 2).err
+    gisnn("model", "serve", 1)
     assert gisnn("model", "delete", 2).code == 0
     assert "linear" not in gisnn("model", "list").out
     assert active_run(trained).id == 1

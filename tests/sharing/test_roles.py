@@ -63,6 +63,7 @@ def admins_work(dataset, run):
         lambda: save_threshold(dataset, run, 0.5),
         lambda: cases.add_sample_case(dataset, 1),
         lambda: cases.add_typed_case(dataset, [Turn("你好")], "call"),
+        lambda: cases.export_cases(dataset),
         lambda: cases.remove_case(dataset, 1),
         lambda: predictions.note(dataset, run, analysed=None),
         lambda: import_model(store, "default", b"", "file"),

@@ -33,6 +33,7 @@ def case_results(dataset: Dataset, run: Run, device: str | None = None) -> dict[
 
 
 def export_cases(dataset: Dataset, format: str = "native") -> formats.Written:
+    dataset.store.require("admin")
     if not (cases := all_cases(dataset)):
         raise InputError("The dataset {name!r} has no must-pass case.", name=dataset.name)
     return formats.write(as_dialogues(cases), format)

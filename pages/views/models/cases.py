@@ -75,8 +75,8 @@ def cases_card(context: Context, runs: Sequence[Run]) -> None:
         values = {"cases": known, "results": results, "served": served, "failing": failing, "open": chosen.id}
         picker(render("models/cases", colours=context.colours, **values), partial(address.put, "case"), key="cases")
         with st.container(horizontal=True, vertical_alignment="center"):
-            download_button(_("Download the cases"), lambda: cases.export_cases(dataset).data, "must-pass.jsonl")
             if context.may("admin"):
+                download_button(_("Download the cases"), lambda: cases.export_cases(dataset).data, "must-pass.jsonl")
                 confirm_button(
                     _("Remove case {case}", case=chosen.id),
                     _("Remove the must-pass case “{text}”?", text=shortened(chosen.turns[-1].text)),

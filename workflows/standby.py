@@ -50,7 +50,7 @@ def await_job() -> tuple[int, str] | None:
     import sklearn.svm  # noqa: F401
 
     from gisnn.text import pinyin, tokens
-    from workflows.diagnosis import evidence  # noqa: F401
+    from workflows.diagnosis import evidence, weak_slices  # noqa: F401
 
     pinyin.sounds(tokens.tokenize([""]))
     if not (told := sys.stdin.read()):

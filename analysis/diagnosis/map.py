@@ -10,16 +10,20 @@ from sklearn.utils.extmath import randomized_svd
 from gisnn.text.keys import Floats
 
 _LANDMARKS = 2000
+_DIMENSIONS = 48
 
 
-def map_places(vectors: sparse.csr_matrix, probabilities: Floats) -> Floats:
+def map_places(vectors: sparse.csr_matrix, probabilities: Floats, meanings: Floats | None = None) -> Floats:
     """Gives places [samples, 2] from 0 to 1. t-SNE places some samples, and the rest go beside the nearest of those."""
     rng = np.random.default_rng(0)
     shared = vectors[:, vectors.getnnz(0) > 1]
     if min(shared.shape) < 10:
         return rng.random((len(probabilities), 2))
-    left, sizes, _ = randomized_svd(shared, min(48, *shared.shape), n_iter=3, random_state=0)
-    points = np.hstack([normalize(left * sizes), 0.7 * np.sqrt(probabilities)])
+    left, sizes, _ = randomized_svd(shared, min(_DIMENSIONS, *shared.shape), n_iter=3, random_state=0)
+    words = normalize(left * sizes)
+    if meanings is not None:
+        words = normalize(np.hstack([words, normalize(meanings[:, :_DIMENSIONS])]))
+    points = np.hstack([words, 0.7 * np.sqrt(probabilities)])
     distinct = np.unique(points.round(1), axis=0, return_index=True)[1]
     landmarks = points[rng.permutation(distinct)[:_LANDMARKS]]
     if len(landmarks) < 4:

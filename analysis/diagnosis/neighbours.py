@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
+from analysis.diagnosis.meanings import blend
 from gisnn.data.corpus import NO_LABEL, TEST, TRAIN, Corpus
 from gisnn.text.keys import Bools, Floats, Ints, spans
 from gisnn.text.vocabulary import tfidf
@@ -50,8 +51,11 @@ def text_vectors(corpus: Corpus) -> sparse.csr_matrix:
     return tfidf([*words, "\0"], ("tokens", "triples", "letters"))
 
 
-def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighbours:
-    """Likeness is the cosine of the words, lowered where the previous turns differ. A sample's own dialogue is out."""
+def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix, meanings: Floats | None = None) -> Neighbours:
+    """Likeness is the cosine of the words, lowered where the previous turns differ. A sample's own dialogue is out.
+
+    With `meanings`, which has an encoder's vector for each of `corpus.texts`, their cosine counts beside the words'.
+    """
     known = np.flatnonzero(corpus.target & (corpus.label != NO_LABEL))
     known = np.random.default_rng(0).permutation(known)[:MAX_COMPARED]
     known = known[np.argsort(corpus.split[known], kind="stable")]
@@ -61,13 +65,21 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighb
     own, previous = vectors[corpus.text[rows]], _HISTORY_SHARE * vectors[before[rows]]
     order = np.argsort(corpus.dialogue[known], kind="stable")
     first, last = np.searchsorted(corpus.dialogue[known][order], corpus.dialogue[rows] + [[0], [1]])
+    others = None if meanings is None else meanings[corpus.text[known]]
+
+    def rule_out(alike: Floats, part: slice) -> None:
+        mates = last[part] - first[part]
+        alike[np.repeat(np.arange(len(alike)), mates), order[spans(first[part], mates)]] = 0
+        alike[corpus.split[rows[part]] != TEST, untested:] = 0
+
     parts, together = [], _CELLS_TOGETHER // max(len(known), 1) + 1
     for start in range(0, len(rows), together):
         part = slice(start, start + together)
-        alike, mates = safe_sparse_dot(own[part], said, dense_output=True), last[part] - first[part]
-        alike[np.repeat(np.arange(len(alike)), mates), order[spans(first[part], mates)]] = 0
-        alike[corpus.split[rows[part]] != TEST, untested:] = 0
+        rule_out(alike := safe_sparse_dot(own[part], said, dense_output=True), part)
         familiarity = alike[:, :trained].max(1, initial=0)
+        if meanings is not None and others is not None:
+            blend(alike, meanings[corpus.text[rows[part]]], others)
+            rule_out(alike, part)
         context = safe_sparse_dot(previous[part], earlier, dense_output=True)
         context += 1 - _HISTORY_SHARE
         alike *= context
@@ -77,7 +89,7 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix) -> Neighb
 
 
 def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
-    """Gives each line's largest values. They lie in the groups of columns with the largest maxima, or in none."""
+    """Gives each line's largest values. To save time, only the groups of columns with the largest maxima are sorted."""
     lines, width = alike.shape
     groups = width // _GROUP
     places = np.broadcast_to(np.arange(width), alike.shape)

@@ -12,8 +12,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from db.data.datasets import Dataset
 from db.models.edits import unchanged
-from db.models.predictions import Columns, only, update_rows
-from db.models.predictions import _values as stored_values
+from db.models.predictions import Columns, only, stored_values, update_rows
 from db.queries.freshness import evidence_state
 from db.schema.data import turns
 from db.schema.evidence import analyses, analysis_arrays, evidence, twins

@@ -18,7 +18,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from db.data.datasets import Dataset
+from db.data.datasets import Dataset, intent_topics
 from db.data.lexicons import digest_of, read_lexicons
 from db.labelling.labels import stated_intent_id
 from db.models.about import EvidenceState, record_from
@@ -80,6 +80,13 @@ def needs_refresh(dataset: Dataset, run: Run) -> bool:
     return bool(relabelled(dataset, run)) or _names_changed(dataset, run)
 
 
+def lists_digest(dataset: Dataset) -> int:
+    """Gives a checksum of the name lists and the intents' topics, which the causes depend on."""
+    return digest_of(read_lexicons(dataset)) ^ digest_of(
+        {name: [topic] for name, topic in intent_topics(dataset).items()}
+    )
+
+
 def lag_of(dataset: Dataset, run: Run) -> Lag:
     waiting, own = _unscored_count(dataset, run) if run.capabilities.callable else 0, run.about.analysed
     state: AnalysisState = "none"
@@ -134,7 +141,7 @@ def _last_turn(dataset: Dataset) -> int:
 def _names_changed(dataset: Dataset, run: Run) -> bool:
     later = select(span_log.c.id).join(turns).where(span_log.c.id > run.evidence.span_mark)
     respanned = dataset.store.scalar(later.where(unindexed(turns.c.dataset_id) == dataset.id).limit(1))
-    return respanned is not None or run.evidence.lexicon_digest != digest_of(read_lexicons(dataset))
+    return respanned is not None or run.evidence.lexicon_digest != lists_digest(dataset)
 
 
 @remembered

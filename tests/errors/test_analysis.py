@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis.diagnosis import neighbours, slices, suspects
+from analysis.diagnosis import neighbours, signals, slices, suspects
 from analysis.diagnosis.behaviour import repunctuated, with_filler
 from analysis.diagnosis.warnings import concerns
 from analysis.scores.confusion import intent_scores, most_confused
@@ -103,10 +103,10 @@ def test_test_labels_do_not_bear_on_other_splits():
 
     def believed(corpus):
         near = neighbours.neighbours(corpus, rows, neighbours.text_vectors(corpus))
-        heard = suspects.model_signals(held_out, held_out)
-        heard += suspects.signals(corpus, rows, near.voters, neighbours.twin_groups(corpus, rows))
-        heard.append(suspects.ridge_scores(corpus, rows, tfidf(corpus.texts)))
-        return suspects.beliefs(heard, corpus.label, rows[~tested], np.ones(len(rows)), near.familiarity)
+        heard, grams = suspects.model_signals(held_out, held_out), tfidf(corpus.texts)
+        heard += [*signals.gram_votes(corpus, rows, grams), *signals.ridge_scores(corpus, rows, grams)]
+        others = signals.label_votes(corpus, rows, near.voters, neighbours.twin_groups(corpus, rows))
+        return suspects.beliefs(heard, others, corpus.label, rows[~tested], np.ones(len(rows)), near.familiarity)
 
     honest = believed(corpus)
     changed = believed(replace(corpus, label=np.where(tested, (corpus.label + 1) % 3, corpus.label)))

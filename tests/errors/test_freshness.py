@@ -221,7 +221,7 @@ def test_an_analysis_under_way_stores_nothing_about_a_text_that_changes(analysed
     score_missing(analysed, run)
     analysis.store_answers(None)
     found = evidence.evidence_for(analysed, run, sample_of(analysed, "mislabelled-test"))
-    assert (found.familiarity, found.neighbours, found.twins) == (None, [], [])
+    assert (found.neighbours, found.twins) == ([], [])
     assert needs_likeness(analysed, runs.active_run(analysed))
 
 

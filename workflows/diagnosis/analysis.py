@@ -14,7 +14,6 @@ from db.models.runs import Run
 from db.queries.freshness import needs_networks, needs_refresh, needs_scoring
 from gisnn.messages import Message
 from gisnn.progress import Progress, portion, silent
-from workflows.diagnosis.table_4 import table_4_runs, with_models  # noqa: F401
 from workflows.models.runs import device_setting, model_of
 from workflows.models.scoring import score_missing
 from workflows.processes import side_by_side, training_workers
@@ -31,12 +30,6 @@ def is_complete(dataset: Dataset, run: Run) -> bool:
     return run.is_analysed and not (unscored or needs_networks(run) or needs_refresh(dataset, run))
 
 
-def begin_first_analysis(dataset: Dataset, run: Run) -> bool:
-    from workflows.tasks import keep_analysed
-
-    return keep_analysed(dataset, run, refresh=False)
-
-
 def outdate(dataset: Dataset, run: Run) -> Run:
     """Has the next analysis train its networks afresh, on today's labels. The old evidence shows until then."""
     predictions.note(dataset, run, analysed=None)
@@ -49,7 +42,6 @@ def analyse(
     run: Run,
     *,
     networks: bool = True,
-    table_4: bool = False,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Run:
@@ -68,7 +60,7 @@ def analyse(
         return run
     progress(0, Message("Cross-validating linear models"))
     analysis = Analysis.open(dataset)
-    kept, marks = kept_networks(analysis), analysis.marks(run)
+    kept, other_texts = kept_networks(analysis), analysis.kept_near is None and not run.is_analysed
     due = needs_networks(run) or kept is None or kept.worn
     if not due or needs_refresh(dataset, run):
         answers = _store_answers(analysis, kept, run, None if due else run.evidence.trained_label_mark)
@@ -78,10 +70,11 @@ def analyse(
     tasks = fold_tasks(analysis.corpus, run.about.seed, analysis.lexicons, device) if networks and due else []
     workers = training_workers(len(analysis.rows), device) if tasks else 1
     with side_by_side(tasks, workers, portion(progress, 0.1, 0.95)) as results:
-        if tasks or not run.is_analysed:
+        untested = run.about.behaviour is None and (_is_quick(run) or run.about.judged_by is None)
+        if tasks or untested or other_texts:
             progress(0.1, Message("Testing the run's behaviour"))
-            _question(analysis, run, device)
-        if tasks or not run.evidence.mapped or (run.evidence.answered_marks or [])[:2] != marks[:2]:
+            _question(analysis, run, device, behaviour=bool(tasks) or untested)
+        if tasks or other_texts or not run.evidence.mapped:
             progress(0.1, Message("Drawing the map"))
             analysis.store_map(answers)
         if tasks:
@@ -108,13 +101,13 @@ def _is_quick(run: Run) -> bool:
     return not (run.about.outside or run.about.encoder)
 
 
-def _question(analysis: "Analysis", run: Run, device: str | None) -> None:
+def _question(analysis: "Analysis", run: Run, device: str | None, *, behaviour: bool = True) -> None:
     """Stores how each previous turn reads and, if the model is quick to ask, how it stands the behavioural tests."""
     from workflows.diagnosis.behaviour import store_behaviour, store_readings
 
     model = model_of(analysis.dataset, run, device) if _is_quick(run) else None
     store_readings(analysis, run, model)
-    if model:
+    if model and behaviour:
         store_behaviour(analysis, run, model)
 
 

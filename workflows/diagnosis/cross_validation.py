@@ -1,7 +1,8 @@
-"""Cross-validates with networks: trains a small Gated-ISNN without each fold of the training split, and asks it.
+"""Cross-validates with networks: trains a small Gated-ISNN without each fold of the dialogues, and asks it.
 
 A fold network is the default model's, without what serves only its slots, attention and gate. Like that one it
 answers together with the linear model, which is cross-validated apart so that it can follow each correction.
+It has nothing to choose by validation, so that split is dealt into the folds too. The test split never is.
 """
 
 from collections.abc import Iterable, Mapping
@@ -38,7 +39,8 @@ def fold_tasks(corpus: Corpus, seed: int, lexicons: Lists | None = None, device:
 
     They are zero for the samples that it learned from, so `network_scores` takes the sum of the results.
     """
-    rng, corpus = np.random.default_rng(seed), replace(corpus, spans={})
+    rng = np.random.default_rng(seed)
+    corpus = replace(corpus, spans={}, split=np.where(corpus.split == TEST, TEST, TRAIN))
     fold = deal_folds(corpus, int(rng.integers(2**31)))
     return [
         Task(

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from analysis.diagnosis import neighbours, suspects
+from analysis.diagnosis import neighbours, signals, suspects
 from analysis.diagnosis.kinds import context_evidence
 from analysis.diagnosis.map import map_places
+from analysis.diagnosis.meanings import meaning_scores, meanings_of
 from db.data.datasets import Dataset
 from db.data.dialogues import snapshot
-from db.data.lexicons import digest_of, read_lexicons
+from db.data.lexicons import read_lexicons
 from db.models import evidence, predictions
 from db.models.predictions import Columns, only
-from db.models.runs import Run
-from db.queries.freshness import without_likeness
+from db.models.runs import Run, active_run
+from db.queries.freshness import lists_digest, without_likeness
 from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.errors import InputError
 from gisnn.linear.features import Features
@@ -27,6 +28,7 @@ from gisnn.text.keys import Floats, Ints
 from workflows.diagnosis import kept
 from workflows.diagnosis.causes import cause_columns
 from workflows.diagnosis.cross_validation import Answers, joint_answers
+from workflows.encoders.keeping import kept_vectors
 
 MAX_ANALYSED = 100_000
 """This is about how many samples are analysed. From a larger dataset, whole dialogues are drawn at random."""
@@ -48,11 +50,12 @@ class Analysis:
     label_mark: int
     edit_mark: int
     span_mark: int
+    digest: int  # of its name lists and topics
 
     @classmethod
     def open(cls, dataset: Dataset, including: Sequence[int] = ()) -> "Analysis":
         """Reads the dataset, or a share of a large one together with the dialogues of the turns `including`."""
-        taken = snapshot(dataset)
+        digest, taken = lists_digest(dataset), snapshot(dataset)
         whole, share = taken.corpus, min(MAX_ANALYSED / max(taken.corpus.target.sum(), 1), 1)
         keep = whole.drawn(share) | np.isin(whole.dialogue, whole.dialogue[np.isin(taken.turn_ids, including)])
         corpus = whole.select(keep)
@@ -61,7 +64,7 @@ class Analysis:
         ids = dict(zip(corpus.label.tolist(), taken.intent_ids[keep].tolist(), strict=True))
         intent_ids = [ids[place] for place in range(len(corpus.intents))]
         marks = int(taken.turn_ids.max()), taken.label_mark, taken.edit_mark, taken.span_mark
-        return cls(dataset, corpus, taken.turn_ids[keep], intent_ids, float(share), *marks)
+        return cls(dataset, corpus, taken.turn_ids[keep], intent_ids, float(share), *marks, digest)
 
     @cached_property
     def rows(self) -> Ints:
@@ -84,32 +87,33 @@ class Analysis:
         return neighbours.text_vectors(self.corpus)
 
     @cached_property
+    def meanings(self) -> Floats | None:
+        """Gives what the active run's encoder makes of each of the corpus's texts, if it has one."""
+        vectors = kept_vectors(self.dataset, active_run(self.dataset), self.corpus.texts)
+        return None if vectors is None else meanings_of(vectors)
+
+    @cached_property
     def kept_near(self) -> neighbours.Neighbours | None:
         """Gives the last analysis's neighbours, if they still hold. Their columns are then stored already."""
         return kept.kept_neighbours(self)
 
     @cached_property
     def near(self) -> neighbours.Neighbours:
-        return self.kept_near or neighbours.neighbours(self.corpus, self.rows, self.vectors)
+        return self.kept_near or neighbours.neighbours(self.corpus, self.rows, self.vectors, self.meanings)
 
     @cached_property
     def twins(self) -> Ints:
         return neighbours.twin_groups(self.corpus, self.rows)
 
     @cached_property
-    def signals(self) -> list[Floats]:
-        """Gives what bears on each label, apart from the answers of cross-validation."""
-        ridge = suspects.ridge_scores(self.corpus, self.rows, self.linear.features.bags)
-        return [*suspects.signals(self.corpus, self.rows, self.near.voters, self.twins), ridge]
-
-    def marks(self, run: Run) -> list[int]:
-        """Gives the `answered_marks` of the `EvidenceState`, for a run that was read before the dialogues were."""
-        return [self.turn_mark, run.edit_mark, run.merges]
+    def word_signals(self) -> list[Floats]:
+        bags = self.linear.features.bags
+        return [*signals.gram_votes(self.corpus, self.rows, bags), *signals.ridge_scores(self.corpus, self.rows, bags)]
 
     def store_likeness(self, turn_ids: Sequence[int]) -> None:
         """Stores duplicates, and the neighbours and rare characters of these samples. It needs no model."""
         rows = self.rows[np.isin(self.sample_ids, turn_ids)]
-        columns = self._likeness(rows, neighbours.neighbours(self.corpus, rows, self.vectors))
+        columns = self._likeness(rows, neighbours.neighbours(self.corpus, rows, self.vectors, self.meanings))
         self._store_twins()
         self._store(columns, turn_mark=self.turn_mark, edit_mark=self.edit_mark)
 
@@ -143,9 +147,9 @@ class Analysis:
             **state,
             label_mark=self.label_mark,
             span_mark=self.span_mark,
-            lexicon_digest=digest_of(self.lexicons),
+            lexicon_digest=self.digest,
             run=run and run.id,
-            answered_marks=run and self.marks(run),
+            answered_marks=run and [self.turn_mark, run.edit_mark, run.merges],
             refined=answers.refined,
             drift=networks.drift if networks else 0,
         )
@@ -155,15 +159,21 @@ class Analysis:
         return answers
 
     def store_map(self, answers: Answers) -> None:
-        places = map_places(self.vectors[self.corpus.text[self.rows]], answers.with_history)
+        texts = self.corpus.text[self.rows]
+        places = map_places(
+            self.vectors[texts], answers.with_history, None if self.meanings is None else self.meanings[texts]
+        )
         self._store({"turn_id": self.sample_ids, "map_x": places[:, 0], "map_y": places[:, 1]}, mapped=True)
 
     def _doubts(self, answers: Answers) -> Columns:
         corpus, label = self.corpus, self.corpus.label[self.rows]
-        opinions = [*suspects.model_signals(answers.with_history, answers.alone), *self.signals]
+        of_words = [*suspects.model_signals(answers.with_history, answers.alone), *self.word_signals]
+        others = signals.label_votes(corpus, self.rows, self.near.voters, self.twins)
+        others += suspects.model_signals(self.linear.with_history, self.linear.alone) if answers.refined else []
+        others += [] if self.meanings is None else [meaning_scores(corpus, self.rows, self.meanings)]
         lengths = np.array([len(text) for text in corpus.texts])[corpus.text[self.rows]]
         fitted = np.flatnonzero(self.linear.calibrating)
-        believed = suspects.beliefs(opinions, label, fitted, lengths, self.near.familiarity)
+        believed = suspects.beliefs(of_words, others, label, fitted, lengths, self.near.familiarity)
         taught = np.bincount(corpus.label[corpus.labelled(TRAIN)], minlength=len(corpus.intents))
         return {
             "suggested_intent_id": believed.argmax(1),

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.diagnosis.neighbours import Nearest, Neighbours
 from db.models.evidence import kept_arrays, save_arrays, still_as_read
+from db.models.runs import active_run
 from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Floats, find
 
@@ -66,7 +67,7 @@ def keep_neighbours(analysis: "Analysis", near: Neighbours) -> None:
 
 
 def kept_neighbours(analysis: "Analysis") -> Neighbours | None:
-    """Gives nothing unless the same texts are there, and the same samples have labels, whichever those now are."""
+    """Gives nothing unless the texts and the encoder are the same, and the same samples have labels of any intent."""
     kept = kept_arrays(analysis.dataset, "neighbours")
     if not kept or kept["digest"][0] != _digest(analysis):
         return None
@@ -77,4 +78,6 @@ def kept_neighbours(analysis: "Analysis") -> Neighbours | None:
 def _digest(analysis: "Analysis") -> int:
     corpus = analysis.corpus
     read = np.stack([analysis.turn_ids, corpus.target, corpus.label != NO_LABEL])
-    return crc32(read.tobytes() + str(analysis.edit_mark).encode())
+    run = active_run(analysis.dataset)
+    encoder = run.about.encoder if run and analysis.meanings is not None else None
+    return crc32(read.tobytes() + repr([analysis.edit_mark, encoder]).encode())

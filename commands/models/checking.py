@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import gisnn
 from commands.options import Commands, DatasetName, Db, Device, RunId, reads_files
 from commands.printing import print_table, remark, write_file
-from db.data.datasets import Dataset, dataset_named, intent_ids, intent_names
+from db.data.datasets import Dataset, dataset_named, intent_ids, intent_names, listed_choices
 from db.models.runs import Run, chosen_run, require_served
 from db.serving.paired import paired_answers, taught_validation
 from gisnn import formats
@@ -52,7 +52,10 @@ class _Source:
 
     def results(self, model: Run | Path, dialogues: Sequence[Dialogue]) -> list[Result]:
         if isinstance(model, Path):
-            return results_of(gisnn.load(model, device=device_setting(self.device)), dialogues)
+            results = results_of(loaded := gisnn.load(model, device=device_setting(self.device)), dialogues)
+            if unknown := {one.expected for one in results} - set(loaded.intents):
+                remark(f"{model} lacks these intents, so it fails their cases: {listed_choices(unknown)}.")
+            return results
         names = intent_names(self.dataset)
         renamed = {name: names[id] for name, id in intent_ids(self.dataset).items()}
         return results_of(model_of(self.dataset, model, self.device), dialogues, renamed)
@@ -176,7 +179,10 @@ def _print(checked: Run | Path, results: Sequence[Result], grades: Sequence[Chec
     if len(failed) > _SHOWN:
         print(f"... and {len(failed) - _SHOWN:,} more.")
     if results and each_counts:
-        print(f"{'FAILED' if failed else 'Passed'}: {len(results) - len(failed):,} of {len(results):,} cases pass.")
+        whole = f"{len(results):,}"
+        print(
+            f"FAILED: {len(failed):,} of {whole} cases fail." if failed else f"Passed: {whole} of {whole} cases pass."
+        )
     for grade in grades:
         print(f"{'Passed' if grade.outcome == 'passed' else 'FAILED'}: {grade.message}")
 

@@ -35,7 +35,7 @@ def test_it_runs_the_must_pass_cases_and_never_passes_on_none(trained, gisnn, tm
     gisnn("case", "add", "我想听歌\x1b<&", "--intent", "weather")
     failed = gisnn("check", "--junit", report, "--min-accuracy", 0.5)
     assert (failed.code, reported(report)) == (1, ["passed", "passed", "failure", "passed"])
-    assert "| 我想听歌\\x1b<& | weather  | music " in failed.out and "FAILED: 2 of 3 cases pass." in failed.out
+    assert "| 我想听歌\\x1b<& | weather  | music " in failed.out and "FAILED: 1 of 3 cases fail." in failed.out
     assert [line["case"] for line in gisnn("case", "list", "--json").lines] == [1, 2, 3]
 
 

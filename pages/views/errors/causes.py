@@ -3,7 +3,7 @@
 import streamlit as st
 
 from db.queries.filtering import Filter
-from db.queries.kinds import UNEXPLAINED
+from db.queries.kinds import CAUSES, UNEXPLAINED
 from drawing.language import _
 from pages.views.errors.plan import plan
 from pages.views.errors.selection import Selection
@@ -32,6 +32,7 @@ def fix_first(selection: Selection) -> Filter | None:
     with right:
         st.markdown(_("**Why the run is wrong**"))
         _causes(selection, causes, listed)
+    _chosen_cause(selection, causes, listed)
     if picked.fix or picked.fix_work:  # A fix's samples are never of the test split, so the scope does not apply.
         if selection.scope != Filter(scored=True):
             notice(_("A fix is listed whole, whatever split or slice is chosen. It uses no test sample."), "quiet")
@@ -47,10 +48,14 @@ def _causes(selection: Selection, causes: Causes, listed: Filter) -> None:
     if not causes.whole.wrong:
         notice(_("Samples without an error: all {count:,}.", count=causes.whole.samples), "success")
         return
-    grouped = listed.kinds == (UNEXPLAINED,)
-    patterns = unexplained_patterns(*selection.scoped, selection.context.names) if grouped else []
     if causes.found:
-        shown = {"causes": causes, "chosen": listed.kinds[:1], "patterns": patterns, "in_full": False}
-        selection.draw("causes", listed, **shown, **cause_terms())
+        selection.draw("causes", listed, causes=causes, in_full=False, **cause_terms())
     if causes.stage == "none":
         notice(_("The analysis finds the other causes.") if causes.found else _("The analysis finds the causes."))
+
+
+def _chosen_cause(selection: Selection, causes: Causes, listed: Filter) -> None:
+    """Draws what the listed samples' cause means and its remedy, or for the unexplained their patterns."""
+    if len(listed.kinds) == 1 and (cause := listed.kinds[0]) in CAUSES:
+        patterns = unexplained_patterns(*selection.scoped, selection.context.names) if cause == UNEXPLAINED else []
+        selection.draw("cause", listed, key="cause", cause=cause, causes=causes, patterns=patterns, **cause_terms())

@@ -1,11 +1,12 @@
 """Counts the labels that the default queue and random order need to come within one point of full-data accuracy.
 
-    python -m benchmarks.labelling_savings CCKS2018 ["NLPCC 2018" …]
+    python -m benchmarks.labelling_savings CCKS2018 ["NLPCC 2018" …] [--encoder NAME_OR_FOLDER] [--splits N]
 
 A corpus's own labels stand in for the annotator. The model is `linear`, trained again after every batch of labels.
+With an encoder, the model of both orders has its frozen vectors, and so has the queue. Each text is encoded once.
 """
 
-import sys
+import argparse
 from dataclasses import replace
 from functools import cache
 
@@ -18,10 +19,13 @@ from benchmarks.common import corpus_named
 from commands.printing import print_table, remark
 from db.labelling.reservations import SIZE
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.pretrained import Pretrained, open_encoder
+from gisnn.progress import silent
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Floats, Ints
 from gisnn.training.data import prepare
 from gisnn.training.default import train_linear
+from gisnn.training.encoders import with_frozen
 
 SPLITS, DRAWS, POINT = 5, 2, 0.01
 _QUEUE_SHARE = 0.45  # of the training split, where the queue's simulation stops
@@ -31,12 +35,15 @@ _RANDOM_SIZES = 16
 class Simulation:
     """This is one 7:1:2 split by dialogue. Both orders get the validation labels, which only calibrate."""
 
-    def __init__(self, whole: Corpus, seed: int) -> None:
+    def __init__(self, whole: Corpus, seed: int, encoder: Pretrained | None = None) -> None:
         dialogues = whole.dialogue[-1] + 1
         places = np.argsort(np.random.default_rng(seed).permutation(dialogues))
         self.corpus = replace(whole, split=np.digitize(places * 10, [7 * dialogues, 8 * dialogues])[whole.dialogue])
         visible = self.corpus.split != TEST
         self.prepared = prepare(self.corpus.select(visible), RECIPES["linear"], {}, torch.device("cpu"), seed)
+        self.encoder = encoder
+        if encoder:
+            self.prepared = with_frozen(self.prepared, encoder, silent)
         self.parts = [self.corpus.labelled(split) for split in (TRAIN, VAL, TEST)]
         assert len(self.prepared.rows) == len(self.parts[TRAIN])
         self.pool, self.rng = len(self.parts[TRAIN]), np.random.default_rng(seed)
@@ -62,11 +69,15 @@ class Simulation:
     def by_queue(self) -> list[list[float]]:
         """Gives (labels, validation accuracy, test accuracy) after each batch."""
         texts = [self.corpus.texts[place] for place in self.corpus.text[self.parts[TRAIN]]]
+        vectors = self.encoder.vectors(texts).astype(np.float32) if self.encoder else None
         left, taught, confidence, curve = self.rng.permutation(self.pool), np.zeros(0, np.int64), None, []
         while len(taught) < _QUEUE_SHARE * self.pool:
             offered = (left if confidence is None else left[np.argsort(confidence[left], kind="stable")])[:CANDIDATES]
             sure = [None] * len(offered) if confidence is None else confidence[offered].tolist()
-            taught = np.append(taught, offered[informative(sure, [texts[at] for at in offered], SIZE)])
+            picks = informative(
+                sure, [texts[at] for at in offered], SIZE, None if vectors is None else vectors[offered]
+            )
+            taught = np.append(taught, offered[picks])
             left = left[~np.isin(left, taught)]
             confidence, accuracies = self.trained_on(taught)
             curve.append([len(taught), *accuracies])
@@ -88,12 +99,17 @@ def labels_needed(curves: list[list[list[float]]], column: int, goal: float) -> 
 
 
 def main() -> None:
-    rows = []
-    for name in sys.argv[1:] or ["CCKS2018", "NLPCC 2018"]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=["CCKS2018", "NLPCC 2018"])
+    parser.add_argument("--encoder", metavar="NAME_OR_FOLDER")
+    parser.add_argument("--splits", type=int, default=SPLITS)
+    given, rows = parser.parse_args(), []
+    encoder = open_encoder(given.encoder) if given.encoder else None
+    for name in given.corpora:
         full, queue, chance = [], [], []
-        for seed in range(SPLITS):
+        for seed in range(given.splits):
             remark(f"{name}, split {seed}")
-            simulation = Simulation(corpus_named(name), seed)
+            simulation = Simulation(corpus_named(name), seed, encoder)
             full.append(whole := [simulation.pool, *simulation.trained_on(np.arange(simulation.pool))[1]])
             queue.append(simulation.by_queue())
             chance += [[*simulation.by_chance(), whole] for _ in range(DRAWS)]

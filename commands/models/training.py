@@ -58,7 +58,8 @@ def train(
     lists = dict(read_lexicon(path.read_bytes(), str(path)) for path in lexicon or [])
     if len(lists) < len(set(lexicon or [])):
         raise InputError("A name list is known by its file's name, and two of these have the same. Rename one.")
-    _announce(choice_of(dataset, name, encoder, fine_tune, teacher))
+    if name in ("default", "linear"):  # Training refuses an encoder for any other, before it downloads.
+        _announce(choice_of(dataset, name, encoder, fine_tune, teacher))
     for title, file in back_up_replaced(dataset, lists).items():
         remark(f"The file replaces the name list {title!r}, and lacks some of its names. As it was, it is in {file}.")
     with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model=name) as progress:

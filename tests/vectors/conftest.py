@@ -7,8 +7,10 @@ from db.data.datasets import dataset_named
 from db.importing import import_dialogues
 from gisnn.pretrained import transformer
 from tests.encoders import tiny_encoder
+from tests.models.conftest import device  # noqa: F401
 from tests.templates import filled, template
 from tests.toy import toy_dialogues
+from tests.vectors.hub import serving
 from workflows.models import runs
 from workflows.models.training import train_run
 
@@ -53,3 +55,21 @@ def forget_models():
 
 def rows_in(store, table, *where):
     return store.scalar(select(func.count()).select_from(table).where(*where))
+
+
+@pytest.fixture
+def hub(bert, tmp_path, monkeypatch):
+    """Gives a hub on this machine that has acme/tiny, for this process and for those that it starts."""
+    from huggingface_hub import constants, hf_api
+
+    with serving({"acme/tiny": bert}) as served:
+        for name, value in {"HF_ENDPOINT": served.url, "HF_HUB_CACHE": str(tmp_path / "hub")}.items():
+            monkeypatch.setenv(name, value)
+        # The client reads its environment only when it is imported.
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, served.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", served.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 2**14)
+        monkeypatch.setattr(hf_api.api, "endpoint", served.url)
+        yield served

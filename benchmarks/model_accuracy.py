@@ -153,7 +153,7 @@ def _measure(
 def _trial(setting: Setting, seed: int, device: str | None, baseline: bool) -> dict[str, Any]:
     corpus = random_split(corpus_named(setting.corpus), seed)
     if setting.labels:
-        corpus = _thinned(corpus, setting.labels, seed)
+        corpus = thinned(corpus, seed, setting.labels)
     lists, recipe = _name_lists() if setting.lists else None, replace(RECIPES["default"], **setting.changes)
     model = train(corpus, recipe, seed=seed, device=device, lexicons=lists, teacher=setting.teacher, slots=False)
     if recipe.name == _NETWORK_ALONE:
@@ -178,7 +178,7 @@ def _figures(model: Model, corpus: Corpus) -> dict[str, Any]:
     return result
 
 
-def _thinned(corpus: Corpus, labels: int, seed: int) -> Corpus:
+def thinned(corpus: Corpus, seed: int, labels: int) -> Corpus:
     """Keeps only the dialogues that hold the first `labels` training labels, and a seventh as many for validation."""
     rank = np.random.default_rng(seed).permutation(corpus.dialogue[-1] + 1)[corpus.dialogue]
     keep = corpus.split == TEST

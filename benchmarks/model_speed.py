@@ -38,7 +38,7 @@ def speed(port_epochs: int, device: str | None) -> None:
     unseen = formats.read_file(corpus_file("ccks2018/unlabelled.txt")).dialogues
     small = [[turn.text for turn in dialogue.turns] for dialogue in unseen]
     large = _recombined(small, _LARGE)
-    port_rate = len(small) / _timed(partial(port.predict, small), 3)
+    port_rate = len(small) / timed(partial(port.predict, small), 3)
     rows: list[tuple] = []
 
     def row(title: str, ours: float, theirs: float | None, unit: str) -> None:
@@ -70,7 +70,7 @@ def speed(port_epochs: int, device: str | None) -> None:
             count, file = len(dialogues), folder / "unseen.jsonl"
             row(
                 f"`predict_many`, {count:,} dialogues",
-                count / _timed(partial(model.predict_many, dialogues), 3),
+                count / timed(partial(model.predict_many, dialogues), 3),
                 port_rate,
                 "samples/s",
             )
@@ -108,7 +108,7 @@ def _train_port(corpus: Corpus, epochs: int, device: torch.device) -> tuple[Port
     port = Port(texts[0]).to(device)
     encoded, optimizer, seconds, scores = port.encode(texts[0]), torch.optim.Adam(port.parameters()), 0.0, []
     for _ in range(epochs):
-        seconds += _timed(partial(port.epoch, encoded, truth[0], optimizer), 1)
+        seconds += timed(partial(port.epoch, encoded, truth[0], optimizer), 1)
         scores.append([(port.predict(texts[at]).argmax(1) == truth[at]).float().mean().item() for at in (1, 2)])
     return port, seconds * 20 / epochs, max(scores, key=lambda pair: pair[0])[1]
 
@@ -141,7 +141,7 @@ def _recombined(dialogues: list[list[str]], count: int) -> list[list[str]]:
     return [[turns[a][: len(turns[a]) // 2] + turns[b][len(turns[b]) // 2 :] for a, b in pairs] for pairs in picks]
 
 
-def _timed(work: Callable[[], object], repeats: int) -> float:
+def timed(work: Callable[[], object], repeats: int) -> float:
     seconds = []
     for _ in range(repeats):
         began = time.perf_counter()
@@ -154,4 +154,4 @@ def _timed(work: Callable[[], object], repeats: int) -> float:
 
 def _each(work: Callable[[list[str]], object], dialogues: list[list[str]]) -> float:
     """Gives the median in milliseconds."""
-    return 1000 * median(_timed(partial(work, turns), 1) for turns in dialogues[:100])
+    return 1000 * median(timed(partial(work, turns), 1) for turns in dialogues[:100])

@@ -6,7 +6,8 @@ python -m benchmarks.slots [--splits 5] [--validation] [--plain]
 import time
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from benchmarks.common import corpus_file, corpus_named
 from commands.printing import print_table
@@ -36,6 +37,7 @@ _SHARES = {
     "gate_open": "Gate open where the history rescued the answer",
     "gate_shut": "Gate shut at a new topic",
 }
+TITLES = [*_SHARES.values(), "Training, CPU seconds"]
 
 
 class Shares:
@@ -77,22 +79,35 @@ def _meant(text: str, span: Span) -> str:
     return span.value or text[span.start : span.end]
 
 
-def measure(name: str, *, lists: bool, slots: bool, splits: int, part: int, device: str | None) -> list[object]:
-    """Gives a column of the table: the shares over all the splits, and a training's mean CPU time."""
-    names = {title: corpus_file(file).read_text("utf-8").splitlines() for title, file in _LISTS[name].items() if lists}
+def measure(
+    name: str,
+    *,
+    lists: bool,
+    splits: int,
+    part: int,
+    thin: Callable[[Corpus, int], Corpus] | None = None,
+    most: int = _MOST_MEASURED,
+    **options: Any,
+) -> list[object]:
+    """Gives a column of the table: the shares over all the splits, and a training's mean CPU time.
+
+    `thin` takes a corpus and a seed, and gives what is trained on. The `options` are those of `train`.
+    """
+    files = _LISTS[name] if lists else {}
+    names = {title: corpus_file(file).read_text("utf-8").splitlines() for title, file in files.items()}
     shares, seconds = Shares(), 0.0
     for seed in range(splits):
         corpus, began = random_split(corpus_named(name), seed), time.process_time()
-        model = train(corpus, RECIPES["default"], seed=seed, device=device, lexicons=names, slots=slots)
+        model = train(thin(corpus, seed) if thin else corpus, RECIPES["default"], seed=seed, lexicons=names, **options)
         seconds += time.process_time() - began
-        rows = corpus.labelled(part)
+        model, rows = model.remembering(), corpus.labelled(part)
         scores = model.score(corpus, rows)
         answers = zip(scores.probabilities.argmax(1), corpus.label[rows], strict=True)
         right = [model.intents[answer] == corpus.intents[label] for answer, label in answers]
         shares.add("accuracy", sum(right), len(right))
         if scores.spans is not None:
             score_spans(shares, corpus, rows, right, scores.spans)
-        trust = measure_trust(model, corpus.select(corpus.split == part), most=_MOST_MEASURED)
+        trust = measure_trust(model, corpus.select(corpus.split == part), most=most)
         for key in trust.keys() & _SHARES:
             shares.add(key, trust[key]["hits"], trust[key]["of"])
     return [*map(shares.shown, _SHARES), f"{seconds / splits:.1f}"]
@@ -109,8 +124,7 @@ def main() -> None:
     options = {"splits": given.splits, "part": VAL if given.validation else TEST, "device": given.device}
     for name in given.corpora:
         columns = [measure(name, lists=lists, slots=not given.plain, **options) for lists in (False, True)]
-        titles = [*_SHARES.values(), "Training, CPU seconds"]
-        print_table([f"{name}, {given.splits} splits", "Without lists", "With"], zip(titles, *columns, strict=True))
+        print_table([f"{name}, {given.splits} splits", "Without lists", "With"], zip(TITLES, *columns, strict=True))
         print(flush=True)
 
 

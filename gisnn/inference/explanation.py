@@ -18,7 +18,7 @@ from gisnn.networks.base import History, Network, Output
 from gisnn.results import Attribution, Explanation, Scores, TurnExplanation
 from gisnn.spans import Spans
 from gisnn.text.keys import Floats, spans
-from gisnn.text.pinyin import readings
+from gisnn.text.pinyin import token_readings
 
 _STEPS = (16, 48, 144, 432)
 _TOLERANCE = 0.02  # of the gap, or in log-odds where the gap is under 1
@@ -92,7 +92,7 @@ def explain(
             TurnExplanation(
                 speaker=turn.speaker,
                 tokens=pieces,
-                pinyin=_pinyin(pieces),
+                pinyin=token_readings(pieces),
                 names=names[own] if own else [[] for _ in pieces],
                 read=own is not None,
                 attention=attention[own].tolist() if own and attention is not None else None,
@@ -142,8 +142,3 @@ def _attribute(window: Window, intent: Tensor) -> tuple[Floats, Attribution]:
         if converged := abs(delta) <= _TOLERANCE * max(abs(gap), 1):
             break
     return weights[0].detach().cpu().numpy(), Attribution("integrated_gradients", gap, delta, steps, converged)
-
-
-def _pinyin(pieces: list[str]) -> list[str]:
-    said = iter(readings("".join(pieces)))
-    return [" ".join(filter(None, [next(said) for _ in piece])) for piece in pieces]

@@ -12,7 +12,7 @@ FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeEr
 """These are what a damaged or unsuitable folder makes the libraries raise."""
 
 
-def load_folder(folder: Path, kind: str = "AutoModel") -> tuple[Any, Any, list[str]]:
+def load_folder(folder: Path, kind: str = "AutoModel", **options: Any) -> tuple[Any, Any, list[str]]:
     """Gives the model in float32 on the CPU, its tokenizer, and the names of the weights that the folder lacks."""
     require_extra()
     import transformers
@@ -24,7 +24,7 @@ def load_folder(folder: Path, kind: str = "AutoModel") -> tuple[Any, Any, list[s
     with torch.random.fork_rng(devices=[]):  # a seed gives the same model, whether or not this one had to be loaded
         try:
             model, report = getattr(transformers, kind).from_pretrained(
-                folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely
+                folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **safely, **options
             )
         except StrictDataclassError as error:  # a setting of the wrong type in config.json
             raise ValueError(" ".join(str(error).split())) from error

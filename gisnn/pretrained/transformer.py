@@ -11,14 +11,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from cachetools import LRUCache, cached
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from gisnn.errors import InputError
 from gisnn.inference.batching import tensors
 from gisnn.inference.devices import choose_device, enough_memory, has_bfloat16, mixed_precision
 from gisnn.networks.layers import Dropout
-from gisnn.pretrained.files import POOLING, Pin, pin_of, require_extra
+from gisnn.pretrained.files import POOLING, Pin, pin_of
+from gisnn.pretrained.loading import FAULTS, load_folder
 from gisnn.pretrained.pieces import Pieces, packed
 from gisnn.pretrained.vectors import Pretrained
 from gisnn.text.keys import Floats, spans
@@ -40,12 +40,13 @@ class Transformer(nn.Module):
             )
         self.device = device
         try:
-            self.model, self.tokenizer, self.first_position = _load(folder)
+            with enough_memory():
+                self.model, self.tokenizer, self.first_position = _load(folder)
             pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
             self.pools_first = bool(pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls")
             self.eval().requires_grad_(False)
             self._check_packing()
-        except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        except FAULTS as error:
             cause = error.message if isinstance(error, InputError) else (str(error).strip() or "?").splitlines()[0]
             raise InputError(
                 "{name} is not an encoder that can be used: {cause}", name=pin.name, cause=cause
@@ -153,18 +154,11 @@ def shared_transformer(encoder: Pretrained, device: str | None) -> Transformer:
 
 def _load(folder: Path) -> tuple[Any, Any, int]:
     """Gives the model in float32 on the CPU, its tokenizer, and the number of a text's first position."""
-    require_extra()
-    import transformers
     from tokenizers import Tokenizer
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-    with torch.random.fork_rng(devices=[]):  # a seed gives the same model, whether or not the encoder had to be loaded
-        model, report = transformers.AutoModel.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, attn_implementation="eager", **safely
-        )
-    if any("pooler" not in name for name in report["missing_keys"]):
+    # In rows this short, plain matrix products are quicker than the fused attention, above all backward.
+    model, loaded, missing = load_folder(folder, attn_implementation="eager")
+    if any("pooler" not in name for name in missing):
         raise InputError("some of its weights are missing.")
     model.pooler = None
     for module in list(model.modules()):
@@ -172,9 +166,9 @@ def _load(folder: Path) -> tuple[Any, Any, int]:
             if isinstance(child, nn.Dropout):  # ours is quicker, and attention does without
                 setattr(module, name, Dropout(0 if hasattr(module, "query") else child.p))
     first_position = getattr(model.embeddings, "padding_idx", -1) + 1  # RoBERTa and MPNet count on from that
-    tokenizer = Tokenizer.from_str(
-        transformers.AutoTokenizer.from_pretrained(folder, **safely).backend_tokenizer.to_str()
-    )
+    tokenizer = Tokenizer.from_str(loaded.backend_tokenizer.to_str())
+    if tokenizer.get_vocab_size() > model.get_input_embeddings().num_embeddings:
+        raise InputError("its tokenizer has more pieces than its weights.")
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.config.max_position_embeddings - first_position)
     tokenizer.encode_special_tokens = True  # a user's "[SEP]" is text

@@ -14,7 +14,8 @@ from gisnn.recipes import Recipe
 from gisnn.text.keys import Floats, Ints, distinct
 from gisnn.training.data import TrainingData
 
-_VECTOR_WEIGHT = 1.5  # the length of a turn's vector in the linear model, beside 1 for its n-grams
+_VECTOR_LENGTH = 0.4  # in the default model's linear path, beside 1 for the n-grams; the linear model alone has 1
+_ENOUGH_LABELS = 100  # an intent, beyond which that length falls
 _MOST_DIRECTIONS, _FEWEST_DIRECTIONS, _MOST_CELLS = 256, 16, 10_000_000
 _TEXTS_FOR_DIRECTIONS = 10_000
 
@@ -39,15 +40,20 @@ def with_fine_tuned(data: TrainingData, pretrained: Pretrained, progress: Progre
 def main_directions(data: TrainingData, rows: Ints) -> Floats | None:
     """Gives [E, K], which turns a frozen encoder's vector into K features of the linear model, or None without one.
 
-    More samples get fewer features, so that the fit's time and memory stay bounded.
+    Word attention cannot show what those features decide, and they add no accuracy once labels are plenty, so they
+    then weigh less. More samples also get fewer of them, so that the fit's time and memory stay bounded.
     """
     if data.encoded.vectors is None:
         return None
     texts = distinct(data.corpus.text)
     vectors = data.encoded.vectors[texts[:: len(texts) // _TEXTS_FOR_DIRECTIONS + 1]].astype(np.float32)
     variances, directions = np.linalg.eigh(vectors.T @ vectors / len(vectors))
-    count = int(np.clip(_MOST_CELLS // len(rows), _FEWEST_DIRECTIONS, _MOST_DIRECTIONS))
-    return directions[:, -count:] * np.float32(_VECTOR_WEIGHT / np.sqrt(variances.sum() + 1e-9))
+    need, length = 1.0, 1.0
+    if data.recipe.network == "default":
+        need = min(_ENOUGH_LABELS * len(data.corpus.intents) / len(rows), 1)
+        length = _VECTOR_LENGTH * need
+    count = max(min(round(_MOST_DIRECTIONS * need), _MOST_CELLS // len(rows)), _FEWEST_DIRECTIONS)
+    return directions[:, -count:] * np.float32(length / np.sqrt(variances.sum() + 1e-9))
 
 
 def fine_tuning_schedule(recipe: Recipe, samples: int, intents: int, device: torch.device) -> Recipe:

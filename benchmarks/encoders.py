@@ -1,0 +1,138 @@
+"""Measures the default model with a pretrained encoder: its speed beside a plain transformers loop, and its accuracy.
+
+python -m benchmarks.encoders [speed frozen fine-tuned] [--splits N] [--validation]
+"""
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from benchmarks.baselines.transformers_loop import PlainLoop
+from benchmarks.common import corpus_named
+from benchmarks.model_accuracy import thinned
+from benchmarks.model_speed import timed
+from benchmarks.slots import TITLES, measure
+from commands.printing import print_table
+from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.inference.devices import choose_device, device_title, has_bfloat16
+from gisnn.pretrained import Pretrained, fetch, open_encoder, recommend
+from gisnn.recipes import RECIPES
+from gisnn.text.keys import Ints
+from gisnn.training import train
+
+_CHINESE = ("NLPCC 2018", "CCKS2018")
+_TUNED = recommend("zh", fine_tune=True)[0].name
+_BATCH = 32
+_SAMPLES = {"cpu": (384, 768), "cuda": (8192, 8192)}  # fine-tuned on, and scored
+_MOST_MEASURED = 2000
+
+
+def speed(device: str | None) -> None:
+    """Times one epoch's steps, and scoring from text, on the first dialogues of each corpus."""
+    place, rows = choose_device(device), []
+    learned, scored = _SAMPLES[place.type]
+    for name in _CHINESE:
+        corpus = replace(corpus_named(name), split=np.full_like(corpus_named(name).split, TRAIN))
+        samples = corpus.labelled(TRAIN)
+        taught = _with_one_validated(corpus.select(corpus.dialogue <= corpus.dialogue[samples[learned]]))
+        own, asked = taught.labelled(TRAIN), samples[-scored:]
+
+        plain = PlainLoop(fetch(_TUNED)[1], len(taught.intents), place, bfloat16=has_bfloat16(place))
+        labels, pairs, later = torch.from_numpy(taught.label[own]), _pairs(taught, own), _pairs(corpus, asked)
+        plain.epoch(pairs[:_BATCH], labels[:_BATCH], _BATCH)  # so that neither side pays for the first kernels
+        theirs = [len(own) / timed(partial(plain.epoch, pairs, labels, _BATCH), 1)]
+        plain.finish()
+        theirs += [scored / timed(partial(plain.predict, later, 64, by_length=sort), 1) for sort in (False, True)]
+
+        steps: list[float] = []
+        recipe, clock = replace(RECIPES["default"], epochs=1, batch=_BATCH), partial(_note_steps, steps)
+        model = train(taught, recipe, encoder=_TUNED, fine_tune=True, slots=False, device=device, progress=clock)
+        ours = [len(own) / (steps[-1] - steps[0]), *[scored / timed(partial(model.score, corpus, asked), 1)] * 2]
+        titles = "fine-tuning", "scoring", "scoring, with the plain loop's samples sorted by length"
+        rows += [
+            (f"{name}: {title}", f"{one:,.0f}", f"{other:,.1f}", f"{one / other:.1f}×")
+            for title, one, other in zip(titles, ours, theirs, strict=True)
+        ]
+    print(f"{_TUNED} on the {device_title(place)}: fine-tuned on {learned:,} samples, and scoring {scored:,}.\n")
+    print_table(["Samples a second", "Gated-ISNN", "Plain loop", "Gain"], rows)
+
+
+def frozen(splits: int, part: int, device: str | None) -> None:
+    english, chinese = (open_encoder(recommend(language, fine_tune=False)[0].name) for language in ("en", "zh"))
+    settings: list[tuple[str, str, Pretrained, Callable[[Corpus, int], Corpus] | None]] = [
+        ("BANKING77", "ten labels an intent", english, _ten_an_intent),
+        ("BANKING77", "all labels", english, None),
+        *(("NLPCC 2018", f"{count} labels", chinese, partial(thinned, labels=count)) for count in (50, 500)),
+        *((name, "all labels", chinese, None) for name in _CHINESE),
+    ]
+    for name, title, encoder, thin in settings:
+        _compare(
+            f"{name}, {title}", name, encoder, False, splits=splits, part=part, device=device, thin=thin, slots=False
+        )
+
+
+def fine_tuned(splits: int, part: int, device: str | None) -> None:
+    for name in _CHINESE:
+        for lists in (False, True):
+            title = f"{name}, name lists" if lists else name
+            _compare(title, name, open_encoder(_TUNED), True, splits=splits, part=part, device=device, lists=lists)
+
+
+def _compare(title: str, name: str, encoder: Pretrained, fine_tune: bool, **options: object) -> None:
+    run = partial(measure, name, most=_MOST_MEASURED, **{"lists": False, "slots": True} | options)  # type: ignore[arg-type]
+    rows = zip(TITLES, run(), run(encoder=encoder, fine_tune=fine_tune), strict=True)
+    print_table([f"{title}, {options['splits']} splits", "Default", encoder.pin.name], [row for row in rows if row[2]])
+    print(flush=True)
+
+
+def _ten_an_intent(corpus: Corpus, seed: int) -> Corpus:
+    """Keeps ten training samples of each intent, and the test split. Each sample is a dialogue."""
+    rows, keep = np.random.default_rng(seed).permutation(corpus.labelled(TRAIN)), corpus.split == TEST
+    for intent in range(len(corpus.intents)):
+        keep[rows[corpus.label[rows] == intent][:10]] = True
+    return corpus.select(keep)
+
+
+def _with_one_validated(corpus: Corpus) -> Corpus:
+    """Holds out the last dialogue, so that `train` spares no others and both sides learn from the same samples."""
+    return replace(corpus, split=np.where(corpus.dialogue == corpus.dialogue[-1], VAL, TRAIN))
+
+
+def _pairs(corpus: Corpus, rows: Ints) -> list[tuple[str, str]]:
+    """Gives each sample's turn, and the history that the default model reads, from the latest."""
+    history, depth = corpus.history(rows, RECIPES["default"].history)
+    earlier = [" ".join(reversed(corpus.texts_at(own[:count]))) for own, count in zip(history, depth, strict=True)]
+    return list(zip(corpus.texts_at(rows), earlier, strict=True))
+
+
+def _note_steps(times: list[float], share: float, step: str) -> None:
+    if step.startswith(("Epoch", "Calibrating")):
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        times.append(time.perf_counter())
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["speed", "frozen", "fine-tuned"])
+    parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--validation", action="store_true", help="score the validation parts, to make a choice")
+    parser.add_argument("--device")
+    given = parser.parse_args()
+    scored = given.splits, VAL if given.validation else TEST, given.device
+    parts = {
+        "speed": partial(speed, given.device),
+        "frozen": partial(frozen, *scored),
+        "fine-tuned": partial(fine_tuned, *scored),
+    }
+    for part in given.parts:
+        parts[part]()
+
+
+if __name__ == "__main__":
+    main()

@@ -9,10 +9,13 @@ from pages.views.markup import reported
 
 def file_drop(label: str, take: Callable[[bytes, str], None], *, name: str, several: bool = False) -> None:
     """Passes each uploaded file to `take`, and then starts empty, so that no file is taken again with a later one."""
-    key = f"{name}-{st.session_state.get(f'{name}-uploads', 0)}"
+    earlier = st.session_state.get(f"{name}-uploads", 0)
+    key = f"{name}-{earlier}"
 
     def uploaded() -> None:
-        st.session_state[f"{name}-uploads"] = st.session_state.get(f"{name}-uploads", 0) + 1
+        if st.session_state.get(f"{name}-uploads", 0) != earlier:  # A redraw during a slow `take` calls back again.
+            return
+        st.session_state[f"{name}-uploads"] = earlier + 1
         files = st.session_state.get(key) or []
         for file in files if isinstance(files, list) else [files]:
             reported(take, file.getvalue(), file.name)()

@@ -28,7 +28,7 @@ from gisnn.training.default import train_linear
 from gisnn.training.encoders import with_frozen
 
 SPLITS, DRAWS, POINT = 5, 2, 0.01
-_QUEUE_SHARE = 0.45  # of the training split, where the queue's simulation stops
+_QUEUE_SHARE, _QUEUE_SHARE_WITH_ENCODER = 0.45, 0.35  # of the training split, where the queue's simulation stops
 _RANDOM_SIZES = 16
 
 
@@ -71,7 +71,7 @@ class Simulation:
         texts = [self.corpus.texts[place] for place in self.corpus.text[self.parts[TRAIN]]]
         vectors = self.encoder.vectors(texts).astype(np.float32) if self.encoder else None
         left, taught, confidence, curve = self.rng.permutation(self.pool), np.zeros(0, np.int64), None, []
-        while len(taught) < _QUEUE_SHARE * self.pool:
+        while len(taught) < (_QUEUE_SHARE_WITH_ENCODER if self.encoder else _QUEUE_SHARE) * self.pool:
             offered = (left if confidence is None else left[np.argsort(confidence[left], kind="stable")])[:CANDIDATES]
             sure = [None] * len(offered) if confidence is None else confidence[offered].tolist()
             picks = informative(

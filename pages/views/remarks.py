@@ -21,7 +21,7 @@ def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "fil
     if not (run := context.run):
         return
     lag = lag_of(context.dataset, run)
-    remarks = [*_about_answers(run, lag), *_about_analysis(run, lag)]
+    remarks = [*_about_answers(lag), *_about_analysis(run, lag)]
     if lag.unjudged and (not splits or "train" in splits):
         unjudged = ngettext(
             "{count:,} training sample counts as neither right nor wrong: the run learned it, and no analysis of "
@@ -39,10 +39,10 @@ def freshness(context: Context, splits: Sequence[str] = (), *, order: str = "fil
         notice(" ".join(remarks), "warning" if lag.merged else "quiet")
 
 
-def _about_answers(run: Run, lag: Lag) -> list[str]:
+def _about_answers(lag: Lag) -> list[str]:
     if lag.merged:
         return [_("Intents have been merged, so the answers here are out of date until the run has scored again.")]
-    if lag.unscored and run.capabilities.callable:  # A file's missing answers are no lag; see `coverage_remark`.
+    if lag.unscored:
         return [_("New or changed samples that the run has yet to score: {count:,}.", count=lag.unscored)]
     return []
 

@@ -96,7 +96,7 @@ def test_causes_lead_to_their_samples_and_a_correction_moves_the_scores(analysed
     page.locator(".g-history-used").click()
     expect_found(page, samples.count(analysed, run, replace(test, history="used")))
     marks = page.locator(".g-table-4 tbody tr").first.locator(".g-right, .g-wrong")
-    expect(marks).to_have_count(1 + len(table_4_runs(analysed, run)))
+    expect(marks).to_have_count(2 + len(table_4_runs(analysed, run)))
     expect(page.locator(".g-what-if")).to_contain_text("Gate forced shut")
 
     view(page, "labels")

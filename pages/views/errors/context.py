@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from db.causes.facts import facts_about
 from db.queries import counts, samples
 from db.queries.counts import ErrorCount, bin_span
 from db.queries.filtering import Filter
@@ -56,6 +57,7 @@ def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dic
         table = render(
             "errors/table_4",
             errors=with_models(selection.dataset, selection.run, found),
+            facts=facts_about(selection.dataset, selection.run, found),
             models={name: RECIPES[name].title for name in trained},
             open=opened and opened.turn_id,
             colours=context.colours,

@@ -7,7 +7,6 @@ import streamlit as st
 
 from drawing.language import _, pgettext, translated
 from drawing.terms import split_titles
-from gisnn.recipes import RECIPES
 from pages.views import address, session
 from pages.views.errors.selection import Selection
 from pages.views.markup import notice, notice_next, once_button
@@ -81,7 +80,9 @@ def _next_step(selection: Selection, found: Plan, tasks: set[str]) -> None:
             notice(_("The real gain appears here when the training ends."), "quiet")
         elif worked:
             notice(_("Retrain to see the real gain beside the forecast."))
-            if admin and run.model in RECIPES:
+            if admin and (run.about.imported or run.about.encoder):  # Models has the settings that these take.
+                session.link("models", _("Models"))
+            elif admin:
                 retrain = partial(jobs.start, dataset, "train", model=run.model)
                 once_button(_("Retrain"), retrain, key=f"retrain-{run.id}", type="primary")
         elif found.outdated:

@@ -187,8 +187,10 @@ def _more_controls(context: Context, now: Filter) -> None:
         if context.run and context.run.capabilities.slots:
             _choices("slot_errors", _("Slot error"), now.slot_errors, slot_error_titles())
         _choice("annotated", _("Spans annotated or not"), now.annotated, annotated_titles())
-    st.slider(_("Confidence"), 0.0, 1.0, width=300, **_bound("confidence", now.confidence))
-    st.slider(_("Gate value"), 0.0, 1.0, width=300, **_bound("gate", now.gate))
+    if context.run and context.run.capabilities.confidence:
+        st.slider(_("Confidence"), 0.0, 1.0, width=300, **_bound("confidence", now.confidence))
+    if context.run and context.run.capabilities.gate:
+        st.slider(_("Gate value"), 0.0, 1.0, width=300, **_bound("gate", now.gate))
 
 
 def _bound(field: str, value: Any) -> dict[str, Any]:

@@ -178,9 +178,11 @@ def report_added(dataset: Dataset, added: files.Added) -> None:
 def _report(dataset: Dataset, run: Run) -> None:
     if scores := scores_of(dataset, run):
         print(f"Test accuracy {scores.accuracy:.3f}, macro F1 {scores.macro_f1:.3f}, on {scores.n:,} samples.")
+    if (found := coverage_of(dataset, run)).all.missing:
+        remark(f"Samples without an answer: {found.all.missing:,} of {found.all.samples:,}.")
     for sentence in all_remarks(dataset, run):
         remark(sentence)
-    if coverage_of(dataset, run).unknown:
+    if found.unknown:
         remark(f"`gisnn model map {run.id}` lists the names, and maps them.")
     if not run.active:
         remark(f"It is not the active run. `gisnn model activate {run.id}` shows it on the pages.")

@@ -45,7 +45,7 @@ def test_a_logs_own_answers_are_offered_at_import(toy, serve, page):
     visit(page, f"{serve().url}/data")
     drop(page, 0, "monday.csv", header, [("a", "放歌", "music", "call", "test")])
     page.get_by_text("Add them as a run, named").click()
-    expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value("production")
+    expect(page.get_by_role("textbox", name="Name of the run", exact=True)).to_have_value("production")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Run 1, production, is added. Answers: 1.")).to_be_visible()
     drop(page, 0, "friday.csv", header, [("b", "呼叫", "call", "call", "test")])

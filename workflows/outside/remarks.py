@@ -48,13 +48,13 @@ def coverage_remarks(dataset: Dataset, run: Run, split: Split = "test") -> list[
 def all_remarks(dataset: Dataset, run: Run) -> list[str]:
     """Says all that there is to say of an outside run's answers."""
     coverage = coverage_of(dataset, run)
-    every, test = coverage.all, coverage.labelled["test"]
-    said: list[str] = []
-    if every.missing:
-        lacking = {"count": every.missing, "samples": every.samples, "test": test.missing}
+    test, said = coverage.labelled["test"], list[str]()
+    if test.missing:
+        lacking = {"count": test.missing, "samples": test.samples}
         said.append(
             Message(
-                "Samples without an answer: {count:,} of {samples:,}, {test:,} of them labelled for test.", **lacking
+                "Labelled test samples without an answer, which its scores leave out: {count:,} of {samples:,}.",
+                **lacking,
             )
         )
     for file in coverage.files:

@@ -74,7 +74,7 @@ def _logged_answers(store: Store, name: str, readings: list[Reading]) -> str | N
     with st.container(horizontal=True, vertical_alignment="center"):
         if not st.checkbox(_("Add them as a run, named"), key="logged-run"):
             return None
-        return st.text_input(_("Name"), "production", key="logged-name", label_visibility="collapsed", width=220)
+        return st.text_input(_("Name of the run"), "production", key="logged-name", label_visibility="collapsed", width=220)
 
 
 def _add_logged(dataset: Dataset, readings: list[Reading], run_name: str | None) -> None:

@@ -90,7 +90,7 @@ def _predictions_form(dataset: Dataset, upload: _Upload) -> None:
     known = {run.id: run for run in files.file_runs(dataset)}
     titles = {0: _("A new run")} | {id: _("Run {run}, {name}", run=id, name=run.model) for id, run in known.items()}
     to = st.selectbox(_("Add to"), titles, 0, titles.__getitem__, key=choice_key(f"{upload.key}-to")) if known else 0
-    name = "" if to else st.text_input(_("Name"), upload.name.partition(".")[0], key=f"{upload.key}-name")
+    name = "" if to else st.text_input(_("Name of the run"), upload.name.partition(".")[0], key=f"{upload.key}-name")
     with st.container(horizontal=True):
         add = partial(_add, dataset, upload, found, known.get(to), name, skip_bad)
         once_button(_("Add the predictions"), add, key=f"add-{upload.key}", type="primary", disabled=not answers)

@@ -36,6 +36,7 @@ def import_files(
     replace: Annotated[list[int] | None, Option(metavar="ID", help="Undo this earlier import first.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and write nothing.")] = False,
     as_run: Annotated[str | None, Option(metavar="NAME", help="Make a run of the files' `predicted` column.")] = None,
+    no_run: Annotated[bool, Option("--no-run", help="Give that column's answers to no earlier run.")] = False,
     yes: Yes = False,
     db: Db = None,
     dataset: DatasetName = "default",
@@ -52,7 +53,8 @@ def import_files(
         raise InputError("--as-run needs a column named `predicted`. For another, see `gisnn model add --logged`.")
     given = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
     run = partial(transfer.import_readings, store := open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
-    agreed = None
+    agreed, (earlier, last) = None, outside.before_import(store, dataset, column)
+    as_run = as_run or (earlier.model if earlier and not no_run else None)
     if replace and not dry_run and not (plan := run(dry_run=True)).doubt and (agreed := plan.undone):
         _say_what_goes(agreed)
         if agreed.takes_work or agreed.turns > sum(len(one.turns) for file in readings for one in file.dialogues):
@@ -66,9 +68,9 @@ def import_files(
     _report(result, sum(len(reading.problems) for reading in readings), dry_run=dry_run)
     if dry_run:
         return
-    if added := outside.after_import(opened := dataset_named(store, dataset), readings, as_run):
+    if added := outside.after_import(opened := dataset_named(store, dataset), column, as_run, earlier, last):
         report_added(opened, added)
-    elif column:
+    elif column and not no_run:
         remark(f"{column!r} looks like a model's own answers. `gisnn model add NAME --logged` makes a run of them.")
 
 

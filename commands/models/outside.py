@@ -31,7 +31,9 @@ Timeout = Annotated[float | None, Option(min=0.01, max=86_400, help="Seconds a c
 Column = Annotated[str | None, Option(metavar="NAME", help="Guessed by default.")]
 
 _FILES, _CALLED = ("predictions", "logged"), ("python", "url", "hf")
-_FOR = dict.fromkeys(("id_column", "turn_column", "turns", "sheet", "encoding", "skip_bad"), ("predictions",))
+_FOR: dict[str, tuple[str, ...]] = {}
+"""These are the kinds of model that each option is for."""
+_FOR |= dict.fromkeys(("id_column", "turn_column", "turns", "sheet", "encoding", "skip_bad"), ("predictions",))
 _FOR |= dict.fromkeys(("predicted_column", "confidence_column", "extend"), _FILES)
 _FOR |= dict.fromkeys(("history", "separator", "batch"), _CALLED)
 _FOR |= {"takes": ("python",), "api": ("url",), "timeout": ("python", "url")}
@@ -110,7 +112,10 @@ def map_names(
     suggested: Annotated[bool, Option("--suggested", help="Take the suggestions that the list shows.")] = False,
     json: Json = False,
 ) -> None:
-    """List an outside model's names for intents, or say which intent each means. NAME=NAME makes a new intent."""
+    """List an outside model's names for intents, or say which intent each means.
+
+    NAME=NAME makes a new intent, and NAME= takes a mapping back.
+    """
     names.require_outside(chosen := chosen_run(dataset, run))
     if mapping := (names.suggestions(dataset, chosen) if suggested else {}) | _pairs(pairs or []):
         names.map_names(dataset, chosen, mapping)
@@ -201,7 +206,7 @@ def _check_options(given: dict[str, Any]) -> None:
 
 def _pairs(given: list[str]) -> dict[str, str]:
     pairs = [(theirs.strip(), ours.strip()) for theirs, _, ours in (pair.rpartition("=") for pair in given)]
-    if bad := [pair for pair, parts in zip(given, pairs, strict=True) if not all(parts)]:
+    if bad := [pair for pair, parts in zip(given, pairs, strict=True) if not parts[0]]:
         raise InputError(f"Map a name as THEIRS=OURS, such as LABEL_0=music.play, and not as {bad[0]!r}.")
     return dict(pairs)
 

@@ -87,10 +87,10 @@ class EvidenceState:
     mapped: bool = False
     refined: bool = True  # false while only the linear models have judged; earlier releases stored no such stage
     trained_label_mark: int | None = None  # the last log entry that the fold networks saw, if their answers are kept
-    drift: int = 0  # labels that had changed since then, when the doubts were last worked out
+    drift: int = 0  # samples added, edited or relabelled since then
     answered_marks: list[int] | None = None  # the last turn, edit and merges when the doubts were last worked out
     span_mark: int = 0  # the span log's last entry at that time
-    lexicon_digest: int | None = None  # of the name lists at that time
+    lexicon_digest: int | None = None  # of the name lists and topics at that time
     run: int | None = None  # the run whose analysis made the evidence, if it was one's
     weak_slices: list[dict[str, Any]] | None = None  # of that run, for later ones that have none of their own
     slices_tested: int | None = None

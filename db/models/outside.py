@@ -84,7 +84,10 @@ def add_answers(
 
 
 def map_names(dataset: Dataset, run: Run, mapping: Mapping[str, str]) -> None:
-    """Has each of these names of the model mean that intent. A name that is mapped to itself becomes an intent."""
+    """Has each of these names of the model mean that intent. One mapped to itself becomes an intent.
+
+    One that is mapped to "" is again as it was before any mapping.
+    """
     with dataset.store.write() as connection:
         _map(dataset, connection, run.id, mapping)
 
@@ -146,38 +149,47 @@ def _store(
 
 
 def _add_names(dataset: Dataset, connection: Connection, run_id: int, names: Sequence[str]) -> None:
-    """Adds the names that are new to the run. A dataset that has no intents yet takes them as its own."""
-    row, known = run_row(connection, run_id), intent_ids_in(connection, dataset.id)
-    about = record_from(About, row.about)
-    new = [name for name in names if name not in about.outputs]
-    own = set(known.values()) - {id for run in runs_in(connection, dataset.id) for id in run.brought_intents}
-    ids = ensure_intents(connection, dataset.id, new)
-    if known:
-        added = [ids[name] for name in new if name not in known]
-        connection.execute(update(intents).where(intents.c.id.in_(added)).values(archived=True, digit=None))
-    brought = sorted({*(about.brought_intents or ()), *(ids[name] for name in new)} - own)
+    row = run_row(connection, run_id)
+    outputs = record_from(About, row.about).outputs
+    ids = _bring(dataset, connection, run_id, new := [name for name in names if name not in outputs])
     _set_intents(connection, run_id, [*row.intent_ids, *(ids[name] for name in new)])
-    set_about(connection, run_id, outputs=[*about.outputs, *new], brought_intents=brought)
+    set_about(connection, run_id, outputs=[*outputs, *new])
+
+
+def _bring(dataset: Dataset, connection: Connection, run_id: int, names: Sequence[str]) -> dict[str, int]:
+    """Adds the names that the dataset lacks as archived intents, and gives all intents' ids by name.
+
+    A dataset that has no intents yet takes the names as its own.
+    """
+    known = intent_ids_in(connection, dataset.id)
+    brought = {run.id: run.brought_intents for run in runs_in(connection, dataset.id)}
+    own = set(known.values()).difference(*brought.values())
+    ids = ensure_intents(connection, dataset.id, names)
+    if known:
+        added = [ids[name] for name in names if name not in known]
+        connection.execute(update(intents).where(intents.c.id.in_(added)).values(archived=True, digit=None))
+    set_about(connection, run_id, brought_intents=sorted({*brought[run_id], *(ids[name] for name in names)} - own))
+    return ids
 
 
 def _map(dataset: Dataset, connection: Connection, run_id: int, mapping: Mapping[str, str]) -> None:
     if not mapping:
         return
-    row = run_row(connection, run_id)
-    about, ids = record_from(About, row.about), list(row.intent_ids)
-    if strange := [name for name in mapping if name not in about.outputs]:
-        said = {"name": strange[0], "names": listed(about.outputs)}
-        raise InputError("The model has given no answer {name!r}. Its names: {names}.", **said)
-    kept = [name for name, intent in mapping.items() if name == intent]
-    known = ensure_intents(connection, dataset.id, kept)
+    outputs = record_from(About, run_row(connection, run_id).about).outputs
+    if strange := [name for name in mapping if name not in outputs]:
+        raise InputError(
+            "The model has given no answer {name!r}. Its names: {names}.", name=strange[0], names=listed(outputs)
+        )
+    _bring(dataset, connection, run_id, [name for name, intent in mapping.items() if not intent])
+    known = ensure_intents(connection, dataset.id, kept := [name for name, intent in mapping.items() if name == intent])
     connection.execute(update(intents).where(intents.c.id.in_([known[name] for name in kept])).values(archived=None))
+    row = run_row(connection, run_id)
+    brought, ids = record_from(About, row.about).brought_intents or [], list(row.intent_ids)
     for name, intent in mapping.items():
-        if intent not in known:
-            offered = set(names_in(connection, dataset.id).items())
-            raise unknown_intent(
-                dataset, intent, (one for id, one in offered if id not in (about.brought_intents or ()))
-            )
-        ids[about.outputs.index(name)] = known[intent]
+        if intent and intent not in known:
+            offered = (one for id, one in names_in(connection, dataset.id).items() if id not in brought)
+            raise unknown_intent(dataset, intent, offered)
+        ids[outputs.index(name)] = known[intent or name]
     if not (changed := {at + 1: id for at, id in enumerate(ids) if id != row.intent_ids[at]}):
         return
     own, answer = update(predictions).filter_by(run_id=run_id), case(changed, value=_p.output)
@@ -189,7 +201,6 @@ def _map(dataset: Dataset, connection: Connection, run_id: int, mapping: Mapping
     connection.execute(own.where(_p.before_intent_id.in_(former)).values(before_intent_id=None))
     connection.execute(delete(failures).filter_by(run_id=run_id))
     _set_intents(connection, run_id, ids)
-    brought = about.brought_intents or []
     withdraw(connection, dataset.id, set(brought) - set(ids))
     set_about(connection, run_id, brought_intents=[id for id in brought if id in ids], analysed=None, behaviour=None)
 

@@ -194,6 +194,3 @@ def stored_values(columns: Columns, intent_ids: list[int]) -> dict[str, list]:
         missing = np.isnan(column) if column.dtype.kind == "f" else column == 0
         values[name] = np.where(missing, np.array(None), column).tolist()
     return values
-
-
-_values = stored_values

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import case, func, select
+from sqlalchemy import case, func, null, select
 
 from db.data.datasets import Dataset, is_sample
 from db.models.about import FileRead, record_from
-from db.models.runs import Run
+from db.models.runs import Run, chosen_run
 from db.queries.scans import grouped, remembered
 from db.schema.data import dialogues, intents, turns
 from db.schema.runs import edits, predictions
 from gisnn.bulk import without_gc
-from gisnn.dialogue import ORIGINAL, SPLITS
+from gisnn.dialogue import ORIGINAL, SPLITS, Split
 
 _p = predictions.c
 
@@ -43,7 +43,7 @@ class Coverage:
     """A Coverage says which samples a run has an answer for, today."""
 
     all: Share
-    labelled: dict[str, Share]  # by split
+    labelled: dict[Split, Share]
     names: list[OutputName]  # of an outside model, the most given first
     files: list[FileRead]  # that gave it its answers
     changed: int  # turns edited since its first file, whose samples keep the answer to the earlier text
@@ -66,6 +66,7 @@ class StoredTurns(NamedTuple):
 
 @remembered
 def coverage_of(dataset: Dataset, run: Run) -> Coverage:
+    run = chosen_run(dataset, run.id)  # as it is now, since the answer is remembered for all who ask
     split = case({name: at for at, name in enumerate(SPLITS)}, value=turns.c.split)
     rows = grouped(dataset, run, [split, turns.c.intent_id, _p.output, _p.turn_id.is_not(None)])
 
@@ -97,7 +98,7 @@ def first_text(dataset: Dataset) -> str:
 @without_gc()
 def stored_turns(dataset: Dataset, *, texts: bool) -> StoredTurns:
     """Reads what it takes to find the sample that a row of a file names."""
-    said = select(*turns.c["dialogue_id", "position", "number", "id"], is_sample, turns.c.text if texts else None)
+    said = select(*turns.c["dialogue_id", "position", "number", "id"], is_sample, turns.c.text if texts else null())
     named = select(*dialogues.c["id", "name", "file_id"]).filter_by(dataset_id=dataset.id)
     mended = select(turns.c.id, turns.c.meta).where(turns.c.id.in_(select(edits.c.turn_id)))
     with dataset.store.read() as connection:
@@ -111,9 +112,9 @@ def stored_turns(dataset: Dataset, *, texts: bool) -> StoredTurns:
 
 
 @without_gc()
-def sample_metadata(dataset: Dataset, without: Run | None = None) -> tuple[list[Any], int]:
-    """Gives (turn id, metadata) of the samples that have any, and no answer from that run; and the last edit."""
-    query = select(turns.c.id, turns.c.meta).where(turns.c.dataset_id == dataset.id, is_sample)
+def sample_metadata(dataset: Dataset, without: Run | None = None, after: int = 0) -> tuple[list[Any], int]:
+    """Gives (turn id, metadata) of the later samples that have any and no answer from that run; and the last edit."""
+    query = select(turns.c.id, turns.c.meta).where(turns.c.dataset_id == dataset.id, turns.c.id > after, is_sample)
     if without:
         query = query.where(turns.c.id.not_in(select(_p.turn_id).filter_by(run_id=without.id)))
     with dataset.store.read() as connection:

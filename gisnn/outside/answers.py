@@ -95,7 +95,7 @@ def _from_record(record: Mapping) -> Answer:
     if isinstance(name, Mapping):  # as Rasa gives it
         if "name" not in name:
             raise _not_an_answer(record)
-        name, confidence = name["name"] or NO_INTENT, name.get("confidence")
+        confidence, name = name.get("confidence"), name["name"] or NO_INTENT
     probabilities = _first(record, ("probabilities", "intent_ranking"))
     if name is None and probabilities is None:
         raise _not_an_answer(record)

@@ -107,7 +107,7 @@ def read_predictions(data: bytes, name: str, given: Columns = Columns()) -> Pred
         except Refusal as refusal:
             source.refuse(place, refusal.message)
     if len(set(found.names)) > MAX_NAMES:
-        many = {"column": found.column, "most": MAX_NAMES}
+        many: dict[str, Any] = {"column": found.column, "most": MAX_NAMES}
         raise source.error("{column!r} has more than {most:,} different values, so they are not intents.", **many)
     if not found.names and not source.reading.problems:
         raise source.error("it holds no predictions.")
@@ -201,7 +201,7 @@ def _choose(source: Source, columns: list[str], given: Columns) -> dict[str, str
         labels = [one for one in columns if purpose_of(one) == "intent"]
         chosen["predicted"] = labels[0] if len(labels) == 1 else None
     source.reading.mapping = {f"{use}_column": chosen[use] for use in ("id", "turn", "predicted", "confidence")}
-    lacking = {"columns": listed(columns)}
+    lacking: dict[str, Any] = {"columns": listed(columns)}
     if not chosen["predicted"] and not chosen["probabilities"]:
         option = Option("--predicted-column")
         raise source.error("no column is named `predicted`. Give {option} one of: {columns}.", option=option, **lacking)

@@ -1,9 +1,11 @@
 """Asks a Python function, or an object such as a scikit-learn pipeline, that is named as MODULE:NAME."""
 
 import inspect
+import re
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from functools import reduce
 from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
@@ -18,7 +20,7 @@ from gisnn.formats.values import Refusal, shown
 from gisnn.messages import Message
 from gisnn.outside.answers import Answer, answer_from, answer_of
 from gisnn.outside.model import Ask, ModelError, Question, joined
-from gisnn.outside.origin import Origin, Takes
+from gisnn.outside.origin import HIDDEN, Origin, Takes
 from gisnn.outside.waiting import TooSlow, within
 
 _PARAMETERS: dict[Takes, str] = {
@@ -27,6 +29,7 @@ _PARAMETERS: dict[Takes, str] = {
     "dialogues": "dialogues dialogs conversations",
 }
 _IMPORTING = Lock()
+_MAY_BE_SECRET = re.compile(r"(?<=\?)\S+=[^\s'\")]*|(?<=://)[^\s/]+(?=@)")  # a URL's query, and its name and password
 
 
 def load(address: str, folder: str) -> Any:
@@ -35,7 +38,7 @@ def load(address: str, folder: str) -> Any:
     if not module or not name:
         raise ModelError("Name the model as MODULE:NAME, such as my_model:pipeline, and not {given!r}.", given=address)
     try:
-        with _IMPORTING:
+        with _IMPORTING, chdir(folder := str(Path(folder).absolute())):  # where it looks for its own files
             imported = _imported(module, folder)
     except (Exception, SystemExit) as error:
         where = {"module": module, "folder": folder, "cause": _cause(error)}
@@ -151,4 +154,4 @@ def _cause(error: BaseException) -> str:
     own = [one for one in frames if one.filename != __file__ and not one.filename.startswith(sys.base_prefix)]
     own = [one for one in own if "site-packages" not in one.filename]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {str(error)[:300]}{place}"
+    return f"{type(error).__name__}: {_MAY_BE_SECRET.sub(HIDDEN, str(error)[:300])}{place}"

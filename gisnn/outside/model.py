@@ -117,7 +117,7 @@ class OutsideModel:
     def probabilities(self, answers: Sequence[Answer]) -> Floats:
         """Gives [answers, intents], in which each answer's own intent has the most, whatever its ranking says."""
         places = {intent: at for at, intent in enumerate(self.intents)}
-        place = {name: places.get(self.renamed.get(name, name)) for name in self.outputs}
+        place = {name: places[self.renamed.get(name, name)] for name in self.outputs}
         found = np.zeros((len(answers), len(places)))
         for row, (name, confidence, shares) in zip(found, answers, strict=True):
             sure = 1.0 if confidence is None else max(confidence, _LEAST)

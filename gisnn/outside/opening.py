@@ -12,6 +12,8 @@ from gisnn.progress import Progress, silent
 WHOLE_HISTORY = 16
 """A model that takes turns is given this many earlier ones unless its owner says otherwise, as many as ours read."""
 
+_WAITED_SECONDS = 30
+
 
 def function_origin(address: str, access: Access, form: str | None = None, history: int | None = None) -> Origin:
     """Imports the function to see what it takes. One that takes a text gets no history unless it is asked for."""
@@ -59,9 +61,10 @@ def found_again(origin: Origin, earlier: Access, given: Access, progress: Progre
 
 
 def asking(origin: Origin, access: Access, *, device: str | None = None, patient: bool = True) -> Ask:
-    """Gives the way to ask the model. One that is not `patient` has somebody waiting, and is not tried again."""
+    """Gives the way to ask the model. One that is not `patient` has somebody waiting, and gives up sooner."""
     if origin.kind == "python":
-        return functions.asking(functions.load(origin.address, access.folder or "."), origin)
+        bounded = origin if patient else replace(origin, timeout=min(origin.timeout, _WAITED_SECONDS))
+        return functions.asking(functions.load(origin.address, access.folder or "."), bounded)
     if origin.kind == "url":
         from gisnn.outside.servers import Server
 

@@ -29,6 +29,11 @@ class Origin:
     key: str = ""  # random, so that an allowance is for one run alone
 
     @property
+    def title(self) -> str:
+        """Gives the address, without the revision of a classifier on the hub."""
+        return self.address.partition("@")[0] if self.kind == "hf" else self.address
+
+    @property
     def callable(self) -> bool:
         return self.kind not in ("file", "log")
 

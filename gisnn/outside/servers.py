@@ -152,7 +152,7 @@ class Server:
 
         options: dict[str, Any] = {"params": self._query, "auth": with_token if self._token else None, "json": body}
         request = self._session.prepare_request(requests.Request("POST", url, **options))
-        settings = self._session.merge_environment_settings(request.url, {}, True, None, None)
+        settings = self._session.merge_environment_settings(url, {}, True, None, None)
         # The adapter never looks at a redirect, where the session would read its whole body.
         with self._session.get_adapter(url).send(request, timeout=self._origin.timeout, **settings) as response:
             data = b""

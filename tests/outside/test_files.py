@@ -89,7 +89,7 @@ def test_what_is_left_out_is_counted_and_scores_say_what_they_cover(toy, gisnn, 
     rows = prediction_rows(toy, splits=["test"])
     odd = [("nobody", 0, "call", 1), ("d8", 7, "call", 1), ("d8", None, "call", 1), rows[20], ("d9", 0, None, None)]
     said = gisnn("model", "add", "mine", "--predictions", table(tmp_path / "p.csv", rows[10:] + odd))
-    for cause in ("no dialogue has that id: 1, such as 'nobody, 0'", "no such turn: 1", "names no turn: 1"):
+    for cause in ("no dialogue has that id: 1, such as 'id nobody, turn 0'", "no such turn: 1", "names no turn: 1"):
         assert cause in said.err
     assert "same sample: 1" in said.err and "Rows without a prediction: 1" in said.err
     found = gisnn("evaluate", "--json")
@@ -151,6 +151,8 @@ def test_unknown_names_count_as_wrong_until_they_are_mapped(toy, gisnn):
     assert gisnn("model", "map", run.id, "--suggested", "LABEL_1=music").code == 0  # which is a slip
     assert gisnn("model", "map", run.id, "LABEL_1=call").code == 0
     assert answers(toy, run) == answers(toy, plain) and len(all_intents(toy)) == 3
+    assert gisnn("model", "map", run.id, "LABEL_1=").code == 0 and "LABEL_1" not in offered(toy)
+    assert [one.name for one in coverage_of(toy, run).unknown] == ["LABEL_1"]
     assert gisnn("model", "map", run.id, "LABEL_1=LABEL_1").code == 0 and "LABEL_1" in offered(toy)
 
 
@@ -203,7 +205,9 @@ def test_a_logs_own_answers_are_offered_and_follow_later_logs(store, gisnn, tmp_
     found = gisnn("evaluate", "--json").lines[0]
     assert (found["n"], found["unanswered"], found["accuracy"]) == (3, 1, pytest.approx(2 / 3))
     assert gisnn("imports", "--undo", 2, "--yes").code == 0 and gisnn("evaluate", "--json").lines[0]["n"] == 2
-    assert "Run 2, live, is added" in gisnn("import", monday, "--dataset", "other", "--as-run", "live").out
+    assert "Answers" not in gisnn("import", friday, "--no-run").out and gisnn("evaluate", "--json").lines[0]["n"] == 2
+    june = table(tmp_path / "3.csv", [("e", "来首歌", "music", "music", 0.7, "test")], header)
+    assert "Run 2, live, is added. Answers: 1." in gisnn("import", june, "--as-run", "live").out
 
 
 def test_adding_a_file_imports_no_torch(toy, tmp_path):

@@ -163,3 +163,13 @@ def test_an_added_model_takes_nothing_over(trained, gisnn):
 def test_an_option_of_another_kind_is_refused(toy, gisnn):
     assert "exactly one of" in gisnn("model", "add", "mine").err
     assert "--history is for --python" in gisnn("model", "add", "mine", "--logged", "--history", 0).err
+
+
+def test_a_module_finds_its_files_from_any_folder_and_its_errors_show_no_key(tmp_path, module, monkeypatch):
+    (tmp_path / "answer.txt").write_text("call")
+    module("with open('answer.txt') as file: said = file.read()\ndef f(text): return said")
+    (tmp_path / "mine_too.py").write_text("raise OSError('403 for https://me:pw@host/v1?key=abc in 2 s')")
+    monkeypatch.chdir(tmp_path.parent)
+    assert functions.load("mine:f", str(tmp_path))("") == "call"
+    with pytest.raises(InputError, match=r"403 for https://…@host/v1\?… in 2 s"):
+        functions.load("mine_too:f", str(tmp_path))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from db.data.deleting import delete_dataset
 from db.models.runs import active_run, all_runs
 from gisnn.errors import InputError
 from gisnn.outside.servers import public_url
@@ -165,3 +166,14 @@ def test_a_server_that_has_gone_leaves_its_scores_readable(toy, server, gisnn, t
     gisnn("import", write_lines(tmp_path / "new.jsonl", [new]))
     said = gisnn("evaluate", "--json")
     assert said.lines[0]["unanswered"] == 1 and "the error 500" in said.err and "cover 60 of the 61" in said.err
+
+
+def test_a_token_goes_with_its_run_or_its_dataset(toy, server, gisnn, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    for name in "ab":
+        gisnn("model", "add", name, "--url", f"{server.url}/model/parse", "--token", TOKEN)
+    folder = tmp_path / "config" / "gisnn" / "allowed"
+    assert [path.stat().st_mode & 0o777 for path in folder.iterdir()] == [0o600] * 2
+    assert gisnn("model", "delete", 2).code == 0 and len(list(folder.iterdir())) == 1
+    delete_dataset(toy)
+    assert not list(folder.iterdir())

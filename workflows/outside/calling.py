@@ -55,7 +55,7 @@ def add_model(
     if not len(rows := np.flatnonzero(taken.corpus.target)):
         raise InputError("The dataset {dataset!r} has no sample to ask the model about.", dataset=dataset.name)
     for own, intent in mapping.items():
-        if intent not in known and intent != own:
+        if intent not in (*known, own, ""):
             raise unknown_intent(dataset, intent, intent_names(dataset).values())
     journal = _journal(dataset, origin, access)
     model = OutsideModel(origin, opening.asking(origin, access, device=device), kept=journal)
@@ -176,7 +176,7 @@ def _journal(dataset: Dataset, origin: Origin, access: Access, *more: Any) -> Jo
 
 def _asked(model: OutsideModel, journal: Journal, taken: Snapshot, rows: Ints, progress: Progress) -> Columns:
     """Gives the columns to store, in which an intent is a place in the model's `outputs`."""
-    alone, step = model.origin.history > 0, Message("Asking {model}", model=model.origin.address)
+    alone, step = model.origin.history > 0, Message("Asking {model}", model=model.origin.title)
     model.on_batch = lambda done, whole: progress(done / whole, step)
     try:
         _drop_if_changed(model, journal, taken, rows)

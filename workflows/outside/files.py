@@ -6,11 +6,13 @@ from pathlib import PurePath
 
 import numpy as np
 
-from db.data.datasets import Dataset, checked_name
+from db.data.datasets import Dataset, all_datasets, checked_name
 from db.models import outside
 from db.models.about import FileRead
 from db.models.runs import Run, all_runs, chosen_run
 from db.queries.coverage import sample_metadata, stored_turns
+from db.queries.scans import span
+from db.workspace.store import Store
 from gisnn.bulk import without_gc
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
@@ -96,10 +98,15 @@ def from_file(
 
 @without_gc()
 def from_log(
-    dataset: Dataset, column: str | None = None, confidence: str | None = None, *, without: Run | None = None
+    dataset: Dataset,
+    column: str | None = None,
+    confidence: str | None = None,
+    *,
+    without: Run | None = None,
+    after: int = 0,
 ) -> Answers:
-    """Reads the answers that the imported samples have as metadata, `without` those that a run already has."""
-    metas, edit_mark = sample_metadata(dataset, without)
+    """Reads the answers that the samples `after` a turn id have as metadata, `without` those that a run has."""
+    metas, edit_mark = sample_metadata(dataset, without, after)
     keys = list({key: None for _, meta in metas for key in meta})
     usual = answer_columns(keys)
     if column and column != usual["predicted"]:  # then the usual columns of confidence are another model's
@@ -156,27 +163,28 @@ def logged_column(readings: Sequence[Reading]) -> str | None:
     return answer_columns({key: None for meta in metas for key in meta})["predicted"]
 
 
-def log_run(dataset: Dataset, column: str | None) -> Run | None:
-    """Gives the newest run that was made of that column of the dataset's logs."""
+def before_import(store: Store, dataset_name: str, column: str | None) -> tuple[Run | None, int]:
+    """Gives the run that was last made of that column of the dataset's logs, if any, and the dataset's last turn."""
+    if not (dataset := next((one for one in all_datasets(store) if one.name == dataset_name), None)):
+        return None, 0
     origins = ((run, run.about.outside) for run in file_runs(dataset))
-    return next((run for run, origin in origins if origin and (origin.kind, origin.address) == ("log", column)), None)
+    run = next((run for run, origin in origins if origin and (origin.kind, origin.address) == ("log", column)), None)
+    return run, span(dataset)[1]
 
 
-def after_import(dataset: Dataset, readings: Sequence[Reading], name: str | None = None) -> Added | None:
-    """Gives the imported files' own answers to the run of earlier ones, or else to a new run if it has a `name`.
+def after_import(dataset: Dataset, column: str | None, name: str | None, run: Run | None, last: int) -> Added | None:
+    """Gives the answers in that column of the new samples to the run of that `name`, which is `run` or a new one.
 
-    A `name` other than that run's starts a new one. An unknown name of any run that is now a label becomes an intent.
+    `run` and `last` are from `before_import`. Also, any run's unknown name that is now a label becomes an intent.
     """
     outside.restore_labelled(dataset)
-    column = logged_column(readings)
-    run = log_run(dataset, column)
-    if run and run.about.outside and (name is None or run_name(name) == run.model):
-        return extend_run(dataset, run, from_log(dataset, column, run.about.outside.form, without=run))
-    if name is None:
+    if not column or name is None:
         return None
-    # The samples of earlier logs keep the run that they have, since another model may have answered them.
-    answers = from_log(dataset, column, without=run)
-    return add_run(dataset, name, answers if answers.rows else from_log(dataset, column))
+    if run and run.about.outside and run_name(name) == run.model:
+        return extend_run(dataset, run, from_log(dataset, column, run.about.outside.form, without=run, after=last))
+    # The samples of earlier logs stay with the run that they have, since another model answered them.
+    after = last if run and span(dataset)[1] > last else 0
+    return add_run(dataset, name, from_log(dataset, column, after=after))
 
 
 def _columns(answers: Answers) -> tuple[list[str], dict[str, np.ndarray], int]:

@@ -100,7 +100,7 @@ def _match(found: Predicted, stored: StoredTurns, ids: list[int | None], numberi
                 continue
             reason = "repeat"
         reasons[reason] += 1
-        examples.setdefault(reason, found.ids[row] if number is None else f"{found.ids[row]}, {number}")
+        examples.setdefault(reason, f"id {found.ids[row]}" + f", turn {number}" * (number is not None))
     return Matched(rows, dict(reasons), examples, numbering)
 
 
@@ -109,7 +109,7 @@ def _unnumbered(found: Predicted, stored: StoredTurns, ids: list[int | None]) ->
 
     A dialogue's rows are its samples in order if they are as many. Otherwise a row goes by its text.
     """
-    samples, rows, turns = defaultdict(list), defaultdict(list), {}
+    samples, rows, turns = defaultdict(list), defaultdict(list), dict[int, tuple]()
     for turn in stored.turns:
         if turn[4]:
             samples[turn[0]].append(turn)

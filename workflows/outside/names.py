@@ -14,7 +14,7 @@ _LEAST_SAMPLES, _LEAST_SHARE = 5, 0.6
 
 
 def map_names(dataset: Dataset, run: Run, mapping: Mapping[str, str]) -> None:
-    """Has each of these names mean that intent, in this run alone. A name mapped to itself becomes an intent."""
+    """Has each of these names mean that intent, in this run alone. See `db.models.outside.map_names`."""
     require_outside(run)
     outside.map_names(dataset, run, mapping)
 

@@ -22,8 +22,8 @@ def origin_sentence(run: Run) -> Message:
     if origin.kind == "log":
         return Message("Its answers are from the imported column {column!r}.", column=origin.address)
     if not origin.history:
-        return Message("{model} is given each sample's own turn, and no history.", model=origin.address)
-    given = {"model": origin.address, "count": origin.history}
+        return Message("{model} is given each sample's own turn, and no history.", model=origin.title)
+    given = {"model": origin.title, "count": origin.history}
     if origin.form in ("turns", "dialogues", "gisnn"):
         return Message("{model} is given each sample's turn and up to {count:,} before it, as a list.", **given)
     return Message("{model} is given each sample's turn and up to {count:,} before it, joined into one text.", **given)

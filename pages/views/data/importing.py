@@ -6,8 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from db.data.datasets import Dataset, all_datasets, dataset_named
+from db.data.datasets import Dataset, dataset_named
 from db.data.imports import Import, all_imports
+from db.models.runs import Run
 from db.workspace.store import Store
 from drawing.language import _, pgettext, translated
 from drawing.templating import render
@@ -53,35 +54,37 @@ def import_tab(context: Context) -> None:
     store, options = context.dataset.store, {"split": split, "skip_bad": True}
     with st.container():  # always there, so that the button keeps its place
         plan = _plan(store, str(name), readings, options) if len(readings) == len(files) else None
-        run_name = _logged_answers(store, str(name), readings) if plan else None
+        column = outside.logged_column(readings)
+        run, last = outside.before_import(store, str(name), column)
+        run_name = _logged_answers(column, run) if plan and column else None
     ready = plan is not None and not plan.doubt and (skip_bad or not refused)
     if st.button(_("Import"), type="primary", disabled=not ready, key="import") and plan and ready:
         with st.spinner(_("Importing")):
             result = transfer.import_readings(store, str(name), readings, agreed=plan.undone, **options)  # type: ignore[arg-type]
-            _add_logged(dataset_named(store, str(name)), readings, run_name)
+            with reporting():
+                dataset = dataset_named(store, str(name))
+                _report_logged(dataset, outside.after_import(dataset, column, run_name, run, last))
         finish_import(str(name), result, refused)
 
 
-def _logged_answers(store: Store, name: str, readings: list[Reading]) -> str | None:
+def _logged_answers(column: str, run: Run | None) -> str | None:
     """Offers to make a run of a model's answers in the files, and gives the name that it is to have."""
-    if not (column := outside.logged_column(readings)):
-        return None
-    dataset = next((one for one in all_datasets(store) if one.name == name), None)
-    if run := dataset and outside.log_run(dataset, column):
-        notice(_("The answers in “{column}” go to run {run}, {name}.", column=column, run=run.id, name=run.model))
-        return None
-    notice(_("The column “{column}” looks like your own model's answers.", column=column))
+    if run:
+        said = _("The answers in “{column}” go to run {run}, {name}.", column=column, run=run.id, name=run.model)
+        notice(" ".join([said, _("If another model gave them, give it another name.")]))
+    else:
+        notice(_("The column “{column}” looks like your own model's answers.", column=column))
+    key, first = f"logged-{run and run.id}", run.model if run else "production"
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not st.checkbox(_("Add them as a run, named"), key="logged-run"):
+        if not st.checkbox(_("Add them as a run, named"), bool(run), key=key):
             return None
-        return st.text_input(_("Name of the run"), "production", key="logged-name", label_visibility="collapsed", width=220)
+        return st.text_input(_("Name of the run"), first, key=f"{key}-name", label_visibility="collapsed", width=220)
 
 
-def _add_logged(dataset: Dataset, readings: list[Reading], run_name: str | None) -> None:
-    with reporting():
-        if (added := outside.after_import(dataset, readings, run_name)) and (added.answers or added.notes):
-            said = [added.summary(), *added.notes, *all_remarks(dataset, added.run)]
-            notice_next("\n".join(map(translated, said)), "warning" if said[1:] else "success")
+def _report_logged(dataset: Dataset, added: outside.Added | None) -> None:
+    if added and (added.answers or added.notes):
+        said = [added.summary(), *added.notes, *all_remarks(dataset, added.run)]
+        notice_next("\n".join(map(translated, said)), "warning" if said[1:] else "success")
 
 
 def finish_import(name: str, result: Imported, refused: int = 0) -> None:

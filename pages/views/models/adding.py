@@ -50,7 +50,7 @@ def model_import(context: Context) -> None:
         return
     said = _(
         "Your own model's predictions, as a table or JSON Lines with id, turn and predicted; or a model file from "
-        "another workspace. A function, a URL or a Hugging Face classifier is added with `gisnn model add`."
+        "another workspace. A function, a URL or a Hugging Face classifier is added with the command “gisnn model add”."
     )
     notice(said, "quiet")
     file_drop(_("Add a model"), partial(_dropped, dataset), name="model-file")

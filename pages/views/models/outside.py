@@ -37,6 +37,8 @@ def _mapping(context: Context, run: Run, shown: list[OutputName]) -> None:
     for one in shown[:_NAMES_SHOWN]:
         titles = {name: name for name in offered} | ({} if one.unknown else {one.intent: one.intent})
         titles.setdefault(one.name, _("A new intent of this name"))
+        if not one.unknown and one.name not in offered:
+            titles[""] = _("Unknown: counts as wrong")
         first = likely.get(one.name) if one.unknown else one.intent
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(_("{name} · answers: {count:,}", name=one.name, count=one.answers), width=280)
@@ -50,7 +52,7 @@ def _mapping(context: Context, run: Run, shown: list[OutputName]) -> None:
                 label_visibility="collapsed",
                 width=280,
             )
-        if intent and (one.unknown or intent != one.intent):
+        if intent is not None and (one.unknown or intent != one.intent):
             chosen[one.name] = intent
     if len(shown) > _NAMES_SHOWN:
         notice(

@@ -16,7 +16,10 @@ Told = tuple[str, dict[str, Any]]
 
 
 class IntentName(str):
-    """An IntentName is a message's value that names an intent, so that a page can draw it as one."""
+    """An IntentName is a message's value that names an intent, so that a page can draw it as one.
+
+    The page passes the other values through as text, so numbers are formatted before they are put into a message.
+    """
 
     is_intent = True
 
@@ -55,8 +58,8 @@ def _needs_context(sample: Sample, facts: Facts, run: Run) -> Told:
             "Its own words do not tell its intent, but the earlier “{text}” does: in training, {after} of such turns "
             "have this topic after a turn like that, and {elsewhere} otherwise.",
             text=shortened(facts.earlier.text),
-            after=f"{after:.0%}",
-            elsewhere=f"{elsewhere:.0%}",
+            after=format(after, ".0%"),
+            elsewhere=format(elsewhere, ".0%"),
         )
         said.append(sentence)
     elif not facts.history:
@@ -105,7 +108,7 @@ def _suspect(sample: Sample, _facts: Facts, _run: Run) -> Told:
     sentence = Message(
         "Models that never saw it, and the samples round it, point to {other}. The label is doubted at {doubt}.",
         other=IntentName(sample.suggested),
-        doubt=f"{min(sample.doubt or 0, 0.99):.0%}",
+        doubt=format(min(sample.doubt or 0, 0.99), ".0%"),
     )
     return sentence, {"suggested": sample.suggested, "doubt": sample.doubt}
 
@@ -199,7 +202,7 @@ def _few_examples(sample: Sample, facts: Facts, _run: Run) -> Told:
         "Training samples of {label}: {count}, where the mean intent has {usual}.",
         label=IntentName(sample.label),
         count=count,
-        usual=f"{usual:,}",
+        usual=format(usual, ","),
     )
     return sentence, {"examples": count, "mean": usual}
 
@@ -219,10 +222,13 @@ def _overlap(sample: Sample, facts: Facts, _run: Run) -> Told:
 def _unfamiliar(_sample: Sample, facts: Facts, _run: Run) -> Told:
     if facts.unseen:
         sentence = Message(
-            "No other training text has “{text}”, and no familiar word points to its label.", text=shortened(facts.unseen)
+            "No other training text has “{text}”, and no familiar word points to its label.",
+            text=shortened(facts.unseen),
         )
     else:  # The evidence is from release 0.4.0.
-        sentence = Message("No training sample is more than {likeness} like it.", likeness=f"{facts.familiarity:.0%}")
+        sentence = Message(
+            "No training sample is more than {likeness} like it.", likeness=format(facts.familiarity, ".0%")
+        )
     return sentence, {"unseen": facts.unseen, "likeness": facts.familiarity}
 
 

@@ -28,7 +28,7 @@ def test_planted_errors_get_their_kinds(analysed):
     assert ("sound_alike" in misheard.kinds, misheard.mended) == (True, "唱小曲")
     for name, truth in (("mislabelled-train", "weather"), ("mislabelled-test", "call")):
         one = sample_of(analysed, name)
-        assert (one.kinds, one.suggested, one.predicted) == (("suspect_label",), truth, truth)
+        assert (one.kinds, one.suggested, one.predicted) == (("suspect_label", "contradicted"), truth, truth)
     assert ("unfamiliar",) in [sample_of(analysed, f"strange-{intent}").kinds for intent in ("call", "music")]
     needing = samples.find(analysed, runs.active_run(analysed), Filter(kinds=("needs_context",)))
     assert len(needing) > 10
@@ -67,7 +67,7 @@ def test_a_reviewed_label_leaves_the_queue_and_an_undo_brings_it_back(analysed):
     assert kind_counts(analysed, run, Filter())["wrong"] == wrong - 1
     assert sample_of(analysed, "mislabelled-test").doubt < 0.05
     labels.undo(analysed, labels.log(analysed, kept.turn_id)[-1].id, annotator="a")
-    assert sample_of(analysed, "mislabelled-train").kinds == ("suspect_label",)
+    assert sample_of(analysed, "mislabelled-train").kind == "suspect_label"
 
 
 def test_evidence_has_training_neighbours_and_what_ifs(analysed):

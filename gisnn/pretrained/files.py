@@ -5,7 +5,7 @@ Only settings, vocabularies and safetensors weights are downloaded, so neither c
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
@@ -144,13 +144,14 @@ def hub_name(source: str | Path) -> tuple[str, str | None]:
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
-    from huggingface_hub import snapshot_download
+    """Gives a copy in the cache only if it is known to be whole, since one that lacks a file has another digest."""
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
     try:
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED, local_files_only=True))
-    except (OSError, ValueError):
+        get_cached_repo_tree(name, revision=revision)
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED, local_files_only=True))
+    except (OSError, ValueError, errors.CachedRepoTreeNotFoundError):
         return None
-    return None if _lack(folder) else folder
 
 
 def _listing(name: str, revision: str | None) -> list[Any]:
@@ -167,16 +168,29 @@ def _download(name: str, revision: str | None, progress: Progress) -> Path:
     wanted = [file for file in _listing(name, revision) if file.will_download]
     total, done = max(sum(file.file_size for file in wanted), 1), 0
     step = Message("Downloading {name} ({megabytes:,.0f} MB)", name=name, megabytes=total / 1e6)
+    stops: list[Exception] = []
+
+    def report(count: int) -> None:
+        try:
+            progress(min((done + count) / total, 1), step)
+        except Exception as error:  # it cancels the work, and is no failure of the download
+            stops.append(error)
+            raise
+
+    for file in wanted:
+        try:
+            with _reaching(name):
+                hf_hub_download(name, file.filename, revision=file.commit_hash, tqdm_class=_bar(report))
+        finally:
+            if stops:
+                raise stops[0] from None
+        done += file.file_size
     with _reaching(name):
-        for file in wanted:
-            bar = _bar(lambda count, done=done: progress(min((done + count) / total, 1), step))
-            hf_hub_download(name, file.filename, revision=file.commit_hash, tqdm_class=bar)
-            done += file.file_size
         # This finds every file in place, and records the revision for the times when there is no network.
         return Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED, tqdm_class=_bar()))
 
 
-def _bar(report: Any = None) -> Any:
+def _bar(report: Callable[[int], None] | None = None) -> Any:
     """Gives a class of progress bar that draws nothing, and calls `report` with its count."""
     from tqdm import tqdm
 
@@ -198,11 +212,7 @@ def _reaching(name: str) -> Iterator[None]:
 
     try:
         yield
-    except InputError:
-        raise
-    except Exception as error:
-        if not isinstance(error, OSError) and not type(error).__module__.startswith(("http", "huggingface_hub")):
-            raise  # such as the one by which `progress` cancels a job
+    except Exception as error:  # the hub's client, its HTTP library and its Xet library share no class of error
         cause = error.__cause__ or error
         if isinstance(cause, errors.RepositoryNotFoundError | errors.RevisionNotFoundError):
             raise InputError(

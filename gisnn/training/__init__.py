@@ -117,17 +117,17 @@ def _train_with_encoders(
 ) -> Model:
     """Opens both encoders before any long work, so that a mistake in either's name costs none."""
     about: dict[str, Any] = {}
-    own, teaching = (_opened(source, portion(progress, 0, 0.1)) if source else None for source in (encoder, teacher))
-    progress, taught_by = portion(progress, 0.1, 1) if own or teaching else progress, None
+    own, teaching = (_opened(source, portion(progress, 0, 0.05)) if source else None for source in (encoder, teacher))
+    progress, taught_by = portion(progress, 0.05, 1) if own or teaching else progress, None
     if teaching:
         step = portion(progress, 0, 0.75, Message("Teacher"))
-        taught_by = train_default(with_fine_tuned(data, teaching, step), progress=step)
+        scheduled = replace(data, recipe=replace(data.recipe, epochs=0, batch=0))  # those given are the student's
+        taught_by = train_default(with_fine_tuned(scheduled, teaching, step), progress=step)
         about["teacher"] = teaching.pin.name if teacher is teaching else str(teacher)
         progress = portion(progress, 0.75, 1)
     if own:
-        share = 0 if fine_tune else 0.5
-        data = (with_fine_tuned if fine_tune else with_frozen)(data, own, portion(progress, 0, share))
-        progress = portion(progress, share, 1)
+        data = (with_fine_tuned if fine_tune else with_frozen)(data, own, portion(progress, 0, 0.05))
+        progress = portion(progress, 0.05, 1)
     model = train_default(data, teacher=taught_by, start=start, progress=progress)
     model.about |= about
     return model

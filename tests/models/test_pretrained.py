@@ -192,22 +192,26 @@ def hub(folder):
 _DOWNLOADING = """
 import json, sys
 from dataclasses import replace
+from huggingface_hub import hf_hub_download
 from gisnn import InputError
 from gisnn.pretrained import *
 
 def refusal(work, *arguments):
     try:
         work(*arguments)
-    except InputError as error:
+    except (InputError, InterruptedError) as error:
         return str(error)
 
 def cancel(share, step):
     if share > 0:
-        raise InputError("Cancelled")
+        raise InterruptedError("Cancelled")
 
 wanted, shares = replace(fetch(sys.argv[1])[0], name="own/tiny", revision=sys.argv[2]), []
 found = {"needs": refusal(open_pinned, wanted), "size": download_size("own/tiny")}
-found |= {"cancelled": refusal(fetch, "own/tiny", cancel), "after": locate("own/tiny")}
+found |= {"cancelled": refusal(fetch, "own/tiny", cancel)}
+for name in ("config.json", "model.safetensors", "tokenizer.json"):  # as another program might leave the cache
+    hf_hub_download("own/tiny", name)
+found |= {"after": locate("own/tiny")}
 pin, _ = fetch("own/tiny", lambda share, step: shares.append(share))
 found |= {"same": pin == wanted == open_pinned(wanted).pin, "shares": shares, "left": download_size("own/tiny")}
 found |= {name: refusal(fetch, f"own/{name}") for name in ("cut", "absent")}

@@ -6,7 +6,6 @@ from dataclasses import replace
 from sqlalchemy import Connection, delete, select
 
 from db.data.datasets import Dataset
-from db.encoders.files import drop_unused
 from db.models.predictions import note
 from db.models.runs import Run, needed_for_serving, previous_run, runs_in
 from db.schema.fixes import plans
@@ -37,7 +36,6 @@ def prune(dataset: Dataset) -> list[int]:
         spared = [*needed, *(previous_run(dataset, run) for run in needed)]
         gone = sorted(set(older) - {run.id for run in spared if run})
         connection.execute(delete(runs).where(runs.c.id.in_(gone)))
-        drop_unused(connection, trained=dataset.id)
     return gone
 
 

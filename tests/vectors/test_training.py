@@ -24,7 +24,7 @@ from workflows.encoders.keeping import pin_of_run
 from workflows.jobs import Cancelled
 from workflows.labelling import exchange
 from workflows.labelling.curve import learning_curve
-from workflows.labelling.retraining import replaceable
+from workflows.labelling.retraining import gain_of, replaceable
 from workflows.models.runs import model_of
 from workflows.models.training import train_run
 
@@ -111,6 +111,11 @@ def test_a_fine_tuned_run_shares_the_stored_encoder_and_is_not_retrained_unasked
     assert replaceable(run) == (device == "cuda") and replaceable(replace(run, about=replace(run.about, device="cuda")))
     forget_models()
     assert model_of(frozen, run).predict("打个电话").intent in model_of(frozen, run).intents
+
+
+def test_a_stored_encoder_can_teach_a_small_model(frozen):
+    run = train_run(frozen, teacher="tiny-bert", epochs=1)
+    assert (run.about.teacher, run.about.encoder, gain_of(frozen, run).earlier) == ("tiny-bert", None, None)
 
 
 def test_the_curve_and_the_queue_use_the_kept_vectors(frozen, encoded, monkeypatch):

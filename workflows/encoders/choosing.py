@@ -55,6 +55,11 @@ def choice_of(
     return Choice(stored_as(dataset.store, encoder) or encoder, fine_tune)
 
 
+def teacher_named(store: Store, teacher: str | None) -> Pretrained | str | None:
+    """Gives the workspace's encoder of that name, if it has one. Any other teacher is used and not kept."""
+    return stored_encoder(store, pin) if teacher and (pin := stored_as(store, teacher)) else teacher
+
+
 def stored_as(store: Store, source: str) -> Pin | None:
     """Finds the workspace's encoder of that name, so that a name stays at the revision that it was first used at.
 

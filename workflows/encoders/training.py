@@ -1,4 +1,4 @@
-"""Readies the encoder of a training, and clears away afterwards what no run uses."""
+"""Readies the encoder of a training, and clears it away if the training fails and no run uses it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -66,5 +66,6 @@ def readied(
         encoder.vectors([turn.text for case in all_cases(dataset) for turn in case.turns], device=device)
         yield Readied(stages.next(1), encoder)
         cache.drop_unasked()
-    finally:
+    except BaseException:
         tidy(dataset.store, trained=dataset.id)
+        raise

@@ -18,7 +18,7 @@ FIRST_MODEL = 20
 @dataclass(frozen=True)
 class Gain:
     scores: Metrics  # on the test split
-    earlier: Run | None  # the run before it of the same model, if that has scored the same samples
+    earlier: Run | None  # the run before it of the same model and encoder, if that has scored the same samples
     more_labels: int
     more_accuracy: float
 
@@ -54,8 +54,12 @@ def gain_of(dataset: Dataset, run: Run) -> Gain | None:
     if not (scores := scores_of(dataset, run)):
         return None
     earlier = previous_run(dataset, run)
-    if earlier and earlier.model == run.model and run.about.samples and earlier.about.samples:
+    if earlier and _kind(earlier) == _kind(run) and run.about.samples and earlier.about.samples:
         before = scores_of(dataset, earlier)
         if before and before.n == scores.n:
             return Gain(scores, earlier, run.about.samples - earlier.about.samples, scores.accuracy - before.accuracy)
     return Gain(scores, None, 0, 0)
+
+
+def _kind(run: Run) -> tuple[str, str | None]:
+    return run.model, run.encoder_title

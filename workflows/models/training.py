@@ -9,6 +9,7 @@ import numpy as np
 from db.data.datasets import Dataset, intent_topics
 from db.data.dialogues import snapshot
 from db.data.lexicons import digest_of, read_lexicons, save_lexicons
+from db.encoders.files import tidy
 from db.models import runs
 from db.models.about import About, record_from
 from db.models.pruning import prune
@@ -17,7 +18,7 @@ from gisnn.messages import Message
 from gisnn.pretrained import Pretrained
 from gisnn.progress import Progress, portion, silent
 from gisnn.recipes import recipe_named
-from workflows.encoders.choosing import choice_of
+from workflows.encoders.choosing import choice_of, teacher_named
 from workflows.encoders.training import readied
 from workflows.models.runs import device_setting, own_model_of
 from workflows.models.scoring import measurements, store_run
@@ -78,7 +79,7 @@ def train_run(
             topics=intent_topics(dataset),
             encoder=ready.encoder,
             fine_tune=fine_tune,
-            teacher=teacher,
+            teacher=teacher_named(dataset.store, teacher),
             start=start,
             progress=portion(ready.progress, 0, 0.85),
         )
@@ -95,6 +96,8 @@ def train_run(
         run = guard_run(dataset, run, device=device)
     if automatic:
         prune(dataset)
+    if activate:  # Any other run is part of an analysis, beside which a training of the dataset may be going on.
+        tidy(dataset.store, trained=dataset.id)
     return run
 
 

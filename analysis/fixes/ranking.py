@@ -34,14 +34,14 @@ def ranked_fixes(found: Findings, progress: Progress = silent) -> tuple[list[Tri
     """
     progress(0, Message("Looking for fixes"))
     listed = [one for one in _candidates(found) if one and (one.aimed & found.wrong).sum() >= _least_errors(one)]
-    count, tried = sum(one.trial is not None for one in listed), []
+    count, results = sum(one.trial is not None for one in listed), []
     for at, candidate in enumerate(listed):
         progress(
             0.2 + 0.8 * at / len(listed), Message("Trying fix {number} of {count}", number=at + 1, count=len(listed))
         )
-        tried.append(_tried(found, candidate, count))
+        results.append(tried(found, candidate, count))
     kept: list[Tried] = []
-    for one in sorted(tried, key=_rank):
+    for one in sorted(results, key=_rank):
         if len(one.errors) and not any(_repeats(one, better) for better in kept):
             kept.append(one)
     return kept, count
@@ -65,7 +65,8 @@ def _least_errors(candidate: Candidate) -> int:
     return 1 if candidate.is_general and candidate.action in ("label", "add_examples") else LEAST
 
 
-def _tried(found: Findings, candidate: Candidate, count: int) -> Tried:
+def tried(found: Findings, candidate: Candidate, count: int) -> Tried:
+    """Runs the trial of one of `count` candidates, and finds the errors that it aims at."""
     trials, errors = found.trials, candidate.aimed & found.wrong
     splits = trials.validation & trials.judged, trials.training & trials.judged
     result, judges = None, judging(errors, *(split & found.counted for split in splits))
@@ -89,10 +90,10 @@ def _scale(found: Findings, candidate: Candidate, missed: Bools, judges: Bools) 
     return float(min(((found.wrong & among).sum() + _SCALE_PRIOR) / ((missed & among).sum() + _SCALE_PRIOR), 1))
 
 
-def _rank(tried: Tried) -> tuple[int, float, float]:
-    if not tried.forecast:
-        return 1, -tried.ceiling, 0
-    return 0 if tried.forecast.gain > 0 else 2, -tried.forecast.gain, -tried.forecast.low - tried.forecast.high
+def _rank(one: Tried) -> tuple[int, float, float]:
+    if not one.forecast:
+        return 1, -one.ceiling, 0
+    return 0 if one.forecast.gain > 0 else 2, -one.forecast.gain, -one.forecast.low - one.forecast.high
 
 
 def _repeats(one: Tried, better: Tried) -> bool:

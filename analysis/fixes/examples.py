@@ -15,7 +15,7 @@ from scipy.special import expit
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.gains import DIFFERENT, excess
 from analysis.fixes.phrases import Pattern, Phrases
-from analysis.fixes.trials import ALL, Answers, Trials, margins
+from analysis.fixes.trials import ALL, SHARPNESS, Answers, Trials, margins
 from analysis.labelling.informative import CANDIDATES, informative
 from gisnn.data.corpus import NO_LABEL
 from gisnn.linear.folds import FOLDS
@@ -100,7 +100,8 @@ def _informative(trials: Trials, scores: Floats, pool: Ints, count: int) -> Ints
     least = np.argsort(lead, kind="stable")[: max(CANDIDATES, 2 * count)]
     if not len(least):
         return pool
-    return pool[least[informative(expit(3 * lead[least]).tolist(), trials.corpus.texts_at(pool[least]), count)]]
+    confidence = expit(SHARPNESS * lead[least]).tolist()
+    return pool[least[informative(confidence, trials.corpus.texts_at(pool[least]), count)]]
 
 
 def _examples(found: Findings, intent: int, worded: Bools, about: dict, *, counter: bool) -> Candidate:

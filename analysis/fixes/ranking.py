@@ -73,8 +73,8 @@ def tried(found: Findings, candidate: Candidate, count: int) -> Tried:
     if candidate.trial and trials.folds:
         changes, missed = trials.changes(candidate.trial, candidate.judged_by)
         judges = judging(changes, *splits)
-        scale = candidate.share * _scale(found, candidate, missed, judges)
-        result = forecast(changes[judges], trials.corpus.dialogue[judges], trials=count, scale=scale)
+        scale, dialogues = _scale(found, candidate, missed, judges), trials.corpus.dialogue[judges]
+        result = forecast(changes[judges], dialogues, trials=count, share=candidate.share, scale=scale)
     answered = judges & found.counted
     own = np.flatnonzero(errors & answered)
     return Tried(candidate, result, judges, own, len(own) / max(answered.sum(), 1))

@@ -12,7 +12,7 @@ import numpy as np
 from analysis.causes.contradictions import wordings
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.phrases import Pattern
-from analysis.fixes.trials import ALL, Answers
+from analysis.fixes.trials import ALL, SHARPNESS, Answers
 from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
 
@@ -112,8 +112,9 @@ def merges(found: Findings) -> Iterator[Candidate]:
             return np.where(intents == old, new, intents)
 
         def trial(fold: int) -> Answers:
-            before, after = trials.with_labels(fold, merged(trials.taught(fold)))
-            return merged(before), merged(after)
+            before = SHARPNESS * trials.before(fold)[trials.judges(fold)]
+            before[:, new] = np.logaddexp(before[:, old], before[:, new])  # as a run's outputs add up after a merge
+            return merged(before.argmax(1)), merged(trials.with_labels(fold, merged(trials.taught(fold)))[1])
 
         aimed = (merged(label) == new) & (merged(found.answer) == new)
         return Candidate("merge", 1, aimed, (old, new), {"trial": "applied"}, trial=trial, judged_by=merged(label))

@@ -38,6 +38,7 @@ class Proposal:
 
     action: Action
     effort: int  # samples to label or review, or names to add
+    intents: list[str] = field(default_factory=list)  # their names then, which are shown if a merge makes them one
     phrase: str = ""  # that the samples have in common
     lacking: bool = False  # whether the samples are to be without the phrase instead
     names: list[str] = field(default_factory=list)

@@ -86,7 +86,7 @@ def _new_fix(tried: Tried, trials: Trials, turn_ids: Ints, intent_ids: list[int]
     proposed = np.full(len(fix.work), NO_LABEL) if fix.proposed is None else fix.proposed
     return NewFix(
         [intent_ids[place] for place in fix.intents],
-        Proposal(effort=fix.effort, **fields),
+        Proposal(effort=fix.effort, intents=[trials.corpus.intents[place] for place in fix.intents], **fields),
         errors=list(zip(turn_ids[tried.errors].tolist(), ids(label[tried.errors]), strict=True)),
         work=list(zip(turn_ids[fix.work].tolist(), ids(label[fix.work]), ids(proposed), strict=True)),
     )

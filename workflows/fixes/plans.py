@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from db.data.datasets import Dataset, intent_names
+from db.data.datasets import Dataset
 from db.data.lexicons import digest_of, read_lexicons
 from db.fixes import records
 from db.fixes.applying import apply_fix, undo_fix
@@ -88,7 +88,7 @@ def plan_of(dataset: Dataset, run: Run, shown: Callable[[str], str] = str) -> Pl
     if plan is None:
         return None
     work, runs = work_done(dataset), all_runs(dataset)
-    names = {id: shown(name) for id, name in (names_today(dataset) | intent_names(dataset)).items()}
+    names = {id: shown(name) for id, name in names_today(dataset).items()}
     found: dict[bool, list[Fix]] = {True: [], False: []}
     for fix in known:
         outcome = outcome_of(dataset, fix, known, work, runs)
@@ -104,6 +104,7 @@ def start_plan(dataset: Dataset, run: Run) -> None:
 
 def _worded(dataset: Dataset, fix: StoredFix, names: Mapping[int, str]) -> Fix:
     own, intents = fix.proposal, [names[id] for id in fix.intent_ids]
+    intents = intents if len(set(fix.intent_ids)) == len(intents) else own.intents
     return Fix(
         id=fix.id,
         action=own.action,

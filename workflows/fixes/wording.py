@@ -115,7 +115,7 @@ def trial(fix: Proposal) -> str:
     elif fix.action == "merge":
         how = Message("Errors between the two would stop counting. That is no gain, and the trial leaves it out.")
     else:
-        how = Message("The trial took every proposed label, and was judged by today's labels.")
+        how = Message("The trial took every proposed label unchecked, so a person who reviews them may gain more.")
     return sentences([how, judged(fix)])
 
 

@@ -28,11 +28,11 @@ def runs_tab(context: Context, known: list[runs.Run]) -> None:
     if known:
         runs_table(context, known)
     if name_lists.has_names(context):
-        with st.container(border=True):
-            name_lists.card(context)
         if context.may("admin"):
             with st.container(border=True):
                 model_import(context)
+        with st.container(border=True):
+            name_lists.card(context)
     elif context.may("admin"):
         left, right = st.columns(2, border=True)
         with left:

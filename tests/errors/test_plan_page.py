@@ -11,6 +11,7 @@ from db.queries import samples
 from db.queries.filtering import Filter
 from db.workspace import accounts
 from tests.headless import HeadlessPage
+from tests.outside_runs import add_file_run
 from tests.planted import sample_of
 from tests.sharing.conftest import PASSWORD, add_team
 from workflows.demo.demo_run import DemoRun
@@ -41,7 +42,7 @@ def planned(analysed):
 
 def test_each_fix_says_what_it_buys_and_lists_what_it_aims_at_outside_the_test_split(analysed, planned, monkeypatch):
     page = HeadlessPage(analysed.store, "/errors", monkeypatch)
-    for said in ("“<i>雨”", "+1.2 +0.8 to +1.6", "+0.2 −0.2 to +0.6 may buy nothing", "≤ 5.0"):
+    for said in ("“<i>雨”", "+1.20 +0.80 to +1.60", "+0.20 −0.20 to +0.60 may buy nothing", "≤ 5.0"):
         assert said in page.text
     assert "Buys nothing" not in page.text
     for query, size in ((f"fix={planned[0]}", 5), (f"fix={planned[1]}", 3), (f"fix_work={planned[0]}", 1)):
@@ -64,9 +65,9 @@ def test_a_click_applies_a_fix_another_undoes_it_and_a_retraining_gives_the_real
     second = train_run(analysed)
     real = f"Real gain, from run {first.id} to run {second.id}: Validation"
     page = HeadlessPage(analysed.store, "/errors", monkeypatch)
-    assert real in page.text and "+0.8 to +1.6" in page.text and "Retrain" not in page.buttons
+    assert real in page.text and "+0.80 to +1.60" in page.text and "Retrain" not in page.buttons
     written = Markup(report(DemoRun(analysed, second), "en").decode()).striptags()
-    assert all(said in written for said in (real, "+0.8 to +1.6", "Buys nothing", "Share of errors"))
+    assert all(said in written for said in (real, "+0.80 to +1.60", "Buys nothing", "Share of errors"))
 
 
 def test_only_an_admin_is_offered_the_buttons_and_a_viewer_no_work(analysed, planned, monkeypatch):
@@ -79,3 +80,10 @@ def test_only_an_admin_is_offered_the_buttons_and_a_viewer_no_work(analysed, pla
         assert (
             "Duplicates across splits" in HeadlessPage(analysed.store, "/errors?view=dataset", monkeypatch, token).text
         )
+
+
+def test_an_outside_run_is_not_shown_the_plan_of_another_model(analysed, planned, monkeypatch):
+    run = add_file_run(analysed, activate=False)
+    page = HeadlessPage(analysed.store, f"/errors?run={run.id}", monkeypatch)
+    assert "There is no plan for this run" in page.text and "+1.20" not in page.text
+    assert "+1.20" not in report(DemoRun(analysed, run), "en").decode()

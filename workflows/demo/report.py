@@ -25,8 +25,7 @@ from workflows.demo import stories
 from workflows.demo.demo_run import DemoRun
 from workflows.demo.examples import on_offer
 from workflows.demo.flow_summary import summarise_flows
-from workflows.diagnosis.summary import cause_terms, causes_of, unexplained_patterns
-from workflows.fixes.plans import plan_of
+from workflows.diagnosis.summary import cause_terms, causes_of, own_plan, unexplained_patterns
 from workflows.models.comparison import compare
 from workflows.models.repeats import repeats_of
 from workflows.models.scoring import is_measured, score_missing, scores_of
@@ -46,6 +45,7 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
     causes, earlier = causes_of(dataset, run, _TEST), against or previous_run(dataset, run)
     tested, names = causes.whole, Names(names_today(dataset), {}, {}, demo_run.colours)
     with speaking(language):
+        plan, done_before = own_plan(dataset, run, demo_run.colours.title)
         page = demo_run.draw(
             "demo/report",
             tag=TAGS[language],
@@ -66,7 +66,8 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
             coverage=coverage_remarks(dataset, run),
             causes=causes,
             patterns=unexplained_patterns(dataset, run, _TEST, names) if causes.explained is not None else [],
-            plan=plan_of(dataset, run, demo_run.colours.title),
+            plan=plan,
+            done_before=done_before,
             splits=split_titles(),
             pick=lambda *_filter, **_fields: "",  # The report has no lists to lead to.
             **cause_terms(),

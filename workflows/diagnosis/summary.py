@@ -1,17 +1,19 @@
-"""Sums up why a run is wrong on some samples. The Errors page and the report both show this."""
+"""Sums up why a run is wrong, and gives its plan. The Errors page and the report show both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from db.causes.unexplained import patterns
 from db.data.datasets import Dataset
-from db.models.runs import Run
+from db.models.runs import Run, all_runs
 from db.queries.counts import ErrorCount, by_cause
 from db.queries.filtering import Filter
 from db.queries.freshness import stage_of
 from db.queries.kinds import FROM_SCORING, UNEXPLAINED
 from drawing.filters import Names, describe
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
+from workflows.fixes.plans import Fix, Plan, plan_of
 
 _PATTERNS = 6
 _TELLING = 1.5  # how much commoner among errors than among right answers a cause must be, to tell them apart
@@ -41,6 +43,19 @@ def causes_of(dataset: Dataset, run: Run, scope: Filter) -> Causes:
     (whole, found), stage = by_cause(dataset, run, scope), stage_of(run)
     known = [name for name, one in found.items() if one.wrong and (stage != "none" or name in FROM_SCORING)]
     return Causes(whole, {name: found[name] for name in sorted(known, key=lambda name: name == UNEXPLAINED)}, stage)
+
+
+def own_plan(dataset: Dataset, run: Run, shown: Callable[[str], str]) -> tuple[Plan | None, list[Fix]]:
+    """Gives the plan, if it was made for this run or for one that this retrains, and the fixes that were done before.
+
+    Another model's plan aims at other errors, so only those of its fixes that were taken up are given.
+    """
+    if not (plan := plan_of(dataset, run, shown)):
+        return None, []
+    elsewhere = {one.id for one in all_runs(dataset) if one.about.imported}
+    if plan.run_id == run.id or (plan.run_id < run.id and not elsewhere & {plan.run_id, run.id}):
+        return plan, plan.earlier
+    return None, [*(fix for fix in plan.fixes if fix.state != "open"), *plan.earlier]
 
 
 def cause_terms() -> dict[str, Any]:

@@ -22,8 +22,8 @@ class Comparison:
     run: Run
     other: Run
     whole: Changes
-    by_label: dict[str, Changes]  # the most changed first
-    by_kind: dict[str, Changes]  # "" is for the samples that have no kind
+    by_label: dict[str, Changes]  # only those with a change, the largest net change first
+    by_kind: dict[str, Changes]  # likewise; "" is for the samples that have no kind
     by_history: Changes  # of the samples that rest on their history
     history_known: bool  # whether there is any history, and a run or an analysis to tell what rests on it
     difference: Difference
@@ -42,9 +42,9 @@ class Comparison:
     def intents_won(self, sign: int) -> list[tuple[str, int]]:
         """Gives the few labels on which `run` (1) or `other` (-1) leads by the most samples, with each lead.
 
-        A lead within one standard deviation of chance is not named.
+        A lead within two standard deviations of chance is not named.
         """
-        clear = {name: one for name, one in self.by_label.items() if sign * one.net > sqrt(one.fixed + one.broken)}
+        clear = {name: one for name, one in self.by_label.items() if sign * one.net > 2 * sqrt(one.fixed + one.broken)}
         return sorted(((name, sign * one.net) for name, one in clear.items()), key=lambda lead: -lead[1])[:_NAMED]
 
     @property
@@ -68,10 +68,15 @@ def compare(dataset: Dataset, run: Run, other: Run, scope: Filter) -> Comparison
         run,
         other,
         whole,
-        dict(sorted(by_label.items(), key=lambda row: -row[1].fixed - row[1].broken)),
-        by_kind,
+        _changed(by_label),
+        _changed(by_kind),
         Changes(fixed + broken, fixed, broken),
         (asked or run.evidence.cross_validated) and counts.has_history(dataset, run),
         paired_test(gains, whole.samples),
         labelled - whole.samples if held_out else 0,
     )
+
+
+def _changed(groups: dict[str, Changes]) -> dict[str, Changes]:
+    ranked = sorted(groups.items(), key=lambda row: (-abs(row[1].net), -row[1].fixed))
+    return {name: one for name, one in ranked if one.fixed or one.broken}

@@ -73,6 +73,6 @@ def _comparison(selection: Selection, *, other: Run) -> Filter | None:
     if not found.whole.samples:
         notice(_("Runs are compared on the validation and test samples that both have scored. There are none here."))
         return None
-    listed = selection.listed(broken_since=other.id)
+    listed = selection.listed(**{"broken_since" if found.whole.broken else "fixed_since": other.id})
     selection.draw("comparison", listed, found=found, titles=kind_titles())
-    return listed
+    return listed if found.by_label else None

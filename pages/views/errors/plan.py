@@ -12,37 +12,27 @@ from pages.views.errors.selection import Selection
 from pages.views.markup import notice, notice_next, once_button
 from pages.views.session import Context
 from workflows import jobs
+from workflows.diagnosis.summary import own_plan
 from workflows.fixes.plans import Fix, Plan, apply_fix, plan_of, start_plan, undo_fix
 from workflows.jobs import open_jobs
 
 _FIRST = 3
-_ACTION_WIDTH = 84
+_ACTION_WIDTH, _FOLD_HEIGHT = 84, 300
 
 
 def plan(selection: Selection) -> None:
-    found = plan_of(selection.dataset, selection.run, selection.context.colours.title)
+    found, earlier = own_plan(selection.dataset, selection.run, selection.context.colours.title)
     tasks = {job.task for job in open_jobs(selection.dataset)}
-    if not found:
+    if found:
+        _fixes(selection, found, tasks)
+    else:
         _no_plan(selection, tasks)
-        return
-    worthwhile = [fix for fix in found.fixes if fix.verdict != "nothing" or fix.state != "open"]
-    first = [fix for at, fix in enumerate(worthwhile) if at < _FIRST or fix.state != "open"]
-    _rows(selection, first)
-    if not found.fixes:
-        notice(_("No fix was found for these errors."))
-    elif not worthwhile:
-        notice(_("Every fix that was tried buys nothing."))
-    _next_step(selection, found, tasks)
-    if others := [fix for fix in found.fixes if fix not in first]:
-        idle = sum(fix.verdict == "nothing" for fix in others)
-        title = _("Other fixes: {count:,}", count=len(others))
-        title += " · " + _("Buying nothing: {count:,}", count=idle) if idle else ""
-        _folded(selection, title, others, key="other-fixes", expanded=False)
-    if found.earlier:
-        recent = any(not fix.outcome or fix.outcome.after == selection.run.id for fix in found.earlier)
-        title = _("Done before: {count:,}", count=len(found.earlier))
-        _folded(selection, title, found.earlier, key=f"earlier-fixes-{recent}", expanded=recent)
-    notice(translated(found.basis), "quiet")
+    if earlier:
+        recent = any(not fix.outcome or fix.outcome.after == selection.run.id for fix in earlier)
+        title = _("Done before: {count:,}", count=len(earlier))
+        _folded(selection, title, earlier, key=f"earlier-fixes-{recent}", expanded=recent)
+    if found and found.fixes:
+        notice(_("{basis} The errors aimed at are validation and out-of-fold ones.", basis=found.basis), "quiet")
 
 
 def reminder(context: Context) -> None:
@@ -56,17 +46,39 @@ def reminder(context: Context) -> None:
             session.link("errors", _("Back to the plan"), fix=str(fix.id))
 
 
+def _fixes(selection: Selection, found: Plan, tasks: set[str]) -> None:
+    first = _in_view(found.fixes)
+    _rows(selection, first)
+    if not first:
+        notice(_("Every fix that was tried buys nothing.") if found.fixes else _("No fix was found for these errors."))
+    _next_step(selection, found, tasks)
+    if others := [fix for fix in found.fixes if fix not in first]:
+        idle = sum(fix.verdict == "nothing" for fix in others)
+        title = _("Other fixes: {count:,}", count=len(others))
+        title += " · " + _("Buying nothing: {count:,}", count=idle) if idle else ""
+        _folded(selection, title, others, key="other-fixes", expanded=False)
+
+
+def _in_view(fixes: Sequence[Fix]) -> list[Fix]:
+    """Gives the best few, those that were taken up, and the untried one that could buy most if that beats them all."""
+    best = [fix for fix in fixes if fix.verdict != "nothing"][:_FIRST]
+    untried = max((fix for fix in fixes if fix.gain is None), key=lambda fix: fix.ceiling, default=None)
+    if untried and all(untried.ceiling > (fix.gain or 0) for fix in best):
+        best.append(untried)
+    return [fix for fix in fixes if fix in best or fix.state != "open"]
+
+
 def _no_plan(selection: Selection, tasks: set[str]) -> None:
     if "plan" in tasks:
         notice(_("The fixes are being tried. The plan appears here when the trials end."))
     elif "analyse" in tasks or not selection.analysed:
         notice(_("The plan follows the analysis. It tries each fix, and measures what that buys."))
     elif selection.context.may("admin"):
-        notice(_("There is no plan yet. A plan tries each fix, and measures what that buys."))
+        notice(_("There is no plan for this run yet. A plan tries each fix, and measures what that buys."))
         make = partial(start_plan, selection.dataset, selection.run)
         once_button(_("Make the plan"), make, key=f"plan-{selection.run.id}", type="primary")
     else:
-        notice(_("There is no plan yet. An admin can make one."))
+        notice(_("There is no plan for this run yet. An admin can make one."))
 
 
 def _next_step(selection: Selection, found: Plan, tasks: set[str]) -> None:
@@ -97,7 +109,7 @@ def _folded(selection: Selection, title: str, fixes: Sequence[Fix], *, key: str,
     linked = key not in st.session_state and any(_is_picked(selection, fix) for fix in fixes)
     fold = st.expander(title, expanded or linked, key=key, on_change="rerun", type="compact")
     if fold.open:
-        with fold:
+        with fold, st.container(height=_FOLD_HEIGHT if len(fixes) > _FIRST + 1 else "content", border=False):
             _rows(selection, fixes)
 
 

@@ -11,7 +11,7 @@ from db.queries.filtering import Filter
 from db.queries.freshness import relabelled
 from db.queries.samples import Sample
 from drawing.language import _
-from pages.views import address, session
+from pages.views import address
 from pages.views.errors.selection import Selection, awaiting_analysis
 from pages.views.explore import listing
 from pages.views.explore.panel import give_label, label_event, label_history, shortened
@@ -36,8 +36,9 @@ def queues(selection: Selection) -> Filter | None:
         return None
     lists, listed = (_SUSPECTS, _CONTRADICTIONS), selection.listed(**_SUSPECTS.narrowing)
     sizes = [samples.count(selection.dataset, selection.run, selection.within(**one.narrowing)) for one in lists]
-    selection.draw("review", listed, lists=lists, sizes=sizes, relabelled=relabelled(selection.dataset, selection.run))
-    session.link("data", _("The dataset's warnings"), tab="warnings")
+    shown = [bool(size) or selection.within(**one.narrowing) == listed for one, size in zip(lists, sizes, strict=True)]
+    changed = relabelled(selection.dataset, selection.run)
+    selection.draw("review", listed, lists=lists, sizes=sizes, shown=shown, relabelled=changed)
     _move_on(selection.context, listed)
     if "dialogue" not in st.query_params and not samples.count(selection.dataset, selection.run, listed):
         _last_decision(selection.context)  # It is otherwise beside the open sample.

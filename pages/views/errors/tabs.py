@@ -14,6 +14,7 @@ from db.data.datasets import Dataset
 from db.models.runs import Run
 from db.queries.counts import has_history
 from drawing.language import _, pgettext
+from pages.views import session
 from pages.views.errors import causes, checks, context, review, scores
 from pages.views.errors.map import sample_map
 from pages.views.errors.selection import Selection, View
@@ -136,8 +137,11 @@ def switch(tabs: list[Tab], name: str, selection: Selection) -> None:
         _choice(st.segmented_control, "view", _("Section"), titles, next(iter(shown.views)), go)
         if len(within) > 1:
             _choice(st.pills, "part", _("View"), within, name, go)
-    if lacks := [view.lacking for key, view in shown.views.items() if view.lacking and key != name]:
-        notice(" ".join(lacks), "quiet")
+        if lacks := [view.lacking for key, view in shown.views.items() if view.lacking and key != name]:
+            with st.container(width="content"):
+                notice(" ".join(lacks), "quiet")
+        if name == "labels":  # Only an admin has the Data page in the menu.
+            session.link("data", _("The dataset's warnings"), tab="warnings")
 
 
 def _choice(

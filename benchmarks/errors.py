@@ -1,77 +1,109 @@
-"""The analysis: when each part is stored, and whether its kinds survive another seed.
+"""Times each stage of the analysis as the Errors page shows it, beside one training.
 
-python -m benchmarks.errors time|seeds CORPUS WORKSPACE
-
-`time` makes the workspace, which `seeds` then uses.
+python -m benchmarks.errors CORPUS [--repeats 3]
 """
 
 import argparse
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
-from db.data.datasets import dataset_named
-from db.models import runs
+from db.data.datasets import Dataset, dataset_named
+from db.labelling import labels
+from db.models.runs import chosen_run
 from db.queries import samples
-from db.queries.filtering import Filter
-from db.queries.kinds import FROM_SCORING, KINDS
+from db.queries.freshness import relabelled, stage_of
 from db.workspace.jobs import open_jobs, recent_jobs
 from db.workspace.store import Store
+from tests.browser.driving import Server, launch, settle, visit
 from workflows import jobs
 
+Times = Iterator[tuple[str, float]]
 
-def time_analysis(name: str, workspace: Path) -> None:
-    """As the page starts it: in the background, from a trained run and nothing else."""
-    command("import", corpus_file(name), "--db", workspace)
-    command("train", "--db", workspace)
-    dataset = dataset_named(Store(workspace), "default")
-    reached: dict[str, int] = {}
+_CORRECTIONS = 10
+_READING = 8  # seconds on Overview before the Errors page is opened
+_POLL = 0.1
+
+
+def wait_for(dataset: Dataset, task: str) -> None:
+    while any(job.task == task for job in open_jobs(dataset)):
+        time.sleep(_POLL)
+    last = next(job for job in recent_jobs(dataset) if job.task == task)
+    assert last.status == "done", last
+
+
+def on_the_page(browser: Browser, dataset: Dataset) -> Times:
+    """Opens the page of a run that has never been analysed, and again after some corrections."""
+    server = Server(dataset.store.backend.location)
+    try:
+        with browser.new_context(locale="en-US") as context:
+            page = context.new_page()
+            page.set_default_timeout(600_000)
+            page.goto(server.url)
+            settle(page)
+            time.sleep(_READING)
+            began = time.perf_counter()
+            visit(page, f"{server.url}/errors")
+            for title, shown in (("first causes and suspects", "First results"), ("refined", "Refined results")):
+                page.wait_for_function("(text) => document.body.textContent.includes(text)", arg=shown, polling=50)
+                yield f"on the page: {title}", time.perf_counter() - began
+            wait_for(dataset, "analyse")
+            yield "the whole analysis", time.perf_counter() - began
+            wait_for(dataset, "plan")
+            yield "with the plan of fixes", time.perf_counter() - began
+
+            visit(page, server.url)
+            for one in samples.by_doubt(dataset, chosen_run(dataset), _CORRECTIONS):
+                labels.record(dataset, one.turn_id, one.suggested, annotator="benchmark")
+            began = time.perf_counter()
+            visit(page, f"{server.url}/errors")
+            while relabelled(dataset, chosen_run(dataset)):
+                time.sleep(_POLL)
+            yield f"stored again after {_CORRECTIONS} corrections", time.perf_counter() - began
+            wait_for(dataset, "refresh")
+    finally:
+        server.finish()
+
+
+def from_a_cold_start(dataset: Dataset) -> Times:
+    """Starts the job with no process waiting, as when the page is opened the moment that the app has started."""
     began = time.perf_counter()
     jobs.start(dataset, "analyse")
-    while open_jobs(dataset):
-        time.sleep(0.5)
-        *others, run = runs.all_runs(dataset)
-        stored: dict[str, object] = {
-            "behavioural tests": run.about.behaviour,
-            "all kinds, first round": run.evidence.cross_validated,
-        }
-        stored |= {"all evidence": run.about.analysed} | {other.title: True for other in others}
-        for title in filter(stored.get, stored):
-            reached.setdefault(title, round(time.perf_counter() - began))
-    reached[recent_jobs(dataset)[0].status] = round(time.perf_counter() - began)
-    print_table(["stored", "after seconds"], reached.items())
-
-
-def compare_seeds(name: str, workspace: Path) -> None:
-    """The other seed deals other folds as well as starting other weights."""
-    with TemporaryDirectory() as folder:
-        copy = Path(shutil.copy(workspace, folder))
-        command("train", "--seed", 1, "--db", copy)
-        command("suspects", "--db", copy)
-        dataset = dataset_named(Store(copy), "default")
-        second, *_, first = runs.all_runs(dataset)
-        kept = {}
-        for kind in KINDS:
-            one, other = ({s.turn_id for s in samples.find(dataset, r, Filter(kinds=(kind,)))} for r in (first, second))
-            kept[kind] = (len(one), len(one & other))
-    kept["either context kind"] = tuple(map(sum, zip(*(kept[kind] for kind in FROM_SCORING), strict=True)))  # type: ignore[assignment]
-    table = [[kind, size, same, same / max(size, 1)] for kind, (size, same) in kept.items()]
-    print_table([name, "samples", "keep it", "share"], table)
+    while stage_of(chosen_run(dataset)) == "none" and open_jobs(dataset):
+        time.sleep(_POLL)
+    yield "first stage stored, from a new process", time.perf_counter() - began
+    job = recent_jobs(dataset)[0]
+    jobs.cancel(dataset, job.id)
+    while dataset.store.backend.is_present(job.process):
+        time.sleep(_POLL)
 
 
 def main() -> None:
-    measures = {"time": time_analysis, "seeds": compare_seeds}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=measures)
     parser.add_argument("corpus", choices=FILES)
-    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--repeats", type=int, default=1, help="the median of this many is given")
     given = parser.parse_args()
-    if given.workspace.exists() == (given.measure == "time"):
-        parser.error("`time` needs a new workspace, and `seeds` one that it has made")
-    measures[given.measure](given.corpus, given.workspace.resolve())
+    times: dict[str, list[float]] = {}
+    with TemporaryDirectory() as folder, sync_playwright() as playwright, launch(playwright) as browser:
+        trained = Path(folder) / "trained.db"
+        command("import", corpus_file(given.corpus), "--db", trained)
+        training = command("train", "--db", trained).seconds
+        for at, cold in enumerate([False, True] * given.repeats):
+            with closing(Store(shutil.copy(trained, trained.with_stem(f"copy-{at}")))) as store:
+                dataset = dataset_named(store, "default")
+                for title, seconds in from_a_cold_start(dataset) if cold else on_the_page(browser, dataset):
+                    times.setdefault(title, []).append(seconds)
+    found = {"gisnn train": training} | {title: median(own) for title, own in times.items()}
+    table = [[title, f"{seconds:.1f}", f"{seconds / training:.2f}"] for title, seconds in found.items()]
+    print_table([given.corpus, "seconds", "trainings"], table)
 
 
 if __name__ == "__main__":

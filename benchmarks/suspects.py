@@ -5,7 +5,6 @@ python -m benchmarks.suspects CORPUS [--draws 0 1 2] [--correct]
 
 import argparse
 import json
-import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,13 +19,17 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks.common import FILES, command, corpus_file
 from commands.printing import print_table
+from db.data.datasets import dataset_named
 from db.importing import import_dialogues
+from db.queries import samples
+from db.queries.filtering import Filter
 from db.workspace.store import Store
 from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.formats import read_file
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Bools, Floats, Ints
 from gisnn.training import train
+from workflows.diagnosis.evidence import Analysis
 from workflows.models.reproduction import tested
 
 SHARE = 0.05
@@ -62,8 +65,8 @@ def cleanlab_precision(corpus: Corpus, rows: Ints, changed: Bools) -> float:
     return max(found)
 
 
-def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, float]:
-    """Gives our scores, and the seconds that the command takes from a workspace that has no model."""
+def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, Floats]:
+    """Gives the doubts after the first stage of the analysis, and the refined ones that the command prints."""
     dialogues = read_file(corpus_file(name)).dialogues
     places = [(dialogue, at) for dialogue in dialogues for at in range(len(dialogue.turns))]
     for row in rows:
@@ -72,11 +75,15 @@ def our_scores(name: str, noisy: Corpus, rows: Ints) -> tuple[Floats, float]:
     with TemporaryDirectory() as folder:
         store = Store(Path(folder) / "noisy.db")
         import_dialogues(store, "default", [(name, dialogues)])
+        dataset = dataset_named(store, "default")
+        Analysis.open(dataset).store_answers(None)
+        first = {(one.dialogue, one.turn): one.doubt for one in samples.find(dataset, None, Filter())}
         store.close()
-        done = command("suspects", "--json", "--db", store.backend.path)
-    lines = map(json.loads, done.output.splitlines())
-    scores = {(line["id"], line["turn"]): line["score"] for line in lines}
-    return np.array([scores[places[row][0].id, places[row][1]] for row in rows]), done.seconds
+        command("train", "--model", "linear", "--db", store.backend.path)  # The doubts owe nothing to the run's model.
+        lines = map(json.loads, command("suspects", "--json", "--db", store.backend.path).output.splitlines())
+    refined = {(line["id"], line["turn"]): line["score"] for line in lines}
+    keys = [(places[row][0].id, places[row][1]) for row in rows]
+    return np.array([first[key] for key in keys]), np.array([refined[key] for key in keys])
 
 
 def correct_the_top(clean: Corpus, noisy: Corpus, rows: Ints, scores: Floats) -> None:
@@ -101,15 +108,17 @@ def main() -> None:
     given = parser.parse_args()
     clean = Corpus.from_dialogues(read_file(corpus_file(given.corpus)).dialogues, for_training=True)
     rows = np.flatnonzero(clean.target)
+    table = []
     for draw in given.draws:
         noisy = with_noise(clean, rows, draw)
-        changed, (scores, seconds) = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)
-        began = time.perf_counter()
-        ours, theirs = average_precision_score(changed, scores), cleanlab_precision(noisy, rows, changed)
-        table = [["gisnn", ours, round(seconds)], ["cleanlab", theirs, round(time.perf_counter() - began)]]
-        print_table([f"{given.corpus}, draw {draw}", "average precision", "seconds"], table)
+        changed, stages = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)
+        first, refined = (average_precision_score(changed, scores) for scores in stages)
+        theirs = cleanlab_precision(noisy, rows, changed)
+        table.append([f"draw {draw}", theirs, first, refined, refined - theirs])
         if given.correct:
-            correct_the_top(clean, noisy, rows, scores)
+            correct_the_top(clean, noisy, rows, stages[1])
+    table.append(["mean", *np.mean([line[1:] for line in table], 0).tolist()])
+    print_table([f"{given.corpus}, average precision", "cleanlab", "first stage", "refined", "lead"], table)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from itertools import accumulate
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+import psutil
+
 from db.data.datasets import Dataset
 from db.queries.scans import span
 from gisnn.errors import InputError
@@ -81,7 +83,9 @@ def _pool(workers: int) -> Iterator[Executor]:
     import loky  # Python's own pool would run a page's script again in each process
 
     watched, held = multiprocessing.Pipe(duplex=False)
-    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(watched,), env={"OMP_NUM_THREADS": "1"})
+    # Loky restarts a worker whose later task needs much more memory than its first, as a larger model does.
+    settings = {"OMP_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": str(psutil.virtual_memory().total)}
+    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(watched,), env=settings)
     with held, watched:
         try:
             yield pool

@@ -2,7 +2,9 @@ import multiprocessing
 import os
 import time
 
+import psutil
 import pytest
+from loky import process_executor
 
 from gisnn.errors import InputError
 from gisnn.progress import silent
@@ -11,6 +13,10 @@ from workflows.processes import Task, side_by_side, worker_count
 
 def own_id(*, progress):
     return os.getpid()
+
+
+def memory_allowed(*, progress):
+    return process_executor._MAX_MEMORY_LEAK_SIZE
 
 
 def forever(*, progress):
@@ -37,6 +43,11 @@ def test_workers_answer_and_end_when_the_work_is_cancelled():
         assert next(results) != os.getpid()
         next(results)
     assert set(multiprocessing.active_children()) <= others
+
+
+def test_a_task_that_needs_more_memory_than_the_first_is_not_taken_for_a_leak():
+    with side_by_side([Task("", memory_allowed)], 2, silent) as results:
+        assert next(results) >= psutil.virtual_memory().total
 
 
 def test_a_dead_worker_is_reported():

@@ -12,8 +12,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
+
+import numpy as np
 
 from benchmarks.common import corpus_file
 from db.data.datasets import Dataset, dataset_named
@@ -23,21 +26,22 @@ from db.fixes.records import places_of
 from db.importing import import_dialogues
 from db.labelling import labels
 from db.models.runs import Run
-from db.queries import counts
-from db.queries.filtering import Filter
 from db.workspace.store import Store
 from gisnn.data.copies import choose_splits, content_key, opening_key
 from gisnn.dialogue import Dialogue, Split, Turn
 from gisnn.formats import read_file
 from workflows.diagnosis.analysis import analyse
+from workflows.fixes.outcomes import real_gain
 from workflows.fixes.planning import make_plan
-from workflows.fixes.plans import Fix, apply_fix, plan_of
+from workflows.fixes.plans import Fix, apply_fix, plan_of, undo_fix
 from workflows.models.training import train_run
 
-WITHHELD, NOISE = 0.75, 0.15  # of the training dialogues, and of the training labels
+NOISE = 0.15  # of the training labels
 STARVED, KEPT = "music.pause", 3
 PATTERN, MISLABELLED_AS = "打电话", "OTHERS"
 SHORTCUT, SHORTCUT_FOR = "麻烦", "phone_call.make_a_phone_call"
+
+WHO = "original labels"
 
 Place = tuple[str, int]
 
@@ -80,9 +84,10 @@ def shortcut(dialogues: list[Dialogue]) -> list[Dialogue]:
     return [replace(one, turns=[planted(turn, one.split) for turn in one.turns]) for one in dialogues]
 
 
-def withheld(dialogues: list[Dialogue]) -> list[Dialogue]:
+def withheld(dialogues: list[Dialogue], share: float) -> list[Dialogue]:
+    """Takes the labels and spans from that share of the training dialogues."""
     random = Random(0)
-    hidden = [one.split == "train" and random.random() < WITHHELD for one in dialogues]
+    hidden = [one.split == "train" and random.random() < share for one in dialogues]
     return [
         replace(one, turns=[Turn(turn.text) for turn in one.turns]) if hide else one
         for one, hide in zip(dialogues, hidden, strict=True)
@@ -106,7 +111,12 @@ FAULTS: dict[str, tuple[Callable[[list[Dialogue]], list[Dialogue]], Callable[[Fi
     "mislabelled": (mislabelled, lambda fix: fix.action == "relabel" and "电话" in fix.title),
     "shortcut": (shortcut, lambda fix: fix.action == "add_counter_examples" and SHORTCUT in fix.title),
 }
-SETTINGS: dict[str, Callable[[list[Dialogue]], list[Dialogue]]] = {"whole": list, "withheld": withheld, "noisy": noisy}
+SETTINGS: dict[str, Callable[[list[Dialogue]], list[Dialogue]]] = {
+    "whole": list,
+    "quarter": partial(withheld, share=0.75),
+    "tenth": partial(withheld, share=0.9),
+    "noisy": noisy,
+}
 
 
 @contextmanager
@@ -134,55 +144,56 @@ def forecast(fix: Fix) -> str:
     return f"{100 * fix.gain:+.2f} ({100 * fix.interval[0]:+.2f} to {100 * fix.interval[1]:+.2f})"
 
 
-def annotate(dataset: Dataset, places: set[Place], truth: dict[Place, Turn]) -> None:
+@contextmanager
+def annotated(dataset: Dataset, places: set[Place], truth: dict[Place, Turn]) -> Iterator[None]:
+    """Gives these samples their original intents, and takes those back afterwards."""
     turn_ids = {one.dialogue.id: one.turn_ids for one in stored_dialogues(dataset)}
     by_intent = defaultdict(list)
     for name, turn in sorted(places):
-        by_intent[truth[name, turn].intent].append(turn_ids[name][turn])
+        by_intent[truth[name, turn].intent or ""].append(turn_ids[name][turn])
     with dataset.store.write() as connection:
-        for intent, ids in by_intent.items():
-            labels.append(connection, dataset.id, ids, intent or "", annotator="original labels")
+        given = [labels.append(connection, dataset.id, ids, own, annotator=WHO) for own, ids in by_intent.items()]
+    yield
+    with dataset.store.write() as connection:
+        labels.take_back(connection, dataset.id, [id for ids in given for id in ids], annotator=WHO)
 
 
-def gain(dataset: Dataset, before: Run, options: argparse.Namespace) -> float:
-    """Trains afresh, and gives the points that the new run gains."""
-    after = train_run(dataset, options.model, seed=0)
-    changes = counts.changes(dataset, after, before, Filter(splits=(options.judge,)))[0].values()
-    return 100 * sum(one.fixed - one.broken for one in changes) / sum(one.samples for one in changes)
+def report(done: str, dataset: Dataset, before: Run, options: argparse.Namespace) -> None:
+    """Trains afresh, and prints the points that the new run gains."""
+    found = real_gain(dataset, before, train_run(dataset, options.model, seed=0), options.judge)
+    assert found is not None
+    print(f"  {done}: {100 * found.gain:+.2f} ± {100 * found.half_width:.2f} on {options.judge}", flush=True)
 
 
 def follow(name: str, original: list[Dialogue], options: argparse.Namespace) -> None:
-    """Follows the first three fixes that the corpus lets an annotator do, and then spends as many labels at random."""
-    truth = {(one.id or "", at): turn for one in original for at, turn in enumerate(one.turns)}
-    dialogues = SETTINGS[name](original)
+    """Follows the first three fixes that have samples for an annotator, and then spends as many labels at random."""
+    dialogues, truth = SETTINGS[name](original), turns_by_place(original)
     with imported(dialogues) as dataset:
         run, fixes, _ = planned(dataset, options)
-        top = [fix for fix in fixes if fix.samples or fix.applies][:3]
+        top = [fix for fix in fixes if fix.samples][:3]
         places = {place for fix in top for place in places_of(dataset, fix.id, work=True)}
-        annotate(dataset, places, truth)
-        for fix in (fix for fix in top if fix.names):
-            apply_fix(dataset, fix.id, annotator="benchmark")
-        real = gain(dataset, run, options)
-        if name == "whole":
-            lists = {
-                title: corpus_file(f"nlpcc2018/{title}.txt").read_text().splitlines() for title in ("song", "singer")
-            }
-            save_lexicons(dataset, lists)
-            print(f"  with the task's name lists uploaded as well: {gain(dataset, run, options):+.2f}")
-    total, low, high = (
-        100 * sum(one) for one in zip(*((f.gain or 0, *(f.interval or (0, 0))) for f in top), strict=True)
-    )
-    print(f"  fixes {[fixes.index(fix) + 1 for fix in top]}, {len(places):,} labels")
-    print(f"  forecast {total:+.2f} ({low:+.2f} to {high:+.2f}), real on {options.judge} {real:+.2f}", flush=True)
-    if name != "whole":  # where random labels would change nothing
-        training = {
-            (one.id or "", at): t for one in dialogues if one.split == "train" for at, t in enumerate(one.turns)
-        }
+        total, low, high = 100 * np.sum([(fix.gain or 0, *(fix.interval or (0, 0))) for fix in top], 0)
+        print(f"  fixes {[fixes.index(fix) + 1 for fix in top]}, {len(places):,} labels")
+        print(f"  forecast, summed: {total:+.2f} ({low:+.2f} to {high:+.2f})")
+        if name == "noisy" and top[0].applies:
+            apply_fix(dataset, top[0].id, annotator=WHO)
+            report("the first fix applied with a click, unchecked", dataset, run, options)
+            undo_fix(dataset, top[0].id)
+        with annotated(dataset, places, truth):
+            report("followed", dataset, run, options)
+        if name == "whole":  # where labels at random would change nothing
+            files = {title: corpus_file(f"nlpcc2018/{title}.txt") for title in ("song", "singer")}
+            save_lexicons(dataset, {title: file.read_text("utf-8").splitlines() for title, file in files.items()})
+            report("the task's name lists uploaded instead", dataset, run, options)
+            return
+        training = turns_by_place([one for one in dialogues if one.split == "train"])
         pool = [place for place, turn in training.items() if turn.intent is None] or list(training)
-        with imported(dialogues) as dataset:
-            run = train_run(dataset, options.model, seed=0)
-            annotate(dataset, set(Random(0).sample(pool, len(places))), truth)
-            print(f"  as many labels at random: {gain(dataset, run, options):+.2f}", flush=True)
+        with annotated(dataset, set(Random(0).sample(pool, len(places))), truth):
+            report("as many labels at random", dataset, run, options)
+
+
+def turns_by_place(dialogues: list[Dialogue]) -> dict[Place, Turn]:
+    return {(one.id or "", at): turn for one in dialogues for at, turn in enumerate(one.turns)}
 
 
 def main() -> None:

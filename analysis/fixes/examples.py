@@ -10,13 +10,11 @@ from functools import partial
 from math import log2
 
 import numpy as np
-from scipy.special import expit
 
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.gains import DIFFERENT, excess
 from analysis.fixes.phrases import Pattern, Phrases
-from analysis.fixes.trials import ALL, SHARPNESS, Answers, Trials, margins
-from analysis.labelling.informative import CANDIDATES, informative
+from analysis.fixes.trials import ALL, Answers, Trials, margins
 from gisnn.data.corpus import NO_LABEL
 from gisnn.linear.folds import FOLDS
 from gisnn.text.keys import Bools, Floats, Ints
@@ -56,7 +54,7 @@ def for_phrases(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> I
 
 
 def in_general(found: Findings) -> Candidate:
-    """Proposes the most informative unlabelled samples or, where there are next to none, any new ones."""
+    """Proposes the unlabelled samples that are least sure or, where there are next to none, any new ones."""
     trials = found.trials
     labelled, pool = int(trials.training.sum()), np.flatnonzero(trials.unlabelled)
     count, unsure = int(np.clip(round(labelled / 5, -1), *_BATCH)), margins(trials.out_of_fold) < _UNSURE
@@ -65,8 +63,8 @@ def in_general(found: Findings) -> Candidate:
         trial, share = partial(_without_half, trials), log2(1 + count / labelled)
         fix = Candidate("add_examples", count, unsure, about={"trial": "halved"}, trial=trial, share=share)
     else:
-        work = _informative(trials, trials.before(ALL), pool, count)
-        trial = partial(_with_informative, trials, min(len(pool) / (labelled + len(pool)), 0.5), len(work) / labelled)
+        work = _least_sure(trials, trials.before(ALL), pool, count)
+        trial = partial(_with_least_sure, trials, min(len(pool) / (labelled + len(pool)), 0.5), len(work) / labelled)
         aimed = trials.resembling(work, unsure & found.wrong)
         fix = Candidate("label", len(work), aimed, about={"trial": "withheld"}, work=work, trial=trial)
     return fix if labelled >= _LABELS_TO_WITHHOLD else replace(fix, trial=None)
@@ -77,12 +75,12 @@ def _without_half(trials: Trials, fold: int) -> Answers:
     return before[trials.judges(fold)].argmax(1), trials.before(fold)[trials.judges(fold)].argmax(1)
 
 
-def _with_informative(trials: Trials, share: float, growth: float, fold: int) -> Answers:
+def _with_least_sure(trials: Trials, share: float, growth: float, fold: int) -> Answers:
     """Tries a smaller copy of the fix: it withholds that `share` of the labels, and lets the others grow as much."""
     hidden = _withheld(trials, fold, share)
     label = np.where(hidden, NO_LABEL, trials.taught(fold))
     before = trials.scores(label)
-    chosen = _informative(trials, before, np.flatnonzero(hidden), round(growth * (label != NO_LABEL).sum()))
+    chosen = _least_sure(trials, before, np.flatnonzero(hidden), round(growth * (label != NO_LABEL).sum()))
     label[chosen] = trials.corpus.label[chosen]
     return before[trials.judges(fold)].argmax(1), trials.scores(label)[trials.judges(fold)].argmax(1)
 
@@ -94,14 +92,12 @@ def _withheld(trials: Trials, fold: int, share: float) -> Bools:
     return drawn[dialogue] & trials.training & trials.outside(fold)
 
 
-def _informative(trials: Trials, scores: Floats, pool: Ints, count: int) -> Ints:
-    """Chooses as the Label page's default queue does, with the confidence of the n-gram model."""
-    lead = margins(scores[pool])
-    least = np.argsort(lead, kind="stable")[: max(CANDIDATES, 2 * count)]
-    if not len(least):
-        return pool
-    confidence = expit(SHARPNESS * lead[least]).tolist()
-    return pool[least[informative(confidence, trials.corpus.texts_at(pool[least]), count)]]
+def _least_sure(trials: Trials, scores: Floats, pool: Ints, count: int) -> Ints:
+    """Gives the rows whose best two scores are closest, each text once, and then their repeats if there is room."""
+    order = pool[np.argsort(margins(scores[pool]), kind="stable")]
+    repeats = np.ones(len(order), bool)
+    repeats[np.unique(trials.corpus.text[order], return_index=True)[1]] = False
+    return order[np.argsort(repeats, kind="stable")[:count]]
 
 
 def _examples(found: Findings, intent: int, worded: Bools, about: dict, *, counter: bool) -> Candidate:

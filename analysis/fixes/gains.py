@@ -42,17 +42,25 @@ def judging(values: Ints | Bools, validation: Bools, training: Bools) -> Bools:
     return validation if abs(excess(values, validation, training)) >= DIFFERENT else validation | training
 
 
-def forecast(changes: Ints, dialogues: Ints, *, trials: int, share: float = 1, scale: float = 1) -> Forecast:
+def forecast(
+    changes: Ints, dialogues: Ints, folds: Ints, *, trials: int, share: float = 1, scale: float = 1
+) -> Forecast:
     """`changes` has 1 for each judged sample that was put right, -1 for each put wrong, and 0 for the others.
 
     The fix is that `share` of what was tried, and the run has `scale` times the errors that the trial began with.
+
     The best of several trials looks better than it is. So the gain is drawn toward zero, all the way if the best of
     that many useless trials would show as much; and the intervals of all the trials hold together at the 95% level.
+    An interval also allows for how much the folds differ, since the real fix is one more draw like theirs.
     """
     normal, net = NormalDist(), np.bincount(dialogues, changes)  # the turns of a dialogue succeed and fail together
     mean, error = (share * scale * total / len(changes) for total in (net.sum(), sqrt(net @ net + 1)))
+    by_fold = [share * scale * changes[folds == own].mean() for own in np.unique(folds)]
+    draw = sqrt(max(np.var(by_fold, ddof=1) - len(by_fold) * error**2, 0)) if len(by_fold) > 1 else 0
     luck = error * max(normal.inv_cdf(trials / (trials + 1)), 1)
     gain = mean * (1 - (luck / mean) ** 2) if abs(mean) > luck else 0
-    half = hypot(error * normal.inv_cdf(1 - _LEVEL / 2 / trials), TRANSFER * gain / scale)
+    half = hypot(
+        error * normal.inv_cdf(1 - _LEVEL / 2 / trials), draw * normal.inv_cdf(1 - _LEVEL / 2), TRANSFER * gain / scale
+    )
     gain = gain if gain > 0 or mean + half < 0 else 0  # the worst of several trials looks worse than it is, too
     return Forecast(*(round(float(value), 4) + 0.0 for value in (gain, max(mean - half, -1), min(mean + half, 1))))

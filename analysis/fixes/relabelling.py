@@ -12,7 +12,7 @@ import numpy as np
 from analysis.causes.contradictions import wordings
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.phrases import Pattern
-from analysis.fixes.trials import ALL, SHARPNESS, Answers
+from analysis.fixes.trials import ALL, Answers
 from gisnn.data.corpus import NO_LABEL
 from gisnn.text.keys import Bools, Ints
 
@@ -20,6 +20,7 @@ _PAIRS, _PAIR_SUSPECTS = 3, 10  # how many pairs of intents get a fix of their o
 _PLAIN = 0.5  # the lead of the suggested label's score over the label's, from which that is tried as well
 _TEXTS = 2  # how many contradicted texts do
 _MERGES = 2
+_SHARPNESS = 3  # the scores times this are about the logits of the intents' probabilities
 _AGREED = 0.6  # the share of a pattern's samples whose other words must fit the new label
 
 
@@ -112,7 +113,7 @@ def merges(found: Findings) -> Iterator[Candidate]:
             return np.where(intents == old, new, intents)
 
         def trial(fold: int) -> Answers:
-            before = SHARPNESS * trials.before(fold)[trials.judges(fold)]
+            before = _SHARPNESS * trials.before(fold)[trials.judges(fold)]
             before[:, new] = np.logaddexp(before[:, old], before[:, new])  # as a run's outputs add up after a merge
             return merged(before.argmax(1)), merged(trials.with_labels(fold, merged(trials.taught(fold)))[1])
 

@@ -21,9 +21,6 @@ from gisnn.text.keys import Bools, Floats, Ints
 ALL = -1
 """Stands for a fold where none is left out, as in the fix that is offered."""
 
-SHARPNESS = 3.0
-"""The scores times this are about the logits of the intents' probabilities."""
-
 _ALIKE = 0.2  # the cosine of two texts' n-grams
 _REFITTED = 0.05  # of the largest, the loss on the changed samples from which an intent's machine is fitted again
 

@@ -52,7 +52,7 @@ def outcome_of(
         return None
     # Names are taken from the validation split, which therefore cannot judge them.
     splits: tuple[Split, ...] = ("test",) if fix.proposal.action == "add_names" else ("val", "test")
-    gains = [gain for split in splits if (gain := _real_gain(dataset, before, after, split))]
+    gains = [gain for split in splits if (gain := real_gain(dataset, before, after, split))]
     between = [one for one in known if _seen(one, work[one.id], after) > _seen(one, work[one.id], before)]
     together = [one.id for one in between if one != fix]
     caveats = _other_changes(dataset, before, after, between)
@@ -84,7 +84,7 @@ def _seen(fix: StoredFix, work: Work, run: Run) -> int:
     return work.done * (changed and run.created_at > (fix.applied_at or fix.plan.created_at))
 
 
-def _real_gain(dataset: Dataset, before: Run, after: Run, split: Split) -> RealGain | None:
+def real_gain(dataset: Dataset, before: Run, after: Run, split: Split) -> RealGain | None:
     by_label, _, by_dialogue = counts.changes(dataset, after, before, Filter(splits=(split,)))
     if not (samples := sum(one.samples for one in by_label.values())):
         return None

@@ -34,7 +34,7 @@ def title(fix: Proposal, intents: Sequence[str]) -> Message:
         case "label" if intents:
             return Message("Label {count:,} samples that look like {intent}", **said)
         case "label":
-            return Message("Label the {count:,} most informative unlabelled samples", **said)
+            return Message("Label the {count:,} unlabelled samples that are least certain", **said)
         case "add_examples" if fix.lacking:
             return Message("Add {count:,} examples of {intent} without “{phrase}”", **said)
         case "add_examples" if intents:
@@ -77,7 +77,7 @@ def why(fix: Proposal, intents: Sequence[str]) -> Message:
     if intents:
         return Message("Training has too few samples of {intent} to recognise these.", **said)
     if fix.action == "label":
-        return Message("The model is least sure of these, and many other samples are like them.")
+        return Message("These lie closest to the border between two intents, where a label teaches most.")
     return Message("The training split has no unlabelled samples left to learn from.")
 
 

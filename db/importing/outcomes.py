@@ -39,6 +39,7 @@ class Undone:
     intents: list[str] = field(default_factory=list)
     slots: list[str] = field(default_factory=list)
     kept_turns: int = 0  # that another import needs
+    answers: int = 0  # from files of predictions, which cannot be worked out again
     # People's work on the turns that go.
     peoples_labels: int = 0
     peoples_spans: int = 0  # turns
@@ -64,6 +65,7 @@ class Undone:
             *([Message("Intents that go: {intents}.", intents=listed(self.intents))] if self.intents else []),
             *([Message("Slots that go: {slots}.", slots=listed(self.slots))] if self.slots else []),
             *_unless_zero(kept),
+            *_unless_zero(Message("Answers from files of predictions that go: {count:,}.", count=self.answers)),
             lost if self.takes_work else Message("Nobody's work is lost."),
             *_unless_zero(Message("Turns whose spans were marked by people: {count:,}.", count=self.peoples_spans)),
         ]

@@ -15,6 +15,7 @@ from db.importing.stored import refresh_keys
 from db.labelling.labels import refresh_current, stands, stated_intent_id
 from db.labelling.spans import refresh_spans
 from db.models.edits import forget, note_removal
+from db.models.runs import runs_in
 from db.queries.expressions import inlined, parts
 from db.queries.spans import stands as spans_stand
 from db.schema.base import now
@@ -59,6 +60,7 @@ def take_back(
     undone.turns, undone.labels = len(turn_ids), len(label_ids)
     undone.kept_turns = sum(one.turns for one in undone.imports) - len(turn_ids)
     _count_work(connection, undone, gone)
+    undone.answers = _file_answers(connection, dataset_id, gone)
     if agreed and any(getattr(undone, name) > getattr(agreed, name) for name in _WORK):
         raise InputError("Somebody has worked on these dialogues meanwhile, so nothing was changed. Look again.")
     if undone.takes_work and not dry_run:
@@ -109,6 +111,12 @@ def _count_work(connection: Connection, undone: Undone, gone: Ranges) -> None:
     marked = select(func.count(span_log.c.turn_id.distinct())).filter_by(source="person").where(spans_stand)
     undone.peoples_spans = connection.execute(marked.where(among(span_log.c.turn_id, gone))).scalar_one()
     undone.mends, undone.flags = kinds.get("mend", 0), kinds.get("flag", 0)
+
+
+def _file_answers(connection: Connection, dataset_id: int, gone: Ranges) -> int:
+    ids = [run.id for run in runs_in(connection, dataset_id) if run.about.outside and run.about.outside.kind == "file"]
+    answers = select(func.count()).where(predictions.c.run_id.in_(ids), among(predictions.c.turn_id, gone))
+    return connection.execute(answers).scalar_one()
 
 
 def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:

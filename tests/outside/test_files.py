@@ -108,6 +108,7 @@ def test_what_is_left_out_is_counted_and_scores_say_what_they_cover(toy, gisnn, 
     ("text", "message"),
     [
         ("id,turn,predicted,confidence\nd1,0,call,0.5\nd1,1,call,87\n", "line 3: a confidence must be a number from"),
+        ("id,turn,predicted,score\nd1,0,call,-2.5\n", "--confidence-column none reads the answers without"),
         ("id,turn,predicted\nx,0,call\n", "Its dialogues have ids such as 'd0'"),
         ("id,turn,answer\nd1,0,call\n", "Give --predicted-column one of"),
         ("text,predicted\n你好,call\n", "Give --id-column one of"),
@@ -189,6 +190,12 @@ def test_no_change_makes_a_file_run_wait_for_scoring(toy, gisnn, tmp_path):
 
 
 @pytest.mark.both_databases
+def test_undoing_an_import_names_the_answers_that_go(toy, gisnn):
+    add_file_run(toy, splits=["test"])
+    assert "Answers from files of predictions that go: 60." in gisnn("imports", "--undo", 1).err
+
+
+@pytest.mark.both_databases
 def test_a_logs_own_answers_are_offered_and_follow_later_logs(store, gisnn, tmp_path):
     header = ["session_id", "text", "intent", "predicted", "confidence", "split"]
     monday = table(
@@ -206,8 +213,9 @@ def test_a_logs_own_answers_are_offered_and_follow_later_logs(store, gisnn, tmp_
     assert (found["n"], found["unanswered"], found["accuracy"]) == (3, 1, pytest.approx(2 / 3))
     assert gisnn("imports", "--undo", 2, "--yes").code == 0 and gisnn("evaluate", "--json").lines[0]["n"] == 2
     assert "Answers" not in gisnn("import", friday, "--no-run").out and gisnn("evaluate", "--json").lines[0]["n"] == 2
-    june = table(tmp_path / "3.csv", [("e", "来首歌", "music", "music", 0.7, "test")], header)
-    assert "Run 2, live, is added. Answers: 1." in gisnn("import", june, "--as-run", "live").out
+    june = table(tmp_path / "3.csv", [("e", "来首歌", "music", "music", 70, "test")], header)
+    said = gisnn("import", june, "--as-run", "live")
+    assert "Run 2, live, is added. Answers: 1." in said.out and "from 0 to 1, not '70'" in said.err
 
 
 def test_adding_a_file_imports_no_torch(toy, tmp_path):

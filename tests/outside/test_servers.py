@@ -26,6 +26,15 @@ def test_our_api_is_given_the_history_and_asked_without_it_too(toy, server, gisn
     assert run.capabilities.history == 16 and not run.served
 
 
+def test_our_own_server_gives_the_scores_of_the_run_that_it_serves(trained, serve, gisnn, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    ours = active_run(trained)
+    assert gisnn("model", "serve", ours.id).code == 0
+    assert gisnn("model", "add", "again", "--url", serve().url, "--timeout", 120).code == 0
+    theirs = scores_of(trained, all_runs(trained)[0])
+    assert vars(theirs) == pytest.approx(vars(scores_of(trained, ours)), abs=1e-5)
+
+
 def test_rasa_is_given_one_text_and_its_token_in_the_query(toy, server, gisnn):
     assert gisnn("model", "add", "rasa", "--url", f"{server.url}/model/parse", "--token", TOKEN).code == 0
     assert scores_of(toy, active_run(toy)) == scores_of(toy, add_function_run(toy, "last_turn", activate=False))

@@ -217,6 +217,7 @@ def evaluation(dataset: Dataset, run: Run, split: Split = "test") -> dict[str, A
         "gate_auroc_current": is_measured(dataset, run),
         "run": run.id,
         "model": run.model,
+        **({"encoder": run.about.encoder["name"], "fine_tuned": run.about.fine_tuned} if run.about.encoder else {}),
         "split": split,
         "unanswered": covered.missing,
         "by_intent": _by_intent(dataset, run, split),

@@ -1,8 +1,10 @@
 """Makes a run of a file of predictions, or of the answers that a log brought with it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from db.queries.scans import span
 from db.workspace.store import Store
 from gisnn.bulk import without_gc
 from gisnn.errors import InputError
-from gisnn.formats import Reading, ReadOptions
+from gisnn.formats import NO_COLUMN, Reading, ReadOptions
 from gisnn.formats.reading import worded
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal, listed
@@ -77,6 +79,8 @@ def from_file(
             reading.require_clean()
         except InputError as error:
             advice = [worded("Nothing was added. {--skip-bad} takes the good rows.")] if found.names else []
+            if reading.mapping["confidence_column"] and "confidence" in reading.problems[0].cause:
+                advice.append(worded("{--confidence-column none} reads the answers without their confidences."))
             raise InputError(lines([error.message, *advice])) from None
     stored = stored_turns(dataset, texts=any(found.texts))
     matched, title = match(found, stored, numbering), PurePath(reading.name).name
@@ -112,19 +116,8 @@ def from_log(
     if column and column != usual["predicted"]:  # then the usual columns of confidence are another model's
         usual = dict.fromkeys(usual)
     column, confidence = column or usual["predicted"] or "predicted", confidence or usual["confidence"]
-    source, rows, bad = Source(b"", column, ReadOptions()), [], list[Message]()
-    for id, meta in metas:
-        try:
-            cells = (meta.get(key) if key else None for key in (column, confidence, usual["probabilities"]))
-            if answer := answer_in(source, *cells):
-                rows.append((id, *answer))
-        except Refusal as refusal:
-            bad.append(refusal.message)
-    notes: list[str] = []
-    if bad:
-        unread = Message("Samples whose answer cannot be read, and is left out: {count:,}.", count=len(bad))
-        notes.append(Message("{unread} In the first, {cause}", unread=unread, cause=bad[0]))
-    lacking = next((key for key in (column, confidence) if key and key not in keys), column)
+    rows, notes = _logged(metas, column, None if confidence == NO_COLUMN else confidence, usual["probabilities"])
+    lacking = next((key for key in (column, confidence) if key and key not in (*keys, NO_COLUMN)), column)
     if not without and (not rows or lacking not in keys):
         none = Message("No sample of {dataset!r} has a usable {column!r}.", dataset=dataset.name, column=lacking)
         others = Message("Its samples have the columns {columns}.", columns=listed(keys))
@@ -185,6 +178,25 @@ def after_import(dataset: Dataset, column: str | None, name: str | None, run: Ru
     # The samples of earlier logs stay with the run that they have, since another model answered them.
     after = last if run and span(dataset)[1] > last else 0
     return add_run(dataset, name, from_log(dataset, column, after=after))
+
+
+def _logged(
+    metas: Sequence[Any], column: str, confidence: str | None, probabilities: str | None
+) -> tuple[list[tuple[int, str, float | None]], list[str]]:
+    """Gives the answers in the samples' metadata, and a note on the bad ones. A bad confidence is only left out."""
+    source, rows, bad = Source(b"", column, ReadOptions()), [], list[Message]()
+    for id, meta in metas:
+        answer = None
+        try:
+            answer = answer_in(source, meta.get(column), meta.get(confidence), meta.get(probabilities))
+        except Refusal as refusal:
+            bad.append(refusal.message)
+            with suppress(Refusal):
+                answer = answer_in(source, meta.get(column), None, None)
+        if answer:
+            rows.append((id, *answer))
+    unread = Message("Samples with an answer or a confidence that cannot be read: {count:,}.", count=len(bad))
+    return rows, [Message("{unread} In the first, {cause}", unread=unread, cause=bad[0])] if bad else []
 
 
 def _columns(answers: Answers) -> tuple[list[str], dict[str, np.ndarray], int]:

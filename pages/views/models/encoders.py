@@ -55,7 +55,7 @@ def controls(context: Context) -> Chosen:
         titles.__getitem__,
         key=choice_key(key),
         help=_("A pretrained transformer under the network. It helps most while labels are few."),
-        width=150 if st.session_state.get(key, kept) in (NO_ENCODER, _TYPED) else 340,
+        width=290,
     )
     chosen = Chosen(picked, drawn={key: picked})
     if picked == NO_ENCODER:
@@ -72,7 +72,7 @@ def controls(context: Context) -> Chosen:
     if run and picked == kept:
         usual, key = run.about.fine_tuned, f"{key}-{run.about.fine_tuned}"
     chosen.fine_tune = chosen.drawn[key] = st.selectbox(
-        _("Its weights"), uses, int(usual), uses.__getitem__, key=choice_key(key), width=140
+        _("Its weights"), uses, int(usual), uses.__getitem__, key=choice_key(key), width=130
     )
     try:
         require_extra()
@@ -111,7 +111,7 @@ def _typed(context: Context, chosen: Chosen) -> None:
         st.session_state["encoder-found"] = typed, found
 
     label = _("Name on the hub, or folder") if choosing.may_name_folders(store) else _("Name on the hub")
-    typed = chosen.drawn[key] = st.text_input(label, max_chars=1000, key=key, on_change=look_up, width=250)
+    typed = chosen.drawn[key] = st.text_input(label, key=key, on_change=look_up, width=250)
     asked, found = st.session_state.get("encoder-found", (None, None))
     chosen.ready = asked == typed and isinstance(found, tuple)
     if chosen.ready:

@@ -32,7 +32,7 @@ def training_card(context: Context) -> None:
             RECIPES,
             format_func=lambda name: translated(RECIPES[name].title),
             key=choice_key("model"),
-            width=230,
+            width=180,
         )
         choice = encoders.controls(context) if model == "default" else None
         with st.popover(_("Settings"), icon=":material/tune:"):

@@ -3,7 +3,8 @@
     python -m benchmarks.causes "NLPCC 2018"
     python -m benchmarks.causes CCKS2018 --splits train val --keep FOLDER
 
-The other seed starts other weights, and deals other folds to the networks and to the linear models.
+The other seed starts other weights and deals other folds to the networks. The linear models' folds are the same under
+every seed, unless --other-folds is given.
 """
 
 import argparse
@@ -33,11 +34,13 @@ _FALLBACKS = ("OTHERS", "other")
 _FULL_COMMAND = re.compile("(打电话给|导航到|导航去|我要去|播放|我想听|我要听|来一首|放一首)..")
 
 
-def analysed(name: str, workspace: Path, seed: int) -> tuple[list[Sample], set[int]]:
+def analysed(
+    name: str, workspace: Path, seed: int, fold_seed: int = evidence.FOLD_SEED
+) -> tuple[list[Sample], set[int]]:
     """Gives the judged samples of a new run with that seed, and the ids of those labelled as the turn before."""
     if not workspace.exists():
         command("import", corpus_file(name), "--db", workspace)
-    with closing(Store(workspace)) as store, patch.object(evidence, "FOLD_SEED", seed):
+    with closing(Store(workspace)) as store, patch.object(evidence, "FOLD_SEED", fold_seed):
         dataset = dataset_named(store, "default")
         run = analyse(dataset, runs.active_run(dataset) or train_run(dataset, seed=seed))
         taken = snapshot(dataset)
@@ -75,13 +78,15 @@ def main() -> None:
     parser.add_argument("corpus", choices=FILES)
     parser.add_argument("--splits", nargs="+", choices=SPLITS, default=["test"], help="Where the shares are counted.")
     parser.add_argument("--keep", type=Path, help="A folder for the two workspaces. Those already there are reused.")
+    parser.add_argument("--other-folds", action="store_true", help="Deal the linear models other folds too.")
     given = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = given.keep or Path(temporary)
         folder.mkdir(exist_ok=True)
         first, staying = analysed(given.corpus, folder / "seed-0.db", 0)
         print_shares([one for one in first if one.split in given.splits], staying)
-        print_stability(first, analysed(given.corpus, folder / "seed-1.db", 1)[0])
+        fold_seed = evidence.FOLD_SEED + given.other_folds
+        print_stability(first, analysed(given.corpus, folder / f"seed-1-folds-{fold_seed}.db", 1, fold_seed)[0])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from drawing.intents import IntentStyles
 from drawing.language import _, pgettext
-from gisnn.history import MARGIN
 
 
 def kind_titles() -> dict[str, str]:
@@ -35,11 +34,7 @@ def kind_choices() -> dict[str, str]:
 def kind_meanings() -> dict[str, str]:
     return {
         "needs_context": _("Its own words do not tell its intent, and an earlier turn does."),
-        "misled_by_context": _(
-            "Right from the last turn alone and wrong with the history, which takes {points:.0f} points or more from "
-            "the label.",
-            points=100 * MARGIN,
-        ),
+        "misled_by_context": _("It reads rightly by itself, and its history draws models to another intent."),
         "sound_alike": _("A likelier word of near-equal sound puts it right."),
         "suspect_label": _("Models that never saw the sample agree against its label."),
         "contradicted": _("Training gives the same or nearly the same words another label."),

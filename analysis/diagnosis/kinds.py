@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from gisnn.text.keys import Floats, Ints
 
+_PULL = 0.2
 _CORRECTION_MARGIN = 0.3
 _CORRECTED_SURE = 0.7
 
@@ -24,6 +25,16 @@ def context_evidence(with_history: Floats, alone: Floats) -> dict[str, NDArray]:
         "gain": moved[samples, chosen],
         "loss": -moved[samples, bare],
     }
+
+
+def misleading_intents(with_history: Floats, alone: Floats, label: Ints) -> Ints:
+    """Gives the intent that gains most where the history takes a margin from a label that is right alone, or else -1.
+
+    The answer need not change, so this holds of some samples that a model gets right.
+    """
+    moved = with_history - alone
+    pulled = (alone.argmax(1) == label) & (moved[np.arange(len(label)), label] <= -_PULL)
+    return np.where(pulled, moved.argmax(1), -1)
 
 
 def decisive_corrections(held_out: Floats, owner: Ints, corrected: Floats) -> tuple[Ints, Ints]:

@@ -17,7 +17,7 @@ from db.schema.evidence import evidence
 from db.schema.runs import predictions
 
 _e = evidence.c
-_INTENTS = ("word_intent_id", "phrase_intent_id", "name_part_intent_id")
+_INTENTS = ("word_intent_id", "phrase_intent_id", "name_part_intent_id", "misleading_intent_id")
 _TEXTS = ("word", "phrase", "name_part", "new_name", "meant_name", "unseen", "familiarity")
 
 
@@ -49,6 +49,7 @@ class Facts:
     word_intent: str | None
     phrase_intent: str | None
     name_part_intent: str | None
+    misleading_intent: str | None
     overlapping: str | None  # the intent that overlaps with its label
     figures: dict[str, Any]
     word: str | None

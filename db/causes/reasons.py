@@ -79,6 +79,13 @@ def _needs_context(sample: Sample, facts: Facts, run: Run) -> Told:
 
 
 def _misled(sample: Sample, facts: Facts, _run: Run) -> Told:
+    if not sample.wrong:
+        sentence = Message(
+            "Alone it reads as {label}, and its history draws the analysis's linear models towards {other}.",
+            label=IntentName(sample.label),
+            other=IntentName(facts.misleading_intent),
+        )
+        return sentence, {"earlier": None, "history": facts.history, "without_history": facts.alone}
     values, turn = _answers(sample, facts), facts.misleading
     if turn:
         sentence = Message(

@@ -121,7 +121,9 @@ own_alone = case(
 """This is `judged` without the history. It is null for a run that reads none, or that cannot be asked."""
 
 _own_loss = case((learned, _e.loss), else_=_p.loss)
-_misled = misled(_label, judged, own_alone, _own_loss)
+_drawn_away = _pulls_to(_e.misleading_intent_id) & (_label == _e.judged_intent_id)
+_drawn_away &= case((wrong, own_alone != judged), else_=own_alone.is_not(None))  # the run must heed its history
+_misled = misled(_label, judged, own_alone, _own_loss) | _drawn_away
 _uncued = _label != func.coalesce(_e.cued_intent_id, 0)  # no familiar word gives the label away
 _name_decides = _e.new_name.is_not(None) & _uncued
 overlapping = case((_label == _e.overlap_intent_id, _e.second_overlap_intent_id))
@@ -150,7 +152,7 @@ FROM_SCORING = ("misled_by_context",)
 HISTORY: dict[str, ColumnElement[bool]] = {
     "used": _needs_context & ~wrong & (own_alone != _label),
     "ignored": _needs_context & wrong & (own_alone == judged),
-    "misled": _misled | (_needs_context & wrong & (own_alone != judged)),
+    "misled": wrong & (own_alone != judged) & (_misled | _needs_context),
     "not_needed": _needs_context & ~wrong & (own_alone == _label),
 }
 """These say what one run did with the history of a sample that depends on it, or that the history led astray."""

@@ -25,6 +25,7 @@ evidence = Table(
     Column("map_x", Float),
     Column("map_y", Float),
     Column("neighbours", JSON(none_as_null=True)),  # [turn id, likeness] of the nearest training samples
+    Column("misleading_intent_id", Integer),  # where the history draws the linear models, away from its label
     # The rest is counted in the training split, and needs no model. See analysis.causes.
     Column("earlier_turn_id", Integer),  # the earlier user turn that bears most on it
     Column("earlier_intent_id", Integer),  # that turn's label, or else what its words read as

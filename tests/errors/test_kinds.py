@@ -5,7 +5,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from db.causes.reasons import why
+from db.data.datasets import dataset_named
 from db.data.dialogues import dialogue_named
+from db.importing import import_dialogues
 from db.labelling import labels
 from db.models import predictions, runs
 from db.queries import evidence, samples
@@ -13,8 +16,10 @@ from db.queries.counts import by_cause
 from db.queries.filtering import Filter
 from gisnn.recipes import TABLE_4
 from tests.planted import said, sample_of
-from tests.toy import ELLIPTICAL
+from tests.toy import ELLIPTICAL, OPENERS, toy_dialogues
+from workflows.diagnosis.analysis import analyse
 from workflows.models.runs import model_of
+from workflows.models.training import train_run
 from workflows.models.what_if import what_ifs
 
 
@@ -44,10 +49,11 @@ def test_the_same_words_after_different_histories_are_no_contradiction(analysed)
     assert samples.count(analysed, run, Filter(phrase=ELLIPTICAL, kinds=("suspect_label",))) == 0
 
 
-def test_a_context_kind_needs_a_margin_and_follows_the_label(trained):
+def test_a_run_tells_by_itself_what_it_did_with_the_history_by_a_margin(trained):
     run, ids = runs.active_run(trained), dialogue_named(trained, "d9").turn_ids
     names = runs.run_intents(trained, run)
-    told = {"fair_intent_id": [0, 0], "alone_intent_id": [1, 1], "gain": [0.1, 0.6], "loss": [0.1, 0.6], "turn_id": ids}
+    told = {"intent_id": [0, 0], "fair_intent_id": [0, 0], "alone_intent_id": [1, 1], "turn_id": ids}
+    told |= {"gain": [0.1, 0.6], "loss": [0.1, 0.6]}
     predictions.update_predictions(
         trained, run, {name: np.array(values) for name, values in told.items()}, run.intent_ids
     )
@@ -55,6 +61,39 @@ def test_a_context_kind_needs_a_margin_and_follows_the_label(trained):
         for turn_id in ids:
             labels.record(trained, turn_id, intent, annotator="a")
         assert [samples.sample_at(trained, run, turn_id).kinds for turn_id in ids] == [(), kind]
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize(
+    ("answer", "alone", "use"),
+    [(True, False, "used"), (True, True, "not_needed"), (False, False, "ignored"), (False, True, "misled")],
+)
+def test_a_turn_needs_context_whatever_the_run_makes_of_its_history(analysed, answer, alone, use):
+    run = runs.active_run(analysed)
+    sample = samples.find(analysed, run, Filter(phrase=ELLIPTICAL, splits=("test",)))[0]
+    names = runs.run_intents(analysed, run)
+    said = {"intent_id": answer, "alone_intent_id": alone}
+    told = {name: np.array([names.index(sample.label if right else "weather")]) for name, right in said.items()}
+    predictions.update_predictions(analysed, run, told | {"turn_id": np.array([sample.turn_id])}, run.intent_ids)
+    sample = samples.sample_at(analysed, run, sample.turn_id)
+    reason = why(analysed, run, [sample])[sample.turn_id].reasons[0]
+    assert (reason.kind, reason.evidence["history"]) == ("needs_context", use)
+    assert reason.evidence["earlier"]["text"] == sample.previous
+
+
+def test_a_shift_that_training_never_shows_is_misled_by_the_turn_before(store):
+    kept = [
+        said(None, "train", f"{text}:call", f"那{word}吧:call") for text in OPENERS["call"] for word in "他她谁你" * 3
+    ]
+    alone = [said(None, "train", "那个吧:music") for _ in range(3)]
+    shift = said("shift", "test", "今天天气:weather", "打个电话:call", "那个吧:music")
+    import_dialogues(store, "default", [("toy", [*toy_dialogues(100), *kept, *alone, shift])])
+    dataset = dataset_named(store, "default")
+    run = analyse(dataset, train_run(dataset, "linear"), networks=False)
+    sample = sample_of(dataset, "shift", 2)
+    reasons = {one.kind: one.evidence for one in why(dataset, run, [sample])[sample.turn_id].reasons}
+    assert reasons["misled_by_context"]["earlier"]["text"] == "打个电话"
+    assert (sample.predicted, reasons["misled_by_context"]["without_history"]) == ("call", "music")
 
 
 def test_a_reviewed_label_leaves_the_queue_and_an_undo_brings_it_back(analysed):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.causes.gathering import gather
-from analysis.diagnosis.kinds import decisive_corrections
+from analysis.diagnosis.kinds import decisive_corrections, misleading_intents
 from db.data.datasets import intent_topics
 from db.models.predictions import Columns
 from gisnn.data.corpus import NO_LABEL, TRAIN
@@ -23,7 +23,7 @@ _SURE = 0.6  # a turn without a label is taken for an intent that its words give
 
 def cause_columns(analysis: "Analysis", answers: Answers) -> Columns:
     """Gives columns of `evidence`, with an item for each of `analysis.rows`. What goes by sound waits to be refined."""
-    corpus = analysis.corpus
+    corpus, linear = analysis.corpus, analysis.linear
     columns = gather(
         corpus,
         analysis.turn_ids,
@@ -33,6 +33,7 @@ def cause_columns(analysis: "Analysis", answers: Answers) -> Columns:
         lexicons=analysis.lexicons,
         by_sound=answers.refined,
     )
+    columns["misleading_intent_id"] = misleading_intents(linear.with_history, linear.alone, corpus.label[analysis.rows])
     return columns | _mended(analysis) if answers.refined else columns
 
 

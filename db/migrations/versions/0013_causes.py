@@ -10,6 +10,7 @@ _NUMBERS = (
     "earlier_turn_id",
     "earlier_intent_id",
     "context_intent_id",
+    "misleading_intent_id",
     "witness_turn_id",
     "second_witness_turn_id",
     "cued_intent_id",

@@ -38,6 +38,7 @@ class Findings:
 
     trials: Trials
     evidence: Evidence
+    archived: tuple[int, ...] = ()  # the intents that no new label is to have
 
     @cached_property
     def answer(self) -> Ints:

@@ -39,7 +39,7 @@ def for_intents(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> I
         if excess(missed & (label == intent), *(split & trials.judged for split in splits)) >= DIFFERENT
     ]
     scarce = commonest(label[found.errors("few_examples")].tolist(), _INTENTS)
-    for intent in list(dict.fromkeys([*shifted, *scarce]))[:_INTENTS]:
+    for intent in [one for one in dict.fromkeys([*shifted, *scarce]) if one not in found.archived][:_INTENTS]:
         phrase = phrases.relied_on(intent)
         without = ~phrases.having(phrase) if phrase else np.ones(len(label), bool)
         yield _examples(found, intent, without, {"phrase": phrase, "lacking": bool(phrase)}, counter=False)

@@ -43,7 +43,7 @@ def judging(values: Ints | Bools, validation: Bools, training: Bools) -> Bools:
 
 
 def forecast(
-    changes: Ints, dialogues: Ints, folds: Ints, *, trials: int, share: float = 1, scale: float = 1
+    changes: Ints, dialogues: Ints, *, trials: int, draws: Ints | None = None, share: float = 1, scale: float = 1
 ) -> Forecast:
     """`changes` has 1 for each judged sample that was put right, -1 for each put wrong, and 0 for the others.
 
@@ -51,11 +51,11 @@ def forecast(
 
     The best of several trials looks better than it is. So the gain is drawn toward zero, all the way if the best of
     that many useless trials would show as much; and the intervals of all the trials hold together at the 95% level.
-    An interval also allows for how much the folds differ, since the real fix is one more draw like theirs.
+    Where each fold drew other samples, `draws` has the folds. The real fix is one more draw, and may differ as much.
     """
     normal, net = NormalDist(), np.bincount(dialogues, changes)  # the turns of a dialogue succeed and fail together
     mean, error = (share * scale * total / len(changes) for total in (net.sum(), sqrt(net @ net + 1)))
-    by_fold = [share * scale * changes[folds == own].mean() for own in np.unique(folds)]
+    by_fold = [] if draws is None else [share * scale * changes[draws == own].mean() for own in np.unique(draws)]
     draw = sqrt(max(np.var(by_fold, ddof=1) - len(by_fold) * error**2, 0)) if len(by_fold) > 1 else 0
     luck = error * max(normal.inv_cdf(trials / (trials + 1)), 1)
     gain = mean * (1 - (luck / mean) ** 2) if abs(mean) > luck else 0

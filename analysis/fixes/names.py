@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.fixes.candidates import LEAST, Candidate, Findings, commonest
 from analysis.fixes.trials import ALL, Answers
+from gisnn.formats.limits import NAME_CHARACTERS
 
 _MOST = 200
 
@@ -24,12 +25,16 @@ def unknown_names(found: Findings) -> Iterator[Candidate]:
     listed = list(trials.lexicons.get(title, ()))
 
     def names(fold: int) -> list[str]:
-        return commonest(evidence.name[own[trials.outside(fold)[own]]].tolist(), _MOST, 1)
+        said = evidence.name[own[trials.outside(fold)[own]]]
+        return commonest([name for name in said if name.isprintable() and len(name) <= NAME_CHARACTERS], _MOST, 1)
 
     def trial(fold: int) -> Answers:
         return trials.with_lists(fold, {**trials.lexicons, title: [*listed, *names(fold)]})
 
-    yield Candidate("add_list", 1, errors, about={"list_title": title if evidence.slot[own[0]] else ""})
+    if evidence.slot[own[0]]:
+        yield Candidate("add_list", 1, np.isin(np.arange(len(errors)), own), about={"list_title": title})
+    else:
+        yield Candidate("add_list", 1, errors)
     if len(new := names(ALL)) >= LEAST:
         aimed = np.isin(np.arange(len(errors)), own[np.isin(evidence.name[own], new)])
         about = {"trial": "applied", "names": new, "list_title": title, "applies": True}

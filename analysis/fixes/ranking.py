@@ -74,9 +74,8 @@ def tried(found: Findings, candidate: Candidate, count: int) -> Tried:
         changes, missed = trials.changes(candidate.trial, candidate.judged_by)
         judges = judging(changes, *splits)
         scale, dialogues = _scale(found, candidate, missed, judges), trials.corpus.dialogue[judges]
-        result = forecast(
-            changes[judges], dialogues, trials.fold[judges], trials=count, share=candidate.share, scale=scale
-        )
+        draws = trials.fold[judges] if candidate.about["trial"] == "withheld" else None
+        result = forecast(changes[judges], dialogues, trials=count, draws=draws, share=candidate.share, scale=scale)
     answered = judges & found.counted
     own = np.flatnonzero(errors & answered)
     return Tried(candidate, result, judges, own, len(own) / max(answered.sum(), 1))

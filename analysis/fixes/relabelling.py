@@ -5,7 +5,6 @@ judged by today's labels, so a fix gains nothing by agreeing with itself.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +20,7 @@ _PLAIN = 0.5  # the lead of the suggested label's score over the label's, from w
 _TEXTS = 2  # how many contradicted texts do
 _MERGES = 2
 _SHARPNESS = 3  # the scores times this are about the logits of the intents' probabilities
+_BY_PEOPLE = 0.2  # the share of a fix's samples that may be left out because people labelled them
 _AGREED = 0.6  # the share of a pattern's samples whose other words must fit the new label
 
 
@@ -136,17 +136,19 @@ def _relabelling(
     """`proposed` gives new labels for some rows outside a fold, and NO_LABEL for the others."""
     trials, evidence = found.trials, found.evidence
 
-    def allowed(fold: int) -> Ints:
-        return np.where(evidence.reviewed, NO_LABEL, proposed(fold))
+    def allowed(new: Ints, spared: Bools) -> Ints:
+        return np.where(spared | np.isin(new, found.archived), NO_LABEL, new)
+
+    # Only a person's label can replace a person's. A few such samples are left out, so that a click can do the rest.
+    new = allowed(proposed(ALL), evidence.reviewed)
+    applies = evidence.by_person[new != NO_LABEL].sum() <= _BY_PEOPLE * (new != NO_LABEL).sum()
+    spared = evidence.by_person if applies else evidence.reviewed
+    if len(work := np.flatnonzero(allowed(new, spared) != NO_LABEL)) < LEAST:
+        return None
 
     def trial(fold: int) -> Answers:
-        new = allowed(fold)
-        return trials.with_labels(fold, np.where(new == NO_LABEL, trials.taught(fold), new))
+        given = allowed(proposed(fold), spared)
+        return trials.with_labels(fold, np.where(given == NO_LABEL, trials.taught(fold), given))
 
-    new = allowed(ALL)
-    if len(work := np.flatnonzero(new != NO_LABEL)) < LEAST:
-        return None
-    candidate = Candidate(action, len(work), aimed, intents, {"trial": "applied", "phrase": phrase}, work, trial=trial)
-    if evidence.by_person[work].any():  # only another person's label can replace theirs
-        return candidate
-    return replace(candidate, about={**candidate.about, "applies": True}, proposed=new[work])
+    about = {"trial": "applied", "phrase": phrase, "applies": bool(applies)}
+    return Candidate(action, len(work), aimed, intents, about, work, new[work] if applies else None, trial)

@@ -98,7 +98,7 @@ def _print_done(dataset: Dataset, taken: list[Fix], json: bool) -> None:
     for fix in taken:
         real, note = "", "No run has learned from it yet."
         if one := fix.outcome:
-            gains = (f"{100 * own.gain:+.1f} ±{100 * own.half_width:.1f} on {_SPLITS[own.split]}" for own in one.gains)
+            gains = (f"{100 * own.gain:+.2f} ±{100 * own.half_width:.2f} on {_SPLITS[own.split]}" for own in one.gains)
             real, note = ", ".join(gains), f"Run {one.before} to run {one.after}. {one.caveat}".strip()
         rows.append([fix.id, fix.title, f"{fix.done:,} of {fix.effort:,}", _forecast(fix), real, note])
     print_table(["id", "fix", "done", "forecast", "real", "note"], rows)
@@ -106,8 +106,8 @@ def _print_done(dataset: Dataset, taken: list[Fix], json: bool) -> None:
 
 def _forecast(fix: Fix) -> str:
     if fix.gain is None or fix.interval is None:
-        return f"at most {100 * fix.ceiling:+.1f}"
-    return f"{100 * fix.gain:+.1f} ({100 * fix.interval[0]:+.1f} to {100 * fix.interval[1]:+.1f})"
+        return f"at most {100 * fix.ceiling:+.2f}"
+    return f"{100 * fix.gain:+.2f} ({100 * fix.interval[0]:+.2f} to {100 * fix.interval[1]:+.2f})"
 
 
 def _fields(dataset: Dataset, fix: Fix) -> dict[str, Any]:
@@ -117,4 +117,8 @@ def _fields(dataset: Dataset, fix: Fix) -> dict[str, Any]:
     line = {name: getattr(fix, name) for name in ("id", "action", "title", "gain", "interval", "effort")}
     line |= {"errors": listed(work=False), "samples": listed(work=True)}
     line |= {name: getattr(fix, name) for name in ("ceiling", "verdict", "why", "trial", "names", "applies", "state")}
-    return line | {"done": fix.done, "real": fix.outcome and asdict(fix.outcome)}
+    real = None
+    if outcome := fix.outcome:
+        real = {name: getattr(outcome, name) for name in ("before", "after", "together", "caveat")}
+        real["gains"] = [asdict(one) for one in outcome.gains]
+    return line | {"done": fix.done, "real": real}

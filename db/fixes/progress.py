@@ -20,6 +20,8 @@ from db.schema.runs import edits
 LABELLING = ("relabel", "settle", "label", "add_examples", "add_counter_examples")
 """These are the actions whose work is labels."""
 
+_of_entry = turns.c.id == unindexed(labels.c.turn_id)
+
 
 @dataclass(frozen=True)
 class Work:
@@ -33,7 +35,7 @@ class Work:
 class Changed:
     """A Changed says what has happened outside the test split since a plan was made."""
 
-    labels: int  # samples that have been labelled
+    labels: int  # samples that have been labelled; not counted after `samples`, when they may be a million
     samples: bool  # whether turns have been added, edited or deleted
 
 
@@ -77,8 +79,9 @@ def _changed_since(dataset: Dataset, label_mark: int, turn_mark: int, edit_mark:
     edited = edited.where(turns.c.split.is_distinct_from("test"))
     touched = _touched(dataset.id, label_mark, None).where(turns.c.split != "test")
     with dataset.store.read() as connection:
-        samples = any(connection.scalar(query.limit(1)) for query in (added, edited))
-        return Changed(connection.execute(touched).scalar_one(), samples)
+        if any(connection.scalar(query.limit(1)) for query in (added, edited)):
+            return Changed(0, True)
+        return Changed(connection.execute(touched).scalar_one(), False)
 
 
 @remembered
@@ -100,18 +103,15 @@ def _touched(dataset_id: int, after: int, up_to: int | None) -> Select:
     return query if up_to is None else query.where(labels.c.id <= up_to)
 
 
-_of_entry = turns.c.id == unindexed(labels.c.turn_id)
-
-
 def _entries(dataset_id: int, fix: StoredFix) -> Select:
     """Selects the turn of each standing label that has been given for the fix since its plan was made."""
-    since = select(labels.c.turn_id).where(stands)
-    if not fix.proposal.action.startswith("add_"):
+    if fix.proposal.action.startswith("add_"):
+        new = select(turns.c.id).where(turns.c.dataset_id == dataset_id, turns.c.id > fix.plan.source.turn_mark)
+        own = new.where(turns.c.split == "train", _is_example(fix)).order_by(turns.c.id).limit(fix.proposal.effort)
+    else:
         own = select(fix_samples.c.turn_id).where(fix_samples.c.fix_id == fix.id, fix_samples.c.is_work)
-        return since.where(labels.c.turn_id.in_(own), unindexed(labels.c.id) > fix.plan.source.label_mark)
-    new = (unindexed(turns.c.id) > fix.plan.source.turn_mark) & (turns.c.split == "train") & _is_example(fix)
-    since = since.join_from(labels, turns, _of_entry).where(labels.c.id > fix.plan.source.label_mark)
-    return since.where(unindexed(turns.c.dataset_id) == dataset_id, new)
+    since = unindexed(labels.c.id) > fix.plan.source.label_mark
+    return select(labels.c.turn_id).where(labels.c.turn_id.in_(own.correlate(None)), since, stands)
 
 
 def _is_example(fix: StoredFix) -> ColumnElement[bool]:

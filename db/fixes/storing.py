@@ -26,7 +26,7 @@ def save_plan(dataset: Dataset, run_id: int, source: Source, found: Sequence[New
     with dataset.store.write() as connection:
         work = work_in(connection, dataset.id)
         known = fixes_in(connection, dataset.id)
-        idle = [fix.id for fix in known if not work[fix.id].done and not fix.applied_at]
+        idle = [fix.id for fix in known if work[fix.id].done < _least_work(fix.proposal) and not fix.applied_at]
         connection.execute(delete(fixes).where(fixes.c.id.in_(idle)))
         used = exists().where(fixes.c.plan_id == plans.c.id)
         connection.execute(delete(plans).filter_by(dataset_id=dataset.id).where(~used))
@@ -42,3 +42,8 @@ def save_plan(dataset: Dataset, run_id: int, source: Source, found: Sequence[New
                 there = set(connection.scalars(asked))  # an import may have been undone meanwhile
                 kept = [row for row in part if row[2] in there]
                 dataset.store.backend.insert_rows(connection, fix_samples, fix_samples.c.keys(), kept)
+
+
+def _least_work(proposal: Proposal) -> float:
+    """Any import brings a few examples of every sort, which does not take up the fixes that ask for them."""
+    return proposal.effort / 2 if proposal.action in ("add_examples", "add_counter_examples") else 1

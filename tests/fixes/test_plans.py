@@ -1,7 +1,6 @@
 """Tests the stored plan: applying and undoing its fixes, its freshness, and the real gains."""
 
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
@@ -147,6 +146,21 @@ def test_a_new_plan_leaves_out_what_a_person_has_confirmed_and_refuses_the_old_i
         apply_fix(planned, 999, annotator="ann")
 
 
+def test_labels_that_people_gave_are_left_to_people_and_no_fix_gives_an_archived_intent(store):
+    dialogues = made.mislabelled()
+    import_dialogues(store, "default", [("bare", made.changed(dialogues, lambda turn: Turn(turn.text)))])
+    dataset = dataset_named(store, "default")
+    with store.write() as connection:
+        for own, one in zip(stored_dialogues(dataset), dialogues, strict=True):
+            if one.split == "train":
+                labels.append(connection, dataset.id, own.turn_ids, one.turns[0].intent, annotator="bo")
+    make_plan(dataset, run := train_run(dataset, "linear"))
+    assert (first(dataset).action, first(dataset).applies) == ("relabel", False)
+    intents.archive(dataset, "call")
+    make_plan(dataset, run)
+    assert "relabel" not in [fix.action for fix in plan(dataset).fixes]
+
+
 def test_only_an_admin_applies_or_undoes_and_only_in_the_fixs_dataset(planned, visit):
     fix = first(planned)
     import_dialogues(planned.store, "other", [("other", made.clean(count=10))])
@@ -243,7 +257,7 @@ def test_a_plan_survives_a_backup_and_the_undoing_of_an_import_and_goes_with_its
         assert plan(dataset_named(copy, "default")) == plan(planned)
         assert undo_fix(dataset_named(copy, "default"), fix.id) == fix.effort
     undo_imports(planned, [1])
-    assert replace(first(planned), applied_at=None).errors == 0 and "removed" in plan(planned).outdated
+    assert first(planned).errors == 0 and "removed" in plan(planned).outdated
     assert undo_fix(planned, fix.id) == 0
     with pytest.raises(InputError, match="have changed since its trial"):
         apply_fix(planned, fix.id, annotator="ann")

@@ -174,9 +174,7 @@ def test_the_best_of_many_useless_trials_is_seldom_said_to_help():
     rng, dialogues = np.random.default_rng(0), np.arange(2000) // 2
     plans = [
         [
-            forecast(
-                np.repeat(rng.choice([-1, 0, 1], 1000, p=[0.02, 0.96, 0.02]), 2), dialogues, dialogues % 5, trials=15
-            )
+            forecast(np.repeat(rng.choice([-1, 0, 1], 1000, p=[0.02, 0.96, 0.02]), 2), dialogues, trials=15)
             for _ in range(15)
         ]
         for _ in range(100)

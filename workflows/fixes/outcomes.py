@@ -1,7 +1,7 @@
 """Measures what a fix really bought, by comparing the runs on either side of the work on the same samples."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from analysis.scores.intervals import paired_test
 from db.data.datasets import Dataset
@@ -27,11 +27,23 @@ class RealGain:
 
 @dataclass(frozen=True)
 class Outcome:
+    """An Outcome compares two runs. What takes a scan of the dataset is worked out only when it is asked for."""
+
     before: int  # the last run that saw none of the work
     after: int  # the first run that saw all that any run has seen of it
-    gains: list[RealGain]  # on validation and on test, where they can judge it
     together: list[int]  # the other fixes that the later run was the first to see
-    caveat: str  # what else came between the two runs, or that the work was partial; empty if nothing did
+    _gains: Callable[[], list[RealGain]] = field(compare=False, repr=False)
+    _caveats: Callable[[], Iterable[str]] = field(compare=False, repr=False)
+
+    @property
+    def gains(self) -> list[RealGain]:
+        """Gives the gain on validation and on test, where they can judge it."""
+        return self._gains()
+
+    @property
+    def caveat(self) -> str:
+        """Says that the work was partial, and what else came between the two runs. It is empty if nothing did."""
+        return sentences(self._caveats())
 
 
 def outcome_of(
@@ -52,17 +64,22 @@ def outcome_of(
         return None
     # Names are taken from the validation split, which therefore cannot judge them.
     splits: tuple[Split, ...] = ("test",) if fix.proposal.action == "add_names" else ("val", "test")
-    gains = [gain for split in splits if (gain := real_gain(dataset, before, after, split))]
     between = [one for one in known if _seen(one, work[one.id], after) > _seen(one, work[one.id], before)]
-    together = [one.id for one in between if one != fix]
-    caveats = _other_changes(dataset, before, after, between)
-    if together:
-        listed = ", ".join(map(str, sorted(together)))
-        caveats.insert(0, Message("This gain is shared with other fixes: {fixes}.", fixes=listed))
-    if seen[after.id] < fix.proposal.effort:
-        partial = {"run": after.id, "done": seen[after.id], "count": fix.proposal.effort}
-        caveats.insert(0, Message("Run {run} learned from {done:,} of the {count:,} samples.", **partial))
-    return Outcome(before.id, after.id, gains, together, sentences(caveats))
+    together = sorted(one.id for one in between if one != fix)
+
+    def gains() -> list[RealGain]:
+        return [gain for split in splits if (gain := real_gain(dataset, before, after, split))]
+
+    def caveats() -> Iterator[str]:
+        if (done := seen[after.id]) < (count := fix.proposal.effort):
+            yield Message(
+                "Run {run} learned from {done:,} of the {count:,} samples.", run=after.id, done=done, count=count
+            )
+        if together:
+            yield Message("This gain is shared with other fixes: {fixes}.", fixes=", ".join(map(str, together)))
+        yield from _other_changes(dataset, before, after, between)
+
+    return Outcome(before.id, after.id, together, gains, caveats)
 
 
 def _comparable(run: Run, planned: Run | None) -> bool:

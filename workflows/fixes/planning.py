@@ -9,6 +9,7 @@ from analysis.fixes.candidates import Evidence, Findings
 from analysis.fixes.ranking import Tried, ranked_fixes
 from analysis.fixes.trials import Trials
 from db.data.datasets import Dataset
+from db.data.intents import all_intents
 from db.data.lexicons import digest_of, read_lexicons
 from db.fixes.evidence import evidence_of
 from db.fixes.records import Proposal, Source
@@ -35,7 +36,8 @@ def make_plan(dataset: Dataset, run: Run, *, progress: Progress = silent) -> Non
     evidence = _evidence(rows, turn_ids, intent_ids)
     if run.about.imported and (held_out := evidence.answered & trials.validation).any():
         evidence = replace(evidence, answered=held_out)  # It may have been trained on the others.
-    found, count = ranked_fixes(Findings(trials, evidence), progress)
+    archived = tuple(intent_ids.index(one.id) for one in all_intents(dataset) if one.archived and one.id in intent_ids)
+    found, count = ranked_fixes(Findings(trials, evidence, archived), progress)
     source = Source(
         label_mark=analysis.label_mark,
         turn_mark=analysis.turn_mark,

@@ -49,7 +49,7 @@ def title(fix: Proposal, intents: Sequence[str]) -> Message:
                 "Add {count:,} names to the list {title}: {names}", title=fix.list_title, names=shown, **said
             )
         case "add_list" if fix.list_title:
-            return Message("Upload a fuller list of names for {title}", title=fix.list_title)
+            return Message("Upload a full list of names for {title}", title=fix.list_title)
         case "add_list":
             return Message("Upload a list of the names that users say")
     return Message("Merge {intent} into {other}", **said)
@@ -61,7 +61,7 @@ def why(fix: Proposal, intents: Sequence[str]) -> Message:
     said = {"phrase": fix.phrase, "intent": first, "other": second}
     match fix.action:
         case "relabel" if fix.phrase:
-            return Message("Training labels these {intent}, and validation labels their like {other}.", **said)
+            return Message("Training labels these {intent}, but validation labels samples like them {other}.", **said)
         case "relabel":
             return Message("Models that never saw these labels disagree with them.")
         case "settle":
@@ -69,16 +69,16 @@ def why(fix: Proposal, intents: Sequence[str]) -> Message:
         case "add_names" | "add_list":
             return Message("These errors hold names that neither the training split nor a name list has.")
         case "merge":
-            return Message("{intent} and {other} are often taken for each other, in both directions.", **said)
+            return Message("The samples of {intent} and {other} lie among each other, and are confused.", **said)
     if fix.lacking:
-        return Message("Nearly every training sample of {intent} has “{phrase}”, so others are missed.", **said)
+        return Message("Most training samples of {intent} have “{phrase}”, so others are missed.", **said)
     if fix.phrase:
         return Message("In training, “{phrase}” points to {intent} more strongly than it should.", **said)
     if intents:
-        return Message("Training has too few samples of {intent} to recognise these.", **said)
+        return Message("Training has too few samples of {intent} that are like these errors.", **said)
     if fix.action == "label":
         return Message("These lie closest to the border between two intents, where a label teaches most.")
-    return Message("The training split has no unlabelled samples left to learn from.")
+    return Message("The training split has almost no unlabelled samples left.")
 
 
 def effort(fix: Proposal) -> Message:

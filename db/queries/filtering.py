@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -85,7 +85,7 @@ class Filter:
     @property
     def narrowing(self) -> dict[str, Any]:
         """Gives the fields that are set."""
-        return {field: value for field, value in asdict(self).items() if value != getattr(Filter, field)}
+        return {field: value for field, value in vars(self).items() if value != getattr(Filter, field)}
 
     @property
     def judges_slots(self) -> bool:

@@ -3,9 +3,11 @@
 import pytest
 from markupsafe import Markup
 
+from db.data import intents
 from db.data.datasets import intent_ids
 from db.fixes.records import Proposal, Source
 from db.fixes.storing import NewFix, save_plan
+from db.models import predictions
 from db.models.runs import active_run
 from db.queries import samples
 from db.queries.filtering import Filter
@@ -87,3 +89,14 @@ def test_an_outside_run_is_not_shown_the_plan_of_another_model(analysed, planned
     page = HeadlessPage(analysed.store, f"/errors?run={run.id}", monkeypatch)
     assert "There is no plan for this run" in page.text and "+1.20" not in page.text
     assert "+1.20" not in report(DemoRun(analysed, run), "en").decode()
+
+
+def test_the_plan_follows_a_rename_and_outlasts_a_merge_and_its_run(analysed, planned, monkeypatch):
+    first = active_run(analysed)
+    intents.rename(analysed, "call", "phone")
+    assert "Add 20 examples of phone" in HeadlessPage(analysed.store, "/errors", monkeypatch).text
+    intents.merge(analysed, "phone", "music")
+    train_run(analysed, "linear")
+    predictions.delete_run(analysed, first.id)
+    page = HeadlessPage(analysed.store, f"/errors?run={first.id}&fix={planned[0]}", monkeypatch)
+    assert "Add 20 examples of music" in page.text and page.found == 5

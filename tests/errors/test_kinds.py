@@ -16,7 +16,7 @@ from db.queries.counts import by_cause
 from db.queries.filtering import Filter
 from gisnn.recipes import TABLE_4
 from tests.planted import said, sample_of
-from tests.toy import ELLIPTICAL, OPENERS, toy_dialogues
+from tests.toy import ELLIPTICAL, toy_dialogues
 from workflows.diagnosis.analysis import analyse
 from workflows.models.runs import model_of
 from workflows.models.training import train_run
@@ -82,17 +82,16 @@ def test_a_turn_needs_context_whatever_the_run_makes_of_its_history(analysed, an
 
 
 def test_a_shift_that_training_never_shows_is_misled_by_the_turn_before(store):
-    kept = [
-        said(None, "train", f"{text}:call", f"那{word}吧:call") for text in OPENERS["call"] for word in "他她谁你" * 3
-    ]
-    alone = [said(None, "train", "那个吧:music") for _ in range(3)]
-    shift = said("shift", "test", "今天天气:weather", "打个电话:call", "那个吧:music")
+    names = [chr(0x5A00 + at) + chr(0x5B00 + at) for at in range(150)]
+    kept = [said(None, "train", "请接通:call", f"{name}:call") for name in names[:100]]
+    alone = [said(None, "train", f"{name}:music") for name in names[100:]]
+    shift = said("shift", "test", "今天天气:weather", "请接通:call", "小夜调:music")
     import_dialogues(store, "default", [("toy", [*toy_dialogues(100), *kept, *alone, shift])])
     dataset = dataset_named(store, "default")
     run = analyse(dataset, train_run(dataset, "linear"), networks=False)
     sample = sample_of(dataset, "shift", 2)
     reasons = {one.kind: one.evidence for one in why(dataset, run, [sample])[sample.turn_id].reasons}
-    assert reasons["misled_by_context"]["earlier"]["text"] == "打个电话"
+    assert reasons["misled_by_context"]["earlier"]["text"] == "请接通"
     assert (sample.predicted, reasons["misled_by_context"]["without_history"]) == ("call", "music")
 
 

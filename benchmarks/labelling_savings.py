@@ -38,7 +38,8 @@ class Simulation:
     def __init__(self, whole: Corpus, seed: int, encoder: Pretrained | None = None) -> None:
         dialogues = whole.dialogue[-1] + 1
         places = np.argsort(np.random.default_rng(seed).permutation(dialogues))
-        self.corpus = replace(whole, split=np.digitize(places * 10, [7 * dialogues, 8 * dialogues])[whole.dialogue])
+        split = np.digitize(places * 10, [7 * dialogues, 8 * dialogues])[whole.dialogue]
+        self.corpus = replace(whole, split=split, spans={})  # The linear model has no slots.
         visible = self.corpus.split != TEST
         self.prepared = prepare(self.corpus.select(visible), RECIPES["linear"], {}, torch.device("cpu"), seed)
         self.encoder = encoder

@@ -44,7 +44,7 @@ def test_it_recommends_and_says_what_it_will_download_without_a_request(toy, hub
     page.set("Encoder", RECOMMENDED)
     assert f"Training first downloads {RECOMMENDED} (480 MB) from 127.0.0.1" in page.text
     assert page.train("Download and train") == (RECOMMENDED, False)
-    page.set("Encoder", "google-bert/bert-base-chinese")
+    page.set("Its weights", True)
     assert "fine-tuning takes many minutes" in page.text and hub.requests == []
     monkeypatch.setattr(files, "is_installed", lambda: False)
     page.set("Encoder", RECOMMENDED)

@@ -66,8 +66,7 @@ def controls(context: Context) -> Chosen:
         return chosen
     if picked == _TYPED:
         _typed(context, chosen)
-    known = suited.get(stored[picked].name if picked in stored else picked)
-    usual = on_gpu if not known or known.frozen == known.fine_tuned else known.fine_tuned
+    usual = on_gpu
     uses, key = {False: _("Frozen"), True: _("Fine-tuned")}, f"encoder-use-{dataset.id}-{picked}"
     if run and picked == kept:
         usual, key = run.about.fine_tuned, f"{key}-{run.about.fine_tuned}"
@@ -78,8 +77,8 @@ def controls(context: Context) -> Chosen:
         require_extra()
     except InputError as error:
         return Chosen(ready=False, remarks=[(error, "warning")])
-    if known and picked not in stored and not choosing.is_at_hand(known.name):
-        _will_download(chosen, known.name, known.megabytes * 1e6)
+    if picked in suited and not choosing.is_at_hand(picked):
+        _will_download(chosen, picked, suited[picked].megabytes * 1e6)
     if chosen.ready:
         chosen.remarks.append(_about_use(chosen.fine_tune, on_gpu))
     return chosen

@@ -5,20 +5,21 @@ python -m benchmarks.encoders [speed frozen fine-tuned] [--splits N] [--validati
 
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import torch
 
 from benchmarks.baselines.transformers_loop import PlainLoop
-from benchmarks.common import corpus_named
+from benchmarks.common import corpus_file, corpus_named
 from benchmarks.model_accuracy import thinned
 from benchmarks.model_speed import timed
 from benchmarks.slots import TITLES, measure
 from commands.printing import print_table
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
+from gisnn.formats import read_file
 from gisnn.inference.devices import choose_device, device_title, has_bfloat16
 from gisnn.pretrained import Pretrained, fetch, open_encoder, recommend
 from gisnn.recipes import RECIPES
@@ -64,16 +65,16 @@ def speed(device: str | None) -> None:
 
 def frozen(splits: int, part: int, device: str | None) -> None:
     english, chinese = (open_encoder(recommend(language, fine_tune=False)[0].name) for language in ("en", "zh"))
-    settings: list[tuple[str, str, Pretrained, Callable[[Corpus, int], Corpus] | None]] = [
-        ("BANKING77", "ten labels an intent", english, _ten_an_intent),
-        ("BANKING77", "all labels", english, None),
-        *(("NLPCC 2018", f"{count} labels", chinese, partial(thinned, labels=count)) for count in (50, 500)),
-        *((name, "all labels", chinese, None) for name in _CHINESE),
-    ]
-    for name, title, encoder, thin in settings:
-        _compare(
-            f"{name}, {title}", name, encoder, False, splits=splits, part=part, device=device, thin=thin, slots=False
-        )
+    bert = open_encoder(_TUNED)
+    compare = partial(_compare, fine_tune=False, splits=splits, part=part, device=device, slots=False)
+    for title, thin in (("ten labels an intent", _ten_an_intent), ("all labels", None)):
+        compare(f"BANKING77, {title}", "BANKING77", english, thin=thin)
+        if part == TEST:
+            compare(f"BANKING77's own test file, {title}", "BANKING77", english, thin=thin, split=with_own_test_file)
+    for count, encoder in product((50, 500), (chinese, bert)):
+        compare(f"NLPCC 2018, {count} labels", "NLPCC 2018", encoder, thin=partial(thinned, labels=count))
+    for name in _CHINESE:
+        compare(f"{name}, all labels", name, chinese)
 
 
 def fine_tuned(splits: int, part: int, device: str | None) -> None:
@@ -88,6 +89,14 @@ def _compare(title: str, name: str, encoder: Pretrained, fine_tune: bool, **opti
     rows = zip(TITLES, run(), run(encoder=encoder, fine_tune=fine_tune), strict=True)
     print_table([f"{title}, {options['splits']} splits", "Default", encoder.pin.name], [row for row in rows if row[2]])
     print(flush=True)
+
+
+def with_own_test_file(corpus: Corpus, seed: int) -> Corpus:
+    """Gives BANKING77 as it was published, in place of a random split of `corpus`, which is its training file."""
+    both = Corpus.from_dialogues(
+        [one for part in ("train", "test") for one in read_file(corpus_file(f"banking77/{part}.csv")).dialogues]
+    )
+    return replace(both, split=np.where(np.arange(len(both.text)) < len(corpus.text), TRAIN, TEST))
 
 
 def _ten_an_intent(corpus: Corpus, seed: int) -> Corpus:

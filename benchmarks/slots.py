@@ -85,19 +85,21 @@ def measure(
     lists: bool,
     splits: int,
     part: int,
+    split: Callable[[Corpus, int], Corpus] = random_split,
     thin: Callable[[Corpus, int], Corpus] | None = None,
     most: int = _MOST_MEASURED,
     **options: Any,
 ) -> list[object]:
     """Gives a column of the table: the shares over all the splits, and a training's mean CPU time.
 
-    `thin` takes a corpus and a seed, and gives what is trained on. The `options` are those of `train`.
+    `split` and `thin` take a corpus and a seed. The second gives the part that is trained on.
+    The `options` are those of `train`.
     """
     files = _LISTS[name] if lists else {}
     names = {title: corpus_file(file).read_text("utf-8").splitlines() for title, file in files.items()}
     shares, seconds = Shares(), 0.0
     for seed in range(splits):
-        corpus, began = random_split(corpus_named(name), seed), time.process_time()
+        corpus, began = split(corpus_named(name), seed), time.process_time()
         model = train(thin(corpus, seed) if thin else corpus, RECIPES["default"], seed=seed, lexicons=names, **options)
         seconds += time.process_time() - began
         model, rows = model.remembering(), corpus.labelled(part)

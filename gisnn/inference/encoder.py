@@ -131,7 +131,7 @@ class TurnEncoder:
         return (self.pack(network, encoded, np.arange(*cut)) for cut in cuts)
 
     def to_arrays(self) -> dict[str, NDArray]:
-        arrays = prefixed("table.", self.vocabulary.tables)
+        arrays: dict[str, NDArray] = prefixed("table.", self.vocabulary.tables)
         arrays |= {f"lexicon.{at}": table for at, table in enumerate(self.vocabulary.lexicons.values())}
         if known := self.vocabulary.known:
             arrays |= prefixed("known.", known.to_arrays())

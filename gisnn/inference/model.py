@@ -75,7 +75,7 @@ class Model:
         return Capabilities(recipe.history, pinyin, recipe.gated, by_topic, slots=bool(self.slots), explains=True)
 
     def remembering(self) -> Self:
-        """Gives a copy whose fine-tuned encoder, if it has one, reads no text twice. It is for bounded work."""
+        """Gives a copy whose fine-tuned encoder, if it has one, keeps the states of the first texts that it reads."""
         return replace(self, encoder=self.encoder.remembering()) if self.encoder.fine_tuned else self
 
     def topic_of(self, intent: str) -> str:

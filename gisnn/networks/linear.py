@@ -28,7 +28,10 @@ class Linear(Network):
         assert turns.bags is not None
         ids, offsets, values = turns.bags.ids, turns.bags.offsets[:-1], turns.bags.values
         grams = F.embedding_bag(ids, self.weight, offsets, mode="sum", per_sample_weights=values)
-        return grams if self.dense is None else grams + turns.vectors @ self.dense, None
+        if self.dense is None:
+            return grams, None
+        assert turns.vectors is not None
+        return grams + turns.vectors @ self.dense, None
 
     def decide(self, current: Tensor, history: History) -> Output:
         paths = self.paths(current, history.vectors, history_shares(history.system, history.depth))

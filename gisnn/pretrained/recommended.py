@@ -14,27 +14,23 @@ _ENGLISH = {"the", "i", "you", "to", "my", "is", "it", "what", "how", "and", "of
 @dataclass(frozen=True)
 class Recommended:
     name: str  # on the Hugging Face hub
-    languages: tuple[Language, ...]
-    frozen: bool  # whether it is recommended frozen
-    fine_tuned: bool  # whether it is recommended for fine-tuning
     megabytes: int  # to download
     licence: str
 
 
-_ANY: tuple[Language, ...] = ("zh", "en", "other")
-RECOMMENDED = (
-    Recommended("google-bert/bert-base-chinese", ("zh",), False, True, 412, "Apache-2.0"),
-    Recommended("sentence-transformers/all-mpnet-base-v2", ("en",), True, True, 439, "Apache-2.0"),
-    Recommended("sentence-transformers/all-MiniLM-L6-v2", ("en",), True, True, 92, "Apache-2.0"),
-    Recommended("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", _ANY, True, True, 480, "Apache-2.0"),
-    Recommended("BAAI/bge-small-zh-v1.5", ("zh",), True, True, 96, "MIT"),
-)
-"""For each language and use, the first that fits is the first choice."""
+_BERT = Recommended("google-bert/bert-base-chinese", 412, "Apache-2.0")
+_BGE = Recommended("BAAI/bge-small-zh-v1.5", 96, "MIT")
+_MPNET = Recommended("sentence-transformers/all-mpnet-base-v2", 439, "Apache-2.0")
+_MINILM = Recommended("sentence-transformers/all-MiniLM-L6-v2", 92, "Apache-2.0")
+_MULTILINGUAL = Recommended("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 480, "Apache-2.0")
+
+_FROZEN = {"zh": [_MULTILINGUAL, _BERT, _BGE], "en": [_MPNET, _MINILM], "other": [_MULTILINGUAL]}
+_FINE_TUNED = _FROZEN | {"zh": [_BERT, _MULTILINGUAL, _BGE]}
 
 
 def recommend(language: Language, *, fine_tune: bool) -> list[Recommended]:
     """Gives the encoders that suit, the first choice first. There is always one."""
-    return [one for one in RECOMMENDED if language in one.languages and (one.fine_tuned if fine_tune else one.frozen)]
+    return list((_FINE_TUNED if fine_tune else _FROZEN)[language])
 
 
 def language_of(texts: Iterable[str]) -> Language:

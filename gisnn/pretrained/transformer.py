@@ -96,7 +96,9 @@ class Transformer(nn.Module):
     def parts(self, texts: Sequence[str]) -> list[Sequence[str]]:
         """Cuts the texts into parts that are worth one pass each."""
         part = np.cumsum(np.diff(tokenize(texts).offsets) + 2) // _PIECES_TOGETHER[self.device.type]
-        return [texts[start:end] for start, end in pairwise(np.flatnonzero(np.diff(part, prepend=-1, append=-1)))]
+        return [
+            texts[start:end] for start, end in pairwise(np.flatnonzero(np.diff(part, prepend=-1, append=-1)).tolist())
+        ]
 
     @enough_memory()
     @torch.no_grad()
@@ -115,7 +117,7 @@ class Transformer(nn.Module):
         table = self.model.get_input_embeddings().weight
         return {name: weight for name, weight in self.model.named_parameters() if weight is not table}
 
-    def start_tuning(self) -> list[nn.Parameter]:
+    def start_tuning(self) -> list[Tensor]:
         self.train()
         return [weight.requires_grad_() for weight in self.tuned_weights().values()]
 

@@ -15,6 +15,8 @@ from gisnn.pretrained.vectors import Pretrained
 from gisnn.text.keys import Bools, Floats
 from gisnn.text.tokens import tokenize
 
+_MOST_REMEMBERED = 150_000  # tokens, whose states take 460 MB in a base-sized BERT
+
 
 @dataclass(frozen=True)
 class Frozen:
@@ -45,12 +47,14 @@ class FineTuned:
 
     def states(self, texts: Sequence[str], learned: Bools | None = None) -> Tensor:
         """Gives [tokens, E]. Only the texts that `learned` marks cost the work of a gradient."""
-        found = self.remembered if self.remembered is not None else {}
+        found = dict(self.remembered or {})
         own = [] if learned is None else [text for text, taught in zip(texts, learned, strict=True) if taught]
         found |= self._by_text(list(dict.fromkeys(own)))
         with torch.no_grad():
             for part in self.transformer.parts([text for text in dict.fromkeys(texts) if text not in found]):
                 found |= self._by_text(part)
+        if self.remembered is not None and sum(map(len, found.values())) <= _MOST_REMEMBERED:
+            self.remembered.update(found)
         return torch.cat([found[text] for text in texts])
 
     def _by_text(self, texts: Sequence[str]) -> dict[str, Tensor]:

@@ -20,7 +20,7 @@ from gisnn.networks.default import Default
 from gisnn.networks.linear import Linear
 from gisnn.text.keys import Floats, Ints
 
-_MAX_SAMPLES, _MAX_REMEMBERED = 20_000, 4000
+_MAX_SAMPLES = 20_000
 
 
 def calibrate_mix(model: Model, corpus: Corpus, rows: Ints) -> None:
@@ -46,7 +46,7 @@ def calibrate_shift(model: Model, corpus: Corpus, rows: Ints) -> None:
     rows = rows[corpus.previous[rows] >= 0][:_MAX_SAMPLES]
     if not model.recipe.gated or not len(rows):
         return
-    reader = model.remembering() if len(rows) <= _MAX_REMEMBERED else model
+    reader = model.remembering()
     evidence = _collect(reader, corpus, rows, shift_evidence)
     shifted = torch.from_numpy(shifts_at(reader, corpus, rows)[0]).double()
     start = torch.tensor(model.shift_weights).double()

@@ -148,7 +148,7 @@ def _fit_linear(linear: Linear, data: TrainingData, rows: Ints) -> None:
     corpus, window = data.corpus, data.recipe.history
     bags, basis = data.encoded.matrix, main_directions(data, rows)
     grams = bags.shape[1]
-    if basis is not None:
+    if basis is not None and data.encoded.vectors is not None:
         bags = sparse.hstack([bags, sparse.csr_matrix(data.encoded.vectors @ basis)], "csr")
     matrix = sample_matrix(corpus, bags, rows, window)
     found = fit_weights(matrix, corpus.label[rows], len(corpus.intents), seed=data.seed)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -155,7 +156,7 @@ class AdamW:
     """
 
     def __init__(self, weights: Iterable[Tensor], weight_decay: float) -> None:
-        self.weight_decay, self.state = weight_decay, []
+        self.weight_decay, self.state = weight_decay, list[tuple[Any, ...]]()
         for weight in weights:
             exact = weight.detach().float()
             self.state.append((weight, exact, torch.zeros_like(exact), torch.zeros_like(exact), exact.new_zeros(())))

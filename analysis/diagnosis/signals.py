@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from analysis.diagnosis.neighbours import Nearest
@@ -18,6 +17,7 @@ from gisnn.text.keys import Bools, Floats, Ints
 _STRONGEST = 4  # the mean of this power is near the largest
 _PRIOR_USES = 8  # an n-gram counts as seen this often more, among the intents as they are used
 _RIDGE_FITS = 40  # folds times intents
+_RIDGE_STEPS = 20
 _RIDGE_FOLDS = 10  # with fewer, it adds nothing to the linear models
 
 
@@ -98,8 +98,7 @@ def ridge_scores(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> list[F
     It is so cheap that it can have many folds, and so see nearly all the labels; and noise moves it little.
     """
     size, label, tested = len(corpus.intents), corpus.label[rows], corpus.split[rows] == TEST
-    scores, folds = np.zeros((len(rows), size), np.float32), _RIDGE_FITS // size
-    if folds < _RIDGE_FOLDS:
+    if (folds := _RIDGE_FITS // size) < _RIDGE_FOLDS:
         return []
     history = sum(
         sparse.diags(share * (corpus.position[rows] >= back)) @ grams[corpus.text[np.maximum(rows - back, 0)]]
@@ -107,12 +106,32 @@ def ridge_scores(corpus: Corpus, rows: Ints, grams: sparse.csr_matrix) -> list[F
     )
     features = sparse.hstack([grams[corpus.text[rows]], 0.45 * normalize(history)], "csr", np.float32)
     features = features[:, features.getnnz(0) > 1]
-    wanted = np.eye(size, dtype=np.float32)[label][:, int(size == 2) :]  # of two intents, one mirrors the other
-    for asked, allowed, count in ((~tested, ~tested, folds), (tested, True, folds // 2)):
-        for fold in range(count):
-            held = asked & (corpus.dialogue[rows] % count == fold)
-            taught = allowed & ~held & (label != NO_LABEL)
-            if held.any() and taught.any() and features.shape[1]:
-                model = Ridge(1.0, solver="sparse_cg", tol=3e-3).fit(features[taught], wanted[taught])
-                scores[held, int(size == 2) :] = 4 * model.predict(features[held]).reshape(held.sum(), -1)
-    return [scores - np.array([-2, 0] if size == 2 else 0, np.float32)]
+    fold = np.where(tested, folds + corpus.dialogue[rows] % (folds // 2), corpus.dialogue[rows] % folds)
+    models = np.arange(folds + folds // 2)  # the later ones judge the test split, and may learn from the rest of it
+    taught = (fold[:, None] != models) & (label != NO_LABEL)[:, None] & (~tested[:, None] | (models >= folds))
+    wanted = np.eye(size, dtype=np.float32)[label][:, None, int(size == 2) :]  # of two intents, one mirrors the other
+    scores = 4 * _ridge(features, wanted, taught[..., None].astype(np.float32))[np.arange(len(rows)), fold]
+    return [np.column_stack([np.full(len(rows), 2, np.float32), scores]) if size == 2 else scores]
+
+
+def _ridge(features: sparse.csr_matrix, wanted: Floats, taught: Floats) -> Floats:
+    """Gives [samples, models, targets] from ridge regressions that each learn the samples which `taught` marks.
+
+    Conjugate gradients solve them all at once, which takes a fraction of the time of one fit after another.
+    """
+    transposed = features.T.tocsr()
+
+    def answers(duals: Floats) -> Floats:
+        return (features @ (transposed @ duals.reshape(len(duals), -1))).reshape(duals.shape)
+
+    usual = (wanted * taught).sum(0) / taught.sum(0).clip(1)
+    rest = step = (wanted - usual) * taught
+    found, left = np.zeros_like(rest), (rest**2).sum(0)
+    for _ in range(_RIDGE_STEPS):
+        answered = answers(step)
+        moved = answered * taught + step
+        rate = left / (step * moved).sum(0).clip(1e-12)
+        found, rest = found + rate * answered, rest - rate * moved
+        left, before = (rest**2).sum(0), left
+        step = rest + left / before.clip(1e-12) * step
+    return found + usual

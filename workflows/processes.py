@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -29,7 +28,6 @@ MANY_TURNS = 100_000
 class Task:
     title: str
     work: Callable[..., Any]  # can be pickled, and takes `progress`
-    weight: float = 1  # how long it takes beside the others
 
 
 def worker_count() -> int:
@@ -50,9 +48,7 @@ def training_workers(samples: int, device: str | None) -> int:
 @contextmanager
 def side_by_side(tasks: Sequence[Task], workers: int, progress: Progress) -> Iterator[Iterator[Any]]:
     """Gives the tasks' results in order. A single worker is this process. Others end with the block or this process."""
-    total = sum(task.weight for task in tasks)
-    marks = [0, *accumulate(task.weight / total for task in tasks)]
-    steps = [portion(progress, marks[at], marks[at + 1], task.title) for at, task in enumerate(tasks)]
+    steps = [portion(progress, at / len(tasks), (at + 1) / len(tasks), task.title) for at, task in enumerate(tasks)]
     if workers == 1 or not tasks:
         yield (task.work(progress=step) for task, step in zip(tasks, steps, strict=True))
         return

@@ -58,8 +58,8 @@ def evidence_state(connection: Connection, dataset_id: int) -> EvidenceState:
 
 def needs_likeness(dataset: Dataset, run: Run) -> bool:
     """Says whether samples may have been added or edited since their nearest samples were found."""
-    found = run.evidence
-    return found.turn_mark is not None and (_last_turn(dataset) > found.turn_mark or run.edit_mark != found.edit_mark)
+    found, last = run.evidence, run.turn_mark if run.capabilities.callable else _last_turn(dataset)
+    return found.turn_mark is not None and (last > found.turn_mark or run.edit_mark != found.edit_mark)
 
 
 def stage_of(run: Run) -> Stage:

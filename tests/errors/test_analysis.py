@@ -17,10 +17,10 @@ from analysis.scores.confusion import intent_scores, most_confused
 from analysis.scores.intervals import paired_test, wilson
 from db.models.runs import active_run
 from gisnn.data.corpus import TEST, Corpus
+from gisnn.linear.features import Features
 from gisnn.text.corrections import Corrector
 from gisnn.text.pinyin import readings, spelling
 from gisnn.text.recognition_errors import SoundAlikes, hearing
-from gisnn.text.vocabulary import tfidf
 from tests.planted import planted_dialogues, said
 from workflows.diagnosis.behaviour import try_behaviour
 from workflows.models.runs import model_of
@@ -103,7 +103,7 @@ def test_test_labels_do_not_bear_on_other_splits():
 
     def believed(corpus):
         near = neighbours.neighbours(corpus, rows, neighbours.text_vectors(corpus))
-        heard, grams = suspects.model_signals(held_out, held_out), tfidf(corpus.texts)
+        heard, grams = suspects.model_signals(held_out, held_out), Features.of(corpus).bags
         heard += [*signals.gram_votes(corpus, rows, grams), *signals.ridge_scores(corpus, rows, grams)]
         others = signals.label_votes(corpus, rows, near.voters, neighbours.twin_groups(corpus, rows))
         return suspects.beliefs(heard, others, corpus.label, rows[~tested], np.ones(len(rows)), near.familiarity)

@@ -38,12 +38,7 @@ def outdate(dataset: Dataset, run: Run) -> Run:
 
 
 def analyse(
-    dataset: Dataset,
-    run: Run,
-    *,
-    networks: bool = True,
-    device: str | None = None,
-    progress: Progress = silent,
+    dataset: Dataset, run: Run, *, networks: bool = True, device: str | None = None, progress: Progress = silent
 ) -> Run:
     """Does what is lacking. Without `networks` it trains none, and uses the last ones' answers where those still serve.
 
@@ -60,16 +55,18 @@ def analyse(
         return run
     progress(0, Message("Cross-validating linear models"))
     analysis = Analysis.open(dataset)
-    kept, other_texts = kept_networks(analysis), analysis.kept_near is None and not run.is_analysed
-    due = needs_networks(run) or kept is None or kept.worn
+    kept = kept_networks(analysis)
+    due = needs_networks(run) or kept is None or kept.worn  # whether the fold networks should be trained
+    other_texts = analysis.kept_near is None and not run.is_analysed
     if not due or needs_refresh(dataset, run):
-        answers = _store_answers(analysis, kept, run, None if due else run.evidence.trained_label_mark)
+        trained_at = None if due else run.evidence.trained_label_mark
+        answers = _store_answers(analysis, kept, run, trained_at, portion(progress, 0, 0.1))
     else:
         answers = joint_answers(analysis.linear, kept.scores if kept else None)
 
     tasks = fold_tasks(analysis.corpus, run.about.seed, analysis.lexicons, device) if networks and due else []
     workers = training_workers(len(analysis.rows), device) if tasks else 1
-    with side_by_side(tasks, workers, portion(progress, 0.1, 0.95)) as results:
+    with side_by_side(tasks, workers, portion(progress, 0.1, 0.9)) as results:  # Meanwhile this process does the rest.
         untested = run.about.behaviour is None and (_is_quick(run) or run.about.judged_by is None)
         if tasks or untested or other_texts:
             progress(0.1, Message("Testing the run's behaviour"))
@@ -79,9 +76,10 @@ def analyse(
             analysis.store_map(answers)
         if tasks:
             keep_networks(analysis, network_scores(sum(results)))
-            progress(0.95, Message("Refining the doubts and causes"))
-            _store_answers(analysis, kept_networks(analysis), run, analysis.label_mark)
-    progress(1, Message("Looking for weak slices"))
+    if tasks:
+        progress(0.9, Message("Refining the doubts and causes"))
+        _store_answers(analysis, kept_networks(analysis), run, analysis.label_mark, portion(progress, 0.9, 0.95))
+    progress(0.95, Message("Looking for weak slices"))
     store_weak_slices(analysis, run)
     if tasks or not due:
         predictions.note(dataset, run, analysed=replace(run.marks, share=analysis.share))
@@ -111,7 +109,9 @@ def _question(analysis: "Analysis", run: Run, device: str | None, *, behaviour: 
         store_behaviour(analysis, run, model)
 
 
-def _store_answers(analysis: "Analysis", networks: "Networks | None", run: Run, trained_at: int | None) -> "Answers":
-    answers = analysis.store_answers(networks, run, trained_label_mark=trained_at)
+def _store_answers(
+    analysis: "Analysis", networks: "Networks | None", run: Run, trained_at: int | None, progress: Progress
+) -> "Answers":
+    answers = analysis.store_answers(networks, run, progress=progress, trained_label_mark=trained_at)
     predictions.note(analysis.dataset, run, judged_by="networks" if answers.refined else "linear")
     return answers

@@ -24,6 +24,8 @@ from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.errors import InputError
 from gisnn.linear.features import Features
 from gisnn.linear.folds import OutOfFold, cross_validate
+from gisnn.messages import Message
+from gisnn.progress import Progress, silent
 from gisnn.text.keys import Floats, Ints
 from workflows.diagnosis import kept
 from workflows.diagnosis.causes import cause_columns
@@ -117,7 +119,9 @@ class Analysis:
         self._store_twins()
         self._store(columns, turn_mark=self.turn_mark, edit_mark=self.edit_mark)
 
-    def store_answers(self, networks: kept.Networks | None, run: Run | None = None, **state: Any) -> Answers:
+    def store_answers(
+        self, networks: kept.Networks | None, run: Run | None = None, *, progress: Progress = silent, **state: Any
+    ) -> Answers:
         """Stores the answers of cross-validation, the doubts and the causes, and these fields of the `EvidenceState`.
 
         A `run`, which must have been read before the dialogues were, takes the answers as its out-of-fold ones.
@@ -131,6 +135,7 @@ class Analysis:
             doubts = beside.submit(self._doubts, answers)
             columns = context_evidence(answers.with_history, answers.alone) | cause_columns(self, answers)
             columns = only(columns | doubts.result() | {"turn_id": self.sample_ids}, self.linear.judged)
+        progress(1, Message("Saving"))  # A job that was cancelled, or gave way to a merge or an undo, stops here.
         if run and not run.about.outside:  # An outside model is judged by its own answers.
             own = {name: columns[name] for name in ("turn_id", "fair_intent_id", "fair_confidence")}
             trained = only(own, self.corpus.split[self.rows][self.linear.judged] == TRAIN)

@@ -15,7 +15,7 @@ from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
 from gisnn.text.keys import Bools, Floats, Ints, find
 
 _LENGTHS = (5, 9)  # turns are compared with those of a like length in tokens: shorter than each of these, or longer
-_LEAST_TURNS = 5
+_LEAST_TURNS, _STANDARD_ERRORS = 5, 3
 _LEAST_LIFT, _LEAST_ODDS = 0.2, 3.5  # what the history must add to a topic's share, and multiply its odds by
 _TELLING = 2 / 3  # words that have a topic this often without any help tell it by themselves
 _USUAL = 0.5  # a topic that has this share of unclear turns anyway owes little to the history
@@ -87,10 +87,13 @@ class _Counts:
 
     @property
     def lifted(self) -> Bools:
-        """Says whether the earlier turn makes its topic far likelier."""
+        """Says whether the earlier turn makes its topic far likelier, and by more than chance would."""
         after, elsewhere = self.after, self.elsewhere
         raised = (after - elsewhere >= _LEAST_LIFT) & (after * (1 - elsewhere) >= _LEAST_ODDS * elsewhere * (1 - after))
-        return raised & (elsewhere < _USUAL) & (self.following >= _LEAST_TURNS)
+        following, apart = self.following.clip(1), self.apart.clip(1)
+        pooled = (after * following + elsewhere * apart) / (following + apart)
+        sure = after - elsewhere >= _STANDARD_ERRORS * np.sqrt(pooled * (1 - pooled) * (1 / following + 1 / apart))
+        return raised & sure & (elsewhere < _USUAL) & (self.following >= _LEAST_TURNS)
 
 
 def _latest_other(corpus: Corpus, rows: Ints, topic: Ints, own: Ints) -> Ints:

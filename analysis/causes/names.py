@@ -19,7 +19,10 @@ _MOST_COST = 6.0  # for each character, in `gisnn.text.sound_distance`; a dearer
 
 
 def new_names(corpus: Corpus, rows: Ints, lexicons: Mapping[str, Sequence[str]]) -> dict[int, Span]:
-    """Gives, by place in `rows`, each sample's longest span that no list and no other training dialogue has."""
+    """Gives, by place in `rows`, each sample's longest span that no list and no other training dialogue has.
+
+    A number, such as one to dial, is no name.
+    """
     texts, dialogues = corpus.texts_at(np.arange(len(corpus.text))), corpus.dialogue.tolist()
     said = {row: [plain(texts[row][one.start : one.end]) for one in own] for row, own in corpus.spans.items() if own}
     taught = defaultdict(set)
@@ -32,7 +35,9 @@ def new_names(corpus: Corpus, rows: Ints, lexicons: Mapping[str, Sequence[str]])
         new = [
             one
             for one, name in zip(corpus.spans.get(row, ()), said.get(row, ()), strict=True)
-            if taught[name] <= {dialogues[row]} and listed.isdisjoint((name, texts[row][one.start : one.end].lower()))
+            if not name.isdigit()
+            and taught[name] <= {dialogues[row]}
+            and listed.isdisjoint((name, texts[row][one.start : one.end].lower()))
         ]
         if new:
             found[place] = max(new, key=lambda one: one.end - one.start)
@@ -86,7 +91,7 @@ def meant_names(
     """Gives the name that was meant, for those of the `new_names` that were misheard.
 
     That is the span's own value if it sounds near, or else a listed name that does, or else a name of the same slot in
-    training that sounds just the same. A number is never taken for another.
+    training that sounds just the same.
     """
     from gisnn.text.known_names import sound_keys  # pypinyin is slow to import
     from gisnn.text.name_matching import NameMatcher
@@ -94,7 +99,7 @@ def meant_names(
 
     texts = corpus.texts_at(rows)
     heard = {place: texts[place][one.start : one.end] for place, one in names.items()}
-    heard = {place: name for place, name in heard.items() if name.strip() and not plain(name).isdigit()}
+    heard = {place: name for place, name in heard.items() if name.strip()}
     taught = sorted(
         {
             (one.label, corpus.texts[corpus.text[row]][one.start : one.end])
@@ -119,7 +124,7 @@ def meant_names(
         matches = matcher.match_many("", [(name, 0, len(name)) for name in heard.values()], threshold=_LEAST_SCORE)
         meant |= {place: match.name for place, match in zip(heard, matches, strict=True) if match and match.score < 1}
     values = {place: value for place in heard if (value := names[place].value) and value.strip()}
-    if values := {place: value for place, value in values.items() if plain(value) != plain(heard[place])}:
+    if values := {place: value for place, value in values.items() if spoken(value) != spoken(heard[place])}:
         ours, theirs = (Strings.of([spoken(side[place]) for place in values]) for side in (heard, values))
         each = np.arange(len(values))
         near = distances(ours, each, theirs, each) <= _MOST_COST * ours.lengths(each)

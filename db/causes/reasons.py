@@ -127,7 +127,7 @@ def _contradicted(sample: Sample, facts: Facts, _run: Run) -> Told:
     if rival is None:  # a label has changed since the kinds were read
         return Message("Training had these words under another label."), {}
     sentence = Message(
-        "Training labels “{text}” as {other}. Among like samples with nearly these words, {other} has {against} and "
+        "Training labels “{text}” as {other}. Of comparable samples with these words, {other} has {against} and "
         "{label} has {agreeing}.",
         text=shortened(rival.text),
         other=IntentName(rival.label),
@@ -155,7 +155,7 @@ def _misheard_name(_sample: Sample, facts: Facts, _run: Run) -> Told:
 
 def _unknown_name(_sample: Sample, facts: Facts, _run: Run) -> Told:
     sentence = Message(
-        "Its intent rests on “{name}” ({slot}), which no other training dialogue has as a name, and no list has.",
+        "Its intent rests on “{name}” ({slot}), a name that no other training dialogue and no list has.",
         name=shortened(facts.new_name or ""),
         slot=facts.figures["slot"],
     )
@@ -173,9 +173,7 @@ def _strong_word(_sample: Sample, facts: Facts, _run: Run) -> Told:
 
 def _lookalike(_sample: Sample, facts: Facts, _run: Run) -> Told:
     values, evidence = _counted(facts.phrase, facts.phrase_intent, facts.figures["phrase"])
-    sentence = Message(
-        "Most of it is “{words}”, which training has as {other} in {agreeing} of {texts} texts.", **values
-    )
+    sentence = Message("Most of it is “{words}”, which is {other} in {agreeing} of {texts} training texts.", **values)
     return _with_example(sentence, {"phrase": facts.phrase} | evidence, facts.example)
 
 

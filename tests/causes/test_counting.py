@@ -49,6 +49,11 @@ def test_an_annotated_value_is_a_mishearing_only_if_it_sounds_near():
     assert found["meant_name"][-2:].tolist() == ["常回家看看", None]
 
 
+def test_a_number_is_no_new_name():
+    held = [Dialogue([turn(text, "call", "contact")], None, "test") for text in ("[5550123]", "[欧阳锋]")]
+    assert gathered(corpus_of([*dialogues(), *held]))["new_name"][-2:].tolist() == [None, "欧阳锋"]
+
+
 def test_english_is_counted_by_whole_words():
     texts = {
         "card": joined("my the our a", "_card_", "broke vanished expired arrived"),

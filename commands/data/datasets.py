@@ -20,7 +20,7 @@ from gisnn import formats
 from gisnn.dialogue import SPLITS
 from gisnn.errors import InputError
 from workflows.data import transfer
-from workflows.models.scoring import score_missing
+from workflows.models.scoring import score_if_answered
 
 app = Commands()
 
@@ -62,7 +62,7 @@ def export(
         slot_errors=_among("slot error", slot_error, SLOT_ERRORS),
     )
     uses_run = predictions or outcome in ("right", "wrong") or slot_error or (slot and all_runs(dataset))
-    scored = score_missing(dataset, chosen_run(dataset, run)) if uses_run else None
+    scored = score_if_answered(dataset, chosen_run(dataset, run), remark) if uses_run else None
     if slot_error and scored and not scored.capabilities.slots:
         raise InputError(f"Run {scored.id} has no slots, so it has no slot errors. Train the default model.")
     written = transfer.export(

@@ -94,10 +94,8 @@ def check(
     Every must-pass case has to pass. So does every labelled sample of FILE, unless --min-accuracy or --against says
     how good the model must be on them.
     """
-    source = _Source(db, dataset, device)
-    if (
-        junit and junit.suffix.lower() != ".xml"
-    ):  # It is replaced unasked, so it must not be a file of cases or a model.
+    source, group = _Source(db, dataset, device), file.stem if file else dataset
+    if junit and junit.suffix.lower() != ".xml":  # It is replaced unasked, so it must not be cases or a model.
         raise InputError(f"--junit writes XML, which {junit} would misname. Call it {junit.with_suffix('.xml')}.")
     try:
         if model and run is not None:
@@ -116,11 +114,11 @@ def check(
             checks += _graded(pair, f"{_SPLIT_TITLES[split]} samples", min_accuracy, other)
     except (InputError, OSError) as error:
         if junit:  # An earlier report must not stand for this check.
-            write_file(junit, junit_xml("gisnn check", [Check("check", "error", str(error))]))
+            write_file(junit, junit_xml("gisnn check", group, [Check("check", "error", str(error))]))
         raise
     _print(checked, results, checks[0 if file and graded else len(results) :], each_counts=not (file and graded))
     if junit:
-        write_file(junit, junit_xml(f"gisnn check: {_title(checked)}", checks))
+        write_file(junit, junit_xml(f"gisnn check: {_title(checked)}", group, checks))
     if any(one.outcome != "passed" for one in checks):
         raise Exit(1)
 

@@ -10,9 +10,8 @@ from db.data.datasets import Dataset
 from db.models.runs import Run, chosen_run
 from db.queries.freshness import needs_scoring
 from gisnn.dialogue import Split
-from gisnn.outside.model import ModelError
 from workflows.models.repeats import repeats_of
-from workflows.models.scoring import evaluation, is_measured, measure, score_missing
+from workflows.models.scoring import evaluation, is_measured, measure, score_if_answered
 from workflows.outside.remarks import coverage_remarks
 
 app = Commands()
@@ -65,13 +64,7 @@ def remark_repeats(dataset: Dataset, run: Run) -> None:
 
 
 def refreshed(dataset: Dataset, run: Run, device: str | None) -> Run:
-    """Gives the run with its answers brought up to date. If that takes its model, it is measured again too.
-
-    An outside model that fails keeps the answers that it has, and the failure is remarked on.
-    """
-    try:
-        if needs_scoring(dataset, run) and not is_measured(dataset, run := score_missing(dataset, run, device=device)):
-            measure(dataset, run, device)
-    except ModelError as error:
-        remark(f"Run {run.id} has no answer for the new samples. {error}")
+    """Gives the run with its answers brought up to date. If that takes its model, it is measured again too."""
+    if needs_scoring(dataset, run) and not is_measured(dataset, run := score_if_answered(dataset, run, remark, device)):
+        measure(dataset, run, device)
     return chosen_run(dataset, run.id)

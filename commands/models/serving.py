@@ -9,7 +9,7 @@ from commands.printing import remark
 from db.data.datasets import Dataset
 from db.models.runs import Run, chosen_run, require_served, served_run, serving_of, verdicts_of
 from gisnn.errors import InputError
-from workflows.models.scoring import score_missing
+from workflows.models.scoring import score_if_answered
 from workflows.serving import guard
 from workflows.serving.threshold import advice, save_threshold
 
@@ -54,7 +54,7 @@ def threshold(
         raise InputError("Give a threshold, or --remove, or --save and --accuracy, and not several of those.")
     chosen = chosen_run(dataset, run)
     if value is None and not remove:
-        value, said = advice(dataset, score_missing(dataset, chosen, device=device), accuracy)
+        value, said = advice(dataset, score_if_answered(dataset, chosen, remark, device), accuracy)
         if save and not value:
             raise InputError(f"{said} Nothing was saved.")
         print(said)

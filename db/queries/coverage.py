@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import case, func, null, select
+from sqlalchemy import Select, case, func, null, select
 
 from db.data.datasets import Dataset, is_sample
 from db.models.about import FileRead, record_from
@@ -89,6 +89,16 @@ def answered(dataset: Dataset, run: Run, *where: Any) -> list[int]:
     return [id for (id,) in dataset.store.rows(query)]
 
 
+def doubtful_dialogues(dataset: Dataset, run: Run, count: int) -> list[int]:
+    """Gives the dialogues of the first so many of the run's answers, in the order of `own_answers`."""
+    return [id for (id,) in dataset.store.rows(_by_doubt(run, turns.c.dialogue_id).limit(count))]
+
+
+def own_answers(dataset: Dataset, run: Run, *where: Any) -> list[Any]:
+    """Gives (turn id, `output`, confidence) of an outside run's answers: the wrong ones first, then the least sure."""
+    return list(dataset.store.rows(_by_doubt(run, *predictions.c["turn_id", "output", "confidence"]).where(*where)))
+
+
 def first_text(dataset: Dataset) -> str:
     """Gives the text of one of the dataset's samples, or a greeting if it has none."""
     query = select(turns.c.text).where(turns.c.dataset_id == dataset.id, is_sample).order_by(turns.c.id).limit(1)
@@ -120,6 +130,11 @@ def sample_metadata(dataset: Dataset, without: Run | None = None, after: int = 0
     with dataset.store.read() as connection:
         rows = connection.execute(query.where(turns.c.meta.is_not(None)).order_by(turns.c.id)).all()
         return list(rows), connection.scalar(select(func.max(edits.c.id))) or 0
+
+
+def _by_doubt(run: Run, *columns: Any) -> Select:
+    query = select(*columns).join_from(turns, predictions, _p.turn_id == turns.c.id).where(_p.run_id == run.id)
+    return query.order_by(case((turns.c.intent_id != _p.intent_id, 0), else_=1), _p.confidence, _p.turn_id)
 
 
 def _names(dataset: Dataset, run: Run, rows: list[tuple]) -> list[OutputName]:

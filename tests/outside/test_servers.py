@@ -86,7 +86,8 @@ def test_the_next_try_goes_on_unless_the_model_has_changed(toy, server, gisnn, c
     server.requests.clear()
     server.fault = lambda request: changed and (200, {"intent": "call"}, {})
     assert gisnn(*add).code == 0
-    assert len(server.requests) == 5 + (16 if changed else 4)  # five are asked again, of 16 different texts
+    # Of 16 different texts, the 12 kept ones are asked again, and twice more if they seem to have changed.
+    assert len(server.requests) == (3 * 12 + 16 if changed else 12 + 4)
     assert active_run(toy).capabilities.confidence is not changed
     assert not list(Path(os.environ["XDG_CACHE_HOME"], "gisnn", "answers").iterdir())
 
@@ -175,6 +176,9 @@ def test_a_server_that_has_gone_leaves_its_scores_readable(toy, server, gisnn, t
     gisnn("import", write_lines(tmp_path / "new.jsonl", [new]))
     said = gisnn("evaluate", "--json")
     assert said.lines[0]["unanswered"] == 1 and "the error 500" in said.err and "cover 60 of the 61" in said.err
+    for command in (["export", tmp_path / "all.csv", "--predictions"], ["model", "threshold"]):
+        said = gisnn(*command)
+        assert said.code == 0 and "Run 1 has no answer for the new samples." in said.err
 
 
 def test_a_token_goes_with_its_run_or_its_dataset(toy, server, gisnn, tmp_path, monkeypatch):

@@ -90,5 +90,14 @@ def test_bad_input_is_no_pass(records, more, cause, trained, gisnn, tmp_path):
 
 @given(st.text(st.characters(exclude_categories=()) | st.sampled_from('\0\x1b\ud800\uffff<&"]>')))
 def test_the_report_is_xml_whatever_the_text(text):
-    [[case]] = ElementTree.fromstring(junit_xml(text, [Check(text, "failure", text, text)]))
+    [[case]] = ElementTree.fromstring(junit_xml(text, text, [Check(text, "failure", text, text)]))
     assert case.get("name") == case[0].get("message") and (not text.isprintable() or case.get("name") == text)
+
+
+def test_each_test_of_a_report_has_a_name_of_its_own_and_a_failure_its_cause_in_its_text():
+    checks = [Check("accuracy", "failure", "Too low."), Check("accuracy", "failure", "Wrong.", "user: 父亲")]
+    [suite] = ElementTree.fromstring(junit_xml("suite", "held-out", checks))
+    assert [(case.get("classname"), case.get("name"), case[0].text) for case in suite] == [
+        ("gisnn.held-out", "accuracy", "Too low."),
+        ("gisnn.held-out", "accuracy (2)", "Wrong.\nuser: 父亲"),
+    ]

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -17,9 +18,11 @@ from gisnn.data.corpus import corpus_keys
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.inference.model import from_bytes, to_bytes
+from gisnn.progress import silent
 from tests.contents import FIXTURES
 from tests.outside_runs import add_file_run, add_function_run
 from tests.serving.conftest import VALIDATION, judged, planted_run, swapped_model
+from workflows import jobs
 from workflows.models.runs import import_model
 from workflows.models.training import train_run
 from workflows.serving import cases, guard
@@ -156,3 +159,17 @@ def test_the_commands_say_what_is_served_and_why(trained, gisnn, tmp_path):
     assert gisnn("model", "serve", 2).out.startswith("The API answers with run 2. Somebody served it though")
     assert "The API answers with run 2, not with run 1" in gisnn("model", "activate", 1).err
     assert gisnn("model", "serve", "--back").out.startswith("The API answers with run 1. Somebody chose it")
+
+
+@pytest.mark.parametrize("report", [1, 2])
+def test_a_job_that_is_cancelled_before_the_verdict_serves_nothing(validated, report):
+    run, reports = planted_run(validated), count(1)
+    with pytest.raises(jobs.Cancelled), jobs.in_this_process(validated, "guard", silent, run=run.id) as progress:
+
+        def cancelling(share, step):
+            if next(reports) == report:
+                jobs.cancel(validated, jobs.open_jobs(validated)[0].id)
+            progress(share, step)
+
+        guard_run(validated, run, progress=cancelling)
+    assert served_run(validated).id == 1 and run.id not in verdicts_of(validated)

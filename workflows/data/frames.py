@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
+from warnings import warn
 
 import pandas as pd
 
@@ -57,9 +58,9 @@ def samples_frame(location: str | Path | None, name: str, run_id: int | None) ->
     with closing(open_store(location)) as store:
         dataset = dataset_named(store, name)
         if run := active_run(dataset) if run_id is None else chosen_run(dataset, run_id):
-            from workflows.models.scoring import score_missing  # a dataset without a run needs no model
+            from workflows.models.scoring import score_if_answered  # a dataset without a run needs no model
 
-            run = score_missing(dataset, run)
+            run = score_if_answered(dataset, run, warn)
         found = samples.find(dataset, run, Filter())
         with store.read() as connection:
             spans = spans_in(connection, dataset.id, turns.c.dataset_id == dataset.id)

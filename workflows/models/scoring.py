@@ -27,6 +27,7 @@ from gisnn.data.corpus import TEST, TRAIN, Corpus
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.messages import Message
+from gisnn.outside.model import ModelError
 from gisnn.predictor import Predictor
 from gisnn.progress import Progress, silent
 from workflows.encoders.keeping import keep_vectors
@@ -123,6 +124,15 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     if run.capabilities.gate and any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
         predictions.note(dataset, run, gate_spread=spread)
     return runs.chosen_run(dataset, run.id)
+
+
+def score_if_answered(dataset: Dataset, run: Run, tell: Callable[[str], object], device: str | None = None) -> Run:
+    """Does as `score_missing`, but an outside model that fails keeps the answers that it has, and `tell` is told."""
+    try:
+        return score_missing(dataset, run, device=device)
+    except ModelError as error:
+        tell(Message("Run {run} has no answer for the new samples. {cause}", run=run.id, cause=error.message))
+        return runs.chosen_run(dataset, run.id)
 
 
 def score_dialogues(

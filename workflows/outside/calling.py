@@ -27,13 +27,13 @@ from gisnn.messages import Message, sentences
 from gisnn.outside import opening
 from gisnn.outside.answers import NO_INTENT
 from gisnn.outside.journal import Journal
-from gisnn.outside.model import Ask, ModelError, OutsideModel, Said, key_of, questions_at
+from gisnn.outside.model import Ask, ModelError, OutsideModel, Said, questions_at
 from gisnn.outside.origin import Access, Origin
 from gisnn.progress import Progress, silent
 from gisnn.text.keys import Ints
+from workflows.outside.changes import first_change, require_same_model
 from workflows.outside.files import run_name
 
-_ASKED_AGAIN = 5
 _TOGETHER = 16_384
 
 
@@ -83,12 +83,17 @@ def add_model(
 def ask_missing(
     dataset: Dataset, run: Run, *scope: Any, device: str | None = None, progress: Progress = silent
 ) -> None:
-    """Stores the answers that the run lacks in the dialogues that `scope` selects. The others stay as they are."""
+    """Stores the answers that the run lacks in the dialogues that `scope` selects. The others stay as they are.
+
+    It raises a ModelError, and stores nothing, if the model fails or is no longer the one that gave the others.
+    """
     origin, access = _allowed(dataset, run)
     taken = snapshot(dataset, *scope)
     rows = np.flatnonzero(taken.corpus.target & ~np.isin(taken.turn_ids, answered(dataset, run, *scope)))
     journal = _journal(dataset, origin, access, taken.turn_ids[rows[:1]].tolist())
     model = OutsideModel(origin, _asking(origin, access, device, True), kept=journal)
+    if len(rows):
+        require_same_model(dataset, run, model)
     scored = _asked(model, journal, taken, rows, progress)
     outside.add_answers(dataset, run, model.outputs, scored, taken.edit_mark)
     journal.clear()
@@ -179,7 +184,8 @@ def _asked(model: OutsideModel, journal: Journal, taken: Snapshot, rows: Ints, p
     alone, step = model.origin.history > 0, Message("Asking {model}", model=model.origin.title)
     model.on_batch = lambda done, whole: progress(done / whole, step)
     try:
-        _drop_if_changed(model, journal, taken, rows)
+        if journal and first_change(model, questions_at(taken.corpus, rows[:1000], model.origin.history), journal):
+            journal.clear()
         answers = model.answers(taken.corpus, rows, alone=alone)
     except ModelError as error:
         if not journal:
@@ -199,15 +205,3 @@ def _asked(model: OutsideModel, journal: Journal, taken: Snapshot, rows: Ints, p
         scored |= {name: np.concatenate([part[name] for part in evidence]) for name in evidence[0]}
         scored["fair_confidence"] = scored["confidence"]
     return scored
-
-
-def _drop_if_changed(model: OutsideModel, journal: Journal, taken: Snapshot, rows: Ints) -> None:
-    """Asks a few of the kept questions again, and starts afresh if the model now answers otherwise."""
-    if not journal:
-        return
-    first = {key_of(question): question for question in questions_at(taken.corpus, rows[:1000], model.origin.history)}
-    keys = [key for key in first if key in journal][:_ASKED_AGAIN]
-    for key, now in zip(keys, model.ask([first[key] for key in keys]) if keys else [], strict=True):
-        if now.name != journal[key].name or abs((now.confidence or 0) - (journal[key].confidence or 0)) > 1e-3:
-            journal.clear()
-            return

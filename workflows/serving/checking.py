@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -52,7 +53,7 @@ class Paired:
     def dialogues(self) -> int:
         return len(np.unique(self.dialogue))
 
-    @property
+    @cached_property
     def difference(self) -> Difference:
         net = np.bincount(np.unique(self.dialogue, return_inverse=True)[1], self.own.astype(np.int64) - self.theirs)
         return paired_test(Counter(net.astype(np.int64).tolist()), len(self.own))

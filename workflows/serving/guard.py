@@ -13,6 +13,7 @@ from db.serving.paired import paired_answers, taught_validation
 from db.serving.servings import record_serving, record_verdict
 from gisnn.errors import InputError
 from gisnn.messages import Message, sentences, shortened
+from gisnn.progress import Progress, silent
 from workflows.models.runs import model_of
 from workflows.models.scoring import score_missing
 from workflows.serving.cases import case_results
@@ -25,19 +26,23 @@ FAR_WORSE = 0.1
 """Samples that were learned flatter a model that overfits, so on those only a fall of this size counts."""
 
 
-def guard_run(dataset: Dataset, run: Run, *, device: str | None = None) -> Run:
+def guard_run(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
     """Serves a new run of ours or holds it back, and stores why.
 
     If another run is served during the judging, the new run is judged again, against that one.
+    A job that is cancelled before the verdict stops at `progress`, and leaves the served run as it is.
     """
+    step = Message("Checking whether the run may be served")
     while True:
         seen, run = serving_of(dataset), chosen_run(dataset, run.id)
         if run.served or run.about.outside:
             return run
+        progress(1, step)
         try:
             verdict, best = _judge(dataset, run, seen, device)
         except InputError as error:
             verdict, best = Verdict("held", Message("It could not be checked. {cause}", cause=error.message)), run.id
+        progress(1, step)
         if record_verdict(dataset, run.id, verdict, seen=seen, best_run=best):
             return chosen_run(dataset, run.id)
 

@@ -71,7 +71,6 @@ def expect_found(page, count):
 
 
 def test_causes_lead_to_their_samples_and_a_correction_moves_the_scores(analysed, serve, page):
-    train_run(analysed, "linear", activate=False)
     run, test = runs.active_run(analysed), Filter(splits=("test",))
     whole, causes = counts.by_cause(analysed, run, test)
     page.goto(f"{serve().url}/errors")

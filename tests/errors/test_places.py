@@ -4,7 +4,7 @@ import pytest
 
 from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.models import runs
+from db.models import predictions, runs
 from db.queries import samples
 from db.queries.filtering import Filter, intents_named
 from gisnn.dialogue import Dialogue
@@ -74,6 +74,7 @@ def test_a_change_of_view_keeps_the_scope_and_drops_what_was_picked(analysed, mo
 
 
 def test_context_says_what_the_run_did_with_the_history_and_offers_the_four_models(analysed, monkeypatch):
+    predictions.delete_run(analysed, next(run.id for run in runs.all_runs(analysed) if run.model == "isnn"))
     page = HeadlessPage(analysed.store, "/errors?view=context", monkeypatch)
     page.pick("history=used")
     used = samples.count(analysed, runs.active_run(analysed), Filter(history="used", **TEST))

@@ -30,7 +30,7 @@ def fix_first(selection: Selection) -> Filter | None:
         st.markdown(_("**What to fix first**, and the points of accuracy that it buys"))
         plan(selection)
     with right:
-        st.markdown(_("**Why the run is wrong**"))
+        st.markdown(_("**Why the run is wrong** (an error can have several causes)"))
         _causes(selection, causes, listed)
     _chosen_cause(selection, causes, listed)
     if picked.fix or picked.fix_work:  # A fix's samples are never of the test split, so the scope does not apply.

@@ -10,7 +10,7 @@ from gisnn.recipes import RECIPES, Recipe
 from gisnn.text.grams import Grams, find_grams
 from gisnn.text.keys import Floats, Ints, chain, find, spans
 from gisnn.text.known_names import KnownNames
-from gisnn.text.lexicon import Matches, index_names, match
+from gisnn.text.lexicon import Matches, match
 from gisnn.text.tokens import Tokens, tokenize
 
 if TYPE_CHECKING:
@@ -148,15 +148,12 @@ class Vocabulary:
         return Bags(size, offsets, ids, values, grams.first[known], grams.last[known])
 
 
-def tfidf(
-    texts: Sequence[str], kinds: tuple[str, ...] = (), lexicons: Mapping[str, list[str]] | None = None
-) -> "sparse.csr_matrix":
-    """Gives each text a TF-IDF vector of unit length, over the `kinds` of n-gram or else those of the default model."""
-    recipe, names = RECIPES["linear"], index_names(lexicons or {})
-    parsed = parse(texts, replace(recipe, grams=kinds, final_size=0) if kinds else recipe, names)
+def tfidf(texts: Sequence[str], kinds: tuple[str, ...]) -> "sparse.csr_matrix":
+    """Gives each text a TF-IDF vector of unit length, over these `kinds` of n-gram."""
+    parsed = parse(texts, replace(RECIPES["linear"], grams=kinds, final_size=0), {})
     assert parsed.grams is not None
     table, counts = np.unique(parsed.grams.keys, return_counts=True)
-    return Vocabulary({"gram": table}, _rarity(counts + 1, len(texts), 1), names).encode(parsed).matrix
+    return Vocabulary({"gram": table}, _rarity(counts + 1, len(texts), 1), {}).encode(parsed).matrix
 
 
 def _commonest(keys: Ints, weights: Ints, least: int, limit: int) -> tuple[Ints, Ints]:

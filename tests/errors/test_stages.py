@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-import time
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from db.queries import evidence, samples
 from db.queries.counts import by_cause
 from db.queries.filtering import Filter
 from db.queries.freshness import lag_of, needs_networks, needs_refresh, stage_of
-from db.workspace.jobs import open_jobs, recent_jobs
+from db.workspace.jobs import recent_jobs
 from gisnn.data.corpus import TEST, Corpus
 from gisnn.errors import InputError
 from gisnn.progress import silent
@@ -200,12 +200,11 @@ def test_too_few_labels_are_refused_clearly(store):
     assert not runs.active_run(dataset).is_analysed
 
 
-def test_a_waiting_process_does_the_job_that_it_is_given(analysed, monkeypatch):
+def test_a_waiting_process_does_the_job_that_it_is_given_and_is_then_replaced(analysed, monkeypatch):
     standby.keep_one_ready()
     forbid(monkeypatch, standby, "start_process")
-    monkeypatch.setattr(standby, "keep_one_ready", lambda: None)
+    monkeypatch.setattr(standby, "keep_one_ready", (replaced := threading.Event()).set)
     labels.record(analysed, sample_of(analysed, "mislabelled-train").turn_id, "weather", annotator="ann")
     assert tasks.keep_analysed(analysed, runs.active_run(analysed))
-    while open_jobs(analysed):
-        time.sleep(0.1)
+    assert replaced.wait(600)
     assert (recent_jobs(analysed)[0].status, is_complete(analysed, runs.active_run(analysed))) == ("done", True)

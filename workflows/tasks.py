@@ -78,7 +78,7 @@ def _plan(dataset: Dataset, *, run: int, progress: Progress) -> None:
 
 
 def _guard(dataset: Dataset, *, run: int, progress: Progress) -> None:
-    guard_run(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress))
+    guard_run(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress), progress=progress)
 
 
 TASKS: dict[str, Callable[..., object]] = {

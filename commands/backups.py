@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from commands.models.serving import remark_unanswered
 from commands.options import Commands, Overwrite, Yes
 from commands.printing import confirm, remark, require_free, require_other_file
 from db.data.datasets import all_datasets
@@ -47,6 +48,7 @@ def restore(store: Store, file: Path, yes: Yes = False) -> None:
             "Remove any that should no longer sign in with `gisnn user remove NAME`."
         )
     print(f"Restored: {_names(store)}.")
+    remark_unanswered(store)
 
 
 @app.command()
@@ -58,6 +60,7 @@ def copy(
     with closing(Store(target)) as copied:
         restoring.copy_workspace(store, copied)
         print(f"Copied to {copied.backend.title}: {_names(copied)}.")
+        remark_unanswered(copied)
 
 
 def _require_filled(store: Store) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from commands.models.serving import print_standing
+from commands.models.serving import print_standing, remark_unanswered
 from commands.options import Commands, Device, Json, Yes
 from commands.printing import confirm, print_json, print_table, remark, showing_progress
 from db.data.datasets import Dataset
@@ -165,6 +165,7 @@ def allow(
     if revoke:
         calling.disallow(dataset, chosen)
         print(f"Run {run} is no longer called. It keeps its answers.")
+        remark_unanswered(dataset.store)
         return
     given = Access(str(folder.absolute()) if folder else None, url, token)
     confirm(calling.allowance_question(chosen, given), given=yes)

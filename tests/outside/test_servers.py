@@ -7,11 +7,16 @@ import pytest
 from db.data.deleting import delete_dataset
 from db.models.runs import active_run, all_runs
 from gisnn.errors import InputError
+from gisnn.outside.model import ModelError
+from gisnn.outside.opening import server_origin
 from gisnn.outside.servers import public_url
 from tests.outside_runs import add_function_run
 from tests.toy import write_lines
 from workflows.models.runs import model_of
 from workflows.models.scoring import scores_of
+from workflows.models.standings import standing_of
+from workflows.outside import showing
+from workflows.outside.calling import add_model
 
 TOKEN = "s3cret-T0KEN-of-mine"
 
@@ -179,6 +184,39 @@ def test_a_server_that_has_gone_leaves_its_scores_readable(toy, server, gisnn, t
     for command in (["export", tmp_path / "all.csv", "--predictions"], ["model", "threshold"]):
         said = gisnn(*command)
         assert said.code == 0 and "Run 1 has no answer for the new samples." in said.err
+    listed = gisnn("model", "list")
+    assert f"{standing_of(toy, active_run(toy)).scores.accuracy:.3f}" in listed.out and "answer for: 1." in listed.err
+
+
+def test_a_page_waits_once_for_a_server_that_hangs_but_asks_again_after_a_quick_failure(toy, server, monkeypatch):
+    origin, access = server_origin(f"{server.url}/model/parse")
+    run, clock = add_model(toy, "rasa", origin, access), [0.0]
+    monkeypatch.setattr(showing, "monotonic", lambda: clock[0])
+
+    def requests_of_a_click(seconds):
+        server.fault = lambda request: clock.__setitem__(0, clock[0] + seconds) or (504, b"", {})
+        server.requests.clear()
+        with pytest.raises(InputError, match="the error 504"):
+            showing.shown_model(toy, run).predict("打电话")
+        return len(server.requests)
+
+    assert [requests_of_a_click(seconds) for seconds in (0, 0, 10, 10, 10)] == [1, 1, 1, 0, 0]
+    clock[0] += showing.RESTED_SECONDS
+    server.fault = lambda request: None
+    assert showing.shown_model(toy, run).predict("打电话").intent == "call"
+
+
+def test_a_served_model_that_is_no_longer_allowed_is_not_said_to_answer(toy, server, gisnn, tmp_path):
+    gisnn("model", "add", "rasa", "--url", f"{server.url}/model/parse")
+    assert "The API answers with run 1." in gisnn("model", "serve", 1).out
+    saved = gisnn("backup", tmp_path / "saved.db")
+    said = [gisnn("copy", tmp_path / "copy.db").err, gisnn("restore", tmp_path / "saved.db", "--yes").err]
+    said.append(gisnn("model", "serve").out)
+    assert not saved.err and all("The API refuses every request" in one and "answers with" not in one for one in said)
+    with pytest.raises(ModelError):  # which the API answers with 502
+        model_of(toy, active_run(toy))
+    gisnn("model", "allow", 1, "--yes")
+    assert "The API answers with run 1." in gisnn("model", "serve").out
 
 
 def test_a_token_goes_with_its_run_or_its_dataset(toy, server, gisnn, tmp_path, monkeypatch):

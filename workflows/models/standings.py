@@ -1,7 +1,7 @@
 """Puts runs side by side.
 
-A run that can be called has figures here only if they are of all the test samples. One that cannot has those of the
-samples that it answers, and says how many it lacks.
+A run of ours has figures here only if they are of all the test samples. An outside model may never answer them all, so
+it has those of the samples that it answers, and says how many it lacks.
 """
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Standing:
     measured: bool  # whether its attention and gate were measured on today's test labels and topics
     changed: int | None  # labels since its training; None for an imported model
     slots: SlotScores | None = None
-    unanswered: int = 0  # labelled test samples that its scores leave out, since it cannot be asked about them
+    unanswered: int = 0  # labelled test samples that its scores leave out, since it has no answer for them
 
 
 def labelled_test_samples(dataset: Dataset) -> int:
@@ -38,7 +38,7 @@ def standing_of(dataset: Dataset, run: Run) -> Standing:
     scores = scores_of(dataset, run)
     changed = None if run.about.imported else len(changed_since(dataset, run))
     unanswered = labelled_test_samples(dataset) - (scores.n if scores else 0)
-    if run.capabilities.callable and (run.merged_since_scoring or unanswered):
+    if not run.about.outside and run.capabilities.callable and (run.merged_since_scoring or unanswered):
         return Standing(run, True, None, None, None, False, changed)
     imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)
     measured, slots = is_measured(dataset, run), slot_scores_of(dataset, run)

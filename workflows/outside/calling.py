@@ -163,7 +163,7 @@ def why_not_callable(run: Run) -> Message:
 def _allowed(dataset: Dataset, run: Run) -> tuple[Origin, Access]:
     origin = run.about.outside
     if not origin or not (access := outside.access_of(dataset, origin)):
-        raise InputError(why_not_callable(run))
+        raise ModelError(why_not_callable(run))
     return origin, access
 
 

@@ -56,10 +56,17 @@ def serve(dataset: Dataset, run_id: int) -> Run:
     return chosen_run(dataset, run.id)
 
 
-def standing_message(run: Run, now: Serving | None, verdict: Verdict | None) -> str:
-    """Says which run the API answers with, and what the guard found if it served or held back this one."""
+def standing_message(run: Run, now: Serving | None, verdict: Verdict | None, served: Run | None = None) -> str:
+    """Says which run the API answers with, and what the guard found if it served or held back this one.
+
+    If the `served` run is given and cannot answer, it says that first.
+    """
     if not now:
         return Message("No run is served, so the API has nothing to answer with.")
+    if stopped := why_unanswered(served):
+        is_held = run.id != now.run_id and verdict and verdict.outcome == "held"
+        held = [Message("Run {run} was held back.", run=run.id), verdict.reason] if verdict and is_held else []
+        return sentences([stopped, *held])
     if run.id != now.run_id and verdict and verdict.outcome == "held":
         said = Message("Run {run} was held back, and the API answers with run {served}.", run=run.id, served=now.run_id)
         return sentences([said, verdict.reason])
@@ -73,6 +80,17 @@ def standing_message(run: Run, now: Serving | None, verdict: Verdict | None) -> 
     elif run.id > now.run_id and not verdict and not run.about.outside:
         parts.append(Message("Run {run} has not been compared with it.", run=run.id))
     return sentences(parts)
+
+
+def why_unanswered(served: Run | None) -> Message | None:
+    """Says that the served run is an outside model which may not be called here, as after a restore, if that is so."""
+    if not served or served.capabilities.callable:
+        return None
+    return Message(
+        "The API refuses every request: the served run {run} is an outside model that is not allowed on this machine. "
+        "Allow it with `gisnn model allow {run}`, or serve another run.",
+        run=served.id,
+    )
 
 
 def _judge(dataset: Dataset, run: Run, seen: Serving | None, device: str | None) -> tuple[Verdict, int]:

@@ -35,7 +35,7 @@ def first_cells(text):
 
 
 def options_in(text):
-    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", text))
 
 
 def commands(group=GISNN, words=("gisnn",)):

@@ -74,6 +74,7 @@ class Candidate:
     work: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the rows to label or review
     proposed: Ints | None = None  # their new labels, where a click can give them
     trial: Callable[[int], Answers] | None = None  # of one fold
+    of_training: bool = False  # whether it mends a fault that is throughout training, which only validation can judge
     share: float = 1  # of the trial's gain, that the fix would buy
     judged_by: Ints | None = None  # labels in place of today's
 

@@ -42,15 +42,18 @@ def for_intents(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> I
     for intent in [one for one in dict.fromkeys([*shifted, *scarce]) if one not in found.archived][:_INTENTS]:
         phrase = phrases.relied_on(intent)
         without = ~phrases.having(phrase) if phrase else np.ones(len(label), bool)
-        yield _examples(found, intent, without, {"phrase": phrase, "lacking": bool(phrase)}, counter=False)
+        fix = _examples(found, intent, without, {"phrase": phrase, "lacking": bool(phrase)}, counter=False)
+        yield replace(fix, of_training=intent in shifted)
 
 
 def for_phrases(found: Findings, phrases: Phrases, patterns: list[Pattern]) -> Iterator[Candidate]:
     """Proposes counter-examples to the patterns, and to the strong words behind the most errors."""
     evidence, rows = found.evidence, np.flatnonzero(found.errors("strong_word"))
     words = [(evidence.word[row].lower(), int(evidence.word_intent[row])) for row in rows]
-    for phrase, intent in dict.fromkeys([*((one.phrase, one.intent) for one in patterns), *commonest(words, _WORDS)]):
-        yield _examples(found, intent, phrases.having(phrase), {"phrase": phrase}, counter=True)
+    shifted = [(one.phrase, one.intent) for one in patterns]
+    for phrase, intent in dict.fromkeys([*shifted, *commonest(words, _WORDS)]):
+        fix = _examples(found, intent, phrases.having(phrase), {"phrase": phrase}, counter=True)
+        yield replace(fix, of_training=(phrase, intent) in shifted)
 
 
 def in_general(found: Findings) -> Candidate:

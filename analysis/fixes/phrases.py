@@ -20,7 +20,7 @@ from gisnn.text.keys import Bools, Ints
 from gisnn.text.tokens import tokenize
 
 _TOKENS = 4  # in the longest phrase
-_LEVEL = 0.01  # for all the phrases together
+_LEVEL = 0.01  # for all the phrases together, and for one phrase in one fold
 _MOST = 4
 _SURPLUS = 2  # standard errors by which training has more of a pattern than validation has
 _SHORT = 0.3  # of its share in validation, under which an intent is short in training
@@ -34,7 +34,7 @@ class Pattern:
     phrase: str
     intent: int
     has: Bools  # the rows with the phrase
-    shows: Callable[[int], bool]  # whether it would have been found without the labels of a fold
+    shows: Callable[[int], bool]  # whether the splits still differ on it without the labels of a fold
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Phrases:
 
         def pattern(phrase: int, intent: int) -> Pattern:
             rows = has[:, [phrase]].toarray().ravel() > 0
-            return Pattern(phrases[phrase], intent, rows, lambda fold: chance(rows, intent, fold) < level)
+            return Pattern(phrases[phrase], intent, rows, lambda fold: chance(rows, intent, fold) < _LEVEL)
 
         size = len(trials.corpus.intents)
         taught, both = ((has.T @ _one_hot(label, rows, size)).toarray() for rows in (trials.training, trials.labelled))

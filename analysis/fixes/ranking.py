@@ -31,6 +31,7 @@ def ranked_fixes(found: Findings, progress: Progress = silent) -> tuple[list[Tri
     """Gives the fixes, and the number of trials behind them.
 
     Those with a gain come first, the largest first; then those without a trial, by their ceiling; then the others.
+    A fault that is throughout training goes before the other gains, since any further labels would be added to it.
     """
     progress(0, Message("Looking for fixes"))
     listed = [one for one in _candidates(found) if one and (one.aimed & found.wrong).sum() >= _least_errors(one)]
@@ -41,7 +42,7 @@ def ranked_fixes(found: Findings, progress: Progress = silent) -> tuple[list[Tri
         )
         results.append(tried(found, candidate, count))
     kept: list[Tried] = []
-    for one in sorted(results, key=_rank):
+    for one in sorted(results, key=rank):
         if len(one.errors) and not any(_repeats(one, better) for better in kept):
             kept.append(one)
     return kept, count
@@ -68,7 +69,7 @@ def _least_errors(candidate: Candidate) -> int:
 def tried(found: Findings, candidate: Candidate, count: int) -> Tried:
     """Runs the trial of one of `count` candidates, and finds the errors that it aims at."""
     trials, errors = found.trials, candidate.aimed & found.wrong
-    splits = trials.validation & trials.judged, trials.training & trials.judged
+    splits = trials.validation & trials.judged, trials.training & trials.judged & (not candidate.of_training)
     result, judges = None, judging(errors, *(split & found.counted for split in splits))
     if candidate.trial and trials.folds:
         changes, missed = trials.changes(candidate.trial, candidate.judged_by)
@@ -91,10 +92,11 @@ def _scale(found: Findings, candidate: Candidate, missed: Bools, judges: Bools) 
     return float(min(((found.wrong & among).sum() + _SCALE_PRIOR) / ((missed & among).sum() + _SCALE_PRIOR), 1))
 
 
-def _rank(one: Tried) -> tuple[int, float, float]:
-    if not one.forecast:
-        return 1, -one.ceiling, 0
-    return 0 if one.forecast.gain > 0 else 2, -one.forecast.gain, -one.forecast.low - one.forecast.high
+def rank(one: Tried) -> tuple[int, float, float]:
+    if not (measured := one.forecast):
+        return 2, -one.ceiling, 0
+    group = 3 if measured.gain <= 0 else 0 if one.candidate.of_training else 1
+    return group, -measured.gain, -measured.low - measured.high
 
 
 def _repeats(one: Tried, better: Tried) -> bool:

@@ -5,6 +5,7 @@ judged by today's labels, so a fix gains nothing by agreeing with itself.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def mislabelled(found: Findings, pattern: Pattern) -> Candidate | None:
         return np.where(own & fits & agreed, new, NO_LABEL)
 
     aimed = pattern.has & (label == new) & (found.answer == old)
-    return _relabelling(found, "relabel", proposed, aimed, (old, new), pattern.phrase)
+    fix = _relabelling(found, "relabel", proposed, aimed, (old, new), pattern.phrase)
+    return fix and replace(fix, of_training=True)
 
 
 def suspects(found: Findings) -> Iterator[Candidate | None]:

@@ -48,9 +48,12 @@ def work_done(dataset: Dataset) -> dict[int, Work]:
 
 def work_in(connection: Connection, dataset_id: int) -> dict[int, Work]:
     known, found = fixes_in(connection, dataset_id), {}
+    last_entry = connection.scalar(select(func.max(labels.c.id))) or 0
     for fix in known:
         action = fix.proposal.action
-        if action in LABELLING:
+        if action in LABELLING and last_entry <= fix.plan.source.label_mark:
+            found[fix.id] = Work()
+        elif action in LABELLING:
             latest = _entries(dataset_id, fix).with_only_columns(func.max(labels.c.id)).group_by(labels.c.turn_id)
             entries = tuple(sorted(connection.scalars(latest)))
             found[fix.id] = Work(len(entries), entries)

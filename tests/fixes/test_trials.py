@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from analysis.fixes import examples, relabelling
-from analysis.fixes.candidates import Evidence, Findings
-from analysis.fixes.gains import forecast, judging
+from analysis.fixes.candidates import Candidate, Evidence, Findings
+from analysis.fixes.gains import Forecast, forecast, judging
 from analysis.fixes.names import unknown_names
-from analysis.fixes.ranking import ranked_fixes, tried
+from analysis.fixes.ranking import Tried, rank, ranked_fixes, tried
 from analysis.fixes.trials import Trials
 from db.queries.kinds import KINDS
 from gisnn.data.corpus import NO_LABEL, TEST, Corpus
@@ -47,6 +47,13 @@ def test_a_mislabelled_pattern_comes_first_with_exactly_its_samples(language):
     assert (best.judges == found.trials.validation).all()  # out of fold, the wrong labels would count as right
 
 
+def test_a_pattern_with_few_validation_samples_is_not_said_to_buy_nothing():
+    cue, few = made.CUES["zh"]["call"][0], iter([True] * 5)
+    thinned = made.changed(made.mislabelled(), lambda t: t if cue not in t.text or next(few, False) else None, "val")
+    best = first_of(findings(thinned))[0]
+    assert (best.candidate.action, len(best.errors)) == ("relabel", 5) and best.forecast.gain > 0.015
+
+
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_a_shortcut_word_comes_first_and_its_right_labels_are_left_alone(language):
     fixes = ranked_fixes(findings(made.shortcut(language)))[0]
@@ -68,6 +75,13 @@ def test_a_starved_intent_comes_first_and_is_sought_among_the_unlabelled(unlabel
     texts = found.trials.corpus.texts_at(best.candidate.work)
     assert len(texts) == best.candidate.effort * unlabelled
     assert all(text.startswith(tuple(made.CUES["zh"]["alarm"])) for text in texts)
+
+
+def test_a_fault_goes_before_more_labels_that_would_buy_more():
+    fault, more = (Candidate("relabel", 1, np.ones(1, bool), of_training=own) for own in (True, False))
+    fixes = [Tried(more, Forecast(0.02, 0, 0), None, None, 0), Tried(fault, Forecast(0.01, 0, 0), None, None, 0)]
+    fixes += [Tried(fault, Forecast(0, 0, 0), None, None, 0), Tried(more, None, None, None, 0.5)]
+    assert sorted(range(4), key=lambda at: rank(fixes[at])) == [1, 0, 3, 2]
 
 
 def test_an_intent_that_leans_on_one_phrase_gets_examples_without_it():

@@ -35,7 +35,7 @@ def save_plan(dataset: Dataset, run_id: int, source: Source, found: Sequence[New
         for fix in found:
             row = {"plan_id": plan_id, "intent_ids": fix.intent_ids, "proposal": asdict(fix.proposal)}
             id = connection.execute(insert(fixes).values(row).returning(fixes.c.id)).scalar_one()
-            rows = [(id, False, turn, label, None) for turn, label in fix.errors]
+            rows: list[tuple] = [(id, False, turn, label, None) for turn, label in fix.errors]
             rows += [(id, True, *sample) for sample in fix.work]
             for part in parts(rows):
                 asked = select(turns.c.id).where(turns.c.id.in_({row[2] for row in part}))

@@ -63,7 +63,7 @@ def _evidence(rows: list[Any], turn_ids: Ints, intent_ids: list[int]) -> Evidenc
         values[at] = [getattr(row, name) for row in rows]
         return values
 
-    def intents(name: str) -> Ints:
+    def intents(name: str) -> Any:
         return np.array([places.get(id, NO_LABEL) for id in column(name)], np.int64)
 
     bits = np.array([value or 0 for value in column("kind_bits")], np.int64)

@@ -91,8 +91,9 @@ def facts_about(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int
             misleading,
             [quoted[id] for id in figures.get("alike", ()) if id in quoted and quoted[id].label],
             next((quoted[id] for id in figures.get("example", ()) if id in quoted), None),
-            *(names.get(getattr(row, name)) for name in (*_INTENTS, "overlapping")),
+            overlapping=names.get(row.overlapping),
             figures=figures,
+            **{name.removesuffix("_id"): names.get(getattr(row, name)) for name in _INTENTS},
             **{name: getattr(row, name) for name in _TEXTS},
         )
     return facts
@@ -107,7 +108,8 @@ def _followed(sample: Sample, earlier: list[tuple[Quoted, str | None]], topics: 
 def _said_in(connection: Connection, run: Run, dialogue_ids: Collection[int]) -> dict[int, dict[int, int | None]]:
     """Gives the label, or else the run's answer, of each user turn of these dialogues, in order and by ids."""
     answered = (predictions.c.run_id == run.id) & (predictions.c.turn_id == turns.c.id)
-    query = select(*turns.c["dialogue_id", "id", "intent_id"], predictions.c.intent_id).outerjoin(predictions, answered)
+    query = select(turns.c.dialogue_id, turns.c.id, turns.c.intent_id, predictions.c.intent_id)
+    query = query.outerjoin(predictions, answered)
     query = query.where(turns.c.dialogue_id.in_(inlined(sorted(dialogue_ids))), turns.c.speaker == "user")
     said: dict[int, dict[int, int | None]] = {id: {} for id in dialogue_ids}
     for dialogue_id, id, label, answer in connection.execute(query.order_by(turns.c.position)):

@@ -50,7 +50,7 @@ def why(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int, Why]:
 
 
 def _needs_context(sample: Sample, facts: Facts, run: Run) -> Told:
-    said, evidence = [], dict[str, Any]()
+    said, evidence = list[str](), dict[str, Any]()
     if facts.earlier and "context" in facts.figures:
         after, elsewhere = facts.figures["context"]
         evidence = {"earlier": facts.earlier.as_json(), "share_after": after, "share_elsewhere": elsewhere}

@@ -31,7 +31,7 @@ def patterns(dataset: Dataset, run: Run, scope: Filter, most: int = 8) -> list[t
     own = Filter(outcome="wrong", kinds=(kinds.UNEXPLAINED,))
     values = [turns.c.id, turns.c.intent_id, kinds.judged, func.length(turns.c.text)]
     where = conditions(dataset, replace(scope, **own.narrowing))
-    pairs = defaultdict(dict[int, int])
+    pairs: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
     for id, label, answer, length in zip(*(one.tolist() for one in columns(dataset, run, values, *where)), strict=True):
         pairs[label, answer][id] = length
     found: list[tuple[Filter, int]] = []

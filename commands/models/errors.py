@@ -21,8 +21,9 @@ from gisnn.messages import shortened
 from workflows import jobs
 from workflows.diagnosis.analysis import analyse, is_complete, outdate
 from workflows.diagnosis.table_4 import Error, lacks_table_4, train_table_4, with_models
-from workflows.models.scoring import score_missing
+from workflows.models.scoring import score_if_answered
 from workflows.models.training import train_run
+from workflows.outside.remarks import coverage_remarks
 
 app = Commands()
 Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
@@ -125,7 +126,9 @@ def analysed_run(
     if run_id is None and not runs.all_runs(dataset):
         with showing_progress() as shown, jobs.in_this_process(dataset, "train", shown, model="default") as progress:
             train_run(dataset, device=device, progress=progress)
-    run = score_missing(dataset, chosen_run(dataset, run_id), device=device)
+    run = score_if_answered(dataset, chosen_run(dataset, run_id), remark, device)
+    for sentence in coverage_remarks(dataset, run):
+        remark(sentence)
     run = outdate(dataset, run) if again else run
     if not is_complete(dataset, run):
         with showing_progress() as shown, jobs.in_this_process(dataset, "analyse", shown, run=run.id) as progress:

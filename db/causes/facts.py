@@ -83,6 +83,8 @@ def facts_about(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int
             read[row.earlier_turn_id] = read.get(row.earlier_turn_id) or names.get(row.earlier_intent_id)
             earlier = [quoted[id] for id in said[row.dialogue_id] if quoted[id].turn < sample.turn]
             misleading = _followed(sample, [(one, read[one.turn_id]) for one in earlier], topics)
+        stored = {name: getattr(row, name) for name in _TEXTS}
+        stored |= {name.removesuffix("_id"): names.get(getattr(row, name)) for name in _INTENTS}
         facts[row.id] = Facts(
             row.figures is not None,
             row.history,
@@ -93,8 +95,7 @@ def facts_about(dataset: Dataset, run: Run, found: Sequence[Sample]) -> dict[int
             next((quoted[id] for id in figures.get("example", ()) if id in quoted), None),
             overlapping=names.get(row.overlapping),
             figures=figures,
-            **{name.removesuffix("_id"): names.get(getattr(row, name)) for name in _INTENTS},
-            **{name: getattr(row, name) for name in _TEXTS},
+            **stored,
         )
     return facts
 

@@ -66,10 +66,8 @@ def controls(context: Context) -> Chosen:
         return chosen
     if picked == _TYPED:
         _typed(context, chosen)
-    usual = on_gpu
-    uses, key = {False: _("Frozen"), True: _("Fine-tuned")}, f"encoder-use-{dataset.id}-{picked}"
-    if run and picked == kept:
-        usual, key = run.about.fine_tuned, f"{key}-{run.about.fine_tuned}"
+    usual = run.about.fine_tuned if run and picked == kept else on_gpu
+    uses, key = {False: _("Frozen"), True: _("Fine-tuned")}, f"encoder-use-{dataset.id}-{picked}-{usual}"
     chosen.fine_tune = chosen.drawn[key] = st.selectbox(
         _("Its weights"), uses, int(usual), uses.__getitem__, key=choice_key(key), width=130
     )

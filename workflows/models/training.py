@@ -93,7 +93,7 @@ def train_run(
     if lexicons:
         save_lexicons(dataset, lexicons)
     if activate:
-        run = guard_run(dataset, run, device=device)
+        run = guard_run(dataset, run, device=device, progress=progress)
     if automatic:
         prune(dataset)
     if activate:  # Any other run is part of an analysis, beside which a training of the dataset may be going on.

@@ -43,7 +43,7 @@ def training_card(context: Context) -> None:
                 help=_("Otherwise, after a few changed labels, the default model continues from the active run."),
                 key="from_scratch",
             )
-        title = _("Retrain") if context.run else _("Train")
+        title = _("Retrain") if context.run and not context.run.about.outside else _("Train")
         st.button(
             _("Download and train") if choice and choice.downloads else title,
             type="primary",

@@ -19,6 +19,7 @@ from tests.browser.test_sharing import sign_in
 from tests.headless import HeadlessPage
 from tests.sharing.conftest import add_team
 from tests.toy import OPENERS
+from workflows.diagnosis.analysis import analyse
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
 
@@ -74,7 +75,8 @@ def test_every_count_on_overview_and_errors_lists_that_many(analysed, serve, pag
         score_missing(analysed, run)
     labels.record(analysed, 1, "call", annotator="ann")
     intents.rename(analysed, "music", "voice.music")
-    intents.rename(analysed, "call", "voice.call")
+    intents.rename(analysed, "weather", "voice.weather")
+    analyse(analysed, runs.active_run(analysed))  # or the page would, and its counts would change meanwhile
     slices.save_slice(analysed, "held out", Filter(splits=("val", "test"), text="父亲"))
     slices.save_slice(analysed, "right", Filter(outcome="right", depth=(0, 0)))
     url = serve().url

@@ -39,7 +39,7 @@ def time_commands(size: str, folder: Path, seed: int) -> dict[str, str]:
         timed("`export`, CSV", "export", out / "all.csv")
         timed("`train`", "train", memory=True)
         timed("`suspects`: the analysis", "suspects", "--json", memory=True)
-        timed("`errors`: the four models of Table 4", "errors", "--json", memory=True)
+        timed("`errors --table-4`: the four models", "errors", "--table-4", "--json", memory=True)
         timed("`fixes`: the plan", "fixes", "--json", memory=True)
         timed("`errors`, once analysed", "errors", "--json")
         timed("`evaluate`", "evaluate")

@@ -1,6 +1,5 @@
 """Writes the report: one offline page on a run's scores, what to fix first, what changed, and the stories."""
 
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -28,7 +27,7 @@ from workflows.demo.flow_summary import summarise_flows
 from workflows.diagnosis.summary import cause_terms, causes_of, own_plan, unexplained_patterns
 from workflows.models.comparison import compare
 from workflows.models.repeats import repeats_of
-from workflows.models.scoring import is_measured, score_missing, scores_of
+from workflows.models.scoring import is_measured, score_if_answered, scores_of
 from workflows.models.slot_scores import slot_scores_of
 from workflows.outside.calling import why_not_callable
 from workflows.outside.remarks import coverage_remarks
@@ -80,9 +79,7 @@ def report(demo_run: DemoRun, language: str, *, against: Run | None = None) -> b
 
 def _scored(dataset: Dataset, run: Run) -> Run:
     """An outside model that fails keeps the answers that it has, and the report says what those cover."""
-    with suppress(ModelError):
-        return score_missing(dataset, run)
-    return run
+    return score_if_answered(dataset, run, lambda _said: None)
 
 
 def _flows_and_stories(demo_run: DemoRun) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pages.views.errors.selection import Selection, View
 from pages.views.errors.showing import selection_of, show
 from pages.views.explore import filters
 from pages.views.session import Context
+from workflows.data.intents import all_intents
 
 
 def warnings_tab(_context: Context) -> None:
@@ -19,7 +20,9 @@ def warnings_tab(_context: Context) -> None:
 
 def _warnings(selection: Selection) -> Filter | None:
     dataset, run = selection.dataset, selection.context.run
-    found = concerns(counts.by_split(dataset, run), selection.context.intents)
+    sizes = counts.by_split(dataset, run)
+    used = {label for _split, label, *_counts in sizes}
+    found = concerns(sizes, [one.name for one in all_intents(dataset) if not one.archived or one.name in used])
     twins = {name: samples.count(dataset, run, selection.within(twins=name)) for name in ("trained", "contradicting")}
     unlike = found.unlike and samples.count(dataset, run, selection.within(splits=("test",), unlike=True))
     terms = {"unlike": unlike, "rare_below": RARE_BELOW, "splits": split_titles()}

@@ -27,8 +27,15 @@ class Context:
 
     earlier: Ints  # the row of the earlier turn that bears most on it, or -1
     intent: Ints  # what only that turn gives it, or -1 if it gives nothing
+    setting: Ints  # a number that is the same where the history gives the same, or -1
     after: Floats  # the share of such training turns that have the topic after a turn of that topic
     elsewhere: Floats  # their share after other turns
+
+    def otherwise(self, finer: "Context") -> "Context":
+        """Takes from `finer` the samples to which only that gives an intent, in settings of their own."""
+        taken = (self.intent < 0) & (finer.intent >= 0)
+        theirs = vars(finer) | {"setting": finer.setting + self.setting.max() + 1}
+        return Context(**{name: np.where(taken, theirs[name], own) for name, own in vars(self).items()})
 
 
 def context_of(
@@ -43,7 +50,8 @@ def context_of(
     text, label, topic_of = corpus.text[rows], corpus.label[rows], np.append(topics, -1)
     own, taught = topic_of[label], (corpus.split[rows] == TRAIN) & (label != NO_LABEL)
     band, unclear = np.digitize(lengths[text], _LENGTHS), cued.getnnz(1)[text] == 0
-    found = Context(_latest_other(corpus, rows, topic_of[read], own), np.full(len(rows), -1), *np.zeros((2, len(rows))))
+    latest = _latest_other(corpus, rows, topic_of[read], own)
+    found = Context(latest, *np.full((2, len(rows)), -1), *np.zeros((2, len(rows))))
     earlier, free = rows, np.ones(len(rows), bool)
     for eligible in (unclear | (band == 0), band == 0):  # a short turn may also answer the turn before last
         earlier = np.where(earlier >= 0, corpus.previous[earlier], -1)
@@ -54,7 +62,7 @@ def context_of(
         tells = np.where(same.apart >= _LEAST_TURNS, same.elsewhere > _TELLING, has_cue)
         by_words = (same.following >= _LEAST_TURNS) & (same.apart >= _LEAST_TURNS) & same.lifted
         at = np.flatnonzero(free & (before >= 0) & (by_words | (kindred.lifted & eligible & ~tells)))
-        found.earlier[at] = earlier[at]
+        found.earlier[at], found.setting[at] = earlier[at], before[at]
         found.intent[at] = np.where(own[at] == before[at], label[at], read[earlier[at]])
         found.after[at] = np.where(by_words, same.after, kindred.after)[at]
         found.elsewhere[at] = np.where(by_words, same.elsewhere, kindred.elsewhere)[at]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.causes.context import Context
 from analysis.diagnosis.neighbours import plain
 from gisnn.data.corpus import NO_LABEL, TRAIN, Corpus
 from gisnn.text.keys import Ints
@@ -40,15 +41,15 @@ def _wording(text: str) -> str:
     return _FILLERS.sub("", words) or words
 
 
-def alike_in_training(corpus: Corpus, rows: Ints, wording: Ints, context: Ints, topics: Ints) -> Alike:
+def alike_in_training(corpus: Corpus, rows: Ints, wording: Ints, context: Context) -> Alike:
     """Compares each of the samples at `rows` with those of its `wording` in other training dialogues.
 
-    `context` has the intent that each sample's history gives it, or -1. Two samples are not compared where one owes its
-    label to a history that the other lacks, since their labels may then differ and both be right.
+    Two samples are not compared where one owes its label to a history that the other lacks, since their labels may then
+    differ and both be right.
     """
     label, dialogue, wording = corpus.label[rows], corpus.dialogue[rows], wording[corpus.text[rows]]
-    setting, owes = np.append(topics, -1)[context], (context == label) & (context >= 0)
-    key = wording * (len(topics) + 1) + setting + 1
+    setting, owes = context.setting, (context.intent == label) & (label != NO_LABEL)
+    key = wording * (setting.max() + 2) + setting + 1
     taught = np.random.default_rng(0).permutation(np.flatnonzero((corpus.split[rows] == TRAIN) & (label != NO_LABEL)))
     taught = taught[np.argsort(key[taught], kind="stable")]
     first, last = (np.searchsorted(wording[taught], wording, side) for side in ("left", "right"))

@@ -73,12 +73,15 @@ class _Gathering:
 
     @cached_property
     def context(self) -> Context:
-        cued = self.topic_cues.table(len(self.corpus.texts), self.topics.max() + 1)
-        return context_of(self.corpus, self.rows, self.read, self.topics, cued, self.words.lengths, self.wording)
+        """The history may give a turn its topic or, failing that, its intent within a topic."""
+        found, each = self._context_by(self.topics, self.topic_cues), np.arange(len(self.topics))
+        if (self.topics == each).all():
+            return found
+        return found.otherwise(self._context_by(each, self.words.cues(each, weak=True)))
 
     @cached_property
     def same_words(self) -> contradictions.Alike:
-        return contradictions.alike_in_training(self.corpus, self.rows, self.wording, self.context.intent, self.topics)
+        return contradictions.alike_in_training(self.corpus, self.rows, self.wording, self.context)
 
     def history(self) -> Columns:
         context = self.context
@@ -144,6 +147,10 @@ class _Gathering:
             "overlap_intent_id": np.where(other >= 0, label, -1),
             "second_overlap_intent_id": other,
         }
+
+    def _context_by(self, classes: Ints, cues: Cues) -> Context:
+        cued = cues.table(len(self.corpus.texts), classes.max() + 1)
+        return context_of(self.corpus, self.rows, self.read, classes, cued, self.words.lengths, self.wording)
 
     def _repeated(self) -> Bools:
         """Marks the samples whose words another training dialogue has too."""

@@ -13,19 +13,20 @@ from analysis.diagnosis.neighbours import neighbours, text_vectors
 from gisnn.data.corpus import TRAIN, Corpus
 from gisnn.dialogue import Dialogue
 from tests.causes.world import dialogues, joined, turn
+from tests.toy import ELLIPTICAL, toy_dialogues
 
 
-def gathered(corpus):
+def gathered(corpus, topics=None):
     rows = np.flatnonzero(corpus.target)
     voters = neighbours(corpus, rows, text_vectors(corpus)).voters
-    ids, topics = np.arange(len(corpus.text)) + 1, np.arange(len(corpus.intents))
+    ids, topics = np.arange(len(corpus.text)) + 1, np.array(topics or range(len(corpus.intents)))
     return gather(corpus, ids, read=corpus.label, topics=topics, voters=voters, lexicons={})
 
 
 def corpus_of(own):
     rows = ((said.text, at, "user", True, said.intent, one.split) for one in own for at, said in enumerate(one.turns))
     turns = enumerate(said for one in own for said in one.turns)
-    return Corpus.from_rows(rows, {row: said.spans for row, said in turns})
+    return Corpus.from_rows(rows, {row: said.spans or () for row, said in turns})
 
 
 def test_labels_and_spans_outside_training_bear_on_no_other_dialogue():
@@ -41,6 +42,14 @@ def test_the_same_words_after_another_history_are_no_contradiction():
     held = [Dialogue([turn("打电话", "call"), turn("赵芳", "call")], "asked", "test")]
     found = gathered(corpus := corpus_of([*dialogues(), *held]))  # Training has 赵芳 by itself, as chat.
     assert (corpus.intents[found["context_intent_id"][-1]], found["witness_turn_id"][-1]) == ("call", 0)
+
+
+def test_the_history_may_choose_an_intent_within_a_topic():
+    corpus = corpus_of(toy_dialogues())
+    found = gathered(corpus, topics=[0, 0, 1])  # Calls and music are one topic.
+    elliptical = np.array(corpus.texts_at(np.arange(len(corpus.text)))) == ELLIPTICAL
+    assert ((found["context_intent_id"] == corpus.label) == elliptical).all()
+    assert not found["second_witness_turn_id"].any()
 
 
 def test_an_annotated_value_is_a_mishearing_only_if_it_sounds_near():

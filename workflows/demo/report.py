@@ -1,7 +1,6 @@
 """Writes the report: one offline page on a run's scores, what to fix first, what changed, and the stories."""
 
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from markupsafe import Markup
@@ -97,7 +96,15 @@ def _flows_and_stories(demo_run: DemoRun) -> dict[str, Any]:
 
 
 def _views(demo_run: DemoRun, story: stories.Story) -> list[Markup]:
-    about, sure = demo_run.run.about, demo_run.run.capabilities.confidence
-    shown: dict[str, Any] = {"gate_spread": about.gate_spread, "shifts_inferred": bool(about.shifts_inferred)}
-    draw = partial(dialogue_html, colours=demo_run.colours, confidence=sure, **shown)
-    return [draw(turns, demo_run.model.explain(turns)) for turns in story.dialogues]
+    run = demo_run.run
+    return [
+        dialogue_html(
+            turns,
+            demo_run.model.explain(turns),
+            colours=demo_run.colours,
+            gate_spread=run.about.gate_spread,
+            shifts_inferred=bool(run.about.shifts_inferred),
+            confidence=run.capabilities.confidence,
+        )
+        for turns in story.dialogues
+    ]

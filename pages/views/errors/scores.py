@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import accumulate
+from typing import Any
 
 import streamlit as st
 
@@ -45,7 +46,7 @@ def slots(selection: Selection) -> Filter | None:
         notice(_("There are no slot scores here. They take annotated samples outside the training split."))
         return None
     listed = selection.listed(slot_errors=SLOT_ERRORS)
-    terms = {"titles": slot_error_titles(), "meanings": slot_error_meanings()}
+    terms: dict[str, Any] = {"titles": slot_error_titles(), "meanings": slot_error_meanings()}
     selection.draw("slots", listed, slots=scores, kinds=SLOT_ERRORS, names=tuple(scores.counts.by_slot), **terms)
     return listed
 

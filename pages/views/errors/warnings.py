@@ -1,5 +1,7 @@
 """Shows the warnings about a dataset's intents and splits, as a section of the Data page."""
 
+from typing import Any
+
 from analysis.diagnosis.warnings import RARE_BELOW, concerns
 from db.queries import counts, samples
 from db.queries.filtering import Filter
@@ -25,6 +27,6 @@ def _warnings(selection: Selection) -> Filter | None:
     found = concerns(sizes, [one.name for one in all_intents(dataset) if not one.archived or one.name in used])
     twins = {name: samples.count(dataset, run, selection.within(twins=name)) for name in ("trained", "contradicting")}
     unlike = found.unlike and samples.count(dataset, run, selection.within(splits=("test",), unlike=True))
-    terms = {"unlike": unlike, "rare_below": RARE_BELOW, "splits": split_titles()}
+    terms: dict[str, Any] = {"unlike": unlike, "rare_below": RARE_BELOW, "splits": split_titles()}
     selection.draw("warnings", selection.picked, found=found, twins=twins, analysed=selection.analysed, **terms)
     return None if selection.picked == selection.scope else selection.picked

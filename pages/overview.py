@@ -6,7 +6,7 @@ import streamlit as st
 
 from analysis.scores.metrics import BINS
 from db.data.datasets import intent_names
-from db.models.runs import Run, all_runs, changed_since, serving_of, verdicts_of
+from db.models.runs import Run, all_runs, changed_since, verdicts_of
 from db.queries import counts, samples
 from db.queries.counts import DatasetSize, ErrorCount, dataset_size
 from db.queries.filtering import Filter
@@ -162,9 +162,9 @@ def waiting_cards(context: Context, run: Run, whole: ErrorCount, causes: dict[st
 
 def held_back(context: Context, run: Run) -> None:
     """Says why the API does not answer with this run, since people who only label never open Models."""
-    verdict, serving = verdicts_of(context.dataset).get(run.id), serving_of(context.dataset)
+    verdict = verdicts_of(context.dataset).get(run.id)
     if verdict and verdict.outcome == "held" and not run.served:
-        notice(standing_message(run, serving, verdict), "warning")
+        notice(standing_message(context.dataset, run), "warning")
 
 
 def intents_chart(context: Context, run: Run) -> None:

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import gisnn
 from commands.options import Commands, DatasetName, Db, Device, RunId, reads_files
 from commands.printing import print_table, remark, write_file
-from db.data.datasets import Dataset, dataset_named, intent_ids, intent_names, listed_choices
+from db.data.datasets import Dataset, dataset_named, listed_choices, renamed_intents
 from db.models.runs import Run, chosen_run, require_served
 from db.serving.paired import paired_answers, taught_validation
 from gisnn import formats
@@ -56,9 +56,7 @@ class _Source:
             if unknown := {one.expected for one in results} - set(loaded.intents):
                 remark(f"{model} lacks these intents, so it fails their cases: {listed_choices(unknown)}.")
             return results
-        names = intent_names(self.dataset)
-        renamed = {name: names[id] for name, id in intent_ids(self.dataset).items()}
-        return results_of(model_of(self.dataset, model, self.device), dialogues, renamed)
+        return results_of(model_of(self.dataset, model, self.device), dialogues, renamed_intents(self.dataset))
 
     def on_split(self, run: Run | Path, other: Run | Path, split: Literal["val", "test"]) -> Paired:
         if isinstance(run, Path) or isinstance(other, Path):

@@ -31,7 +31,7 @@ def serve(
             raise InputError("No earlier run of this dataset has been served. Give an ID from `gisnn model list`.")
     before = served_run(dataset)
     served = require_served(dataset) if run is None else guard.serve(dataset, run)
-    print(guard.standing_message(served, serving_of(dataset), verdicts_of(dataset).get(served.id), served))
+    print(guard.standing_message(dataset, served))
     if before and before.id != served.id:
         remark(f"To go back: gisnn model serve {before.id}")
         if before.about.threshold and not served.about.threshold:
@@ -71,7 +71,7 @@ def print_standing(dataset: Dataset, run: Run) -> None:
     """Says whether a new run is served, and why. That it was held back is a result, and anything else a remark."""
     now, verdict = serving_of(dataset), verdicts_of(dataset).get(run.id)
     say = print if verdict and verdict.outcome == "held" else remark
-    say(guard.standing_message(run, now, verdict, served_run(dataset)))
+    say(guard.standing_message(dataset, run))
     if (not now or now.run_id != run.id) and run.capabilities.callable:
         remark(f"To serve run {run.id}{' anyway' * (not run.about.outside)}: gisnn model serve {run.id}")
 
@@ -83,5 +83,5 @@ def remark_other_served(dataset: Dataset, run: Run) -> None:
 
 def remark_unanswered(store: Store) -> None:
     for dataset in all_datasets(store):
-        if stopped := guard.why_unanswered(served_run(dataset)):
+        if stopped := guard.why_unanswered(dataset):
             remark(f"Dataset {dataset.name!r}: {stopped}")

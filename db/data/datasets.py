@@ -116,6 +116,12 @@ def intent_ids(dataset: Dataset) -> dict[str, int]:
         return intent_ids_in(connection, dataset.id)
 
 
+def renamed_intents(dataset: Dataset) -> dict[str, str]:
+    """Gives today's name for each name that an intent has or once had."""
+    names = intent_names(dataset)
+    return {name: names[id] for name, id in intent_ids(dataset).items() if id in names}
+
+
 def intent_ids_in(connection: Connection, dataset_id: int) -> dict[str, int]:
     query = select(intents.c.name, func.coalesce(intents.c.merged_intent_id, intents.c.id))
     return dict(connection.execute(query.where(intents.c.dataset_id == dataset_id, ~is_withdrawn)).all())

@@ -196,7 +196,7 @@ def test_a_page_waits_once_for_a_server_that_hangs_but_asks_again_after_a_quick_
     def requests_of_a_click(seconds):
         server.fault = lambda request: clock.__setitem__(0, clock[0] + seconds) or (504, b"", {})
         server.requests.clear()
-        with pytest.raises(InputError, match="the error 504"):
+        with pytest.raises(InputError, match=r"the error 504|not asked again for 60 s"):
             showing.shown_model(toy, run).predict("打电话")
         return len(server.requests)
 

@@ -10,12 +10,23 @@ import pytest
 
 from db.data.datasets import all_datasets
 from db.data.dialogues import dialogue_named, snapshot
+from db.importing import import_dialogues
 from db.models import predictions
-from db.models.runs import active_run, all_runs, model_file, needed_for_serving, served_run, serving_of, verdicts_of
+from db.models.runs import (
+    active_run,
+    all_runs,
+    chosen_run,
+    model_file,
+    needed_for_serving,
+    served_run,
+    serving_of,
+    verdicts_of,
+)
+from db.queries.coverage import coverage_of
 from db.schema.data import turns
 from db.workspace.store import Store
 from gisnn.data.corpus import corpus_keys
-from gisnn.dialogue import Turn
+from gisnn.dialogue import Dialogue, Turn
 from gisnn.errors import InputError
 from gisnn.inference.model import from_bytes, to_bytes
 from gisnn.progress import silent
@@ -173,3 +184,13 @@ def test_a_job_that_is_cancelled_before_the_verdict_serves_nothing(validated, re
 
         guard_run(validated, run, progress=cancelling)
     assert served_run(validated).id == 1 and run.id not in verdicts_of(validated)
+
+
+def test_the_served_run_scores_only_the_new_validation_samples_for_the_guard(validated):
+    logs = [Dialogue([Turn(f"第{at}句")], f"log{at}", "train") for at in range(7)]
+    import_dialogues(validated.store, "default", [("logs", logs)])
+    run = guard_run(
+        validated, chosen_run(validated, import_model(validated.store, "default", model_file(validated.store, 1), "m"))
+    )
+    covered = coverage_of(validated, chosen_run(validated, 1))
+    assert run.served and (covered.labelled["val"].missing, covered.all.missing) == (0, 7)

@@ -107,11 +107,13 @@ def store_run(
     return runs.chosen_run(dataset, run_id)
 
 
-def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, progress: Progress = silent) -> Run:
+def score_missing(
+    dataset: Dataset, run: Run, *, split: Split | None = None, device: str | None = None, progress: Progress = silent
+) -> Run:
     """Scores the samples added or edited since the run last scored, or after a merge all of them.
 
     It costs nothing when there are none. For a visitor who is no admin it leaves them to `workflows.tasks.keep_scored`.
-    A run that cannot be called stays as it is.
+    A run that cannot be called stays as it is. With a `split`, new samples of the others are left for later.
     """
     run = runs.chosen_run(dataset, run.id)
     after = unscored_after(dataset, run)
@@ -120,6 +122,8 @@ def score_missing(dataset: Dataset, run: Run, *, device: str | None = None, prog
     if not run.capabilities.callable:
         return run
     scope = [] if run.merged_since_scoring else [unscored_dialogues(dataset, run, after or 0)]
+    if scope and split:
+        scope.append(turns.c.split == split)
     score_dialogues(dataset, run, *scope, device=device, progress=progress)
     if run.capabilities.gate and any(spread := freshness.gate_spread(dataset, run, GATE_BINS)):
         predictions.note(dataset, run, gate_spread=spread)

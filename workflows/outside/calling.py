@@ -15,7 +15,7 @@ from cachetools import LRUCache, cached
 from platformdirs import user_cache_path
 
 from analysis.diagnosis.kinds import context_evidence
-from db.data.datasets import Dataset, intent_ids, intent_names, unknown_intent
+from db.data.datasets import Dataset, intent_ids, intent_names, renamed_intents, unknown_intent
 from db.data.dialogues import Snapshot, snapshot
 from db.models import outside
 from db.models.allowances import earlier_access
@@ -102,8 +102,7 @@ def ask_missing(
 def predictor_of(dataset: Dataset, run: Run, device: str | None = None) -> OutsideModel:
     """Gives the run's model, which answers with the names that its intents have today."""
     origin, access = _allowed(dataset, run)
-    run, names = chosen_run(dataset, run.id), intent_names(dataset)
-    renamed = {name: names[id] for name, id in intent_ids(dataset).items() if id in names}
+    run, renamed = chosen_run(dataset, run.id), renamed_intents(dataset)
     renamed |= dict(zip(run.about.outputs, run_intents(dataset, run), strict=False))
     ask = _asking(origin, access, device, False)
     return OutsideModel(origin, ask, list(run.about.outputs), renamed, run.capabilities.confidence)

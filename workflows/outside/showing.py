@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -11,7 +12,6 @@ from cachetools import TTLCache, cached
 
 from db.data.datasets import Dataset
 from db.models.runs import Run
-from gisnn.messages import Message, sentences
 from gisnn.outside.answers import Answer
 from gisnn.outside.model import ModelError, OutsideModel, Question
 from gisnn.outside.origin import Origin
@@ -25,7 +25,7 @@ RESTED_SECONDS = 60
 """A model that kept a page waiting and then failed is not asked by any page for this long."""
 
 _LONG_WAIT = 5
-_hung: dict[Origin, tuple[float, str]] = {}  # when each last did, and what to say
+_rests_until: dict[Origin, float] = {}
 
 
 def shown_model(dataset: Dataset, run: Run) -> "Model | OutsideModel":
@@ -38,15 +38,17 @@ def shown_model(dataset: Dataset, run: Run) -> "Model | OutsideModel":
 
 def _ask(model: OutsideModel, questions: Sequence[Question]) -> list[Answer]:
     """Asks the model, unless it has lately hung. Otherwise each click would wait for it again."""
-    began, failure = monotonic(), _hung.get(model.origin)
-    if failure and began < failure[0] + RESTED_SECONDS:
-        raise ModelError(failure[1])
+    if (began := monotonic()) < _rests_until.get(model.origin, began):
+        raise ModelError(
+            "{model} kept a page waiting and then failed, so it is not asked again for {seconds} s.",
+            model=model.origin.title,
+            seconds=ceil(_rests_until[model.origin] - began),
+        )
     try:
         return model.ask(questions)
-    except ModelError as error:
+    except ModelError:
         if monotonic() - began >= min(model.origin.timeout, _LONG_WAIT):
-            rest = Message("Pages ask it again after {seconds} s.", seconds=RESTED_SECONDS)
-            _hung[model.origin] = monotonic(), sentences([error.message, rest])
+            _rests_until[model.origin] = monotonic() + RESTED_SECONDS
         raise
 
 

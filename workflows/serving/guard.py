@@ -6,11 +6,12 @@ import numpy as np
 
 from db.data.datasets import Dataset
 from db.models.predictions import note
-from db.models.runs import Run, Serving, Verdict, all_runs, chosen_run, serving_of
+from db.models.runs import Run, Serving, Verdict, all_runs, chosen_run, served_run, serving_of, verdicts_of
 from db.queries.counts import label_counts
 from db.serving.cases import all_cases
 from db.serving.paired import paired_answers, taught_validation
 from db.serving.servings import record_serving, record_verdict
+from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.messages import Message, sentences, shortened
 from gisnn.progress import Progress, silent
@@ -56,20 +57,18 @@ def serve(dataset: Dataset, run_id: int) -> Run:
     return chosen_run(dataset, run.id)
 
 
-def standing_message(run: Run, now: Serving | None, verdict: Verdict | None, served: Run | None = None) -> str:
-    """Says which run the API answers with, and what the guard found if it served or held back this one.
-
-    If the `served` run is given and cannot answer, it says that first.
-    """
-    if not now:
+def standing_message(dataset: Dataset, run: Run) -> str:
+    """Says which run the API answers with, and what the guard found if it served or held back this one."""
+    if not (now := serving_of(dataset)):
         return Message("No run is served, so the API has nothing to answer with.")
-    if stopped := why_unanswered(served):
-        is_held = run.id != now.run_id and verdict and verdict.outcome == "held"
-        held = [Message("Run {run} was held back.", run=run.id), verdict.reason] if verdict and is_held else []
-        return sentences([stopped, *held])
+    verdict, stopped = verdicts_of(dataset).get(run.id), why_unanswered(dataset)
     if run.id != now.run_id and verdict and verdict.outcome == "held":
+        if stopped:
+            return sentences([Message("Run {run} was held back.", run=run.id), verdict.reason, stopped])
         said = Message("Run {run} was held back, and the API answers with run {served}.", run=run.id, served=now.run_id)
         return sentences([said, verdict.reason])
+    if stopped:
+        return stopped
     parts: list[str] = [Message("The API answers with run {run}.", run=now.run_id)]
     if run.id == now.run_id and now.chosen:
         parts.append(Message("Somebody chose it, so automatic retraining leaves it in place."))
@@ -82,9 +81,9 @@ def standing_message(run: Run, now: Serving | None, verdict: Verdict | None, ser
     return sentences(parts)
 
 
-def why_unanswered(served: Run | None) -> Message | None:
+def why_unanswered(dataset: Dataset) -> Message | None:
     """Says that the served run is an outside model which may not be called here, as after a restore, if that is so."""
-    if not served or served.capabilities.callable:
+    if not (served := served_run(dataset)) or served.capabilities.callable:
         return None
     return Message(
         "The API refuses every request: the served run {run} is an outside model that is not allowed on this machine. "
@@ -102,9 +101,8 @@ def _judge(dataset: Dataset, run: Run, seen: Serving | None, device: str | None)
     best = known.get(seen.best_run, served)
     if reason := _standing_objection(dataset, run, seen):
         return Verdict("held", reason), best.id
-    for one in {one.id: one for one in (run, served, best) if not one.about.outside}.values():
-        score_missing(dataset, one, device=device)
-    verdict, pair = _compared(dataset, run, served)
+    _score(dataset, [run, served, best], "val", device)
+    verdict, pair = _compared(dataset, run, served, device)
     to_best = pair if best.id == served.id else _on_validation(dataset, run, best)[1]
     if verdict.outcome != "held" and pair.difference.change < 0 and to_best.is_worse:
         reason = Message(
@@ -134,13 +132,19 @@ def _standing_objection(dataset: Dataset, run: Run, seen: Serving) -> str | None
     return None
 
 
+def _score(dataset: Dataset, runs: list[Run], split: Split, device: str | None) -> None:
+    """Scores only the split that is compared, since an older run may be behind by a great many samples."""
+    for run in {run.id: run for run in runs if not run.about.outside}.values():
+        score_missing(dataset, run, split=split, device=device)
+
+
 def _on_validation(dataset: Dataset, run: Run, other: Run) -> tuple[Paired, Paired]:
     """Pairs the runs on the validation dialogues that `other` was not trained on, and on those that neither was."""
     pair = Paired(*paired_answers(dataset, run, other, ["val"])).without(taught_validation(dataset, other))
     return pair, pair.without(taught_validation(dataset, run))
 
 
-def _compared(dataset: Dataset, run: Run, served: Run) -> tuple[Verdict, Paired]:
+def _compared(dataset: Dataset, run: Run, served: Run, device: str | None) -> tuple[Verdict, Paired]:
     """Judges the run by accuracy, and also gives the comparison on the dialogues that neither run was trained on."""
     flattering, fair = _on_validation(dataset, run, served)
     if worse := next((pair for pair in (fair, flattering) if pair.is_worse), None):
@@ -162,6 +166,7 @@ def _compared(dataset: Dataset, run: Run, served: Run) -> tuple[Verdict, Paired]
         )
         return Verdict("passed", reason), fair
     few = _too_few(dataset, run, served, fair)
+    _score(dataset, [run, served], "train", device)
     whole = Paired(*paired_answers(dataset, run, served, ["train", "val"]))
     if whole.is_worse and whole.difference.change <= -FAR_WORSE:
         reason = Message(

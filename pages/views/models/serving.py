@@ -4,21 +4,21 @@ from functools import partial
 
 import streamlit as st
 
-from db.models.runs import Run, Verdict, served_run, serving_of
+from db.models.runs import Run, Verdict, serving_of
 from drawing.language import _
 from pages.views import address
 from pages.views.markup import notice, once_button
 from pages.views.session import Context
-from workflows.serving.guard import serve, standing_message
+from workflows.serving.guard import serve, standing_message, why_unanswered
 
 
 def serving_state(context: Context, run: Run, verdict: Verdict | None) -> None:
     """Draws where `run` stands with the API, and for an admin the way to serve it or to go back."""
-    now, served = serving_of(context.dataset), served_run(context.dataset)
+    now = serving_of(context.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
         doubtful = verdict is not None and verdict.outcome in (("unproven", "held") if run.served else ("held",))
-        answers = served and served.capabilities.callable
-        notice(standing_message(run, now, verdict, served), "quiet" if answers and not doubtful else "warning")
+        answers = now and not why_unanswered(context.dataset)
+        notice(standing_message(context.dataset, run), "quiet" if answers and not doubtful else "warning")
         if not context.may("admin"):
             return
         if now and now.way_back and run.served:

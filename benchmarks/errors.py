@@ -62,7 +62,7 @@ def on_the_page(browser: Browser, dataset: Dataset) -> Times:
 
             visit(page, server.url)
             for one in samples.by_doubt(dataset, chosen_run(dataset), _CORRECTIONS):
-                labels.record(dataset, one.turn_id, one.suggested, annotator="benchmark")
+                labels.record(dataset, one.turn_id, str(one.suggested), annotator="benchmark")
             began = time.perf_counter()
             visit(page, f"{server.url}/errors")
             while relabelled(dataset, chosen_run(dataset)):

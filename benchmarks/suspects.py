@@ -108,7 +108,7 @@ def main() -> None:
     given = parser.parse_args()
     clean = Corpus.from_dialogues(read_file(corpus_file(given.corpus)).dialogues, for_training=True)
     rows = np.flatnonzero(clean.target)
-    table = []
+    table: list[list] = []
     for draw in given.draws:
         noisy = with_noise(clean, rows, draw)
         changed, stages = (noisy.label != clean.label)[rows], our_scores(given.corpus, noisy, rows)

@@ -74,7 +74,7 @@ class OutOfFold:
 
     @cached_property
     def alone(self) -> Floats:
-        return self.probabilities(self.paths * np.float32([1, 0]))
+        return self.probabilities(self.paths * np.array([1, 0], np.float32))
 
     def probabilities(self, paths: Floats) -> Floats:
         return softmax(paths @ self.mix, -1)
@@ -94,7 +94,7 @@ class OutOfFold:
 
     def reworded(self, rows: Ints, texts: list[str], *, alone: bool = False) -> Floats:
         """Gives the probabilities if the samples at these rows, which may repeat, said these texts instead."""
-        paths = self.paths[np.searchsorted(self.rows, rows)] * np.float32([1, not alone])
+        paths = self.paths[np.searchsorted(self.rows, rows)] * np.array([1, not alone], np.float32)
         if texts:
             each, none = sparse.eye(len(texts), format="csr", dtype=np.float32), sparse.csr_matrix((len(texts),) * 2)
             bags = self.features.encode(texts).matrix

@@ -75,7 +75,7 @@ def analyse(
             progress(0.1, Message("Drawing the map"))
             analysis.store_map(answers)
         if tasks:
-            keep_networks(analysis, network_scores(sum(results)))
+            keep_networks(analysis, network_scores(sum(results, next(results))))
     if tasks:
         progress(0.9, Message("Refining the doubts and causes"))
         _store_answers(analysis, kept_networks(analysis), run, analysis.label_mark, portion(progress, 0.9, 0.95))

@@ -63,7 +63,7 @@ def joint_answers(linear: OutOfFold, networks: Floats | None) -> Answers:
         return Answers(linear.with_history, linear.alone, refined=False)
     judged = ~np.isnan(networks[0, :, 0])
     together, alone = (
-        np.dstack([linear.paths * np.float32([1, history]), np.nan_to_num(scores)])
+        np.dstack([linear.paths * np.array([1, history], np.float32), np.nan_to_num(scores)])
         for history, scores in zip((1, 0), networks, strict=True)
     )
     known = judged & linear.calibrating

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.diagnosis.neighbours import Nearest, Neighbours
 from db.models.evidence import kept_arrays, save_arrays, still_as_read
@@ -34,7 +35,7 @@ class Networks:
 
 def keep_networks(analysis: "Analysis", scores: Floats) -> None:
     order = np.argsort(analysis.sample_ids)
-    arrays = {
+    arrays: dict[str, NDArray] = {
         "turn_ids": analysis.sample_ids[order],
         "labels": analysis.corpus.label[analysis.rows[order]],
         "scores": scores[:, order].astype(np.float16),

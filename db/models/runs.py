@@ -104,8 +104,8 @@ class Run:
 
     @property
     def slices(self) -> About | EvidenceState:
-        """Gives the record that has its weak slices: its own or, until it is analysed, the dataset's."""
-        return self.evidence if self.about.weak_slices is None else self.about
+        """Gives the record that has its weak slices: its own or, until a run of ours is analysed, the dataset's."""
+        return self.evidence if self.about.weak_slices is None and not self.about.outside else self.about
 
 
 def all_runs(dataset: Dataset) -> list[Run]:

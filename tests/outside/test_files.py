@@ -9,6 +9,7 @@ import pytest
 
 from db.data.dialogues import dialogue_named
 from db.data.intents import all_intents
+from db.models.evidence import note_evidence
 from db.models.runs import active_run, all_runs, chosen_run
 from db.queries import samples
 from db.queries.coverage import Share, coverage_of
@@ -224,3 +225,9 @@ def test_adding_a_file_imports_no_torch(toy, tmp_path):
     command = [sys.executable, "-c", code, "model", "add", "mine", "--predictions", path]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")
+
+
+def test_it_shows_no_other_models_weak_slices(toy):
+    note_evidence(toy, weak_slices=[{"rare": True}], slices_tested=9)
+    found = add_file_run(toy).slices
+    assert (found.weak_slices, found.slices_tested) == (None, None)

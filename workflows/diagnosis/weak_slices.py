@@ -11,7 +11,7 @@ from workflows.diagnosis.evidence import Analysis
 
 
 def store_weak_slices(analysis: Analysis, run: Run) -> None:
-    """Stores the weak slices with the run and the dataset."""
+    """Stores the weak slices with the run and, for one of ours, with the dataset."""
     dataset, corpus, turn_ids = analysis.dataset, analysis.corpus, analysis.turn_ids
     covered, meta, order = set(turn_ids.tolist()), metadata_of(dataset), np.argsort(turn_ids)
     if not (judged := [row for row in outcomes(dataset, run) if row[0] in covered]):  # an outside run may have none
@@ -23,5 +23,6 @@ def store_weak_slices(analysis: Analysis, run: Run) -> None:
     tested = slices.candidates(texts, corpus.position[rows], shift, np.array(rare), [meta.get(id, {}) for id in ids])
     weak = slices.weak_slices(tested, np.array(wrong, bool), corpus.dialogue[rows])
     found = {"weak_slices": [dict([one]) for one in weak], "slices_tested": len(tested)}
-    note_evidence(dataset, **found)
+    if not run.about.outside:  # Later runs of ours inherit these, and an outside model's would mislead them.
+        note_evidence(dataset, **found)
     predictions.note(dataset, run, **found)

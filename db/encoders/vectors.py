@@ -45,12 +45,12 @@ def drop_made_up(dataset: Dataset, digest: str, *, besides: Collection[str]) -> 
     with dataset.store.write(revises=False) as connection:
         stale = set(connection.scalars(select(vectors.c.key).where(*own))) - {_key(text) for text in besides}
         for some in parts(sorted(stale)):
-            connection.execute(delete(vectors).where(*own, vectors.c.key.in_(inlined(some))))
+            connection.execute(delete(vectors).where(*own, vectors.c.key.in_(inlined([*some]))))
 
 
 def _rows(connection: Connection, dataset: Dataset, digest: str, keys: list[int], value: ColumnElement) -> list[tuple]:
     query = select(vectors.c.key, value).where(_own(dataset, digest))
-    found = (connection.execute(query.where(vectors.c.key.in_(inlined(some)))) for some in parts(sorted(keys)))
+    found = (connection.execute(query.where(vectors.c.key.in_(inlined([*some])))) for some in parts(sorted(keys)))
     return [(key, value) for rows in found for key, value in rows]
 
 

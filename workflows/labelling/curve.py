@@ -56,7 +56,7 @@ def learning_curve(dataset: Dataset, *, progress: Progress = silent) -> Curve:
             scores.append(_accuracy(corpus, order[:size], judged, lexicons, encoder))
         accuracies.append(scores)
     progress(1, Message("Saving"))
-    save_curve(dataset, curve := Curve(SPLITS[split], len(judged), sizes, accuracies, pin and pin.name))
+    save_curve(dataset, curve := Curve(SPLITS[split], len(judged), sizes, accuracies, pin.name if pin else None))
     return curve
 
 

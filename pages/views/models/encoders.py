@@ -100,9 +100,10 @@ def _typed(context: Context, chosen: Chosen) -> None:
 
     def look_up() -> None:
         typed = st.session_state[key]
+        found: tuple[str, int] | InputError | None
         try:
             option = choosing.typed_source(store, typed.strip()) if typed.strip() else None
-            found = option and (option, choosing.bytes_to_download(option))
+            found = (option, choosing.bytes_to_download(option)) if option else None
         except InputError as error:
             found = error
         st.session_state["encoder-found"] = typed, found

@@ -49,7 +49,7 @@ def _about_answers(lag: Lag) -> list[str]:
 
 def _about_analysis(run: Run, lag: Lag) -> list[str]:
     own = run.about.analysed
-    if lag.analysis == "inherited" and run.evidence.run:
+    if lag.analysis == "inherited" and run.evidence.run and not run.about.outside:
         return [_("Kinds, doubts and weak slices come from the analysis of run {run}.", run=run.evidence.run)]
     if lag.analysis == "outdated" and own:
         return [_("The analysis is out of date: samples or intents have changed since.")]

@@ -36,7 +36,9 @@ def agreement() -> None:
     with Path("nlpcc.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     train, test = ([row for row in rows if row["split"] == split] for split in ("train", "test"))
-    pipeline = make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(1, 2), min_df=2), LogisticRegression(C=10, max_iter=300))
+    pipeline = make_pipeline(
+        TfidfVectorizer(analyzer="char", ngram_range=(1, 2), min_df=2), LogisticRegression(C=10, max_iter=300)
+    )
     pipeline.fit([row["text"] for row in train], [row["intent"] for row in train])
     Path("pipeline.pickle").write_bytes(pickle.dumps(pipeline))
     Path("theirs.py").write_text("import pickle\npipeline = pickle.load(open('pipeline.pickle', 'rb'))\n")

@@ -17,7 +17,7 @@ _FOLDS = 20
 
 def meanings_of(vectors: Floats) -> Floats:
     """Gives a unit vector for each of the encoder's, with the main direction first."""
-    known = vectors.any(1)
+    known = np.asarray(vectors.any(1))
     centred = (vectors - vectors[known].mean(0)) * np.expand_dims(known, 1)
     some = centred[:: len(centred) // _TEXTS_FOR_DIRECTIONS + 1]
     return normalize(centred @ np.linalg.eigh(some.T @ some)[1][:, : -_DIRECTIONS - 1 : -1].copy())

@@ -92,9 +92,9 @@ def parts(items: Sequence[T], size: int = 20_000) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def inlined(numbers: int | list[int]) -> BindParameter:
+def inlined(numbers: int | Sequence[int]) -> BindParameter:
     """Writes a number, or a list for IN, into the statement, where there may be more than it can bind."""
-    return bindparam(None, numbers, expanding=isinstance(numbers, list), literal_execute=True, type_=Integer())
+    return bindparam(None, numbers, expanding=isinstance(numbers, Sequence), literal_execute=True, type_=Integer())
 
 
 def scrambled(id: ColumnElement[int], factor: int = 1_103_515_245) -> ColumnElement[int]:

@@ -100,7 +100,8 @@ def _sidebar(context: session.Context) -> AbstractContextManager:
 
 def _facts(context: session.Context) -> None:
     facts = [_("Run {run}: {model}", run=context.run.id, model=context.run.title) if context.run else _("No model yet")]
-    facts.append(_("Running on the {device}", device=device_in_use()))
+    if not (context.run and context.run.about.outside):
+        facts.append(_("Running on the {device}", device=device_in_use()))
     if context.dataset.name == SAMPLE:
         facts.append(_("The sample is model-written, so its scores prove nothing."))
     notice("\n".join(facts), "quiet")

@@ -17,7 +17,7 @@ from workflows.outside.showing import shown_model
 
 
 def planted(*, history=2, confidence=True):
-    """Gives a model for which 歌 adds 3 to music's log-odds and 话 takes 1, in any turn, and the questions put to it."""
+    """Gives a model for which each 歌 adds 3 to music's log-odds and 话 takes 1, and the questions put to it."""
     asked = []
 
     def ask(questions):

@@ -15,6 +15,8 @@ from db.data.pins import all_pins
 from db.data.slices import saved_slices
 from db.labelling import labels
 from db.models.runs import all_runs, chosen_run
+from db.queries import samples
+from db.queries.filtering import Filter
 from db.queries.freshness import lag_of
 from db.queries.scans import unscored_after
 from db.workspace.migrating import HEAD
@@ -93,7 +95,22 @@ def test_a_restored_workspace_gives_what_it_gave_and_takes_more(fixture, store, 
     assert gisnn("explain", "放一首歌", "父亲", "--json").lines[0]["intent"] == "music"
     assert gisnn("label", "d5", 0, "song").code == 0
     assert labels.log(dataset)[-1].intent == "music"
-    assert gisnn("train", "--model", "linear").out.startswith("Run 3")
+    following = all_runs(dataset)[0].id + 1
+    assert gisnn("train", "--model", "linear").out.startswith(f"Run {following}")
+
+
+def test_encoders_cases_and_outside_runs_of_a_restored_workspace_work(store, gisnn):
+    pytest.importorskip("transformers")
+    gisnn("restore", FIXTURES / "workspace-0017.sqlite")
+    dataset = dataset_named(store, "default")
+    outside, fine_tuned, frozen, served, _linear = all_runs(dataset)
+    assert (served.served, served.about.threshold, outside.about.outputs) == (True, 0.6, ["phone", "music"])
+    for run in (fine_tuned, frozen):
+        (stored,) = samples.find(dataset, run, Filter(splits=("test",)), limit=1)
+        now = model_of(dataset, run).predict([stored.text])
+        assert now.probabilities[stored.answer] == pytest.approx(stored.confidence, abs=0.02)
+        assert model_of(dataset, run).predict(["打个电话吧", "父亲"]).intent == "call"
+    assert gisnn("check").code == 0
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("model-*.safetensors")), ids=lambda path: path.stem)

@@ -100,7 +100,7 @@ def _typed(context: Context, chosen: Chosen) -> None:
 
     def look_up() -> None:
         typed = st.session_state[key]
-        found: tuple[str, int] | InputError | None
+        found: object
         try:
             option = choosing.typed_source(store, typed.strip()) if typed.strip() else None
             found = (option, choosing.bytes_to_download(option)) if option else None

@@ -34,8 +34,11 @@ def in_sight(locator):
 
 def go_to(page, *sections):
     for name in sections:
-        page.get_by_role("radio", name=name, exact=True).click()
-        expect(page.get_by_role("radio", name=name, exact=True)).to_be_checked()
+        choice, before = page.get_by_role("radio", name=name, exact=True), page.url
+        if not choice.is_checked():
+            choice.click()
+            expect(page).not_to_have_url(before)  # The browser ticks the choice before the server has heard of it.
+        expect(choice).to_be_checked()
         settle(page)
 
 

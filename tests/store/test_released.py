@@ -104,7 +104,7 @@ def test_encoders_cases_and_outside_runs_of_a_restored_workspace_work(store, gis
     gisnn("restore", FIXTURES / "workspace-0017.sqlite")
     dataset = dataset_named(store, "default")
     outside, fine_tuned, frozen, served, _linear = all_runs(dataset)
-    assert (served.served, served.about.threshold, outside.about.outputs) == (True, 0.6, ["phone", "music"])
+    assert (served.served, served.about.threshold, outside.about.outputs) == (True, 0.6, ["music", "phone"])
     for run in (fine_tuned, frozen):
         (stored,) = samples.find(dataset, run, Filter(splits=("test",)), limit=1)
         now = model_of(dataset, run).predict([stored.text])

@@ -1,9 +1,11 @@
 """Slots that earlier releases kept as metadata become spans."""
 
 from contextlib import closing
+from importlib import import_module
 
 import pytest
-from sqlalchemy import text
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from db.data.datasets import dataset_named
 from db.importing import undo_imports
@@ -25,9 +27,9 @@ NLPCC = [  # the id, the tagged text, and what 0.2.0 and 0.3.0 kept of it
 
 
 def upgraded(store, workspace):
-    """Gives the spans and metadata of each turn, after the workspace has been migrated again from version 0011."""
-    with store.write() as connection:
-        connection.execute(text("UPDATE gisnn_version SET version_num = '0011'"))
+    """Gives the spans and metadata of each turn, after migration 0012 has been run on the workspace again."""
+    with store.backend.migrating() as connection, Operations.context(MigrationContext.configure(connection)):
+        import_module("db.migrations.versions.0012_slots_from_metadata").upgrade()
     with closing(Store(workspace)) as again:
         return [(turn.spans, turn.meta) for one in stored(again) for turn in one.turns]
 

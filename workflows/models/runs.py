@@ -15,6 +15,7 @@ from db.data.intents import all_intents
 from db.models import predictions, runs
 from db.models.about import About
 from db.models.predictions import activate, delete_run
+from db.models.pruning import keep
 from db.models.runs import Run
 from db.queries.counts import label_counts
 from db.workspace.store import Store
@@ -74,7 +75,7 @@ def export_model(dataset: Dataset, run: Run) -> bytes:
 
     dataset.store.require("admin")
     data = to_bytes(own_model_of(dataset, run, "cpu"))
-    predictions.note(dataset, run, kept=True)
+    keep(dataset, run)
     return data
 
 

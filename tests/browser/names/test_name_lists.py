@@ -32,7 +32,7 @@ def test_a_list_is_started_searched_edited_and_replaced_without_loss(toy, serve,
     expect(names).to_have_text(["成都"])
     settle(page)
     file = {"name": "songs.txt", "mimeType": "text/plain", "buffer": "晴天\n红豆\n".encode()}
-    page.locator("input[type=file]").first.set_input_files(file)
+    page.get_by_role("region", name="Add name lists").locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("The file lacks 3 names")).to_be_visible()
     assert len(read_lexicons(toy)["songs"]) == 4
     page.get_by_role("button", name="Replace the list").click()

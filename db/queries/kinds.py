@@ -18,6 +18,9 @@ from gisnn.history import helped, misled
 DOUBTFUL = 0.5
 """This is the doubt from which a label is suspect: it is then more likely wrong than right."""
 
+SURELY_WRONG = 0.9
+"""From this doubt, a suspect label is the cause, and no longer the words that contradict it."""
+
 FAMILIAR, FAMILIAR_IF_SHORT, SHORT = 0.2, 0.35, 5
 """Below this likeness to every training text a sample is unfamiliar. One shared character gives a short turn more."""
 
@@ -129,17 +132,25 @@ _name_decides = _e.new_name.is_not(None) & _uncued
 overlapping = case((_label == _e.overlap_intent_id, _e.second_overlap_intent_id))
 """This is the intent that overlaps with the label, where the sample lies between the two."""
 
+_label_holds = case((_suspect & (doubt >= SURELY_WRONG), reviewed), else_=True)
+
+
+def _if_label_holds(rule: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Narrows a rule that blames the words. Every word of a mislabelled sample points away from its label."""
+    return case((rule, _label_holds), else_=False)
+
+
 RULES: dict[str, ColumnElement[bool]] = {
     "needs_context": _needs_context,
     "misled_by_context": _misled,
     "sound_alike": _label == _e.mended_intent_id,
     "suspect_label": case((_suspect, ~reviewed), else_=False),  # the CASE spares the log a look for every sample
     "contradicted": _pulls_to(_label_of(_e.witness_turn_id)) | _pulls_to(_label_of(_e.second_witness_turn_id)),
-    "misheard_name": _name_decides & _e.meant_name.is_not(None),
-    "unknown_name": _name_decides & _e.meant_name.is_(None),
-    "strong_word": _pulls_to(_e.word_intent_id),
-    "lookalike": _pulls_to(_e.phrase_intent_id),
-    "name_like": _uncued & _pulls_to(_e.name_part_intent_id),
+    "misheard_name": _if_label_holds(_name_decides & _e.meant_name.is_not(None)),
+    "unknown_name": _if_label_holds(_name_decides & _e.meant_name.is_(None)),
+    "strong_word": _if_label_holds(_pulls_to(_e.word_intent_id)),
+    "lookalike": _if_label_holds(_pulls_to(_e.phrase_intent_id)),
+    "name_like": _if_label_holds(_uncued & _pulls_to(_e.name_part_intent_id)),
     "few_examples": _label == _e.scarce_intent_id,
     "overlap": _pulls_to(overlapping),
     "unfamiliar": _uncued & case((examined, _e.unseen.is_not(None)), else_=unlike),

@@ -1,11 +1,12 @@
 """Each cause is found where it was planted, with evidence that is true, and follows changes to the data."""
 
 import pytest
+from sqlalchemy import update
 
 from db.causes.reasons import why
 from db.causes.unexplained import patterns
 from db.data import intents
-from db.data.datasets import intent_topics
+from db.data.datasets import intent_ids, intent_topics
 from db.data.lexicons import save_lexicons
 from db.labelling import actions, labels
 from db.models import runs
@@ -14,6 +15,7 @@ from db.queries.counts import by_cause
 from db.queries.evidence import evidence_for
 from db.queries.filtering import Filter
 from db.queries.kinds import CAUSES
+from db.schema.evidence import evidence as evidence_table
 from drawing.intents import IntentStyles
 from drawing.templating import render
 from drawing.terms import cause_titles, kind_meanings, kind_remedies
@@ -74,6 +76,20 @@ def test_evidence_for_another_intent_than_the_answer_explains_no_error(world):
     add_file_run(world, [("strong_word", 0, "call"), ("contradicted", 0, "nav")], name="other", confidence=False)
     assert "strong_word" not in planted(world, "strong_word").kinds
     assert planted(world, "contradicted").causes == ("unexplained",)
+
+
+@pytest.mark.both_databases
+def test_a_label_that_is_surely_wrong_is_not_blamed_on_its_words_until_somebody_keeps_it(world):
+    one = planted(world, "strong_word")
+    music = intent_ids(world)["music"]
+    doubted = {"doubt": 0.95, "familiarity": 1, "suggested_intent_id": music, "fair_intent_id": music}
+    with world.store.write() as connection:
+        connection.execute(update(evidence_table).filter_by(turn_id=one.turn_id).values(doubted))
+    kinds = planted(world, "strong_word").kinds
+    assert "suspect_label" in kinds and "strong_word" not in kinds
+    labels.record(world, one.turn_id, one.label, annotator="ann")
+    kinds = planted(world, "strong_word").kinds
+    assert "suspect_label" not in kinds and "strong_word" in kinds
 
 
 def test_kinds_follow_a_correction_of_the_sample_or_of_the_turns_that_they_name(world):

@@ -14,8 +14,8 @@ import torch
 
 from benchmarks.baselines.transformers_loop import PlainLoop
 from benchmarks.common import corpus_file, corpus_named
-from benchmarks.model_accuracy import thinned
-from benchmarks.model_speed import timed
+from benchmarks.model.accuracy import thinned
+from benchmarks.model.speed import timed
 from benchmarks.slots import TITLES, measure
 from commands.printing import print_table
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus

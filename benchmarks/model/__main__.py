@@ -3,8 +3,8 @@
 import os
 from argparse import ArgumentParser
 
-from benchmarks.model_accuracy import ablation, accuracy, teacher, truthfulness
-from benchmarks.model_speed import speed
+from benchmarks.model.accuracy import ablation, accuracy, teacher, truthfulness
+from benchmarks.model.speed import speed
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Measures nearest samples, wrong labels and the map, by the words alone and with an encoder's vectors.
 
-python -m benchmarks.encoder_vectors [CORPUS …] [--encoder NAME_OR_FOLDER]
+python -m benchmarks.encoders.vectors [CORPUS …] [--encoder NAME_OR_FOLDER]
 
 It uses the training and validation parts of one 7:1:2 split, and the first stage of the analysis.
 """

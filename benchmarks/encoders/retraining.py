@@ -1,6 +1,6 @@
 """Times `gisnn train` over a frozen encoder on CCKS2018: the first time, and after each further 100 labels.
 
-python -m benchmarks.encoder_retraining [--encoder NAME_OR_FOLDER]
+python -m benchmarks.encoders.retraining [--encoder NAME_OR_FOLDER]
 """
 
 import argparse

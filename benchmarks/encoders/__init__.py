@@ -1,0 +1,1 @@
+"""Measures the default model over a pretrained encoder."""

@@ -1,0 +1,1 @@
+"""Measures the accuracy and the speed of the models."""

@@ -1,6 +1,6 @@
 """Defines the command that shows why a dialogue's last turn gets its intent."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Argument
@@ -30,8 +30,6 @@ def explain(
     """Show why the last turn gets its intent."""
     dialogue, chosen = typed_dialogue(turns, system), chosen_run(dataset, run)
     result = model_of(dataset, chosen, device).explain(dialogue)
-    if chosen.about.outside and chosen.about.threshold:
-        result = replace(result, under_threshold=result.probabilities[result.intent] < chosen.about.threshold)
     if json:
         print_json([_as_json(result) | ({} if chosen.capabilities.confidence else _UNSTATED)])
         return

@@ -62,6 +62,7 @@ class OutsideModel:
     confidence: bool = True
     kept: MutableMapping[str, Answer] | None = None  # answers by `key_of`, which are not asked for again
     on_batch: Callable[[int, int], None] | None = None  # is told how many questions are answered, and of how many
+    threshold: float | None = None  # for rejecting an unsure answer
 
     @property
     def intents(self) -> list[str]:
@@ -92,7 +93,16 @@ class OutsideModel:
         found = self.probabilities(self.answers(corpus, rows, alone=alone))
         nothing, unread = np.full(len(rows), np.nan, np.float32), np.zeros(len(rows), np.int64)
         without = found[len(rows) :] if alone else None
-        return Scores(self.intents, found[: len(rows)], nothing, nothing, without, topic_shift=nothing, unread=unread)
+        return Scores(
+            self.intents,
+            found[: len(rows)],
+            nothing,
+            nothing,
+            without,
+            topic_shift=nothing,
+            unread=unread,
+            threshold=self.threshold,
+        )
 
     def answers(self, corpus: Corpus, rows: Ints, *, alone: bool = False) -> list[Answer]:
         """Gives an answer for each row, and with `alone` after those one for each without its history.

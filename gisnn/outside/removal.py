@@ -73,6 +73,7 @@ def explain_by_removal(model: Predictor, dialogue: DialogueLike, *, attribution:
         without_history=dict(zip(intents, found[1].tolist(), strict=True)) if history else None,
         turns=list(map(explained, range(len(turns)))),
         attribution=Attribution("removal", None) if attribution else None,
+        under_threshold=scores.predictions()[0].under_threshold,
     )
 
 

@@ -73,3 +73,13 @@ def test_pages_ask_a_question_once_and_the_demo_shows_no_made_up_confidence(toy)
     scene = DemoRun(toy, run).timeline([Turn("打个电话"), Turn("父亲")])
     assert "the history settled it" in scene
     assert "100%" not in scene
+
+
+def test_a_runs_threshold_reaches_its_explanations(toy, gisnn):
+    add_function_run(toy)
+    assert "under_threshold" not in gisnn("explain", "打个电话", "--json").lines[0]
+    assert gisnn("model", "threshold", "0.5").code == 0
+    assert [gisnn("explain", text, "--json").lines[0]["under_threshold"] for text in ("打个电话", "父亲")] == [
+        False,
+        True,
+    ]

@@ -105,7 +105,9 @@ def predictor_of(dataset: Dataset, run: Run, device: str | None = None) -> Outsi
     run, renamed = chosen_run(dataset, run.id), renamed_intents(dataset)
     renamed |= dict(zip(run.about.outputs, run_intents(dataset, run), strict=False))
     ask = _asking(origin, access, device, False)
-    return OutsideModel(origin, ask, list(run.about.outputs), renamed, run.capabilities.confidence)
+    return OutsideModel(
+        origin, ask, list(run.about.outputs), renamed, run.capabilities.confidence, threshold=run.about.threshold
+    )
 
 
 def allowance_question(run: Run, given: Access) -> str:

@@ -63,9 +63,11 @@ def view_of(
         trouble = render("notice", message=error, tone="warning")
     if run and not run.capabilities.callable:
         trouble = render("notice", message=why_not_callable(run), tone="quiet")
-    elif explanation and stored and not stored.learned and stored.answer not in (None, explanation.intent):
+    elif run and run.about.outside and explanation and stored and stored.answer not in (None, explanation.intent):
         said = _("The model's answer has changed. The scores count the stored one, {intent}.", intent=stored.answer)
-        trouble = render("notice", message=said, tone="warning") if run and run.about.outside else None
+        trouble = render("notice", message=said, tone="warning")
+    if run and stored and not (explanation or verdict):
+        verdict = render("samples/stored_answer", sample=stored, colours=context.colours)
     about = run.about if run else About()
     return dialogue_html(
         turns,
@@ -73,14 +75,10 @@ def view_of(
         colours=context.colours,
         gate_spread=about.gate_spread,
         shifts_inferred=bool(about.shifts_inferred),
-        verdict=verdict or (_stored_verdict(context, stored) if run and stored and not explanation else None),
+        verdict=verdict,
         training=training,
         confidence=not run or run.capabilities.confidence,
     ) + (trouble or Markup())
-
-
-def _stored_verdict(context: Context, sample: Sample) -> Markup:
-    return render("samples/stored_answer", sample=sample, colours=context.colours)
 
 
 def shading_switch(run: Run | None) -> bool:
@@ -127,8 +125,10 @@ def sample_panel(context: Context, sample: Sample) -> None:
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
         reasons = render("notice", message=refusal, tone="error") + reasons
-    shown = {"attribution": attribution, "verdict": verdict, "training": sample.split == "train", "stored": sample}
-    st.html(reasons + view_of(context, turns, **shown))  # type: ignore[arg-type]
+    training = sample.split == "train"
+    st.html(
+        reasons + view_of(context, turns, attribution=attribution, verdict=verdict, training=training, stored=sample)
+    )
     with st.container():  # It is always there, so that what follows keeps its place.
         with st.container(horizontal=True, vertical_alignment="center"):
             place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}

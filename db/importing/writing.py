@@ -69,9 +69,10 @@ def import_dialogues(
         dataset_id = (known or 0) if only_reads else ensure_dataset(connection, dataset_name)
         if replace:
             result.undone = take_back(store, connection, dataset_id, replace, agreed=agreed, dry_run=dry_run)
+        made = now()  # The files of one go share it; see db.news.batches.
         for number, ((name, found), own) in enumerate(zip(files, keys, strict=True), 1):
             writer = _Writer(store, connection, dataset_id, result, writes=not dry_run or number < len(files))
-            writer.import_file(PurePath(name), found, own, treat_as)
+            writer.import_file(PurePath(name), found, own, treat_as, made)
             if result.doubt:
                 break
         if dry_run:
@@ -120,7 +121,9 @@ class _Writer:
         self.revised: list[list] = []
         self.spans = FileSpans(connection, dataset_id, result)
 
-    def import_file(self, path: PurePath, found: list[Dialogue], keys: Keys, treat_as: TreatAs | None) -> None:
+    def import_file(
+        self, path: PurePath, found: list[Dialogue], keys: Keys, treat_as: TreatAs | None, made: datetime
+    ) -> None:
         ids = "\0".join([one.id or "" for one in found]).encode()
         digest = blake2b(ids + keys.content.tobytes() + keys.start.tobytes(), digest_size=8).digest()
         record: dict[str, Any] = {"dataset_id": self.dataset_id, "digest": int.from_bytes(digest, signed=True)}
@@ -141,7 +144,7 @@ class _Writer:
         self.result.new_slots += new_slots
         if self.writes and (own_turns or own_labels or self.promoted or self.revised or self.spans.changed):
             replaced = self.result.undone.imports if self.result.undone else []
-            record |= {"file": path.name, "dialogues": len(new), "last_turn": self.next_turn - 1}
+            record |= {"file": path.name, "created_at": made, "dialogues": len(new), "last_turn": self.next_turn - 1}
             record |= {"own_turns": own_turns, "own_labels": own_labels, "revised": self.revised}
             record |= {name: ranges_of(getattr(self, name)) for name in ("held_turns", "held_labels", "promoted")}
             record |= {"new_intents": new_intents, "replaces_since": min((one.time for one in replaced), default=None)}

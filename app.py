@@ -5,7 +5,7 @@ from starlette.middleware import Middleware
 
 from drawing.language import _, pgettext
 from pages.views import language, shell
-from web import api
+from web import api, clips
 from web.admission import Admission
 
 
@@ -32,6 +32,6 @@ app = st.App(
     main,
     lifespan=shell.lifespan,
     middleware=[Middleware(Admission, lambda: st.get_option("server.address"))],
-    routes=api.ROUTES,
+    routes=[*api.ROUTES, *clips.ROUTES],
     on_script_error=shell.report,
 )

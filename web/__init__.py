@@ -1,1 +1,1 @@
-"""This is what the server does outside Streamlit: it guards every request, signs people in, and serves the API."""
+"""This is the server outside Streamlit: it guards every request, signs people in, and serves clips and the API."""

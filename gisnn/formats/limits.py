@@ -12,3 +12,9 @@ TURN_CHARACTERS = 30_000  # an Excel cell holds 32,767
 NAME_CHARACTERS = 200  # an id, an intent or an annotator
 DIALOGUE_TURNS = 2_000
 PROBLEMS = 10_000
+
+CLIP_BYTES = 20 * MEGABYTE  # ten minutes of speech as WAV at 16 kHz
+DECODED_CLIP_BYTES = 4 * CLIP_BYTES
+ALL_CLIPS_BYTES = 20_000 * MEGABYTE  # in one import
+CLIP_FILES = 1_000_000  # in one zip archive or folder
+CLIP_GROWTH = 20  # how many times its own size a zip archive may unpack to, once that is over UNPACKED_BYTES

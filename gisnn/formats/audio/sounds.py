@@ -1,0 +1,85 @@
+"""Tells by its content whether a file is a sound, and decodes those that a browser cannot play."""
+
+import io
+import re
+from typing import NamedTuple
+
+from gisnn.formats import limits
+
+# Browsers play these, by libsndfile's names for the format and its encoding. Whatever else it reads is decoded.
+_PLAYED = {
+    ("WAV", "PCM_U8"): "audio/wav",
+    ("WAV", "PCM_16"): "audio/wav",
+    ("MP3", "MPEG_LAYER_III"): "audio/mpeg",
+    ("FLAC", "PCM_16"): "audio/flac",
+    ("FLAC", "PCM_24"): "audio/flac",
+    ("OGG", "VORBIS"): "audio/ogg",
+    ("OGG", "OPUS"): "audio/ogg",
+}
+_WAV = "audio/wav"
+_LOWEST_RATE, _HIGHEST_RATE = 3_000, 192_000  # Chromium refuses a lower rate
+_HEAD_BYTES = 4_096
+# Browsers play these too, and libsndfile does not read them. Each has the mark of a codec that browsers know.
+_CONTAINERS = {
+    (".m4a", ".mp4", ".3gp"): ("audio/mp4", re.compile(rb"mp4a|Opus")),
+    (".webm", ".mkv"): ("audio/webm", re.compile(rb"A_OPUS|A_VORBIS")),
+    (".aac",): ("audio/aac", re.compile(rb"\A\xff[\xf0\xf1\xf8\xf9]")),
+}
+_SILK = re.compile(rb"\x02?#!SILK")  # WeChat's voice messages, which puremagic does not know
+
+
+class Sound(NamedTuple):
+    """A Sound says how a file is sent to a browser: with which content type, and whether `as_wav` comes first."""
+
+    content_type: str
+    decoded: bool = False
+
+
+class NoSound(Exception):
+    """NoSound reports a file that cannot be played. Its `fault` is a key of `gisnn.formats.audio.finding.FAULTS`."""
+
+    def __init__(self, fault: str) -> None:
+        self.fault = fault
+
+
+def sound_of(data: bytes) -> Sound:
+    """Recognises a sound, or raises NoSound."""
+    import soundfile  # here, since most imports have no clips
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            if not len(file.read(1)) or not _LOWEST_RATE <= file.samplerate <= _HIGHEST_RATE:
+                raise NoSound("unreadable")
+            if content_type := _PLAYED.get((file.format, file.subtype)):
+                return Sound(content_type)
+            if 2 * file.frames * file.channels > limits.DECODED_CLIP_BYTES:
+                raise NoSound("oversized")
+            return Sound(_WAV, decoded=True)
+    except soundfile.SoundFileError:
+        return _other_sound(data)
+
+
+def as_wav(data: bytes) -> bytes:
+    """Gives a sound as a WAV file of 16-bit samples."""
+    import soundfile
+
+    with soundfile.SoundFile(io.BytesIO(data)) as file:
+        samples, rate = file.read(file.frames, "float32"), file.samplerate
+    soundfile.write(decoded := io.BytesIO(), samples.clip(-1, 1), rate, "PCM_16", format="WAV")
+    return decoded.getvalue()
+
+
+def _other_sound(data: bytes) -> Sound:
+    import puremagic
+
+    try:
+        kinds = puremagic.magic_string(data[:_HEAD_BYTES]) if data else []
+    except puremagic.PureError:
+        kinds = []
+    found = {kind.extension for kind in kinds if kind.byte_match.strip(b"\0")}
+    for extensions, (content_type, codec) in _CONTAINERS.items():
+        if found.intersection(extensions) and codec.search(data):
+            return Sound(content_type)
+    if _SILK.match(data) or data.startswith(b"#!AMR") or found & {".amr", ".wma", ".asf", ".3gp", ".spx", ".ogg"}:
+        raise NoSound("unplayable")
+    raise NoSound("unreadable" if not data or found & {".wav", ".mp3", ".flac", ".m4a", ".mp4", ".webm"} else "other")

@@ -1,4 +1,4 @@
-// Turns the labelling page's keys and clicks into changes of a Labelling. The labelling_*.js files are joined in front.
+// Turns the labelling page's keys and clicks into changes of a Labelling. The files in labelling/ are joined in front.
 const KEYS = {
   s: "skip", arrowright: "skip", b: "back", arrowleft: "back", z: "undo", u: "undo", f: "flag",
   e: "mend", h: "history", a: "all", "/": "search", "?": "help", arrowup: "up", arrowdown: "down", escape: "close",

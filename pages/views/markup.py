@@ -117,10 +117,12 @@ def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
 
 
 @cache
-def component(name: str) -> Callable[..., Any]:
-    """Loads pages/scripts/NAME.js after its parts, NAME_*.js. It gets an empty element of class g-NAME to fill."""
+def component(name: str, *shared: str) -> Callable[..., Any]:
+    """Loads pages/scripts/NAME.js after the `shared` scripts and its own parts, NAME/*.js.
+
+    It gets an empty element of class g-NAME to fill.
+    """
     folder = Path(__file__).parents[1] / "scripts"
-    script = "\n".join(
-        path.read_text("utf-8") for path in [*sorted(folder.glob(f"{name}_*.js")), folder / f"{name}.js"]
-    )
+    parts = [*(folder / f"{other}.js" for other in shared), *sorted(folder.glob(f"{name}/*.js"))]
+    script = "\n".join(path.read_text("utf-8") for path in [*parts, folder / f"{name}.js"])
     return st.components.v2.component(name, html=f'<div class="g-{name}">\n</div>', js=script, isolate_styles=False)

@@ -3,6 +3,7 @@
 from db.data.datasets import dataset_named
 from db.data.dialogues import stored_dialogues
 from db.importing import import_dialogues
+from db.labelling import labels
 from db.labelling.actions import Action
 from db.labelling.queues import Queue
 from db.models.runs import active_run
@@ -31,6 +32,10 @@ def turns_by_id(dataset):
 
 def current_labels(dataset):
     return {id: turn.intent for id, turn in turns_by_id(dataset).items() if turn.intent}
+
+
+def annotators_in(dataset):
+    return [entry.annotator for entry in labels.log(dataset) if entry.source == "person"]
 
 
 class Seat:

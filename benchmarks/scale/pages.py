@@ -6,72 +6,22 @@ The workspace is written to before each, as if a colleague had just labelled, so
 import json
 import re
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Browser, Locator, Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.common import corpus_file
-from commands.printing import remark
+from benchmarks.scale.stopwatch import Stopwatch
 from db.workspace.store import Store
 from tests.browser.driving import Server, choose, settle
 
-_ROUNDS = 2
+_ROUNDS, _NAMED = 2, 25
 _SEARCHES = {False: ["的", "刘德华", "ok"], True: ["第.个", "^(播放|放).*歌$"]}
 _OTHERS = ":not([aria-current])"
-
-# The script's end is the last thing that the server sends; two frames later all before it has been painted.
-_WATCH = """() => {
-  const app = document.querySelector("[data-test-script-state]");
-  window.note ??= (event) => (window.last = event.timeStamp);
-  for (const type of ["click", "keydown"]) addEventListener(type, note, true);
-  window.watching?.disconnect();
-  window.answered = new Promise((resolve) => {
-    window.watching = new MutationObserver(() => {
-      if (app.dataset.testScriptState !== "notRunning") return;
-      requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now() - window.last)));
-    });
-    watching.observe(app, { attributeFilter: ["data-test-script-state"] });
-  });
-}"""
-
-
-class Stopwatch:
-    def __init__(self, page: Page, store: Store) -> None:
-        self.page, self.store = page, store
-        self.times: dict[str, list[tuple[float, str]]] = defaultdict(list)
-
-    def time(self, title: str, detail: str, action: Callable[[], object]) -> None:
-        with self.store.write():
-            self.page.wait_for_timeout(250)
-        self.page.evaluate(_WATCH)
-        action()
-        waited = self.page.evaluate("Promise.race([answered, new Promise((_, no) => setTimeout(no, 30000))])")
-        self.times[title].append((waited, detail))
-        assert not self.page.locator(".g-notice.g-error, [data-testid=stException]").count(), (title, detail)
-
-    def click(self, title: str, target: Locator, detail: str = "") -> None:
-        if target.count():
-            self.time(title, detail or target.inner_text()[-20:], target.click)
-
-    def switch(self, title: str, name: str) -> None:
-        self.click(title, self.page.get_by_role("radio", name=name, exact=True).first)
-
-    def enter(self, title: str, box: Locator, text: str) -> None:
-        box.fill(text)
-        self.time(title, text, lambda: box.press("Enter"))
-
-    def open(self, name: str) -> None:
-        self.click("Open a page", self.page.get_by_role("link", name=name, exact=True))
-
-    def choices(self, group: str) -> list[str]:
-        """Gives the options of a switch, with the one on show last."""
-        first, *others = self.page.get_by_role("radiogroup", name=group).get_by_role("radio").all_inner_texts()
-        return [*others, first]
 
 
 def time_pages(browser: Browser, workspace: str, scratch: Path) -> dict[str, str]:
@@ -79,7 +29,7 @@ def time_pages(browser: Browser, workspace: str, scratch: Path) -> dict[str, str
     context = browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-US")
     try:
         with closing(Store(workspace)) as store:
-            watch = Stopwatch(page := context.new_page(), store)
+            watch = Stopwatch(page := context.new_page(), store, server.process)
             for path in ("explore", "errors", "label", "demo", "models", "data", ""):  # the browser fetches its scripts
                 page.goto(f"{server.url}/{path}")
                 settle(page)
@@ -88,7 +38,8 @@ def time_pages(browser: Browser, workspace: str, scratch: Path) -> dict[str, str
                 for tour in (_explore, _errors, _checks, _label, _demo):
                     tour(watch, turn)
                 watch.open("Overview")
-        found = {title: _summary(title, times) for title, times in watch.times.items()}
+        watch.print_slowest(_NAMED)
+        found = watch.summary()
         found["`POST /api/predict`"] = f"{_api(server):.0f}"
         found["Peak memory of the app so far, GB"] = _peak(server)
         found |= _transfers(page, server)
@@ -211,8 +162,3 @@ def _api(server: Server) -> float:
 def _peak(server: Server) -> str:
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return f"{int(status.partition('VmHWM:')[2].split()[0]) * 1024 / 1e9:.2f}"
-
-
-def _summary(title: str, times: list[tuple[float, str]]) -> str:
-    remark(f"{title}: " + "; ".join(f"{waited:.0f} {detail!r}" for waited, detail in sorted(times, reverse=True)[:6]))
-    return f"{median(waited for waited, _ in times):.0f} / {max(times)[0]:.0f}"

@@ -14,7 +14,7 @@ _RESEND_SECONDS = 2
 
 
 class SocketAnnotator:
-    """It follows pages/scripts/labelling_state.js: one request at a time, each with all that is unacknowledged."""
+    """It follows pages/scripts/labelling/state.js: one request at a time, each with all that is unacknowledged."""
 
     def __init__(self, port: int, cookie: str) -> None:
         address = f"ws://127.0.0.1:{port}/_stcore/stream"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from gisnn.data.metadata import shown_metadata
 from gisnn.text.keys import Bools, Ints
 
 MIN_DIALOGUES = 20
@@ -38,9 +39,7 @@ def candidates(
     members = defaultdict(list)
     for at, (text, facts) in enumerate(zip(texts, meta, strict=True)):
         named: list[Slice] = [("phrase", one) for one in set(_phrases(text)) if common[one] >= MIN_DIALOGUES]
-        for key, value in facts.items():
-            if isinstance(value, str | int) and '"' not in key and "\\" not in key:
-                named.append(("meta", (key, str(value).lower() if isinstance(value, bool) else str(value))))
+        named += [("meta", pair) for pair in shown_metadata(facts).items()]
         for one in named:
             members[one].append(at)
     return {one: np.array(rows) for one, rows in (found | members).items() if len(rows) >= MIN_DIALOGUES}

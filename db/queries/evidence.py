@@ -19,6 +19,7 @@ from db.queries.scans import joined
 from db.schema.data import dialogues, labels, turns
 from db.schema.evidence import evidence, twins
 from db.schema.runs import failures
+from gisnn.data.metadata import shown_metadata
 
 _e = evidence.c
 _TWINS_SHOWN = 5
@@ -71,12 +72,12 @@ def failures_at(dataset: Dataset, run: Run, test: str, turn_ids: Sequence[int]) 
         return {turn_id: (text, names[intent_id]) for turn_id, text, intent_id in rows}
 
 
-def metadata_of(dataset: Dataset) -> dict[int, dict[str, Any]]:
+def metadata_of(dataset: Dataset) -> dict[int, dict[str, str]]:
     """Gives each labelled turn's metadata by its id. The turn's own values override its dialogue's."""
     query = select(turns.c.id, dialogues.c.meta, turns.c.meta).select_from(turns.join(dialogues))
     query = query.where(turns.c.dataset_id == dataset.id, turns.c.intent_id.is_not(None))
     rows = dataset.store.rows(query.where(func.coalesce(turns.c.meta, dialogues.c.meta).is_not(None)))
-    return {turn_id: (outer or {}) | (own or {}) for turn_id, outer, own in rows}
+    return {turn_id: shown_metadata(outer, own) for turn_id, outer, own in rows}
 
 
 def outcomes(dataset: Dataset, run: Run) -> list[Any]:

@@ -1,28 +1,39 @@
 """Writes the SQL that the two databases spell differently."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, TypeVar
 
-from sqlalchemy import BigInteger, BindParameter, Boolean, ColumnElement, Integer, bindparam, cast
+import numpy as np
+from sqlalchemy import (
+    BigInteger,
+    BindParameter,
+    Boolean,
+    ColumnElement,
+    Integer,
+    Text,
+    bindparam,
+    case,
+    cast,
+    false,
+    func,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from db.backends.base import to_json
 from gisnn.errors import InputError
+from gisnn.text.keys import Ints
+from gisnn.text.searching import forms, written_pattern
 
 T = TypeVar("T")
 MAX_WORDS = 2000
 """This is the most characters in a search. SQLite refuses a pattern of over 50,000 bytes."""
 
 _PRIME = 2**31 - 1
-_USUAL_WIDTH = {
-    chr(code): chr(int(decomposed.split()[1], 16))
-    for code in (0x3000, *range(0xFF01, 0xFFEF))
-    if (decomposed := unicodedata.decomposition(chr(code)))
-}
-"""Maps each full-width or half-width form to the usual character."""
+_FEW_IDS = 2000
+_GLOB_LITERALS = str.maketrans({mark: f"[{mark}]" for mark in "[*?"})
+_STAND_IN = "\x7f"  # for a key that no JSON path can name
 
 
 class _Spelled(FunctionElement):
@@ -73,18 +84,60 @@ def mentions(text: ColumnElement[str], words: str) -> ColumnElement[bool]:
     """
     if len(words) > MAX_WORDS:
         raise InputError("A search may have {most:,} characters, not {count:,}.", most=MAX_WORDS, count=len(words))
-    forms = [_forms(character) for character in words]
+    sets = map(forms, words)
     # GLOB has no escapes. In a set, `]` must come first, `^` must not, and `-` must not lie between two others.
-    glob = (one if len(one) == 1 else f"[{''.join(sorted(one, key=lambda c: (c != ']', -ord(c))))}]" for one in forms)
-    pattern = (f"[{re.escape(one)}]" for one in forms)
-    return _matches(text, f"*{''.join(glob)}*", "".join(pattern))
+    glob = (one if len(one) == 1 else f"[{''.join(sorted(one, key=lambda c: (c != ']', -ord(c))))}]" for one in sets)
+    return _matches(text, f"*{''.join(glob)}*", written_pattern(words))
 
 
-def _forms(character: str) -> str:
-    """Gives the character in each case and width."""
-    usual = _USUAL_WIDTH.get(character, character)
-    cases = {one for one in (usual, usual.lower(), usual.upper()) if len(one) == 1}
-    return "".join(sorted(cases | {other for other, one in _USUAL_WIDTH.items() if one in cases}))
+class _marked(_Spelled):
+    """Takes a place from 0, marks as a byte each for SQLite, and the same as a bit each for PostgreSQL."""
+
+    inherit_cache, type = True, Boolean()
+    sqlite, postgresql = "(substr({1}, {0} + 1, 1) = x'01')", "(get_bit({2}, {0}) = 1)"
+
+
+def among(id: ColumnElement[int], ids: Ints) -> ColumnElement[bool]:
+    """Is true if the id is one of these. Many go as one string of marks, which takes no time to parse or to index."""
+    if len(ids) <= _FEW_IDS:
+        return id.in_(inlined(ids.tolist()))
+    low, high = int(ids.min()), int(ids.max())
+    marks = np.zeros(high - low + 1, np.uint8)
+    marks[ids - low] = 1
+    marked = _marked(id - low, marks.tobytes(), np.packbits(marks, bitorder="little").tobytes())
+    return case((id.between(low, high), marked), else_=false())
+
+
+class _json_value(_Spelled):
+    """Takes a JSON object, a path for SQLite and a key for PostgreSQL."""
+
+    inherit_cache, type = True, Text()
+    sqlite = "json_extract({0}, {1}, '$[0]')"  # Before 3.38, only with two paths does it give a value as JSON.
+    postgresql = "('[' || coalesce(CAST(CAST({0} AS json) -> CAST({2} AS text) AS text), 'null') || ',null]')"
+
+
+def json_value(holder: ColumnElement[Any], key: str) -> ColumnElement[str]:
+    """Gives an object's value for any key, as the JSON text `[VALUE,null]`, in which a missing value is null."""
+    if "\\" in (written := _json_key(key)):
+        holder, key = func.replace(cast(holder, Text), written, _json_key(_STAND_IN)), _STAND_IN
+    return _json_value(holder, f'$."{key}"', key)
+
+
+class _holds_literally(_Spelled):
+    """Takes a text, a GLOB pattern, which is twice as quick as SQLite's `instr`, and the words for PostgreSQL."""
+
+    inherit_cache, type = True, Boolean()
+    sqlite, postgresql = "({0} GLOB {1})", "(strpos({0}, {2}) > 0)"
+
+
+def may_have_key(holder: ColumnElement[Any], key: str) -> ColumnElement[bool]:
+    """Is true of every JSON object that has the key, and of few others. It spares parsing the rest."""
+    written = _json_key(key)[1:]  # A search would stop at every opening quotation mark.
+    return _holds_literally(cast(holder, Text), f"*{written.translate(_GLOB_LITERALS)}*", written)
+
+
+def _json_key(key: str) -> str:
+    return f"{to_json(key)}:"
 
 
 def parts(items: Sequence[T], size: int = 20_000) -> Iterator[Sequence[T]]:

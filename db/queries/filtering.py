@@ -2,23 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, exists, false, func, literal, select, true
+from sqlalchemy import ColumnElement, FromClause, Select, and_, case, exists, false, func, literal, select, true
 
 from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, unknown_intent
 from db.data.imports import brought_by
 from db.fixes.samples import aimed_at, worked_on
 from db.queries import kinds
-from db.queries.expressions import holds_text, inlined, mentions, unindexed
-from db.queries.patterns import matching_turns
+from db.queries.expressions import among, holds_text, inlined, mentions, unindexed
+from db.queries.patterns import matching_turns, sounding_turns
 from db.queries.scans import FIRST, LAST
 from db.queries.slot_errors import annotated, has_error, has_slot, slots_judged
 from db.schema.data import dialogues, intents, turns
 from db.schema.evidence import evidence
 from db.schema.runs import failures, predictions, slices
+from db.search.metadata import has_metadata
+from gisnn.data.metadata import day_of, in_groups
 from gisnn.dialogue import Split
 from gisnn.formats.limits import DIALOGUE_TURNS
 from gisnn.history import MARGIN, misled
@@ -26,12 +28,18 @@ from gisnn.history import MARGIN, misled
 OF_INTENTS = ("labels", "predicted", "before")
 """These are the fields of a filter that hold ids of intents."""
 
+OF_METADATA = ("meta", "meta_range", "meta_missing")
+"""These are the fields of a filter that go by metadata."""
+
 _label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 _other = predictions.alias("other_run")
 _became = func.coalesce(intents.c.merged_intent_id, intents.c.id)
 
 corrected = _label != turns.c.imported_intent_id
 """Is true of a sample whose label is no longer the imported one."""
+
+predicted_shift = _p.shift >= 0.5
+"""Is true where the run finds a shift likelier than not, and null where no user turn comes before."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +60,7 @@ class Filter:
     predicted: tuple[int, ...] = ()
     splits: tuple[Split, ...] = ()
     imports: tuple[int, ...] = ()  # those that brought the turn
+    ids: tuple[int, ...] = ()  # of turns that were chosen one by one
     kinds: tuple[str, ...] = ()  # see `db.queries.kinds.of_kinds`
     history: str | None = None  # what the run did with it, among `db.queries.kinds.HISTORY`
     confidence: tuple[float, float] = (0.0, 1.0)
@@ -59,15 +68,20 @@ class Filter:
     gate: tuple[float, float] = (0.0, 1.0)
     text: str = ""  # in the sample or its history, in any case and width
     regex: bool = False  # whether `text` is a regular expression
+    pinyin: bool = False  # whether `text`, unless it is a regular expression, also finds what sounds the same
+    current_turn: bool = False  # whether `text` must be in the sample itself
     phrase: str = ""  # in the sample itself, exactly
     length: tuple[int, ...] = ()  # a range of characters
     depth: tuple[int, ...] = ()  # a range of history turns
     before: tuple[int, ...] = ()  # the previous user turn's intent
     shift: Literal["yes", "no"] | None = None
+    predicted_shift: Literal["yes", "no"] | None = None  # by the run's own probability, whatever the labels
     topic_shift: Literal["yes", "no"] | None = None  # "no" is a follow-up
     rare: bool = False
     unlike: bool = False  # no training text resembles it
-    meta: tuple[str, ...] = ()  # a key and its value, on the turn or its dialogue
+    meta: tuple[str, ...] = ()  # key, value, key, value… on the turn or else its dialogue
+    meta_range: tuple[str, ...] = ()  # key, low, high…; see `gisnn.data.metadata.is_range`
+    meta_missing: tuple[str, ...] = ()  # keys without a value. Of all that these three say of one key, any may hold
     twins: str | None = None  # among `db.queries.kinds.TWINS`
     failed: str | None = None  # a behavioural test
     area: tuple[float, ...] = ()  # x, y, x, y… of a polygon on the map
@@ -92,6 +106,30 @@ class Filter:
         """Says whether it keeps to the samples in which a run's spans count as right or wrong."""
         return bool(self.slots_judged or self.slot_errors or self.frame)
 
+    @property
+    def meta_values(self) -> list[tuple[str, ...]]:
+        """Gives each (key, value) of `meta`."""
+        return in_groups(self.meta, 2)
+
+    @property
+    def meta_ranges(self) -> list[tuple[str, ...]]:
+        """Gives each (key, low, high) of `meta_range`."""
+        return in_groups(self.meta_range, 3)
+
+    @property
+    def meta_keys(self) -> list[str]:
+        """Gives the metadata keys that it narrows by."""
+        return list(dict.fromkeys([*self.meta[::2], *self.meta_range[::3], *self.meta_missing]))
+
+    def with_meta(
+        self, key: str, values: Iterable[str] = (), ranges: Iterable[Sequence[str]] = (), *, missing: bool = False
+    ) -> "Filter":
+        """Gives this filter with these values and ranges for the key, in place of all that it said of that key."""
+        pairs = [*(one for one in self.meta_values if one[0] != key), *((key, value) for value in values)]
+        triples = [*(one for one in self.meta_ranges if one[0] != key), *((key, *ends) for ends in ranges)]
+        lacking = (*(one for one in self.meta_missing if one != key), *[key] * missing)
+        return replace(self, meta=tuple(chain(*pairs)), meta_range=tuple(chain(*triples)), meta_missing=lacking)
+
     def __repr__(self) -> str:
         """A labelling queue keeps its progress under this text, so adding or moving a field must not change it."""
         return f"Filter({', '.join(f'{field}={value!r}' for field, value in sorted(self.narrowing.items()))})"
@@ -102,6 +140,11 @@ def filter_from(fields: Mapping[str, Any], intent_ids: Sequence[int] = ()) -> Fi
     frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
     frozen |= {name: tuple(dict.fromkeys(intent_ids[at] for at in fields.get(name, ()))) for name in OF_INTENTS}
     return Filter(**frozen)
+
+
+def sharing(key: str, value: str) -> Filter:
+    """Gives the samples that share a value of a metadata key, or for a time its day."""
+    return Filter(meta_range=(key, *[day.isoformat()] * 2)) if (day := day_of(value)) else Filter(meta=(key, value))
 
 
 def intents_named(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
@@ -154,6 +197,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
     outcomes = {"right": ~kinds.wrong, "wrong": kinds.wrong, "unlabelled": _label.is_(None)}
     held_out = turns.c.split != "train"
     rules: dict[str, Callable[[Any], ColumnElement[bool]]] = {  # the cheap ones first
+        "ids": lambda ids: turns.c.id.in_(inlined(list(ids))),
         "splits": turns.c.split.in_,
         "fix": aimed_at,
         "fix_work": worked_on,
@@ -178,22 +222,23 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "area": _inside,
         "before": lambda ids: kinds.before.in_(named(ids)),
         "shift": lambda shift: kinds.shifted if shift == "yes" else ~kinds.shifted,
+        "predicted_shift": lambda shift: predicted_shift if shift == "yes" else ~predicted_shift,
         "topic_shift": lambda shift: topic_shifted(dataset) if shift == "yes" else ~topic_shifted(dataset),
         "annotated": lambda known: annotated if known == "yes" else ~annotated,
         "slots_judged": lambda _: slots_judged(dataset),
         "slots": lambda names: true() if filter.slot_errors else has_slot(names),
         "slot_errors": lambda names: slots_judged(dataset) & has_error(names, filter.slots),
         "frame": frame,
-        "meta": lambda pair: _has_meta(*pair),
+        "metadata": lambda _: has_metadata(dataset, filter.meta_values, filter.meta_ranges, filter.meta_missing),
         "twins": kinds.TWINS.__getitem__,
         "failed": failed,
         "fixed_since": lambda run: held_out & (_label == _p.intent_id) & (_label != answer_of(run)),
         "broken_since": lambda run: held_out & (_label != _p.intent_id) & (_label == answer_of(run)),
         "by_history": lambda _: _rests_on_history(filter.fixed_since or filter.broken_since or 0),
-        "text": lambda text: _said(dataset, text, filter.regex),
+        "text": lambda _: _said(dataset, filter),
         "slice": lambda id: _in_slice(dataset, id),
     }
-    given = filter.narrowing
+    given = filter.narrowing | ({"metadata": True} if filter.meta_keys else {})
     return [rule(given[name]) for name, rule in rules.items() if name in given]
 
 
@@ -225,26 +270,24 @@ def _in_slice(dataset: Dataset, id: int) -> ColumnElement[bool]:
     return and_(true(), *conditions(dataset, filter_from(*stored[0]))) if stored else false()
 
 
-def _said(dataset: Dataset, text: str, regex: bool) -> ColumnElement[bool]:
+def _says(dataset: Dataset, turn: FromClause, filter: Filter) -> ColumnElement[bool]:
+    if filter.regex or filter.pinyin:
+        return among(turn.c.id, (matching_turns if filter.regex else sounding_turns)(dataset, filter.text))
+    return mentions(turn.c.text, filter.text)
+
+
+def _said(dataset: Dataset, filter: Filter) -> ColumnElement[bool]:
     """Finds the turns that say it, and then those that follow each, which is quicker than searching each history."""
+    if filter.current_turn:
+        return _says(dataset, turns, filter)
     said, later = turns.alias("said"), turns.alias("later")
-    found = said.c.id.in_(inlined(matching_turns(dataset, text))) if regex else mentions(said.c.text, text)
     follows = (later.c.dialogue_id == unindexed(said.c.dialogue_id)) & (later.c.position >= said.c.position)
-    following = select(later.c.id).join_from(said, later, follows).where(found)
+    following = select(later.c.id).join_from(said, later, follows).where(_says(dataset, said, filter))
     near = said.c.id.between(FIRST - DIALOGUE_TURNS, LAST) & (unindexed(said.c.dataset_id) == dataset.id)
     # Only in a dialogue that a later import extended can a sample's history lie further back than that.
     extended = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, dialogues.c.extended.is_not(None))
     far = said.c.dialogue_id.in_(extended)
     return unindexed(turns.c.id).in_(following.where(near).union_all(following.where(far)))
-
-
-def _has_meta(key: str, value: str) -> ColumnElement[bool]:
-    if '"' in key or "\\" in key:  # no JSON path can name it
-        return false()
-    spellings = [value, {"true": "1", "false": "0"}.get(value, value)]  # SQLite reads a JSON boolean as a number
-    of_dialogue = select(dialogues.c.meta[key].as_string()).where(dialogues.c.id == turns.c.dialogue_id)
-    found = func.coalesce(turns.c.meta[key].as_string(), of_dialogue.correlate(turns).scalar_subquery())
-    return cast(found, Text).in_(spellings)
 
 
 def _inside(area: tuple[float, ...]) -> ColumnElement[bool]:

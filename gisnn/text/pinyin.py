@@ -12,7 +12,7 @@ from gisnn.text.keys import Ints, chain, distinct, find
 from gisnn.text.tokens import MAX_CHARACTERS, Tokens, code_points
 
 # Everyday words whose heteronym pypinyin misreads. Its own override table is process-wide, so it is left alone.
-_OVERRIDE = {
+MISREAD = {
     "还款": "huán kuǎn",
     "还贷": "huán dài",
     "还花呗": "huán huā bei",
@@ -25,7 +25,7 @@ _OVERRIDE = {
     "銀行": "yín háng",
     "音樂": "yīn yuè",
 }
-_OVERRIDE_WORD = re.compile("|".join(_OVERRIDE))
+_MISREAD_WORD = re.compile("|".join(MISREAD))
 
 
 def readings(text: str) -> list[str]:
@@ -37,8 +37,8 @@ def readings(text: str) -> list[str]:
     for word in seg.cut(text):
         said = PHRASES_DICT.get(word)
         result += [options[0] for options in said] if said else [usual_reading(ord(character)) for character in word]
-    for match in _OVERRIDE_WORD.finditer(text):
-        result[match.start() : match.end()] = _OVERRIDE[match[0]].split()
+    for match in _MISREAD_WORD.finditer(text):
+        result[match.start() : match.end()] = MISREAD[match[0]].split()
     return result
 
 
@@ -78,7 +78,7 @@ def _sound_keys(reading: str) -> tuple[int, ...]:
 @cache
 def _heteronym_pairs() -> Ints:
     """Gives two neighbouring characters from each phrase in which a character loses its usual syllable."""
-    phrases = {**PHRASES_DICT, **{word: [[r] for r in said.split()] for word, said in _OVERRIDE.items()}}
+    phrases = {**PHRASES_DICT, **{word: [[r] for r in said.split()] for word, said in MISREAD.items()}}
     usual = {character: usual_reading(ord(character)) for character in set("".join(phrases))}
     pairs = [
         phrase[max(at - 1, 0) :][:2]

@@ -235,10 +235,10 @@ def test_a_filter_is_put_in_words():
     assert list(describe(fields, names).values()) == [
         "Characters: 65+",
         "History turns: 0",
-        "city = 上海",
         "Label: Phone / (no such intent)",
         "A slice that has been deleted",
         "Import 5: log.csv / Import 6: no samples",
+        "city = 上海",
     ]
 
 

@@ -1,11 +1,9 @@
 """Shows, searches and edits a dataset's name lists, and shows the names that its labelled spans give."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from db.data import lexicons
@@ -19,13 +17,10 @@ from gisnn.errors import InputError
 from gisnn.formats.limits import NAME_CHARACTERS
 from gisnn.messages import Message
 from gisnn.recipes import RECIPES
+from gisnn.text.searching import has_pinyin, sound_pattern, written_pattern
 from workflows.data.transfer import read_lexicon
 
 _NOT_IN_A_NAME = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_MAX_PINYIN_LETTERS = 60
-_MAX_SYLLABLE_CUTS = 8  # "xian" is one syllable or two, and a long search can be cut in very many ways
-_MIN_PHRASES = 4  # that a second reading of a character must occur in, or rare ones would fill the results
-_COMMON_CHARACTERS = range(0x4E00, 0xA000)
 
 
 @dataclass(frozen=True)
@@ -180,39 +175,5 @@ def _matching(names: list[str], search: str) -> list[str]:
         raise InputError(
             "A search may have {most:,} characters, not {count:,}.", most=NAME_CHARACTERS, count=len(search)
         )
-    usual = unicodedata.normalize("NFKC", search)  # An input method may have typed full-width letters.
-    patterns = [f"(?i:{re.escape(text)})" for text in {search, usual}]
-    letters = usual.lower().replace("ü", "v")
-    if len(letters) <= _MAX_PINYIN_LETTERS and re.fullmatch("[a-z' ]+", letters):
-        patterns += ["".join(_characters_by_syllable()[one] for one in cut) for cut in _cuts(letters) if cut]
-    return list(filter(re.compile("|".join(patterns)).search, names))
-
-
-def _cuts(letters: str) -> Sequence[tuple[str, ...]]:
-    """Gives the ways to cut pinyin into whole syllables, those with the fewest first. A space or ' always cuts."""
-    syllables = _characters_by_syllable()
-    cuts: list[list[tuple[str, ...]]] = [[()]]  # of each beginning of the letters
-    for end, letter in enumerate(letters, 1):
-        ends = [(start, letters[start:end]) for start in range(end) if letters[start:end] in syllables]
-        longer = [(*cut, syllable) for start, syllable in ends for cut in cuts[start]]
-        cuts.append(cuts[-1] if letter in "' " else sorted(longer, key=len)[:_MAX_SYLLABLE_CUTS])
-    return cuts[-1]
-
-
-@cache
-def _characters_by_syllable() -> dict[str, str]:
-    """Gives, for each toneless syllable, a pattern for the characters that are commonly read so."""
-    from pypinyin.constants import PHRASES_DICT
-
-    from gisnn.text.pinyin import spelling, usual_reading
-
-    in_phrases = Counter(
-        (character, options[0])
-        for phrase, said in PHRASES_DICT.items()
-        for character, options in zip(phrase, said, strict=False)
-    )
-    readings = [pair for pair, count in in_phrases.items() if count >= _MIN_PHRASES]
-    characters: dict[str, set[str]] = defaultdict(set)
-    for character, reading in [*readings, *((chr(code), usual_reading(code)) for code in _COMMON_CHARACTERS)]:
-        characters[spelling(reading)[0]].add(character)
-    return {syllable: f"[{''.join(own)}]" for syllable, own in characters.items() if re.search("[aeiouv]", syllable)}
+    pattern = sound_pattern(search) if has_pinyin(search) else written_pattern(search)
+    return list(filter(re.compile(pattern).search, names))

@@ -9,14 +9,15 @@ from urllib.parse import parse_qs, urlencode
 import streamlit as st
 
 from db.data.datasets import intent_ids
-from db.queries.filtering import Filter
+from db.queries.filtering import OF_METADATA, Filter
 from db.queries.kinds import HISTORY, TWINS
 from db.queries.slot_errors import SLOT_ERRORS
 from db.queries.spans import slot_names
-from drawing.filters import annotated_titles, describe, shift_titles, topic_shift_titles
+from drawing.filters import OF_KEY, annotated_titles, describe, shift_titles, topic_shift_titles
 from drawing.language import _, pgettext
 from drawing.templating import render
 from drawing.terms import kind_choices, slot_error_titles, split_titles, test_titles
+from gisnn.data.metadata import in_groups, is_range
 from gisnn.dialogue import SPLITS
 from pages.views import address
 from pages.views.markup import picker
@@ -27,7 +28,7 @@ PLACE = ("page", "dialogue", "turn")
 
 _BY_NAME = {"label": "label_id", "predicted": "predicted_id", "before": "before_id"}
 _RENAMED = _BY_NAME | {"labels": "label_id", "splits": "split", "kinds": "kind", "topics": "topic"}
-_RENAMED |= {"imports": "import", "slots": "slot", "slot_errors": "slot_error"}
+_RENAMED |= {"ids": "id", "imports": "import", "slots": "slot", "slot_errors": "slot_error"}
 _RENAMED["labelled"] = "labelled_only"  # on the Label page, `labelled` is the box "Labelled too"
 NAMES = {field: _RENAMED.get(field, field) for field in asdict(Filter())}
 """This gives each field's name in the address."""
@@ -37,6 +38,7 @@ ALL = (*NAMES.values(), *PLACE)
 
 _OUTCOMES = ("wrong", "right", "unlabelled")
 _SWITCHES = [field for field in NAMES if getattr(Filter, field) is False]
+_OF_TEXT = ("regex", "pinyin", "current_turn")
 _IN_VIEW = ("outcome", "text", "regex", "labels", "predicted")
 _MAX_CORNERS = 40
 _NO_INTENT = 0  # no intent has this id
@@ -46,8 +48,10 @@ def in_address(context: Context) -> Filter:
     """Reads the filter. A malformed part is left out, but one that names something deleted matches nothing."""
     _names_to_ids(context)
     given = st.query_params
-    area, meta = _numbers("area", float), given.get_all("meta")
+    area, meta, ranges = _numbers("area", float), given.get_all("meta"), given.get_all("meta_range")
+    are_ranges = not len(ranges) % 3 and all(is_range(*ends) for _key, *ends in in_groups(ranges, 3))
     switches: dict[str, Any] = {field: given.get(NAMES[field]) == "True" for field in _SWITCHES}
+    switches["pinyin"] &= not switches["regex"]
     return Filter(
         slice=address.number("slice"),
         outcome=address.one("outcome", _OUTCOMES),
@@ -56,6 +60,7 @@ def in_address(context: Context) -> Filter:
         predicted=address.numbers("predicted_id"),
         splits=tuple(address.many("split", SPLITS)),
         imports=address.numbers("import"),
+        ids=address.numbers("id"),
         kinds=tuple(address.many("kind", kind_choices())),
         history=address.one("history", HISTORY),
         confidence=address.span("confidence"),
@@ -67,7 +72,10 @@ def in_address(context: Context) -> Filter:
         before=address.numbers("before_id"),
         shift=address.one("shift", ("yes", "no")),
         topic_shift=address.one("topic_shift", ("yes", "no")),
-        meta=tuple(meta) if len(meta) == 2 else (),
+        predicted_shift=address.one("predicted_shift", ("yes", "no")),
+        meta=() if len(meta) % 2 else tuple(meta),
+        meta_range=tuple(ranges) if are_ranges else (),
+        meta_missing=tuple(dict.fromkeys(given.get_all("meta_missing"))),
         twins=address.one("twins", TWINS),
         failed=address.one("failed", test_titles()),
         area=area if len(area) in range(6, 2 * _MAX_CORNERS + 1, 2) else (),
@@ -137,13 +145,21 @@ def go_to(query: str, fields: Collection[str] = NAMES, *dropped: str) -> None:
     _replace([*(NAMES[field] for field in fields), *PLACE, *dropped], parse_qs(query, keep_blank_values=True))
 
 
+def set_metadata(filter: Filter) -> None:
+    """Puts in the address what this filter says of metadata, and keeps the rest."""
+    go_to(encoded(Filter(**{field: getattr(filter, field) for field in OF_METADATA})), OF_METADATA)
+
+
 def chips(
     context: Context, filter: Filter, *, besides: Collection[str] = (), fixed: bool = False, key: str = "narrowing"
 ) -> None:
     """Shows what narrows the samples. Unless `fixed`, each part has a cross that takes it off."""
 
     def drop(field: str) -> None:
-        go_to("", NAMES.keys() & {field})
+        if field.startswith(OF_KEY):
+            set_metadata(filter.with_meta(field.removeprefix(OF_KEY)))
+        else:
+            go_to("", NAMES.keys() & {field, *(_OF_TEXT if field == "text" else ())})
 
     if shown := {field: value for field, value in filter.narrowing.items() if field not in besides}:
         picker(render("samples/filter", parts=describe(shown, context.names), fixed=fixed), drop, key=key)

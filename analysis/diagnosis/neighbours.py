@@ -83,12 +83,14 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix, meanings:
         context = safe_sparse_dot(previous[part], earlier, dense_output=True)
         context += 1 - _HISTORY_SHARE
         alike *= context
-        parts.append((*_top(alike, known, _VOTERS), *_top(alike[:, :trained], known, _SHOWN), familiarity))
+        parts.append(
+            (*top_likenesses(alike, known, _VOTERS), *top_likenesses(alike[:, :trained], known, _SHOWN), familiarity)
+        )
     joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
     return Neighbours(Nearest(*joined[:2]), Nearest(*joined[2:4]), joined[4])
 
 
-def _top(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
+def top_likenesses(alike: Floats, rows: Ints, count: int) -> tuple[Ints, Floats]:
     """Gives each line's largest values. To save time, only the groups of columns with the largest maxima are sorted."""
     lines, width = alike.shape
     groups = width // _GROUP

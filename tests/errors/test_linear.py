@@ -62,6 +62,6 @@ def test_a_sample_gets_no_vote_from_its_own_label(corpus, split):
 @given(st.integers(0, 700), st.integers(1, 30))
 def test_the_nearest_are_those_of_a_full_sort(width, count):
     alike = np.random.default_rng(width).random((3, width), np.float32).round(2)
-    rows, likeness = neighbours._top(alike, np.arange(width), count)
+    rows, likeness = neighbours.top_likenesses(alike, np.arange(width), count)
     assert np.array_equal(likeness, -np.sort(-alike)[:, :count])
     assert np.array_equal(np.take_along_axis(alike, rows, 1), likeness)

@@ -1,0 +1,1 @@
+"""Groups the samples that fit no intent."""

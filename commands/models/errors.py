@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from commands.filtering import Meta, MetaMissing, MetaRange, by_metadata
 from commands.options import Commands, Device, Json, RunId
 from commands.printing import print_json, print_table, remark, showing_progress, write_file
 from db.causes.reasons import Why, why
@@ -38,12 +39,19 @@ def errors(
     json: Json = False,
     again: Again = False,
     table_4: Table4 = False,
+    meta: Meta = None,
+    meta_range: MetaRange = None,
+    meta_missing: MetaMissing = None,
     run: RunId = None,
     device: Device = None,
 ) -> None:
     """List the errors with the evidence for their causes, and rank the causes. Analyses the run if need be."""
+    scope = by_metadata(dataset, Filter(), meta, meta_range, meta_missing)
     chosen = analysed_run(dataset, run, device, again=again, table_4=table_4)
     found = samples.wrong_or_of_a_kind(dataset, chosen) if json else samples.find(dataset, chosen, Filter("wrong"))
+    if scope.narrowing:
+        within = set(samples.listed_ids(dataset, chosen, scope, "file"))
+        found = [one for one in found if one.turn_id in within]
     told = why(dataset, chosen, found)
     found = [one for one in found if one.turn_id in told]
     if json:
@@ -55,7 +63,7 @@ def errors(
         kinds, text = ", ".join(one.causes), shortened(one.text)
         rows.append([one.dialogue, one.turn, one.split, one.label, one.predicted, kinds, text, reasons])
     print_table(["dialogue", "turn", "split", "label", "predicted", "kinds", "text", "evidence"], rows, ragged=True)
-    _print_causes(dataset, chosen)
+    _print_causes(dataset, chosen, scope)
     if unjudged := lag_of(dataset, chosen).unjudged:
         remark(f"Training samples outside the analysis, which count as neither right nor wrong: {unjudged:,}.")
 
@@ -79,9 +87,9 @@ def _line(error: Error, told: Why) -> dict[str, object]:
     }
 
 
-def _print_causes(dataset: Dataset, run: Run) -> None:
+def _print_causes(dataset: Dataset, run: Run, scope: Filter) -> None:
     """Prints each cause's share among errors beside its share among right answers, and the unexplained by pattern."""
-    whole, causes = counts.by_cause(dataset, run, Filter())
+    whole, causes = counts.by_cause(dataset, run, scope)
     rows = []
     for name, one in causes.items():
         shares = one.wrong / max(whole.wrong, 1), (one.samples - one.wrong) / max(whole.samples - whole.wrong, 1)
@@ -89,7 +97,7 @@ def _print_causes(dataset: Dataset, run: Run) -> None:
     print()
     header = ["cause, in all splits", "samples", "wrong", "accuracy lost", "share of errors", "share of right answers"]
     print_table(header, [row for row in rows if row[1]])
-    if groups := patterns(dataset, run, Filter()):
+    if groups := patterns(dataset, run, scope):
         names = intent_names(dataset)
         print()
         print_table(

@@ -26,6 +26,7 @@ MAX_OFFERED = 300
 MAX_GROUPS = 100
 _FEW = 30  # So few numbers are names, as versions are, and a month of days is shown by day.
 _RANGES = 10
+_LONGEST_OFFERED = 200
 _LAST_DAY = date.max.toordinal()
 _MOSTLY = 0.9  # the share of rows that must have days or numbers; the others may say "unknown"
 
@@ -49,7 +50,7 @@ class Group:
 @dataclass(frozen=True)
 class Grouping:
     groups: tuple[Group, ...]
-    others: ErrorCount  # the samples of the groups beyond `MAX_GROUPS`
+    others: ErrorCount  # the samples of the groups that are left out
     other_groups: int
     period: Period | None  # None unless the values are days
 
@@ -66,7 +67,8 @@ def offer_of(dataset: Dataset, key: str) -> Offer:
     top = np.argpartition(-sizes, min(MAX_OFFERED, len(sizes) - 1))[:MAX_OFFERED] if len(sizes) else sizes
     top = top[sizes[top] > 0]
     ranked = sorted(zip(-sizes[top], found.texts.take(top).to_pylist(), strict=True))
-    offer = Offer("values", tuple(text for _size, text in ranked), int(np.count_nonzero(sizes)), ())
+    listed = tuple(text for _size, text in ranked if len(text) <= _LONGEST_OFFERED)
+    offer = Offer("values", listed, int(np.count_nonzero(sizes)), ())
     if sizes[~np.isnan(found.days)].sum() > _MOSTLY * sizes.sum():
         ends = np.nanmin(found.days), np.nanmax(found.days)
         return replace(offer, scale="days", ends=tuple(date.fromordinal(int(end)) for end in ends))
@@ -77,10 +79,13 @@ def offer_of(dataset: Dataset, key: str) -> Offer:
 
 
 @remembered
-def grouping(dataset: Dataset, run: Run, scope: Filter, key: str, period: Period | None = None) -> Grouping:
+def grouping(
+    dataset: Dataset, run: Run, scope: Filter, key: str, period: Period | None = None, *, most: int | None = MAX_GROUPS
+) -> Grouping:
     """Counts the scope's scored samples by the key: days by period, many numbers by range, and the rest by value.
 
-    Every sample is in one group. Without a `period`, days take the shortest that gives few enough groups.
+    Every sample is in one group. Without a `period`, days take the shortest that gives few enough groups. Where there
+    are over `most` groups, it gives the latest days or the commonest values.
     """
     found, scale = values_of(dataset, key), offer_of(dataset, key).scale
     turn_ids, dialogue_ids, wrong = _outcomes(dataset, run, replace(scope, scored=True))
@@ -99,9 +104,9 @@ def grouping(dataset: Dataset, run: Run, scope: Filter, key: str, period: Period
         Group(Filter(meta_range=(key, *pair)), counted)
         for pair, counted in zip(ends, _counted(places, wrong[ranged], len(ends)), strict=True)
         if counted.samples
-    ][-MAX_GROUPS:]
+    ][-(most or 0) :]
     named = ~ranged & (codes != ABSENT)
-    by_value, distinct = _by_value(found, codes[named], wrong[named], MAX_GROUPS - len(groups))
+    by_value, distinct = _by_value(found, codes[named], wrong[named], most and most - len(groups))
     left = len(np.flatnonzero(np.bincount(places))) + distinct - len(groups := groups + by_value)
     if (lacking := wrong[codes == ABSENT]).size:
         groups.append(Group(Filter(meta_missing=(key,)), ErrorCount(len(lacking), int(lacking.sum()))))
@@ -123,7 +128,7 @@ def _counted(places: Ints, wrong: Ints, size: int) -> list[ErrorCount]:
     return list(map(ErrorCount, sizes.tolist(), errors.tolist()))
 
 
-def _by_value(found: KeyValues, codes: Ints, wrong: Ints, most: int) -> tuple[list[Group], int]:
+def _by_value(found: KeyValues, codes: Ints, wrong: Ints, most: int | None) -> tuple[list[Group], int]:
     """Gives the groups of the `most` commonest values, and the number of all the values."""
     sizes = np.bincount(codes)
     used = np.flatnonzero(sizes)

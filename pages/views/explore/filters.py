@@ -13,13 +13,16 @@ from db.queries.filtering import OF_METADATA, Filter
 from db.queries.kinds import HISTORY, TWINS
 from db.queries.slot_errors import SLOT_ERRORS
 from db.queries.spans import slot_names
+from db.search.survey import Texts, texts_of
 from drawing.filters import OF_KEY, annotated_titles, describe, shift_titles, topic_shift_titles
 from drawing.language import _, pgettext
 from drawing.templating import render
 from drawing.terms import kind_choices, slot_error_titles, split_titles, test_titles
 from gisnn.data.metadata import in_groups, is_range
 from gisnn.dialogue import SPLITS
+from gisnn.text.searching import MAX_SOUNDED, has_pinyin
 from pages.views import address
+from pages.views.explore.metadata import metadata_menu
 from pages.views.markup import picker
 from pages.views.session import Context
 
@@ -39,7 +42,7 @@ ALL = (*NAMES.values(), *PLACE)
 _OUTCOMES = ("wrong", "right", "unlabelled")
 _SWITCHES = [field for field in NAMES if getattr(Filter, field) is False]
 _OF_TEXT = ("regex", "pinyin", "current_turn")
-_IN_VIEW = ("outcome", "text", "regex", "labels", "predicted")
+_IN_VIEW = ("outcome", "text", *_OF_TEXT, "labels", "predicted")
 _MAX_CORNERS = 40
 _NO_INTENT = 0  # no intent has this id
 
@@ -166,25 +169,53 @@ def chips(
 
 
 def controls(context: Context) -> Filter:
-    now = in_address(context)
+    now, texts = in_address(context), texts_of(context.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
         outcomes = {"all": _("All"), "wrong": _("Wrong"), "right": _("Right"), "unlabelled": _("Unlabelled")}
         address.switch("outcome", _("Outcome"), outcomes, clears=PLACE)
-        st.text_input(
-            _("Text"),
-            placeholder=_("Search by regular expression") if now.regex else _("Search the text"),
-            icon=":material/search:",
-            label_visibility="collapsed",
-            **_bound("text", now.text),
-        )
+        _search_box(now, texts)
         st.toggle(_("Regex"), **_bound("regex", now.regex))
         _intent_choices(context, "labels", _("Label"), now.labels)
         _intent_choices(context, "predicted", _("Prediction"), now.predicted)
         with st.popover(_("More"), icon=":material/tune:", key="more"):
             _more_controls(context, now)
-    with st.container():  # It is always there, so that what follows keeps its place.
+        metadata_menu(context.dataset, now, set_metadata)
+    # It is always there, so that what follows keeps its place.
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _search_switches(now, texts)
         chips(context, now, besides=_IN_VIEW)
     return now
+
+
+def _search_box(now: Filter, texts: Texts) -> None:
+    """Draws the box. Pinyin is switched on for a search that is typed in pinyin, and off again for the next."""
+    sounded, bound = texts.chinese and not now.regex, _bound("text", now.text)
+
+    def changed() -> None:
+        bound["on_change"]()
+        if sounded:
+            typed = st.session_state[bound["key"]].strip()
+            stays = now.pinyin and not has_pinyin(now.text) and 0 < len(typed) <= MAX_SOUNDED
+            address.put("pinyin", stays or has_pinyin(typed), False)
+
+    usual = _("Search the text or its pinyin") if sounded else _("Search the text")
+    st.text_input(
+        _("Text"),
+        placeholder=_("Search by regular expression") if now.regex else usual,
+        icon=":material/search:",
+        label_visibility="collapsed",
+        key=bound["key"],
+        on_change=changed,
+    )
+
+
+def _search_switches(now: Filter, texts: Texts) -> None:
+    """Draws the ways to narrow or widen a search, once there is one."""
+    if now.current_turn or (now.text and texts.history):
+        st.toggle(_("Current turn only"), **_bound("current_turn", now.current_turn))
+    if now.pinyin or (now.text and texts.chinese and not now.regex and len(now.text) <= MAX_SOUNDED):
+        meaning = _("Also finds Chinese with the same syllables, in any tones: zhoujielun or 周杰伦 finds 周杰轮.")
+        st.toggle(_("By pinyin"), help=meaning, **_bound("pinyin", now.pinyin))
 
 
 def _more_controls(context: Context, now: Filter) -> None:

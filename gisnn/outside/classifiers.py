@@ -12,7 +12,7 @@ from gisnn.outside.answers import Answer, answer_from
 from gisnn.outside.model import ModelError, Question, joined
 from gisnn.outside.origin import Origin
 from gisnn.pretrained.files import pin_of
-from gisnn.pretrained.loading import FAULTS, load_folder
+from gisnn.pretrained.loading import FAULTS, cause_of, load_folder
 
 _TOGETHER = 32
 
@@ -68,7 +68,7 @@ class Classifier:
         return (logits.sigmoid() if apart else logits.softmax(-1)).tolist()
 
     def _unusable(self, cause: Exception | Message) -> ModelError:
-        said = cause if isinstance(cause, Message) else (str(cause).strip() or "?").splitlines()[0]
+        said = cause if isinstance(cause, Message) else cause_of(cause)
         return ModelError(
             "{model} is not a classifier that can be used: {cause}", model=self._origin.address, cause=said
         )

@@ -6,10 +6,16 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
+from gisnn.errors import InputError
 from gisnn.pretrained.files import require_extra
 
 FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError)
 """These are what a damaged or unsuitable folder makes the libraries raise."""
+
+
+def cause_of(fault: Exception) -> str:
+    """Gives one line that says what a fault was. Our own stays a message that can be translated."""
+    return fault.message if isinstance(fault, InputError) else (str(fault).strip() or "?").splitlines()[0]
 
 
 def load_folder(folder: Path, kind: str = "AutoModel", **options: Any) -> tuple[Any, Any, list[str]]:
@@ -28,4 +34,8 @@ def load_folder(folder: Path, kind: str = "AutoModel", **options: Any) -> tuple[
             )
         except StrictDataclassError as error:  # a setting of the wrong type in config.json
             raise ValueError(" ".join(str(error).split())) from error
-    return model, transformers.AutoTokenizer.from_pretrained(folder, **safely), list(report["missing_keys"])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+    pieces = getattr(getattr(tokenizer, "backend_tokenizer", None), "model", None)
+    if pieces and (unknown := getattr(pieces, "unk_token", None)) and pieces.token_to_id(unknown) is None:
+        raise InputError("its vocabulary is damaged. Copy or download it again.")
+    return model, tokenizer, list(report["missing_keys"])

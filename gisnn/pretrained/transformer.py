@@ -18,7 +18,7 @@ from gisnn.inference.batching import tensors
 from gisnn.inference.devices import choose_device, enough_memory, has_bfloat16, mixed_precision
 from gisnn.networks.layers import Dropout
 from gisnn.pretrained.files import POOLING, Pin, pin_of
-from gisnn.pretrained.loading import FAULTS, load_folder
+from gisnn.pretrained.loading import FAULTS, cause_of, load_folder
 from gisnn.pretrained.pieces import Pieces, packed
 from gisnn.pretrained.vectors import Pretrained
 from gisnn.text.keys import Floats, spans
@@ -47,9 +47,8 @@ class Transformer(nn.Module):
             self.eval().requires_grad_(False)
             self._check_packing()
         except FAULTS as error:
-            cause = error.message if isinstance(error, InputError) else (str(error).strip() or "?").splitlines()[0]
             raise InputError(
-                "{name} is not an encoder that can be used: {cause}", name=pin.name, cause=cause
+                "{name} is not an encoder that can be used: {cause}", name=pin.name, cause=cause_of(error)
             ) from error
         if has_bfloat16(device):
             for module in self.modules():

@@ -119,6 +119,7 @@ def _bring_code(folder):
         (lambda at: (at / "config.json").write_text("[]"), "not a text encoder's"),
         (lambda at: (at / "tokenizer.json").unlink(), "neither a tokenizer.json"),
         (lambda at: (at / "tokenizer.json").write_text("{}"), ""),
+        (lambda at: (at / "tokenizer.json").rename(at / "vocab.txt").write_text(""), "vocabulary is damaged"),
         (lambda at: _edit_config(at, num_hidden_layers=2), "weights are missing"),
         (lambda at: _edit_config(at, num_hidden_layers="two"), "num_hidden_layers"),
         (lambda at: _edit_config(at, is_decoder=True), "packed turns"),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +18,10 @@ from gisnn.text.vocabulary import tfidf
 MAX_COMPARED = 30_000
 """Neighbours are sought among this many labelled samples, drawn at random where there are more."""
 
+HISTORY_SHARE = 0.3
+"""The previous turns decide this share of the likeness of two samples."""
+
 _VOTERS, _SHOWN = 30, 4
-_HISTORY_SHARE = 0.3
 _RARE_BELOW = 2
 _CELLS_TOGETHER = 1_000_000  # likenesses, which then stay in the processor's cache
 _GROUP = 12
@@ -46,8 +49,13 @@ def plain(text: str) -> str:
 
 
 def text_vectors(corpus: Corpus) -> sparse.csr_matrix:
-    """Gives a unit TF-IDF vector for each of `corpus.texts` without its punctuation, then one for no text at all."""
-    words = [_MARKS.sub(" ", text).strip() or text for text in corpus.texts]
+    """Gives the `word_vectors` of `corpus.texts`."""
+    return word_vectors(corpus.texts)
+
+
+def word_vectors(texts: Sequence[str]) -> sparse.csr_matrix:
+    """Gives a unit TF-IDF vector for each text without its punctuation, then one for no text at all."""
+    words = [_MARKS.sub(" ", text).strip() or text for text in texts]
     return tfidf([*words, "\0"], ("tokens", "triples", "letters"))
 
 
@@ -62,7 +70,7 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix, meanings:
     trained, untested = np.searchsorted(corpus.split[known], [TRAIN + 1, TEST])
     before = np.where(corpus.previous >= 0, corpus.text[corpus.previous], len(corpus.texts))
     said, earlier = (vectors[texts[known]].T.tocsr() for texts in (corpus.text, before))
-    own, previous = vectors[corpus.text[rows]], _HISTORY_SHARE * vectors[before[rows]]
+    own, previous = vectors[corpus.text[rows]], HISTORY_SHARE * vectors[before[rows]]
     order = np.argsort(corpus.dialogue[known], kind="stable")
     first, last = np.searchsorted(corpus.dialogue[known][order], corpus.dialogue[rows] + [[0], [1]])
     others = None if meanings is None else meanings[corpus.text[known]]
@@ -81,7 +89,7 @@ def neighbours(corpus: Corpus, rows: Ints, vectors: sparse.csr_matrix, meanings:
             blend(alike, meanings[corpus.text[rows[part]]], others)
             rule_out(alike, part)
         context = safe_sparse_dot(previous[part], earlier, dense_output=True)
-        context += 1 - _HISTORY_SHARE
+        context += 1 - HISTORY_SHARE
         alike *= context
         parts.append(
             (*top_likenesses(alike, known, _VOTERS), *top_likenesses(alike[:, :trained], known, _SHOWN), familiarity)

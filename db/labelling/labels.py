@@ -78,7 +78,7 @@ def _independent(entry: FromClause) -> ColumnElement[bool]:
     return (entry.c.source == "import") | entry.c.basis.is_not_distinct_from("blind") | first
 
 
-def _today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
+def today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
     """Follows a merge. The log cannot be rewritten, so it keeps the ids of intents that have been merged away."""
     given = intents.alias()
     merged = select(given.c.merged_intent_id).where(given.c.id == intent_id).correlate_except(given)
@@ -87,8 +87,8 @@ def _today(intent_id: ColumnElement[int]) -> ColumnElement[int]:
 
 stands = standing(labels)
 annotator_name = named(labels.c.annotator)
-stated_intent_id = _today(labels.c.intent_id)
-suggested_intent_id = _today(labels.c.suggested_intent_id)
+stated_intent_id = today(labels.c.intent_id)
+suggested_intent_id = today(labels.c.suggested_intent_id)
 
 _own = labels.alias("own")
 last_entry = select(func.coalesce(func.max(_own.c.id), 0)).where(_own.c.turn_id == turns.c.id).scalar_subquery()
@@ -167,7 +167,7 @@ def append(
         raise InputError("Only a user's turn in this dataset can have an intent.")
     ids = intent_ids_in(connection, dataset_id)
     if intent not in ids and not new_intent:
-        raise _no_such_intent(intent, names_in(connection, dataset_id).values())
+        raise no_such_intent(intent, names_in(connection, dataset_id).values())
     if seen is not None:
         _require_unchanged(connection, turn_ids, ids.get(intent), annotator, seen)
     if intent not in ids:
@@ -186,7 +186,7 @@ def append(
     return added
 
 
-def _no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
+def no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
     folded = {known.casefold(): known for known in names}
     longer = [known for known in folded if known.startswith(name.casefold())]
     if near := longer or get_close_matches(name.casefold(), folded, n=1):
@@ -240,14 +240,14 @@ def take_back(connection: Connection, dataset_id: int, label_ids: Collection[int
 
 def log(dataset: Dataset, turn_id: int | None = None) -> list[Entry]:
     """Gives the log entries of one turn or of the whole dataset, oldest first."""
-    today, suggested, given = intents.alias(), intents.alias(), intents.alias()
-    given_as = case((given.c.id != today.c.id, given.c.name))
+    stated, suggested, given = intents.alias(), intents.alias(), intents.alias()
+    given_as = case((given.c.id != stated.c.id, given.c.name))
     query = (
-        select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], today.c.name, labels.c.undoes, stands)
+        select(labels.c.id, dialogues.c.name, *turns.c["position", "text"], stated.c.name, labels.c.undoes, stands)
         .add_columns(labels.c.source, annotator_name, suggested.c.name, labels.c.basis, given_as, labels.c.created_at)
         .select_from(labels.join(turns).join(dialogues))
         .outerjoin(given, given.c.id == labels.c.intent_id)
-        .outerjoin(today, today.c.id == stated_intent_id)
+        .outerjoin(stated, stated.c.id == stated_intent_id)
         .outerjoin(suggested, suggested.c.id == suggested_intent_id)
         .where(turns.c.dataset_id == dataset.id)
         .order_by(labels.c.id)
@@ -259,7 +259,7 @@ _peer = labels.alias("peer")
 _votes = select(func.count()).where(
     _peer.c.turn_id == labels.c.turn_id,
     _peer.c.basis == "blind",
-    _today(_peer.c.intent_id) == stated_intent_id,
+    today(_peer.c.intent_id) == stated_intent_id,
     says(_peer),
 )
 _blind = labels.c.basis.is_not_distinct_from("blind")

@@ -1,0 +1,1 @@
+from tests.labelling.conftest import bare  # noqa: F401

@@ -28,9 +28,7 @@ def evaluate(
     json: Json = False,
     split: Annotated[Split, Option(help="The split to score.")] = "test",
     by: Annotated[str | None, Option(metavar="KEY", help="Also score each value of this metadata key.")] = None,
-    period: Annotated[
-        Period | None, Option(help="With --by, what dates are grouped into. Default: by their span.")
-    ] = None,
+    period: Annotated[Period | None, Option(help="How --by groups dates. Default: by their span.")] = None,
     run: RunId = None,
     device: Device = None,
 ) -> None:

@@ -17,6 +17,7 @@ from drawing.language import _, pgettext
 from pages.views import session
 from pages.views.errors import causes, checks, context, review, scores
 from pages.views.errors.map import sample_map
+from pages.views.errors.metadata import metadata_view
 from pages.views.errors.selection import Selection, View
 from pages.views.explore import filters
 from pages.views.markup import notice
@@ -48,7 +49,7 @@ def tabs_for(dataset: Dataset, run: Run) -> list[Tab]:
         Tab(pgettext("tab", "Context"), _context_views(run, offered=has_history(dataset, run))),
         Tab(labels.title, {"labels": labels}),
         Tab(_("Intents"), _intent_views(run)),
-        Tab(_("Slices"), _slice_views(run)),
+        Tab(_("Slices"), _slice_views(dataset, run)),
     ]
 
 
@@ -87,10 +88,11 @@ def _intent_views(run: Run) -> dict[str, View]:
     }
 
 
-def _slice_views(run: Run) -> dict[str, View]:
+def _slice_views(dataset: Dataset, run: Run) -> dict[str, View]:
     can = run.capabilities
     return {
         "slices": View(_("Weak and saved"), checks.slices, ("outcome", "slice", *WEAK_FIELDS), "all"),
+        "metadata": metadata_view(dataset),
         "confidence": View(
             _("Confidence"),
             scores.confidence,

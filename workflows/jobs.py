@@ -8,13 +8,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import psutil
 
 from db.data.datasets import Dataset
 from db.workspace.access import Role
-from db.workspace.jobs import DIED, Job, add_job, open_jobs, recent_jobs, update_job
+from db.workspace.jobs import DIED, OPEN, Job, add_job, open_jobs, recent_jobs, update_job
 from gisnn.errors import InputError
 from gisnn.messages import Message
 from gisnn.progress import Progress, silent
@@ -45,6 +46,19 @@ def start(dataset: Dataset, task: str, *, role: Role = "admin", **options: Any) 
     worker = ready or standby.start_process("work", str(job_id), f"--dataset={dataset.name}", settings=settings)
     own = replace(dataset, store=dataset.store.unvisited())
     threading.Thread(target=_watch, args=(own, job_id, worker, ready is not None), daemon=True).start()
+
+
+def start_unasked(dataset: Dataset, task: str, **options: Any) -> bool:
+    """Starts one job of a task at a time. One that failed or was cancelled waits until another job has been done."""
+    if not dataset.store.may("annotator"):
+        return False
+    recent = recent_jobs(dataset)
+    stopped = takewhile(lambda job: job.status in ("failed", "cancelled"), recent)
+    if any(job.task == task and job.status in OPEN for job in recent):
+        return False
+    if due := not any((job.task, job.options) == (task, options) for job in stopped):
+        start(dataset, task, role="annotator", **options)
+    return due
 
 
 def cancel(dataset: Dataset, job_id: int) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from db.data.datasets import Dataset
@@ -81,6 +80,12 @@ def _guard(dataset: Dataset, *, run: int, progress: Progress) -> None:
     guard_run(dataset, score_missing(dataset, chosen_run(dataset, run), progress=progress), progress=progress)
 
 
+def _discover(dataset: Dataset, *, progress: Progress) -> None:
+    from workflows.discovery.finding import discover
+
+    discover(dataset, progress=progress)
+
+
 TASKS: dict[str, Callable[..., object]] = {
     "train": train_and_retest,
     "score": _score,
@@ -93,6 +98,7 @@ TASKS: dict[str, Callable[..., object]] = {
     "plan": _plan,
     "guard": _guard,
     "curve": learning_curve,
+    "discover": _discover,
 }
 
 
@@ -106,9 +112,9 @@ def work(dataset: Dataset, job_id: int) -> None:
 def keep_scored(dataset: Dataset, run: Run, *others: Run) -> None:
     """Has these runs' answers refreshed in the background, and after that the first one's nearest samples."""
     if behind := [one.id for one in (run, *others) if needs_scoring(dataset, one)]:
-        _start_unasked(dataset, "score", runs=behind)
+        jobs.start_unasked(dataset, "score", runs=behind)
     elif needs_likeness(dataset, run):
-        _start_unasked(dataset, "compare")
+        jobs.start_unasked(dataset, "compare")
 
 
 def keep_analysed(dataset: Dataset, run: Run, *, refresh: bool = True) -> bool:
@@ -120,7 +126,7 @@ def keep_analysed(dataset: Dataset, run: Run, *, refresh: bool = True) -> bool:
     if not run.active or any(job.task in ("analyse", "refresh") and job.status in OPEN for job in recent):
         return False
     if run.evidence.answered_marks is not None:
-        return refresh and needs_refresh(dataset, run) and _start_unasked(dataset, "refresh", run=run.id)
+        return refresh and needs_refresh(dataset, run) and jobs.start_unasked(dataset, "refresh", run=run.id)
     own = (job for job in recent if job.task == "analyse" and job.options.get("run", run.id) == run.id)
     if due := dataset.store.may("admin") and all(job.status == "done" for job in own):
         jobs.start(dataset, "analyse", run=run.id)
@@ -130,17 +136,4 @@ def keep_analysed(dataset: Dataset, run: Run, *, refresh: bool = True) -> bool:
 def keep_measured(dataset: Dataset, runs: list[Run]) -> None:
     """Has these runs scored, and their attention and gate measured, on today's test split in the background."""
     if behind := [run.id for run in runs if needs_scoring(dataset, run) or not is_measured(dataset, run)]:
-        _start_unasked(dataset, "measure", runs=behind)
-
-
-def _start_unasked(dataset: Dataset, task: str, **options: Any) -> bool:
-    """Starts one job of a task at a time. One that failed or was cancelled waits until another job has been done."""
-    if not dataset.store.may("annotator"):
-        return False
-    recent = recent_jobs(dataset)
-    stopped = takewhile(lambda job: job.status in ("failed", "cancelled"), recent)
-    if any(job.task == task and job.status in OPEN for job in recent):
-        return False
-    if due := not any((job.task, job.options) == (task, options) for job in stopped):
-        jobs.start(dataset, task, role="annotator", **options)
-    return due
+        jobs.start_unasked(dataset, "measure", runs=behind)

@@ -25,6 +25,8 @@ def title(job: Job) -> str:
         "plan": _("Trying fixes"),
         "guard": _("Checking whether the run may be served"),
         "curve": _("Drawing the learning curve"),
+        "discover": _("Looking for new intents"),
+        "news": _("Comparing an import with what came before"),
     }[job.task]
 
 

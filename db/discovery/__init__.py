@@ -1,0 +1,1 @@
+"""Stores the groups that Discover finds, and what people decide about them."""

@@ -6,11 +6,13 @@ from db.queries import samples
 from db.queries.filtering import Filter
 from drawing.language import _
 from pages.views import address, session
+from pages.views.bulk.alike import example_chips, examples_in_address, search_remark
 from pages.views.explore import filters, listing
 from pages.views.markup import notice, notice_next, reporting
 from pages.views.remarks import freshness
 from pages.views.session import Context
 from workflows.data.editing import save_slice, saved_slices
+from workflows.labelling.alike import most_alike
 
 
 def order_choice(context: Context) -> str:
@@ -70,10 +72,24 @@ def slice_menu(context: Context, filter: Filter) -> None:
                 st.form_submit_button(_("Save"), on_click=save)
 
 
+def alike_samples(context: Context, filter: Filter, examples: tuple[int, ...]) -> None:
+    """Lists the filter's samples that are most like the examples. No filter names that list, so none is passed on."""
+    alike = most_alike(context.dataset, context.run, examples, filter)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(_("**{count:,}** found", count=len(alike.likeness)), width="content")
+        example_chips(alike)
+    with st.container():  # It is always there, so that the list below keeps its place.
+        search_remark(alike)
+    listing.browse(context, filter, len(alike.likeness), "file", alike=alike)
+
+
 def main() -> None:
     context = session.viewed()
     st.title(_("Explore"), anchor=False)
     filter = filters.controls(context)
+    if examples := examples_in_address():
+        alike_samples(context, filter, examples)
+        return
     total = samples.count(context.dataset, context.run, filter, address.one("order", samples.ORDERS, "file"))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_("**{count:,}** found", count=total), width="content")

@@ -21,7 +21,7 @@ class HeadlessPage:
         self.pickers, self.links, self.jobs, self._moved = {}, [], [], None
         monkeypatch.setattr(session, "visited", lambda: store.visited_by(token))
         monkeypatch.setattr(session, "annotator_of", lambda _store: "ann")
-        monkeypatch.setattr(markup, "component", {"picker": self._picker}.get)
+        monkeypatch.setattr(markup, "component", {"picker": self._picker, "ticks": lambda **_options: None}.get)
         monkeypatch.setattr("pages.views.errors.map.component", lambda _name: lambda **_options: None)
         monkeypatch.setattr(st, "page_link", self._link)
         monkeypatch.setattr(st, "switch_page", self._switch)

@@ -46,6 +46,7 @@ class LeftOut:
 class Preview:
     intent: str  # by today's name
     is_new: bool
+    near: str | None  # the intent that may have been meant, where the name is new
     changes: dict[str | None, int]  # the samples that will be labelled, by their present label, the commonest first
     left_out: LeftOut
     test_ids: list[int]  # those that `left_out` counts
@@ -98,6 +99,7 @@ def preview(
     return Preview(
         intent=name,
         is_new=is_new,
+        near=log.near_name(name, [one for one in names.values() if one != name]) if is_new else None,
         changes=dict(Counter(names.get(row.intent_id) for row in todo).most_common()),
         left_out=left_out,
         test_ids=test_ids,

@@ -186,11 +186,16 @@ def append(
     return added
 
 
-def no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
+def near_name(name: str, names: Collection[str]) -> str | None:
+    """Gives the one among the names that may have been meant, if any."""
     folded = {known.casefold(): known for known in names}
     longer = [known for known in folded if known.startswith(name.casefold())]
-    if near := longer or get_close_matches(name.casefold(), folded, n=1):
-        return UnknownIntent("There is no intent {name!r}. Did you mean {folded!r}?", name=name, folded=folded[near[0]])
+    return next((folded[near] for near in longer or get_close_matches(name.casefold(), folded, n=1)), None)
+
+
+def no_such_intent(name: str, names: Collection[str]) -> UnknownIntent:
+    if near := near_name(name, names):
+        return UnknownIntent("There is no intent {name!r}. Did you mean {folded!r}?", name=name, folded=near)
     return UnknownIntent("There is no intent {name!r}.", name=name)
 
 

@@ -1,17 +1,17 @@
 """Finds samples by their labels and one run's predictions, a page at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, case, func, select
 
-from db.data.datasets import Dataset, names_in, previous_text
+from db.data.datasets import Dataset, is_sample, names_in, previous_text
 from db.labelling.labels import last_entry
 from db.models.runs import Run
 from db.queries import kinds
-from db.queries.expressions import inlined, truncated
+from db.queries.expressions import inlined, parts, truncated, unindexed
 from db.queries.filtering import Filter, conditions
 from db.queries.kinds import UNEXPLAINED, judged
 from db.queries.scans import NULL, columns, joined, remembered, scan, span
@@ -168,6 +168,34 @@ def listed_ids(dataset: Dataset, run: Run | None, filter: Filter, order: str) ->
     if order == "text":
         return _by_text(dataset, run, filter, 0, count(dataset, run, filter))
     return _matching(dataset, run, filter, order).tolist()
+
+
+def matching_ids(dataset: Dataset, run: Run | None, filter: Filter) -> Ints:
+    """Gives the turn ids of the filter's samples, in rising order."""
+    return _matching(dataset, run, filter, "file")
+
+
+def at_ids(dataset: Dataset, run: Run | None, turn_ids: Sequence[int]) -> list[Sample]:
+    """Gives the samples with these turn ids, in the same order."""
+    found = {one.turn_id: one for one in find(dataset, run, Filter(), turns.c.id.in_(inlined(list(turn_ids))))}
+    return [found[id] for id in turn_ids if id in found]
+
+
+def ids_by_place(dataset: Dataset, names: Collection[str]) -> dict[tuple[str, int], int]:
+    """Gives the turn ids of the samples in the dialogues with these names, by that name and their position."""
+    query = select(dialogues.c.name, *turns.c["position", "id"]).join_from(dialogues, turns)
+    query = query.where(dialogues.c.dataset_id == dataset.id, is_sample)
+    rows = (row for some in parts(list(names)) for row in dataset.store.rows(query.where(dialogues.c.name.in_(some))))
+    return {(name, position): id for name, position, id in rows}
+
+
+def texts_of(dataset: Dataset, turn_ids: Ints) -> tuple[Ints, list[str], list[str | None]]:
+    """Gives the ids of those that are samples, in rising order, with their texts and those of the turns before."""
+    query = select(turns.c.id, turns.c.text, previous_text).where(
+        unindexed(turns.c.dataset_id) == dataset.id, is_sample
+    )
+    rows = dataset.store.rows(query.where(turns.c.id.in_(inlined(turn_ids.tolist()))).order_by(turns.c.id))
+    return np.array([row[0] for row in rows], np.int64), [row[1] for row in rows], [row[2] for row in rows]
 
 
 def wrong_or_of_a_kind(dataset: Dataset, run: Run) -> list[Sample]:

@@ -1,6 +1,7 @@
 """Lists a filter's samples, a page at a time, beside the open one."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -9,15 +10,19 @@ from db.queries.evidence import failures_at
 from db.queries.filtering import Filter
 from db.queries.samples import Sample
 from db.queries.spans import spans_at
+from db.search.hits import hits_in
 from drawing.language import _
 from drawing.templating import render
 from drawing.terms import kind_titles
 from gisnn.spans import Spans
 from pages.views import address
+from pages.views.bulk.labelling import earlier_actions, last_action
+from pages.views.bulk.lists import Listed, tickable
 from pages.views.explore import filters
 from pages.views.explore.panel import open_sample, opened_sample, sample_panel
 from pages.views.markup import notice, picker
 from pages.views.session import Context, link
+from workflows.labelling.alike import Alike
 
 PAGE = 25
 
@@ -68,39 +73,70 @@ def opened_among(context: Context, found: list[Sample]) -> Sample | None:
 
 
 def browse(
-    context: Context, filter: Filter, total: int, order: str, *, above: Callable[[Context, Sample], None] | None = None
+    context: Context,
+    filter: Filter,
+    total: int,
+    order: str,
+    *,
+    above: Callable[[Context, Sample], None] | None = None,
+    alike: Alike | None = None,
 ) -> dict[str, str]:
-    """Draws the list and the open sample, over which `above` draws. Gives the open sample's `place_of`."""
+    """Draws the list and the open sample, over which `above` draws. Gives the open sample's `place_of`.
+
+    With `alike`, the list is of those among the filter's samples that it has, in its order.
+    """
     dataset, run, offset = context.dataset, context.run, filters.page_offset(total, PAGE)
-    found = samples.find(dataset, run, filter, order=order, offset=offset, limit=PAGE)
+    if alike:
+        listed = Listed.by_likeness(context, filter, alike)
+        found = samples.at_ids(dataset, run, listed.ids()[offset:][:PAGE])
+    else:
+        listed = Listed.by_filter(context, filter, total, order)
+        found = samples.find(dataset, run, filter, order=order, offset=offset, limit=PAGE)
     opened = opened_among(context, found)
+    last_action(context)
     left, right = st.columns([3, 7], gap="medium")
     with left:
         if found:
-            ids = [sample.turn_id for sample in found]
-            listing = render(
-                "samples/list",
-                samples=found,
-                open=opened and opened.turn_id,
-                colours=context.colours,
-                titles=kind_titles(),
-                doubts=order == "doubt",
-                failures=failures_at(dataset, run, filter.failed, ids) if run and filter.failed else {},
-                test=filter.failed,
-                spans=_spans_of(context, found) if filter.judges_slots or filter.slots or filter.annotated else {},
-                **stepping(total, offset, PAGE),
-            )
-            picker(listing, pick_sample, key="samples")
+            with tickable(context, listed) as ticks:
+                listing = render(
+                    "samples/list",
+                    samples=found,
+                    open=opened and opened.turn_id,
+                    tickable=ticks,
+                    doubts=order == "doubt",
+                    examples=alike.examples if alike else {},
+                    likeness=alike.likeness if alike else {},
+                    **_details(context, filter, found),
+                    **stepping(total, offset, PAGE),
+                )
+                picker(listing, pick_sample, key="samples")
             filters.pager(total, PAGE)
-            notice(_("Next and previous: → and ←, or J and K."), "quiet")
+            keys = [_("Next and previous: → and ←, or J and K."), *[_("X ticks, and Shift makes it a range.")] * ticks]
+            notice(" ".join(keys), "quiet")
+        elif alike and alike.matching:
+            notice(_("No sample here has anything in common with the examples."))
         else:
             notice(_why_empty(context, filter))
+        earlier_actions(context)
     if opened:
         with right:
             if above:
                 above(context, opened)
             sample_panel(context, opened)
     return place_of(opened, found, offset)
+
+
+def _details(context: Context, filter: Filter, found: list[Sample]) -> dict[str, Any]:
+    """Gives the template what the rows show of the things that the filter asks about."""
+    run, ids = context.run, [sample.turn_id for sample in found]
+    return {
+        "colours": context.colours,
+        "titles": kind_titles(),
+        "failures": failures_at(context.dataset, run, filter.failed, ids) if run and filter.failed else {},
+        "hits": hits_in(context.dataset, filter, found),
+        "test": filter.failed,
+        "spans": _spans_of(context, found) if filter.judges_slots or filter.slots or filter.annotated else {},
+    }
 
 
 def _why_empty(context: Context, filter: Filter) -> str:

@@ -1,0 +1,1 @@
+"""Ticks samples in a list, labels them together, and finds more like them."""

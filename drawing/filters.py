@@ -106,6 +106,7 @@ def describe(fields: Mapping[str, Any], known: Names) -> dict[str, str]:
         "by_history": lambda _on: _("Rests on the history"),
         "fix": lambda id: _("Errors that fix {id} aims at", id=id),
         "fix_work": lambda id: _("Samples of fix {id}", id=id),
+        "group": lambda id: _("In group {id} of Discover", id=id),
         "annotated": lambda known: annotated_titles()[known],
         "slots": lambda names: _("Slot: {names}", names=" / ".join(names)),
         "slots_judged": lambda _on: _("Spans annotated and scored"),

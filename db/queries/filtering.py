@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, FromClause, Select, and_, case, exists, fa
 
 from db.data.datasets import Dataset, intent_ids, intent_names, intent_topics, unknown_intent
 from db.data.imports import brought_by
+from db.discovery.samples import in_group
 from db.fixes.samples import aimed_at, worked_on
 from db.queries import kinds
 from db.queries.expressions import among, holds_text, inlined, mentions, unindexed
@@ -90,6 +91,7 @@ class Filter:
     by_history: bool = False  # with one of those two: the sample needs context, or its history moves either run
     fix: int | None = None  # a fix that aims at this error
     fix_work: int | None = None  # a fix whose work is to label or review this sample
+    group: int | None = None  # a group that Discover found
     annotated: Literal["yes", "no"] | None = None  # whether its spans are known
     slots: tuple[str, ...] = ()  # of a labelled or a predicted span; with `slot_errors`, of the span that has the error
     slots_judged: bool = False  # the run's spans count as right or wrong here; the next two fields imply it
@@ -201,6 +203,7 @@ def conditions(dataset: Dataset, filter: Filter) -> list[ColumnElement[bool]]:
         "splits": turns.c.split.in_,
         "fix": aimed_at,
         "fix_work": worked_on,
+        "group": in_group,
         "imports": lambda ids: brought_by(dataset, ids),
         "outcome": outcomes.__getitem__,
         "labelled": lambda _: _label.is_not(None),

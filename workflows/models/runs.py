@@ -145,9 +145,10 @@ def warm_up() -> None:
     import torch
 
     torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
-    from gisnn.text import pinyin, tokens
+    from gisnn.text import pinyin, searching, tokens
 
     pinyin.sounds(tokens.tokenize([""]))
+    searching.has_pinyin("a")  # which builds the table of syllables
     for name in ("captum.attr", "pandas", "plotly.graph_objects", "pyarrow.compute"):
         import_module(name)
     gc.collect()

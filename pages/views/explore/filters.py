@@ -86,6 +86,7 @@ def in_address(context: Context) -> Filter:
         broken_since=address.number("broken_since"),
         fix=address.number("fix"),
         fix_work=address.number("fix_work"),
+        group=address.number("group"),
         annotated=address.one("annotated", ("yes", "no")),
         slots=tuple(dict.fromkeys(filter(None, given.get_all("slot")))),
         slot_errors=tuple(address.many("slot_error", SLOT_ERRORS)),

@@ -31,6 +31,8 @@ Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 _READ_HELP = {
     "format": f"Guessed by default. One of: {', '.join(READ_FORMATS)}.",
     "encoding": "Guessed by default, among UTF-8, UTF-16 and GBK.",
+    "audio_column": "The column with the path of each turn's clip.",
+    "nbest_column": "The column of the recogniser's alternatives, or several, separated by commas.",
     "wide_columns": "The turn columns of a wide table, oldest first, separated by commas.",
     "user_speakers": "The speakers who are the user, separated by commas.",
     "date_order": "dmy or mdy, for dates such as 01/02/2024.",

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from db.data.clips import has_clips
 from db.queries import samples
 from db.queries.counts import dataset_size
 from db.queries.filtering import Filter
@@ -11,6 +12,7 @@ from drawing.language import _, ngettext, translated
 from gisnn.data.downloads import CORPORA
 from gisnn.errors import InputError
 from gisnn.formats import WRITE_FORMATS
+from gisnn.formats.audio import packing
 from pages.views import address, session
 from pages.views.data.importing import finish_import, import_tab
 from pages.views.errors.plan import reminder
@@ -38,14 +40,17 @@ def export_tab(_context: Context) -> None:
         )
         predictions = st.checkbox(_("Predictions, gate values and kinds"), disabled=not run)
         annotators = st.checkbox(_("Who gave which label"), True)
+        with_clips = format in packing.FORMATS and has_clips(dataset) and st.checkbox(_("With the clips, as .zip"))
     if st.button(_("Prepare the file"), type="primary", disabled=not total):
         with st.spinner(_("Writing")):
+            write = transfer.export_small_zip if with_clips else transfer.export
             written = apart(
-                dataset, transfer.export, format, run=run, filter=filter, predictions=predictions, annotators=annotators
+                dataset, write, format, run=run, filter=filter, predictions=predictions, annotators=annotators
             )
         for sentence in written.left_out:
             notice(sentence, "warning")
-        download_button(_("Download"), written.data, stem + WRITE_FORMATS[format].extension, key="download")
+        extension = ".zip" if with_clips else WRITE_FORMATS[format].extension
+        download_button(_("Download"), written.data, stem + extension, key="download")
     st.divider()
     meaning = _("Every label ever given or undone: who, when, and what the model suggested.")
     log = partial(apart, dataset, transfer.export_log, "csv")

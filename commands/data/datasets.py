@@ -19,6 +19,7 @@ from db.workspace.store import Store
 from gisnn import formats
 from gisnn.dialogue import SPLITS
 from gisnn.errors import InputError
+from gisnn.files import replacing
 from workflows.data import transfer
 from workflows.models.scoring import score_if_answered
 
@@ -45,8 +46,9 @@ def export(
     run: RunId = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the dialogues with their current labels."""
-    format = format or formats.format_of(file)
+    """Write the dialogues with their current labels. A FILE that ends in .zip gets their clips too."""
+    with_clips = file.suffix.lower() == ".zip" and not log
+    format = format or ("native" if with_clips else formats.format_of(file))
     require_other_file(file, dataset.store)
     require_free(file, overwrite=overwrite)
     if log:
@@ -65,11 +67,15 @@ def export(
     scored = score_if_answered(dataset, chosen_run(dataset, run), remark) if uses_run else None
     if slot_error and scored and not scored.capabilities.slots:
         raise InputError(f"Run {scored.id} has no slots, so it has no slot errors. Train the default model.")
-    written = transfer.export(
-        dataset, format, run=scored, filter=filter, predictions=predictions, annotators=annotators
-    )
-    write_file(file, written.data, dataset.store)
-    for sentence in written.left_out:
+    options = {"run": scored, "filter": filter, "predictions": predictions, "annotators": annotators}
+    if with_clips:
+        with replacing(file) as partial, partial.open("wb") as archive:
+            left_out = transfer.export_with_clips(dataset, format, archive, **options)
+    else:
+        written = transfer.export(dataset, format, **options)
+        write_file(file, written.data, dataset.store)
+        left_out = written.left_out
+    for sentence in left_out:
         remark(sentence)
 
 

@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 from commands.models.outside import report_added
 from commands.options import DatasetName, Db, Json, Yes, open_dataset, reads_files
 from commands.printing import confirm, print_json, print_table, remark
+from db.data.clips import clip_counts
 from db.data.datasets import SAMPLE, dataset_named
 from db.data.imports import all_imports
 from db.importing import Doubt, Imported, TreatAs, Undecided, Undone, undo_imports
@@ -28,8 +29,12 @@ app = Typer()
 @app.command("import")
 @reads_files
 def import_files(
-    files: list[Path],
     options: ReadOptions,
+    files: Annotated[list[Path] | None, Argument(help="Logs, and zip archives or folders of their clips.")] = None,
+    audio: Annotated[
+        list[Path] | None, Option(metavar="FOLDER_OR_ZIP", help="Copy the turns' clips from here.")
+    ] = None,
+    for_import: Annotated[int | None, Option(metavar="ID", help="Clips alone go to this import's turns.")] = None,
     split: Annotated[Split | None, Option(help="Put new dialogues in this split.")] = None,
     skip_bad: Annotated[bool, Option("--skip-bad", help="Take the good records of a file that has bad ones.")] = False,
     treat_as: Annotated[TreatAs | None, Option(help="What the rows are that the file leaves in doubt.")] = None,
@@ -41,10 +46,16 @@ def import_files(
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
-    """Add dialogues from files. Those that are already there are extended or relabelled in place."""
-    readings = [formats.read_file(file, options) for file in files]
+    """Add dialogues from files. Those that are already there are extended or relabelled in place.
+
+    Clips without a log go to the stored turns that name them.
+    """
+    if not files and not audio:
+        raise InputError("Name a file to import.")
+    clips = [formats.clips_at(path) for path in [*filter(Path.is_dir, files or ()), *(audio or ())]]
+    readings = [formats.read_file(file, options, clips_alone=True) for file in files or () if not file.is_dir()]
     for reading in readings:
-        if dry_run:
+        if dry_run and reading.format:
             _preview(reading)
         for note in [*reading.notes, *(reading.problems if skip_bad else [])]:
             remark(f"{reading.name}: {note}")
@@ -52,6 +63,7 @@ def import_files(
     if as_run is not None and outside.run_name(as_run) and not column:
         raise InputError("--as-run needs a column named `predicted`. For another, see `gisnn model add --logged`.")
     given = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
+    given |= {"clips": clips, "for_import": for_import}
     run = partial(transfer.import_readings, store := open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
     agreed, (earlier, last) = None, outside.before_import(store, dataset, column)
     as_run = as_run or (earlier.model if earlier and not no_run else None)
@@ -66,7 +78,7 @@ def import_files(
     if dry_run and result.undone:
         _say_what_goes(result.undone)
     _report(result, sum(len(reading.problems) for reading in readings), dry_run=dry_run)
-    if dry_run:
+    if dry_run or result.only_clips:
         return
     if added := outside.after_import(opened := dataset_named(store, dataset), column, as_run, earlier, last):
         report_added(opened, added)
@@ -88,15 +100,18 @@ def imports(
         _say_what_goes(agreed := undo_imports(opened, [undo], dry_run=True))
         confirm(f"Undo import {undo}?", given=yes)
         _name_backup(undo_imports(opened, [undo], agreed=agreed))
+    known = all_imports(opened)
+    clips = clip_counts(opened.store, [one.id for one in known])
     rows = [
         {"id": one.id, "file": one.file, "time": one.time.isoformat(timespec="seconds")}
         | {"dialogues": one.dialogues, "turns": one.turns, "labels": one.labels}
-        for one in all_imports(opened)
+        | ({"clips": clips.get(one.id, 0)} if clips else {})
+        for one in known
     ]
     if json:
         print_json(rows)
     else:
-        header = ["import", "file", "time", "dialogues", "turns", "labels"]
+        header = ["import", "file", "time", "dialogues", "turns", "labels"] + ["clips"] * bool(clips)
         print_table(header, [list((row | {"file": row["file"] or "(earlier imports)"}).values()) for row in rows])
 
 
@@ -154,11 +169,14 @@ def _report(result: Imported, refused: int = 0, *, dry_run: bool = False) -> Non
         print(f"{result.doubt.question}\n{_options_for(result.doubt)}")
         return
     verb = "Would add" if dry_run else "Added"
-    print(f"{verb} {result.added:,} dialogues; {result.already_there:,} already there; {refused:,} refused.")
-    if dry_run or result.extended or result.relabelled:
+    if not result.only_clips:
+        print(f"{verb} {result.added:,} dialogues; {result.already_there:,} already there; {refused:,} refused.")
+    if dry_run or result.extended or result.relabelled or result.only_clips:
         print(result.summary())
-    for sentence in [*result.warnings(), *result.remarks()]:
+    for sentence in [*result.remarks(), *result.warnings()]:
         remark(sentence)
+    if result.audio.lacking and not result.audio.searched:
+        remark("So can a folder: gisnn import --audio FOLDER")
     if result.renamed:
         remark("If they continue those dialogues, import the file with --treat-as continued instead.")
     _name_backup(result.undone)

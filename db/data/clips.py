@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
+from db.data.datasets import Dataset
 from db.queries.expressions import inlined, parts
 from db.schema.audio import clips, turn_clips
+from db.schema.data import turns
 from db.workspace.store import Store
 
 ADDRESS = "clips/"
@@ -39,6 +41,28 @@ def digests_of(connection: Connection, turn_ids: Collection[int]) -> dict[int, s
     return found
 
 
+def clips_in(dataset: Dataset) -> dict[int, tuple[str, str]]:
+    """Gives the digest and the content type of the clip of each of the dataset's turns that has one."""
+    query = select(turn_clips.c.turn_id, clips.c.digest, clips.c.content_type).join_from(turn_clips, clips)
+    rows = dataset.store.rows(query.where(_is_in(dataset)).order_by(turn_clips.c.id))
+    return {id: (digest, content_type) for id, digest, content_type in rows}
+
+
+def has_clips(dataset: Dataset) -> bool:
+    return bool(dataset.store.rows(select(turn_clips.c.id).where(_is_in(dataset)).limit(1)))
+
+
+def clip_counts(store: Store, import_ids: Collection[int]) -> dict[int, int]:
+    """Gives, for those of these imports that brought clips, the number of turns that they gave one."""
+    query = select(turn_clips.c.import_id, func.count()).where(turn_clips.c.import_id.in_(import_ids))
+    return dict(store.rows(query.group_by(turn_clips.c.import_id)))
+
+
 def stored_clip(store: Store, digest: str) -> StoredClip | None:
     rows = store.rows(select(*clips.c[StoredClip._fields]).filter_by(digest=digest))
     return StoredClip(*rows[0]) if rows else None
+
+
+def _is_in(dataset: Dataset) -> ColumnElement[bool]:
+    """Is true of the dataset's rows of `turn_clips`. It starts from those, since most datasets have none."""
+    return select(turns.c.dataset_id).where(turns.c.id == turn_clips.c.turn_id).scalar_subquery() == dataset.id

@@ -4,6 +4,7 @@ from sqlalchemy import delete
 
 from db.data.datasets import Dataset
 from db.encoders.files import drop_unused
+from db.importing.audio import drop_unused_clips
 from db.models.allowances import disallow
 from db.models.runs import runs_in
 from db.schema.data import datasets, turns
@@ -11,7 +12,7 @@ from db.workspace.jobs import require_idle
 
 
 def delete_dataset(dataset: Dataset) -> None:
-    """Deletes the dataset with its dialogues, labels and runs, and the encoders and tokens that only those used."""
+    """Deletes the dataset with its dialogues, labels and runs, and the clips, encoders and tokens that only it used."""
     with dataset.store.write() as connection:
         require_idle(dataset.store, connection, dataset.id)
         for run in runs_in(connection, dataset.id):
@@ -21,3 +22,4 @@ def delete_dataset(dataset: Dataset) -> None:
         connection.execute(delete(turns).filter_by(dataset_id=dataset.id))
         connection.execute(delete(datasets).filter_by(id=dataset.id))
         drop_unused(connection)
+        drop_unused_clips(connection)

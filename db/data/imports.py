@@ -72,6 +72,14 @@ def brought_by(dataset: Dataset, ids: Collection[int]) -> ColumnElement[bool]:
     return among(turns.c.id, joined)
 
 
+def owners_of(known: Sequence[Import], turn_ids: Ints) -> Ints:
+    """Gives the id of the import that owns each of these turns, or 0."""
+    ranges = sorted([[0, 0, 0], *([*pair, one.id] for one in known for pair in one.own_turns)])
+    firsts, lasts, owners = np.array(ranges, np.int64).T
+    at = np.searchsorted(firsts, turn_ids, "right") - 1
+    return np.where(turn_ids <= lasts[at], owners[at], 0)
+
+
 def ranges_of(ids: Iterable[int] | Ints) -> list[list[int]]:
     rising = np.unique(ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.int64))
     firsts, lasts = np.diff(rising, prepend=-1) > 1, np.diff(rising, append=2**62) > 1

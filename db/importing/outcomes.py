@@ -6,6 +6,7 @@ from typing import Literal
 
 from db.data.imports import Import
 from gisnn.errors import InputError
+from gisnn.formats.audio.finding import Account
 from gisnn.formats.values import listed
 from gisnn.messages import Message, lines
 
@@ -40,6 +41,7 @@ class Undone:
     slots: list[str] = field(default_factory=list)
     kept_turns: int = 0  # that another import needs
     answers: int = 0  # from files of predictions, which cannot be worked out again
+    clips: int = 0  # that no turn is left with
     # People's work on the turns that go.
     peoples_labels: int = 0
     peoples_spans: int = 0  # turns
@@ -64,6 +66,7 @@ class Undone:
             Message("Dialogues that go: {dialogues:,}; turns: {turns:,}; imported labels: {labels:,}.", **going),
             *([Message("Intents that go: {intents}.", intents=listed(self.intents))] if self.intents else []),
             *([Message("Slots that go: {slots}.", slots=listed(self.slots))] if self.slots else []),
+            *_unless_zero(Message("Clips that go: {count:,}.", count=self.clips)),
             *_unless_zero(kept),
             *_unless_zero(Message("Answers from files of predictions that go: {count:,}.", count=self.answers)),
             lost if self.takes_work else Message("Nobody's work is lost."),
@@ -92,12 +95,16 @@ class Imported:
     new_slots: list[str] = field(default_factory=list)
     doubt: Doubt | None = None
     undone: Undone | None = None  # the imports that these replace
+    audio: Account = field(default_factory=Account)
+    only_clips: bool = False  # whether the files were clips for stored turns, and no dialogues
 
     @property
     def already_there(self) -> int:
         return self.extended + self.relabelled + self.unchanged
 
     def summary(self) -> str:
+        if self.only_clips:
+            return Message("Stored turns that get a clip: {count:,}.", count=self.audio.added)
         return Message(
             "New dialogues: {added:,}; extended: {extended:,}; relabelled: {relabelled:,}; unchanged: {unchanged:,}.",
             added=self.added,
@@ -107,14 +114,14 @@ class Imported:
         )
 
     def warnings(self) -> list[str]:
-        return _unless_zero(
+        return self.audio.warnings() + _unless_zero(
             Message("Labels replaced by the file's: {count:,}.", count=self.replaced_labels),
             Message("Turns whose spans are replaced by the file's: {count:,}.", count=self.replaced_spans),
             Message("Texts replaced by the file's: {count:,}.", count=self.revised_texts),
         )
 
     def remarks(self) -> list[str]:
-        new: list[str] = []
+        new = [sentence for sentence in self.audio.remarks() if sentence != self.summary()]
         if self.already_there and self.new_intents:
             new.append(Message("New intents: {intents}.", intents=listed(self.new_intents)))
         if self.new_slots:

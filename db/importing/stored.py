@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, case, func, select, update
 
 from db.data.datasets import names_in
-from db.data.imports import Import, among, imports_in
+from db.data.imports import Import, among, imports_in, owners_of
 from db.queries.expressions import inlined, parts
 from db.queries.scans import listed, numbers
 from db.schema.data import dialogues, intents, turns
@@ -71,10 +71,7 @@ class Stored:
         return self.owners_of(self._first_turns)
 
     def owners_of(self, turn_ids: Ints) -> Ints:
-        ranges = sorted([[0, 0, 0], *([*pair, one.id] for one in self.imports for pair in one.own_turns)])
-        firsts, lasts, owners = np.array(ranges, np.int64).T
-        at = np.searchsorted(firsts, turn_ids, "right") - 1
-        return np.where(turn_ids <= lasts[at], owners[at], 0)
+        return owners_of(self.imports, turn_ids)
 
     @cached_property
     def named(self) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 from db.data.datasets import Dataset, names_in
 from db.data.imports import Ranges, among, chosen_imports, ids_in, ranges_of, standing
 from db.data.intents import withdraw_unused
+from db.importing.audio import drop_unused_clips, undo_audio, unused_clips
 from db.importing.outcomes import Undone
 from db.importing.spans import remove_unused_slots, slots_of, undo_spans
 from db.importing.stored import refresh_keys
@@ -39,15 +40,18 @@ def undo_imports(
     """Undoes imports. With `agreed`, which a dry run gave, it refuses if more of people's work would go than that."""
     with dataset.store.write() as connection:
         undone = take_back(dataset.store, connection, dataset.id, ids, agreed=agreed, dry_run=dry_run)
+        undone.clips = len(unused_clips(connection))
         if dry_run:
             connection.rollback()
+        else:
+            drop_unused_clips(connection)
     return undone
 
 
 def take_back(
     store: Store, connection: Connection, dataset_id: int, ids: Collection[int], *, agreed: Undone | None, dry_run: bool
 ) -> Undone:
-    """Undoes the imports within a transaction, which the caller rolls back after a dry run."""
+    """Undoes the imports within a transaction. The caller rolls it back after a dry run, or drops the unused clips."""
     undone = Undone(chosen_imports(connection, dataset_id, ids))
     if not dry_run:
         require_idle(store, connection, dataset_id)
@@ -69,6 +73,7 @@ def take_back(
     undone.dialogues = _delete_turns(connection, dataset_id, gone)
     _undo_labels(store, connection, ranges_of(label_ids))
     undo_spans(store, connection, ids)
+    undo_audio(connection, ids, [pair for row in going for pair in row.own_turns])
     for row in going:
         _restore_turns(connection, dataset_id, row)
     undone.slots = remove_unused_slots(connection, dataset_id, slots)

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, ins
 
 from db.data.datasets import ensure_dataset, ensure_intents, intent_ids_in
 from db.data.imports import ranges_of
+from db.importing.audio import Earlier, FileAudio, clips_before_replacing, drop_unused_clips, unused_clips
 from db.importing.labels import Logged, Statement, restate, statements
 from db.importing.outcomes import Imported, TreatAs, Undecided, Undone
 from db.importing.recognising import Recognition
@@ -33,6 +34,7 @@ from gisnn.data.overlap import is_among
 from gisnn.data.topics import default_topic
 from gisnn.dialogue import SPLITS, Dialogue, Split, Turn
 from gisnn.errors import InputError
+from gisnn.formats.audio.finding import Found
 from gisnn.formats.limits import DIALOGUE_TURNS
 
 _MANY = 100
@@ -50,6 +52,7 @@ def import_dialogues(
     files: Sequence[tuple[str, list[Dialogue]]],
     *,
     topics: Mapping[str, str] | None = None,
+    clips: Found | None = None,
     treat_as: TreatAs | None = None,
     replace: Collection[int] = (),
     agreed: Undone | None = None,
@@ -59,28 +62,38 @@ def import_dialogues(
 
     `files` pairs each file's name with its dialogues. The imports in `replace` are undone first, as
     `undo_imports` does with `agreed`. A doubt that `treat_as` does not settle is raised as `Undecided`, or in a dry
-    run is given with the result. `topics` go to those of their intents that are new.
+    run is given with the result. `topics` go to those of their intents that are new. `clips` are those of the
+    files' turns; a turn that is replaced keeps the clip that it had.
     """
     keys, result = [Keys.of([one.turns for one in found]) for _, found in files], Imported()
     only_reads = dry_run and len(files) == 1 and not replace  # so that a preview holds up nobody's labels
+    clips, earlier, used = clips or Found(), Earlier(), set()
+    result.audio.searched, result.audio.unnamed = clips.searched, clips.unnamed
     store.require("admin")
     with store.read() if only_reads else store.write() as connection:
         known = connection.scalar(select(datasets.c.id).filter_by(name=dataset_name))
         dataset_id = (known or 0) if only_reads else ensure_dataset(connection, dataset_name)
         if replace:
+            earlier = clips_before_replacing(connection, dataset_id, replace)
             result.undone = take_back(store, connection, dataset_id, replace, agreed=agreed, dry_run=dry_run)
         made = now()  # The files of one go share it; see db.news.batches.
         for number, ((name, found), own) in enumerate(zip(files, keys, strict=True), 1):
-            writer = _Writer(store, connection, dataset_id, result, writes=not dry_run or number < len(files))
+            audio = FileAudio(connection, result.audio, found, clips, earlier, writes=not dry_run)
+            writer = _Writer(store, connection, dataset_id, result, audio, writes=not dry_run or number < len(files))
             writer.import_file(PurePath(name), found, own, treat_as, made)
             if result.doubt:
                 break
+            used |= audio.count()
+        if result.undone:
+            result.undone.clips = len(unused_clips(connection) - used)
         if dry_run:
             connection.rollback()
         elif result.doubt:
             raise Undecided(result.doubt)
         else:
             _set_topics(connection, dataset_id, topics or {}, result.new_intents)
+            if replace:
+                drop_unused_clips(connection)
             if result.added + result.extended > _MANY:
                 store.backend.survey(connection, dialogues, turns, labels, span_log, annotations, spans)
     return result
@@ -98,7 +111,9 @@ def add_typed(store: Store, dataset_name: str, dialogue: Dialogue, *, role: Role
         dataset_id = ensure_dataset(connection, dataset_name)
         taken = exists().where(dialogues.c.dataset_id == dataset_id, dialogues.c.name == dialogue.id)
         if not connection.scalar(select(taken)):
-            writer = _Writer(store, connection, dataset_id, Imported(), writes=True)
+            result = Imported()
+            audio = FileAudio(connection, result.audio, [], Found(), {}, writes=False)
+            writer = _Writer(store, connection, dataset_id, result, audio, writes=True)
             writer.use_intents([dialogue])
             writer.add("", [(1, dialogue)], Keys.of([dialogue.turns]), [dialogue.split or "train"], set())
 
@@ -107,7 +122,7 @@ class _Writer:
     """Handles one file. Unless it `writes`, it only counts what it would do."""
 
     def __init__(
-        self, store: Store, connection: Connection, dataset_id: int, result: Imported, *, writes: bool
+        self, store: Store, connection: Connection, dataset_id: int, result: Imported, audio: FileAudio, *, writes: bool
     ) -> None:
         self.store, self.connection, self.dataset_id = store, connection, dataset_id
         self.result, self.writes, self.moment = result, writes, now()
@@ -119,7 +134,7 @@ class _Writer:
         self.held_labels: list[int] = []
         self.promoted: list[int] = []
         self.revised: list[list] = []
-        self.spans = FileSpans(connection, dataset_id, result)
+        self.spans, self.audio = FileSpans(connection, dataset_id, result), audio
 
     def import_file(
         self, path: PurePath, found: list[Dialogue], keys: Keys, treat_as: TreatAs | None, made: datetime
@@ -142,7 +157,8 @@ class _Writer:
         own_labels = self._own_labels() if self.writes else []
         new_slots = self.spans.new_slots(() if self.writes else [found[at] for at in new])
         self.result.new_slots += new_slots
-        if self.writes and (own_turns or own_labels or self.promoted or self.revised or self.spans.changed):
+        changes = (own_turns, own_labels, self.promoted, self.revised, self.spans.changed, self.audio.changed)
+        if self.writes and any(changes):
             replaced = self.result.undone.imports if self.result.undone else []
             record |= {"file": path.name, "created_at": made, "dialogues": len(new), "last_turn": self.next_turn - 1}
             record |= {"own_turns": own_turns, "own_labels": own_labels, "revised": self.revised}
@@ -150,6 +166,7 @@ class _Writer:
             record |= {"new_intents": new_intents, "replaces_since": min((one.time for one in replaced), default=None)}
             import_id = self.connection.execute(insert(imports).returning(imports.c.id), record).scalar_one()
             self.spans.write(self.store, import_id, self.moment, new_slots)
+            self.audio.write(self.store, import_id)
             refresh_spans(self.connection, [turn_id for turn_id, _, _ in self.revised])
 
     def use_intents(self, found: Sequence[Dialogue]) -> list[int]:
@@ -206,6 +223,8 @@ class _Writer:
             self.turn_rows.append(where + what)
             if turn.spans is not None:
                 self.spans.of_new_turns[id] = turn
+            if self.audio.turns:
+                self.audio.of_new_turns[id] = turn
             self.next_turn += 1
 
     def _log(self, turn_id: int, stated: Sequence[Statement]) -> int:
@@ -219,6 +238,8 @@ class _Writer:
         ids = known.stored.ids[[known.matches[at].stored for at in places]].tolist()
         stored, logs = self._turns_and_logs(ids)
         self._compare_spans(known, places, [stored[id] for id in ids])
+        if self.audio.turns:
+            self._compare_audio(known, places, [stored[id] for id in ids])
         changed: list[int] = []
         relabelled: list[int] = []
         result = self.result
@@ -262,6 +283,13 @@ class _Writer:
             if at in known.revised:
                 revised.update(row[0] for row in rows)
         self.spans.compare(given, revised)
+
+    def _compare_audio(self, known: Recognition, places: Sequence[int], stored: list[list[tuple]]) -> None:
+        given: dict[int, Turn] = {}
+        for at, rows in zip(places, stored, strict=True):
+            ids = (row[0] for row in rows[known.matches[at].offset :])
+            given.update(zip(ids, known.found[at].turns, strict=False))
+        self.audio.compare(given)
 
     def _turns_and_logs(self, dialogue_ids: list[int]) -> tuple[dict[int, list[tuple]], dict[int, list[tuple]]]:
         """Gives (id, target, current label) of each dialogue's turns, and each turn's log."""

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import posixpath
 import re
 import zipfile
 from collections import Counter
@@ -11,6 +12,9 @@ from pathlib import PurePath
 
 from gisnn.dialogue import Split
 from gisnn.formats import limits
+from gisnn.formats.audio.holders import Zip, decoded_name
+from gisnn.formats.audio.keys import AUDIO
+from gisnn.formats.audio.paths import suffix_of
 from gisnn.formats.reading import Problem, Reading
 from gisnn.formats.source import Source
 from gisnn.formats.values import Refusal, as_split, listed, shown
@@ -21,6 +25,7 @@ _DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".yml", ".yaml", ".md", ".xlsx", ".xls", ".parquet"}
 )
 _ABOUT = re.compile(r"readme|licen[cs]e|notice|changelog|citation|说明|dataset_(infos?|dict)$|schema$", re.IGNORECASE)
+_ADDED = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)|/$")
 _WORD = re.compile(r"[A-Za-z]{3,}|训练|验证|测试")
 
 
@@ -35,16 +40,24 @@ def gunzipped(source: Source) -> Source:
     return inner
 
 
-def read_zip(source: Source, read: Callable[[Source], Reading]) -> Reading:
-    """Reads each data file in the archive with `read`, and joins the results in the order of the files' names."""
-    whole, members = source.reading, _chosen(source)
+def read_zip(source: Source, read: Callable[[Source], Reading], *, clips_alone: bool) -> Reading:
+    """Reads each data file in the archive with `read`, and joins the results in the order of the files' names.
+
+    The other files become the reading's `clips`. With `clips_alone`, the archive need hold nothing else.
+    """
+    whole, files = source.reading, _files(source)
+    members = _chosen(source, files, clips_alone=clips_alone)
+    source.check_unpacked(sum(entry.file_size for entry in members.values()))
+    others = {name: entry for name, entry in files.items() if name not in members}
+    if any(map(suffix_of, others)):
+        whole.clips = _holder(source, others)
     ids: Counter[str] = Counter()
     turns = 0
     for name, entry in members.items():
         if entry.flag_bits & 1:
             raise source.error("it has a password. Unpack it first.")
         with source.unpacking("zip archive"):
-            member = Source(source.archive.read(entry), f"{whole.name}, {name}", source.options)
+            member = Source(source.listing.read(entry), f"{whole.name}, {name}", source.options)
         member.reading.members = whole.members
         part = read(member)
         if (turns := turns + sum(len(one.turns) for one in part.dialogues)) > limits.LINES:
@@ -55,6 +68,11 @@ def read_zip(source: Source, read: Callable[[Source], Reading]) -> Reading:
             for dialogue in part.dialogues:
                 dialogue.split = split
         _join(whole, part, name)
+    if not whole.clips and others and any(AUDIO in turn.meta for one in whole.dialogues for turn in one.turns):
+        whole.clips = _holder(source, others)  # Clips need have no suffix.
+    elif source.options.member is None and (passed := [name for name in others if not suffix_of(name)]):
+        note = Message("These files in the archive are passed over: {files}.", files=listed(passed))
+        whole.notes.insert(0, note)
     if len(members) > 1:
         source.note("These files are read together: {files}. To read one, give {--member}.", files=listed(members))
     if shared := sum(count > 1 for count in ids.values()):
@@ -66,9 +84,24 @@ def read_zip(source: Source, read: Callable[[Source], Reading]) -> Reading:
     return whole
 
 
-def _chosen(source: Source) -> dict[str, zipfile.ZipInfo]:
-    files = {_name_of(entry): entry for entry in source.archive.infolist() if not entry.is_dir()}
-    files = {name: files[name] for name in sorted(files) if not re.search(r"(^|/)(__MACOSX/|\.[^./]|~\$)", name)}
+def clips_in(source: Source) -> Zip:
+    """Gives all of an archive's files as clips, whatever else it holds."""
+    return _holder(source, _files(source))
+
+
+def _holder(source: Source, entries: dict[str, zipfile.ZipInfo]) -> Zip:
+    size = source.file.stat().st_size if source.file else len(source.data)
+    return Zip(source.reading.name, source.listing, size, entries)
+
+
+def _files(source: Source) -> dict[str, zipfile.ZipInfo]:
+    """Gives the archive's files by name, without its folders and what an operating system has added."""
+    files = {_name_of(entry).replace("\\", "/"): entry for entry in source.listing.infolist()}
+    return {name: files[name] for name in sorted(files) if not _ADDED.search(name)}
+
+
+def _chosen(source: Source, every: dict[str, zipfile.ZipInfo], *, clips_alone: bool) -> dict[str, zipfile.ZipInfo]:
+    files = {name: entry for name, entry in every.items() if not suffix_of(name)}
     source.reading.members = list(files)
     if (wanted := source.options.member) is not None:
         if wanted not in files:
@@ -76,11 +109,9 @@ def _chosen(source: Source) -> dict[str, zipfile.ZipInfo]:
                 "{--member} {name} is not among its files: {all}.", name=shown(wanted), all=listed(files)
             )
         return {wanted: files[wanted]}
-    data = {name: entry for name, entry in files.items() if len(files) == 1 or _may_be_data(PurePath(name))}
-    if not data:
-        raise source.error("it is a zip archive without a file of dialogues. It holds: {all}.", all=listed(files))
-    if others := [name for name in files if name not in data]:
-        source.note("These files in the archive are passed over: {files}.", files=listed(others))
+    data = {name: entry for name, entry in files.items() if len(every) == 1 or _may_be_data(PurePath(name))}
+    if not data and not (clips_alone and len(files) < len(every)):
+        raise source.error("it is a zip archive without a file of dialogues. It holds: {all}.", all=listed(every))
     return data
 
 
@@ -90,9 +121,9 @@ def _may_be_data(path: PurePath) -> bool:
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
     """Gives a file's name. macOS and Chinese Windows do not mark its encoding, so zipfile takes it for CP437."""
-    for encoding in () if entry.flag_bits & 0x800 else ("utf-8", "gb18030"):
-        with suppress(UnicodeError):
-            return entry.filename.encode("cp437").decode(encoding)
+    with suppress(UnicodeError):
+        if not entry.flag_bits & 0x800:
+            return decoded_name(entry.filename.encode("cp437")) or entry.filename
     return entry.filename
 
 
@@ -113,6 +144,7 @@ def _join(whole: Reading, part: Reading, name: str) -> None:
         whole.format, whole.encoding, whole.mapping = part.format, part.encoding, part.mapping
         whole.columns, whole.sheets = part.columns, part.sheets
     whole.dialogues += part.dialogues
+    whole.folders.append((posixpath.dirname(name), len(whole.dialogues)))
     whole.topics |= part.topics
     whole.notes += [Problem(name, note).message for note in part.notes]
     for problem in part.problems:

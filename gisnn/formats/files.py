@@ -9,6 +9,8 @@ from gisnn.bulk import without_gc
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
 from gisnn.formats import archives, limits, native, other_kinds
+from gisnn.formats.audio.holders import Folder, Holder
+from gisnn.formats.audio.paths import suffix_of
 from gisnn.formats.reading import Format, Problem, Reading, ReadOptions, format_named
 from gisnn.formats.source import Source
 from gisnn.formats.tables import delimited, excel, flat, flat_export
@@ -45,26 +47,48 @@ _HEAD_CHARACTERS = 5_000
 _PARQUET = b"PAR1"
 
 
-def read_file(path: str | Path, options: ReadOptions = _GUESS) -> Reading:
+def read_file(path: str | Path, options: ReadOptions = _GUESS, *, clips_alone: bool = False) -> Reading:
+    return _read(_opened(Path(path), str(path), options), clips_alone=clips_alone)
+
+
+def read(data: bytes, name: str, options: ReadOptions = _GUESS, *, clips_alone: bool = False) -> Reading:
+    """Reads the dialogues in a file. A bad record becomes a problem; a fault of the whole file raises.
+
+    With `clips_alone`, a zip archive of clips without a log gives a reading that has only its `clips`.
+    """
+    return _read(Source(data, name, options), clips_alone=clips_alone)
+
+
+def clips_at(path: Path) -> Holder:
+    """Opens a folder or a zip archive of clips."""
+    if path.is_dir():
+        return Folder(path)
+    source = _opened(path, str(path), _GUESS)
+    if not source.data.startswith(detection.ZIP):
+        raise source.error("clips come in a folder or a zip archive, and this is neither.")
+    return archives.clips_in(source)
+
+
+def _opened(path: Path, name: str, options: ReadOptions) -> Source:
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
+        with path.open("rb") as file:
+            if path.stat().st_size > limits.FILE_BYTES and file.peek().startswith(detection.ZIP):
+                return Source(detection.ZIP, name, options, path)
+            return Source(file.read(limits.FILE_BYTES + 1), name, options)
     except OSError as error:
-        raise InputError("{path}: {cause}. Check the path.", path=path, cause=error.strerror) from None
-    return read(data, str(path), options)
+        raise InputError("{path}: {cause}. Check the path.", path=name, cause=error.strerror) from None
 
 
 @without_gc()
-def read(data: bytes, name: str, options: ReadOptions = _GUESS) -> Reading:
-    """Reads the dialogues in a file. A bad record becomes a problem; a fault of the whole file raises."""
-    source = Source(data, name, options)
-    if len(data) > limits.FILE_BYTES:
+def _read(source: Source, *, clips_alone: bool) -> Reading:
+    is_large = source.file or len(source.data) > limits.FILE_BYTES
+    if is_large and not (source.file and any(map(suffix_of, source.listing.namelist())) and _holds_files(source)):
         most = limits.FILE_BYTES // limits.MEGABYTE
         raise source.error("it is larger than the limit of {most} MB. Split it.", most=most)
     _check_options(source)
-    if data.startswith(archives.GZIP):
+    if source.data.startswith(archives.GZIP):
         source = archives.gunzipped(source)
-    return archives.read_zip(source, _read_one) if _holds_files(source) else _read_one(source)
+    return archives.read_zip(source, _read_one, clips_alone=clips_alone) if _holds_files(source) else _read_one(source)
 
 
 @without_gc()

@@ -4,6 +4,7 @@ from typing import Any
 
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import values
+from gisnn.formats.audio import keys as audio
 from gisnn.formats.json_records import to_json_lines
 from gisnn.formats.labels import intent_of
 from gisnn.formats.source import Record, Source
@@ -76,6 +77,8 @@ def _turn_of(source: Source | None, value: Any) -> Turn:
         elif record[SPANS] is not None:
             source.note_count(OTHER_SHAPE)
     for key in turn.meta:
+        if source and key in audio.KEYS and audio.has_other_shape(key, turn.meta[key]):
+            source.note_count(audio.OTHER_SHAPE[key])
         if source and (meant := purpose_of(key)) in ("intent", "speaker") and meant not in record:
             names = {"key": key, "noun": Message(str(meant)), "meant": meant}
             source.note("The key {key!r} is kept as metadata. If it is the {noun}, rename it {meant!r}.", **names)

@@ -3,6 +3,7 @@
 import codecs
 import re
 
+from gisnn.formats.audio.paths import suffix_of
 from gisnn.formats.reading import FileError
 from gisnn.formats.source import Source
 
@@ -35,11 +36,13 @@ def refuse_binary(source: Source) -> None:
 def refuse_document(source: Source) -> None:
     """Raises if a zip archive is an office document of a kind that is not read."""
     for name, kind in _ZIPPED_KINDS.items():
-        if name in source.archive.namelist():
+        if name in source.listing.namelist():
             raise _not_read(source, kind)
 
 
 def _not_read(source: Source, kind: str) -> FileError:
+    if suffix_of(f"clip{kind}"):
+        return source.error("it is a clip. Put the clips in a zip archive, and import that.")
     return source.error(
         "it is a file of a kind that is not read ({kind}). Save the dialogues as CSV, Excel, Parquet or JSON.",
         kind=kind,

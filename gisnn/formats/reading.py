@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from gisnn.dialogue import Dialogue
 from gisnn.errors import InputError
+from gisnn.formats.audio.holders import Holder
 from gisnn.messages import Message, lines
 
 NO_COLUMN = "none"
@@ -58,6 +59,8 @@ class ReadOptions:
     split_column: str | None = None
     target_column: str | None = None
     annotator_column: str | None = None
+    audio_column: str | None = None  # the path of each turn's clip
+    nbest_column: str | None = None  # the recogniser's alternatives; several columns are separated by commas
     wide_columns: str | None = None  # the columns of a wide table, oldest turn first, separated by commas
     user_speakers: str | None = None  # separated by commas; every other speaker is the system
     null_labels: str | None = None  # further labels that mean "no label", separated by commas
@@ -103,6 +106,8 @@ class Reading:
     sheets: list[str] = field(default_factory=list)
     members: list[str] = field(default_factory=list)  # of a zip archive
     topics: dict[str, str] = field(default_factory=dict)  # by intent, where the file gives one
+    clips: Holder | None = None  # the other files of a zip archive, where they may be its turns' clips
+    folders: list[tuple[str, int]] = field(default_factory=list)  # of each log in it, and where its dialogues end
 
     def require_clean(self) -> None:
         """Raises an InputError that lists the first problems, if there are any."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from gisnn.dialogue import Dialogue
@@ -30,8 +30,9 @@ Record = tuple[Place, Any]
 class Source:
     """A Source is a file that is being read. `error` and the notes take a template and values, as `worded` does."""
 
-    def __init__(self, data: bytes, name: str, options: ReadOptions) -> None:
-        self.data = data
+    def __init__(self, data: bytes, name: str, options: ReadOptions, file: Path | None = None) -> None:
+        """A zip archive that is too large to be held in memory is read from its `file`, and `data` is its start."""
+        self.data, self.file = data, file
         self.options = options
         self.suffix = PurePath(name).suffix.lower()
         self.reading = Reading(name)
@@ -101,12 +102,16 @@ class Source:
             raise self.error("it is not a readable {kind} ({cause}). Save or download it again.", **what) from None
 
     @cached_property
-    def archive(self) -> zipfile.ZipFile:
+    def listing(self) -> zipfile.ZipFile:
+        """Gives the archive, for a reader that only looks at its names, or that checks the size of what it unpacks."""
         with self.unpacking("zip archive or Excel workbook"):
-            archive = zipfile.ZipFile(io.BytesIO(self.data))
+            return zipfile.ZipFile(self.file or io.BytesIO(self.data))
+
+    @cached_property
+    def archive(self) -> zipfile.ZipFile:
         # zipfile unpacks no more than an entry declares, so this bounds what is really read.
-        self.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
-        return archive
+        self.check_unpacked(sum(entry.file_size for entry in self.listing.infolist()))
+        return self.listing
 
     def check_unpacked(self, size: int) -> None:
         if size > limits.UNPACKED_BYTES:

@@ -1,13 +1,16 @@
 """Dialogues in and out of a workspace."""
 
+import io
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
 from pathlib import PurePath
+from typing import IO, Any
 
+from db.data.clips import clips_in, stored_clip
 from db.data.datasets import SAMPLE, Dataset, all_datasets, checked_name, dataset_named
-from db.data.dialogues import stored_dialogues
-from db.importing import Imported, TreatAs, Undone, import_dialogues
+from db.data.dialogues import Stored, stored_dialogues
+from db.importing import Imported, TreatAs, Undone, import_dialogues, supply_clips
 from db.labelling import labels
 from db.models.pruning import keep
 from db.models.runs import Run
@@ -22,7 +25,11 @@ from gisnn.data.downloads import SAMPLE_FILE, PublicCorpus, download
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions, Written
-from gisnn.formats.reading import worded
+from gisnn.formats.audio import packing
+from gisnn.formats.audio.finding import Found
+from gisnn.formats.audio.holders import Holder
+from gisnn.formats.limits import FILE_BYTES, MEGABYTE
+from gisnn.formats.reading import format_named, worded
 from gisnn.messages import Message, lines
 from workflows import jobs
 from workflows.data.intents import describe_sample
@@ -36,6 +43,8 @@ def import_readings(
     dataset_name: str,
     readings: Sequence[Reading],
     *,
+    clips: Sequence[Holder] = (),
+    for_import: int | None = None,
     split: Split | None = None,
     skip_bad: bool = False,
     treat_as: TreatAs | None = None,
@@ -43,9 +52,22 @@ def import_readings(
     agreed: Undone | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """Imports the files. Nothing is written if any record is bad, unless `skip_bad`. `split` overrides theirs."""
+    """Imports the files. Nothing is written if any record is bad, unless `skip_bad`. `split` overrides theirs.
+
+    `clips`, and the readings that are only clips, go to the turns of the other files. Where there is no other file they
+    go to the stored turns that lack theirs, or only to those of the import `for_import`.
+    """
     if dataset_name == SAMPLE:
         raise sample_is_apart()
+    store.require("admin")
+    clips = [*clips, *(reading.clips for reading in readings if reading.clips and not reading.format)]
+    readings = [reading for reading in readings if not (reading.clips and not reading.format)]
+    if clips and not readings:
+        if replacing:
+            raise InputError("Clips alone replace no import. Undo the one that brought the earlier clips.")
+        return supply_clips(dataset_named(store, dataset_name), clips, for_import=for_import, dry_run=dry_run)
+    if for_import is not None:
+        raise InputError(worded("{--for-import} goes with clips alone. A log's own turns get those that come with it."))
     for reading in readings:
         try:
             reading.require_clean()
@@ -64,7 +86,15 @@ def import_readings(
     ]
     topics = {intent: topic for reading in readings for intent, topic in reading.topics.items()}
     return import_dialogues(
-        store, dataset_name, files, topics=topics, treat_as=treat_as, replace=replacing, agreed=agreed, dry_run=dry_run
+        store,
+        dataset_name,
+        files,
+        topics=topics,
+        clips=Found(readings, clips),
+        treat_as=treat_as,
+        replace=replacing,
+        agreed=agreed,
+        dry_run=dry_run,
     )
 
 
@@ -104,16 +134,65 @@ def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tu
 
 
 @without_gc()
-def export(
+def export(dataset: Dataset, format: str, **options: Any) -> Written:
+    """Writes the current labels, without the clips. The options are those of `_exported`."""
+    kept, remarks = _exported(dataset, **options)
+    written, clips = formats.write([stored.dialogue for stored in kept], format), clips_in(dataset)
+    if clips and (count := sum(id in clips for stored in kept for id in stored.turn_ids)):
+        remarks.append(Message("Clips that are left out: {count:,}. A zip archive holds them too.", count=count))
+    return Written(written.data, [*written.left_out, *remarks])
+
+
+@without_gc()
+def export_with_clips(dataset: Dataset, format: str, file: IO[bytes], **options: Any) -> list[str]:
+    """Writes a zip archive of what `export` gives and of those turns' clips, and says what it leaves out."""
+    if (format := format_named(format, formats.WRITE_FORMATS)) not in packing.FORMATS:
+        raise InputError("Clips go with one of these formats: {formats}.", formats=", ".join(packing.FORMATS))
+
+    def read(digest: str) -> bytes:
+        if not (clip := stored_clip(dataset.store, digest)):
+            raise InputError("An import was undone meanwhile, and its clips are gone. Export again.")
+        return clip.data
+
+    clips, (kept, remarks) = clips_in(dataset), _exported(dataset, **options)
+    said = [pair for stored in kept for pair in zip(stored.dialogue.turns, stored.turn_ids, strict=True)]
+    files, renamed = packing.name_clips([(turn, clips.get(id)) for turn, id in said])
+    if renamed:
+        remarks.append(
+            Message(
+                "Turns whose 'audio' is changed, since it was shared or unfit for a file: {count:,}.", count=renamed
+            )
+        )
+    written = formats.write([stored.dialogue for stored in kept], format)
+    packing.write_zip(file, "dialogues" + formats.WRITE_FORMATS[format].extension, written.data, files, read)
+    return [*written.left_out, *remarks]
+
+
+def export_small_zip(dataset: Dataset, format: str, **options: Any) -> Written:
+    """Gives the archive of `export_with_clips` in memory, unless it is too large to be uploaded again."""
+    left_out = export_with_clips(dataset, format, file := _SmallFile(), **options)
+    return Written(file.getvalue(), left_out)
+
+
+class _SmallFile(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > FILE_BYTES:
+            raise InputError(
+                "With its clips the export is over {most} MB. Filter it, or run: gisnn export all.zip",
+                most=FILE_BYTES // MEGABYTE,
+            )
+        return super().write(data)
+
+
+def _exported(
     dataset: Dataset,
-    format: str,
     *,
     run: Run | None = None,
     filter: Filter | None = None,
     predictions: bool = False,
     annotators: bool = True,
-) -> Written:
-    """Writes the current labels. With a `filter`, it writes whole dialogues whose other turns are history only."""
+) -> tuple[list[Stored], list[str]]:
+    """Gives the dialogues to write, and remarks. With a `filter`, the turns that do not match are history only."""
     dataset.store.require("admin")
     if run and predictions:
         keep(dataset, run)
@@ -130,7 +209,7 @@ def export(
     for stored in whole:
         if narrowed and chosen.keys().isdisjoint(stored.turn_ids):
             continue
-        kept.append(stored.dialogue)
+        kept.append(stored)
         for turn, turn_id in zip(stored.dialogue.turns, stored.turn_ids, strict=True):
             if narrowed and turn.is_sample and turn_id not in chosen:
                 turn.target = False
@@ -140,13 +219,12 @@ def export(
                     turn.meta[keys[_SPANS_KEY]] = [span.as_json() for span in tagged.get(turn_id, ())]
             if not annotators:
                 turn.labels = ()
-    written = formats.write(kept, format)
     if predictions and keys["predicted"] != "predicted":
         remark = Message(
             "The data has columns of those names itself, so the run's are {keys} and so on.", keys=keys["predicted"]
         )
-        return replace(written, left_out=[*written.left_out, remark])
-    return written
+        return kept, [remark]
+    return kept, []
 
 
 def file_stem(dataset: Dataset) -> str:

@@ -35,7 +35,7 @@ class _Cell(NamedTuple):
 
 
 def is_workbook(source: Source) -> bool:
-    return "[Content_Types].xml" in source.archive.namelist()
+    return "[Content_Types].xml" in source.listing.namelist()
 
 
 def load(source: Source) -> tuple[list[Record], list[str]]:

@@ -81,6 +81,7 @@ class _Table:
         self.source, self.records = source, records
         self.chosen, self.wide, self.used, self.grouped = layout.chosen, layout.wide, layout.used, layout.grouped
         self.speaker_of, self.date_order = layout.speaker_of, layout.date_order
+        self.audio = layout.audio if layout.audio.used else None
 
     def read(self) -> None:
         for group in self._by_day(self._groups()):
@@ -178,6 +179,8 @@ class _Table:
                 dialogue_meta[key.removeprefix(DIALOGUE_PREFIX)] = value
             else:
                 turn.meta[key.removeprefix(TURN_PREFIX)] = value
+        if self.audio:
+            self.audio.read(record, turn.meta)
         if self.chosen["turn"]:
             turn.number = ordering.turn_number(cell("turn"))
         return _Row(turns, values.as_split(cell("split")), dialogue_meta, position)

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from gisnn.dialogue import Dialogue
+from gisnn.formats.audio.keys import NBEST, texts_in
 from gisnn.formats.json_records import to_json
 from gisnn.formats.labels import cell_of
 from gisnn.formats.spans import SPANS, span_records
@@ -52,6 +53,8 @@ def write(dialogues: list[Dialogue], write_rows: RowWriter) -> Written:
     columns = columns_of(records)
     typed = {key for record in records for key, value in record.items() if not isinstance(value, str)}
     typed -= {*_FIRST_COLUMNS, ANNOTATIONS, SPANS}
+    if NBEST in typed and all(texts_in(record.get(NBEST, [])) is not None for record in records):
+        typed.remove(NBEST)
     remark = Message("The types of {keys}: an import reads them as text.", keys=listed(sorted(typed)))
     for record in records:
         record["intent"] = cell_of(record["intent"])

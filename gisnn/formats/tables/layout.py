@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from gisnn.formats import limits, values
+from gisnn.formats.audio.columns import AudioColumns
 from gisnn.formats.source import Record, Source
 from gisnn.formats.tables import ordering, speakers
 from gisnn.formats.tables.columns import (
@@ -54,6 +55,9 @@ class Layout:
         if not chosen["intent"]:
             chosen["annotator"] = None
         self.used = {*chosen.values(), *self.wide}
+        free = [column for column in columns if column not in self.used]
+        self.audio = AudioColumns(source, records, free, chosen["text"] or self.wide[-1])
+        self.used |= self.audio.used
         if not self.grouped and not self.wide:
             self._note_unused_id()
         self._note_unused()

@@ -57,5 +57,5 @@ def adapted(records: list[Record], adapt: Callable[[dict[str, Any]], dict[str, A
 
 def member_names(source: Source) -> list[str]:
     """Gives the files in a zip archive, without those that an operating system adds."""
-    names = [name for name in source.archive.namelist() if not name.endswith("/")]
+    names = [name for name in source.listing.namelist() if not name.endswith("/")]
     return [name for name in names if "__MACOSX" not in name and not PurePath(name).name.startswith(".")]

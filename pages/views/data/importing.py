@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from db.data.datasets import Dataset, dataset_named
+from db.data.clips import clip_counts
+from db.data.datasets import Dataset, all_datasets, dataset_named
 from db.data.imports import Import, all_imports
 from db.models.runs import Run
 from db.workspace.store import Store
@@ -29,7 +30,7 @@ _PAGE = 15
 
 
 def import_tab(context: Context) -> None:
-    label = _("CSV, Excel, Parquet, JSON, plain text or another tool's export, also as .zip or .gz")
+    label = _("CSV, Excel, Parquet, JSON, plain text or another tool's export, also as .zip or .gz; clips as .zip")
     known = " · ".join(translated(format.title) for format in READ_FORMATS.values())
     key = f"upload-{st.session_state.get('uploads', 0)}"
     files = st.file_uploader(label, accept_multiple_files=True, key=key, help=known)
@@ -44,27 +45,41 @@ def import_tab(context: Context) -> None:
     readings = [reading for reading in previews if reading]
     refused = sum(len(reading.problems) for reading in readings)
     names = list(dict.fromkeys([*session.own_datasets(context), PurePath(files[0].name).stem.strip() or "default"]))
+    only_clips = len(readings) == len(files) and not any(reading.format for reading in readings)
+    store = context.dataset.store
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             _("Into the dataset"), names, accept_new_options=True, help=_("Type a name to start a new one.")
         )
-        titles = split_titles()
-        split = st.selectbox(_("Split"), titles, None, titles.__getitem__, placeholder=_("The file's own, or 7:1:2"))
+        options = _whose_clips(store, str(name)) if only_clips else _split()
         skip_bad = bool(refused) and st.checkbox(_("Take the good records only"))
-    store, options = context.dataset.store, {"split": split, "skip_bad": True}
     with st.container():  # always there, so that the button keeps its place
         plan = _plan(store, str(name), readings, options) if len(readings) == len(files) else None
         column = outside.logged_column(readings)
         run, last = outside.before_import(store, str(name), column)
         run_name = _logged_answers(column, run) if plan and column else None
-    ready = plan is not None and not plan.doubt and (skip_bad or not refused)
+    ready = plan is not None and not plan.doubt and (skip_bad or not refused) and (plan.audio.added or not only_clips)
     if st.button(_("Import"), type="primary", disabled=not ready, key="import") and plan and ready:
         with st.spinner(_("Importing")):
-            result = transfer.import_readings(store, str(name), readings, agreed=plan.undone, **options)  # type: ignore[arg-type]
+            result = transfer.import_readings(store, str(name), readings, agreed=plan.undone, **options)
             with reporting():
                 dataset = dataset_named(store, str(name))
                 _report_logged(dataset, outside.after_import(dataset, column, run_name, run, last))
         finish_import(str(name), result, refused)
+
+
+def _split() -> dict[str, Any]:
+    titles = split_titles()
+    split = st.selectbox(_("Split"), titles, None, titles.__getitem__, placeholder=_("The file's own, or 7:1:2"))
+    return {"split": split, "skip_bad": True}
+
+
+def _whose_clips(store: Store, name: str) -> dict[str, Any]:
+    """Asks which import's turns the clips are for, since each week's log may use the same paths."""
+    known = [one for dataset in all_datasets(store) if dataset.name == name for one in all_imports(dataset)]
+    titles = {one.id: f"{one.id} · {one.file or _('Earlier imports')}" for one in known[::-1] if one.turns}
+    label = upload.control_titles()["for_import"]
+    return {"for_import": st.selectbox(label, titles, None, titles.__getitem__, placeholder=_("Any import"))}
 
 
 def _logged_answers(column: str, run: Run | None) -> str | None:
@@ -88,7 +103,7 @@ def _report_logged(dataset: Dataset, added: outside.Added | None) -> None:
 
 
 def finish_import(name: str, result: Imported, refused: int = 0) -> None:
-    said = [translated(result.summary()), *map(upload.with_controls, [*result.warnings(), *result.remarks()])]
+    said = [translated(result.summary()), *map(upload.with_controls, [*result.remarks(), *result.warnings()])]
     if refused:
         said.append(_("Bad records left out: {count:,}.", count=refused))
     notice_next("\n".join([_("Imported."), *said, *_backup_sentence(result.undone)]))
@@ -157,7 +172,8 @@ def _past_imports(context: Context) -> None:
     st.subheader(_("Imports"), anchor=False)
     chosen = next((one for one in known if one.id == address.number("import")), known[0])
     offset, zone = filters.page_offset(len(known), _PAGE), browser_zone()
-    table = render("imports", imports=known[offset : offset + _PAGE], open=chosen.id, zone=zone)
+    clips = clip_counts(context.dataset.store, [one.id for one in known])
+    table = render("imports", imports=known[offset : offset + _PAGE], clips=clips, open=chosen.id, zone=zone)
     picker(table, partial(address.put, "import"), key="imports")
     with st.container(horizontal=True, vertical_alignment="center"):
         if chosen.turns:

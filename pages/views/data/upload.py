@@ -10,12 +10,16 @@ from streamlit.typing import UploadedFile
 
 from drawing.language import _, translated
 from gisnn import formats
+from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.formats import NO_COLUMN, READ_FORMATS, FileError, Option, Reading, ReadOptions
+from gisnn.formats.audio.keys import alternatives, clip_path
+from gisnn.formats.audio.paths import suffix_of
 from gisnn.formats.spans import in_words
 from pages.views.markup import choice_key, notice
 
 _PREVIEW_TURNS, _PROBLEMS_SHOWN = 200, 8
+_OF_AUDIO = ("audio_column", "nbest_column")  # These stand among the further options, since few files have them.
 
 
 def preview(file: UploadedFile) -> Reading | None:
@@ -23,6 +27,10 @@ def preview(file: UploadedFile) -> Reading | None:
     prefix = f"read-{file.file_id}-"
     chosen = {field.name: st.session_state.get(prefix + field.name) for field in fields(ReadOptions)}
     reading, fault = _read(file, file.file_id, {name: one for name, one in chosen.items() if one not in (None, "")})
+    if reading.clips and not reading.format and not fault:
+        count = sum(1 for name in reading.clips.names if suffix_of(name))
+        notice(_("{name} · clips: {count:,}", name=file.name, count=count))
+        return reading
     turns = [turn for dialogue in reading.dialogues for turn in dialogue.turns]
     if fault:
         notice(with_controls(fault), "error")
@@ -50,16 +58,21 @@ def preview(file: UploadedFile) -> Reading | None:
     if fault:
         return None
     rows = (
-        (dialogue.id or str(number), turn.speaker, turn.text, turn.intent or "", dialogue.split or "", in_words(turn))
+        (dialogue.id or str(number), turn.speaker, turn.text, turn.intent or "", dialogue.split or "", *_extras(turn))
         for number, dialogue in enumerate(reading.dialogues, 1)
         for turn in dialogue.turns
     )
-    header = [_("Dialogue"), _("Speaker"), _("Text"), _("Intent"), _("Split"), _("Spans")]
-    shown = pd.DataFrame(islice(rows, _PREVIEW_TURNS), columns=header)
-    if not any(turn.spans for turn in turns):
-        shown = shown.iloc[:, :-1]
+    header = [_("Dialogue"), _("Speaker"), _("Text"), _("Intent"), _("Split")]
+    extras = [_("Spans"), _("Clip"), _("Alternatives")]
+    shown = pd.DataFrame(islice(rows, _PREVIEW_TURNS), columns=[*header, *extras])
+    used = [any(turn.spans for turn in turns), *(shown[title].any() for title in extras[1:])]
+    shown = shown.drop(columns=[title for title, is_used in zip(extras, used, strict=True) if not is_used])
     st.dataframe(shown, hide_index=True, height=250 if len(shown) > 6 else "content")
     return reading
+
+
+def _extras(turn: Turn) -> tuple[str, str, str]:
+    return in_words(turn), clip_path(turn.meta) or "", " | ".join(alternatives(turn.meta))
 
 
 def with_controls(message: str) -> str:
@@ -89,6 +102,9 @@ def control_titles() -> dict[str, str]:
         "split_column": _("Split column"),
         "target_column": _("Target column"),
         "annotator_column": _("Annotator column"),
+        "audio_column": _("Audio column"),
+        "nbest_column": _("Alternatives column"),
+        "for_import": _("For the turns of"),
         "id_column": _("Dialogue column"),
         "predicted_column": _("Prediction column"),
         "confidence_column": _("Confidence column"),
@@ -111,7 +127,7 @@ def control_titles() -> dict[str, str]:
 @st.cache_resource(scope="session", max_entries=8, ttl=600, show_spinner=False)
 def _read(_file: UploadedFile, file_id: str, options: dict[str, Any]) -> tuple[Reading, str | None]:
     try:
-        return formats.read(_file.getvalue(), _file.name, ReadOptions(**options)), None
+        return formats.read(_file.getvalue(), _file.name, ReadOptions(**options), clips_alone=True), None
     except FileError as error:
         return error.reading, error.message
     except InputError as error:
@@ -125,14 +141,21 @@ def guessable(label: str, key: str, titles: dict[str, str], guess: str | None) -
 
 def _column_choices(reading: Reading, prefix: str) -> None:
     own = [field.name for field in fields(ReadOptions) if field.name.endswith("_column")]
-    purposes = {option: title for option, title in control_titles().items() if option in own}
-    titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
-    for column, (purpose, label) in zip([*st.columns(5), *st.columns(5)], purposes.items(), strict=False):
+    purposes = [option for option in control_titles() if option in own and option not in _OF_AUDIO]
+    for column, purpose in zip([*st.columns(5), *st.columns(5)], purposes, strict=False):
         with column:
-            guessable(label, prefix + purpose, titles, reading.mapping.get(purpose))
+            _column_choice(reading, prefix, purpose)
+
+
+def _column_choice(reading: Reading, prefix: str, purpose: str) -> None:
+    titles = {name: name for name in reading.columns} | {NO_COLUMN: _("(no such column)")}
+    guessable(control_titles()[purpose], prefix + purpose, titles, reading.mapping.get(purpose))
 
 
 def _other_choices(reading: Reading, prefix: str) -> None:
+    for column, purpose in zip(st.columns(3) if reading.columns else (), _OF_AUDIO, strict=False):
+        with column:
+            _column_choice(reading, prefix, purpose)
     first, second, third = st.columns(3)
     titles = control_titles()
     with first:

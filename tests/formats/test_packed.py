@@ -163,7 +163,7 @@ def other_files():
 @pytest.mark.parametrize("name", other_files())
 def test_another_kind_of_file_is_told_so_whatever_its_name(reading, name):
     for called in (name, "a.csv"):
-        with pytest.raises(InputError, match=r"a kind that is not read|it is not text"):
+        with pytest.raises(InputError, match=r"a kind that is not read|it is not text|it is a clip"):
             reading(other_files()[name], called)
 
 

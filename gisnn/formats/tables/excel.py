@@ -35,7 +35,8 @@ class _Cell(NamedTuple):
 
 
 def is_workbook(source: Source) -> bool:
-    return "[Content_Types].xml" in source.listing.namelist()
+    """Says whether a zip archive is a workbook, and refuses one that unpacks to too much."""
+    return "[Content_Types].xml" in source.listing.namelist() and bool(source.archive)
 
 
 def load(source: Source) -> tuple[list[Record], list[str]]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from commands.filtering import CurrentTurn, Meta, MetaMissing, MetaRange, Pinyin, Regex, by_metadata, by_text
 from commands.options import Commands, Overwrite, RunId, Yes
 from commands.printing import confirm, print_table, remark, require_free, require_other_file, write_file
 from db.data.datasets import Dataset, all_datasets, dataset_named
@@ -38,6 +39,12 @@ def export(
     label: Annotated[list[str] | None, Option(help="Only samples with this label.")] = None,
     outcome: Annotated[Literal["right", "wrong", "unlabelled"] | None, Option(help="Only these samples.")] = None,
     text: Annotated[str, Option(help="Only samples with this text in them or their history.")] = "",
+    regex: Regex = False,
+    pinyin: Pinyin = False,
+    current_turn: CurrentTurn = False,
+    meta: Meta = None,
+    meta_range: MetaRange = None,
+    meta_missing: MetaMissing = None,
     slot: Annotated[list[str] | None, Option(help="Only samples with a span of this slot.")] = None,
     slot_error: Annotated[list[str] | None, Option(help=f"Only samples with: {', '.join(SLOT_ERRORS)}.")] = None,
     annotated: Annotated[
@@ -63,6 +70,8 @@ def export(
         slots=_among("slot", slot, slot_names(dataset)),
         slot_errors=_among("slot error", slot_error, SLOT_ERRORS),
     )
+    filter = by_text(filter, regex=regex, pinyin=pinyin, current_turn=current_turn)
+    filter = by_metadata(dataset, filter, meta, meta_range, meta_missing)
     uses_run = predictions or outcome in ("right", "wrong") or slot_error or (slot and all_runs(dataset))
     scored = score_if_answered(dataset, chosen_run(dataset, run), remark) if uses_run else None
     if slot_error and scored and not scored.capabilities.slots:

@@ -1,4 +1,4 @@
-"""Draws the Overview page: the dataset, the active run's scores, the errors that wait, and the next step."""
+"""Draws the Overview page: the next step, what is new, the dataset, the active run's scores and the errors that wait."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -14,12 +14,13 @@ from db.queries.kinds import UNEXPLAINED
 from db.queries.spans import slot_names
 from drawing.language import _, ngettext, translated
 from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
-from pages.views import charts, jobs, session
+from pages.views import charts, jobs, news, session
 from pages.views.explore.filters import query_of
 from pages.views.explore.panel import sample_turns, view_of
 from pages.views.markup import notice
 from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context, link
+from workflows.discovery.groups import keep_discovered
 from workflows.jobs import open_jobs
 from workflows.models.scoring import is_measured, scores_of
 from workflows.models.slot_scores import slot_scores_of
@@ -31,15 +32,20 @@ _INTENTS_CHARTED, _CAUSES_SHOWN = 12, 4
 
 def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     changed = len(changed_since(context.dataset, context.run)) if context.run else 0
-    if not context.run and open_jobs(context.dataset):
+    if not context.run and any(job.task == "train" for job in open_jobs(context.dataset)):
         st.markdown(_("The first model is training. This page fills in when it is ready."))
         jobs.progress(context.dataset, key="overview")
         return
     if context.run and not context.run.active:  # the notice above offers the active run
         return
     more_labels = "label", _("More labels may make a better model."), _("Label samples")
+    query: dict[str, str] = {}
     if not context.may("annotator"):
         page, reason, action = "demo", _("See what the history and the gate do."), _("Try the demo")
+    elif context.may("admin") and not context.run and len(context.intents) < 2 and size.labelled < size.samples:
+        keep_discovered(context.dataset)
+        reason = _("A model needs labels for two intents or more. Start with the groups of similar samples.")
+        page, action, query = "label", _("Discover intents"), {"tab": "discover"}
     elif not context.may("admin"):
         page, reason, action = more_labels
     elif not size.samples:
@@ -62,10 +68,10 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         title = _("Next step")  # wording inside an f-string would not be found for translation
         st.markdown(f"**{title}** · {reason}", width="stretch")
-        link(page, f"**{action}**")
+        link(page, f"**{action}**", **query)
 
 
-def dataset_card(context: Context, size: DatasetSize) -> None:
+def dataset_card(context: Context, size: DatasetSize, unshown_import: int | None) -> None:
     st.subheader(_("Dataset"), anchor=False)
     with st.container(horizontal=True):
         st.metric(_("Dialogues"), f"{size.dialogues:,}")
@@ -85,6 +91,8 @@ def dataset_card(context: Context, size: DatasetSize) -> None:
         for text, (count, filter) in lists.items():
             if count:
                 link("explore", text, **query_of(filter))
+        if unshown_import:
+            link("overview", _("What is new"), news=str(unshown_import))
 
 
 def scores_card(context: Context, run: Run) -> None:
@@ -199,9 +207,11 @@ def main() -> None:
     else:
         held_back(context, run)
     next_step(context, size, whole.wrong)
+    with st.container():  # It is always there, so that what follows keeps its place.
+        unshown = news.card(context)
     left, right = st.columns(2, border=True)
     with left:
-        dataset_card(context, size)
+        dataset_card(context, size, unshown)
     if not run:
         return
     with right:

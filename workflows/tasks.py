@@ -86,6 +86,12 @@ def _discover(dataset: Dataset, *, progress: Progress) -> None:
     discover(dataset, progress=progress)
 
 
+def _news(dataset: Dataset, *, batch: int, progress: Progress) -> None:
+    from workflows.news.finding import find_news
+
+    find_news(dataset, batch, progress=progress)
+
+
 TASKS: dict[str, Callable[..., object]] = {
     "train": train_and_retest,
     "score": _score,
@@ -99,6 +105,7 @@ TASKS: dict[str, Callable[..., object]] = {
     "guard": _guard,
     "curve": learning_curve,
     "discover": _discover,
+    "news": _news,
 }
 
 

@@ -1,0 +1,1 @@
+"""Says how an import differs from what came before it."""

@@ -1,4 +1,4 @@
-"""Draws the Overview page: the next step, what is new, the dataset, the active run's scores and the errors that wait."""
+"""Draws the Overview page: the next step, what is new, the dataset, the run's scores and the errors that wait."""
 
 import pandas as pd
 import plotly.graph_objects as go

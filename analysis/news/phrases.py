@@ -95,7 +95,7 @@ def _tagged_name(grams: "_Grams", rows: Ints, words: str, spans: Mapping[int, Sp
 
 
 def _listed_name(words: str, lists: Mapping[str, Sequence[str]]) -> Phrase | None:
-    """Gives the longest listed name that makes up half of the phrase or more. The shortest list that has it tells most."""
+    """Gives the longest listed name that makes up half of the phrase or more. A shorter list tells more."""
     tokens, least = tokenize([words]), max(_LISTED_CHARACTERS, len(words) / 2)
     inside = {words[start:end] for start in tokens.starts - 1 for end in tokens.ends - 1 if end - start >= least}
     found = [

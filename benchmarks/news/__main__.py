@@ -3,7 +3,7 @@
 python -m benchmarks.news [CORPUS ...] [--pasts 2] [--draws 25] [--sentences]
 
 Each past is a random 60% of a corpus's dialogues, split as an import splits it, with the default model trained on it.
-Batches are drawn from the other 40%. A batch is compared twice: with its labels, and without them by the model's answers.
+Batches are drawn from the other 40%. Each is compared twice: with its labels, and as a raw log.
 """
 
 import argparse

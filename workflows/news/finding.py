@@ -22,7 +22,7 @@ _ANY_DEPTH = 99_999
 
 
 def find_news(dataset: Dataset, batch_id: int, *, progress: Progress = silent) -> None:
-    """Compares by the answers that the active run has stored, and calls no model. A batch that is gone is passed over."""
+    """Compares by the stored answers of the active run, and calls no model. A batch that is gone is passed over."""
     run = active_run(dataset)
     if not (batch := next((one for one in later_batches(dataset) if one.id == batch_id), None)):
         return

@@ -66,6 +66,12 @@ class SQLite(Backend):
         """Writes a consistent copy, for which no writer waits."""
         self._outside_transaction("VACUUM INTO ?", str(path))
 
+    def attach_to(self, connection: Connection) -> str:
+        """Lets another workspace's connection read this file until it is closed, and gives the schema's name there."""
+        connection.detach()  # so that it does not go back to its pool with the file open
+        connection.exec_driver_sql("ATTACH ? AS attached", (self.location,))
+        return "attached"
+
     def presence(self) -> AbstractContextManager[list[float]]:
         process = psutil.Process()
         return nullcontext([process.pid, process.create_time()])  # ids are used again, so the start time goes with one

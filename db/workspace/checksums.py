@@ -22,8 +22,8 @@ def add_checksum(path: Path) -> None:
         file.write(_checksum(path))
 
 
-def require_whole(path: Path) -> None:
-    """Refuses a marked file that does not match its checksum."""
+def require_whole(path: Path) -> bool:
+    """Refuses a marked file that does not match its checksum. Says whether the file has one."""
     with path.open("rb") as file:
         header = file.read(_HEADER)
     is_marked = sum(one == other for one, other in zip(header[_MARK_AT:], _MARK, strict=False)) >= len(_MARK) - 1
@@ -31,6 +31,7 @@ def require_whole(path: Path) -> None:
         raise InputError(
             "{path} is damaged, or has been changed: it does not match its checksum. Use another copy.", path=path
         )
+    return is_marked
 
 
 def _checksum(path: Path) -> bytes:

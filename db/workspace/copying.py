@@ -1,21 +1,34 @@
 """Copies rows between two workspaces of one version, whatever that is and whichever databases hold them."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
-from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, Text, cast, delete, func, select
+from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Row, Table, Text, cast, delete, func, insert, select
 from sqlalchemy.exc import SAWarning
 
-from db.backends import Backend
+from db.backends import Backend, SQLite
 from db.schema.workspace import version
 
 _TOGETHER, _TOGETHER_BYTES = 20_000, 2**24
 
 
 def copy_tables(
-    origin: Backend, source: Connection, backend: Backend, target: Connection, *, keep: Collection[str] = ()
+    origin: Backend,
+    source: Connection,
+    backend: Backend,
+    target: Connection,
+    *,
+    keep: Collection[str] = (),
+    checked: bool = False,
 ) -> None:
-    """Replaces the rows of every table of the target but those to `keep`. Ids stay, and none is given out again."""
+    """Replaces the rows of every table of the target but those to `keep`. Ids stay, and none is given out again.
+
+    Each value is read on the way, which finds damaged ones. A file that has been `checked` against its checksum needs
+    none of that, so SQLite copies its rows by itself, several times as fast. The target's constraints apply to both.
+    """
+    schema = (
+        origin.attach_to(target) if checked and isinstance(origin, SQLite) and isinstance(backend, SQLite) else None
+    )
     theirs = {table.name: table for table in _tables(source)}
     own = [table for table in _tables(target) if table.name not in (version.name, *keep)]
     last_ids = [origin.last_ids(source), backend.last_ids(target)]
@@ -23,17 +36,24 @@ def copy_tables(
         if table.name not in ("labels", "span_log"):  # which go only with their turns
             target.execute(delete(table))
     for table in own:
-        size = _rows_together(source, theirs[table.name])
-        columns = [theirs[table.name].c[name] for name in table.c.keys()]  # noqa: SIM118
-        query = select(*(cast(one, Text) if isinstance(one.type, Text) else one for one in columns))
-        query = query.order_by(*theirs[table.name].primary_key).execution_options(yield_per=size)
-        for rows in source.execute(query).partitions():
-            backend.insert_rows(target, table, table.c.keys(), rows)
+        if schema:
+            attached = table.to_metadata(MetaData(), schema=schema)
+            target.execute(insert(table).from_select(table.c.keys(), select(attached).order_by(*attached.primary_key)))
+        else:
+            for rows in _batches(source, theirs[table.name], table.c.keys()):
+                backend.insert_rows(target, table, table.c.keys(), rows)
         if "id" in table.c:
             highest = target.scalar(select(func.max(table.c.id))) or 0
             if last := max(highest, *(ids.get(table.name, 0) for ids in last_ids)):
                 backend.set_last_id(target, table.name, last)
     backend.survey(target, *own)
+
+
+def _batches(connection: Connection, table: Table, names: Sequence[str]) -> Iterator[Sequence[Row]]:
+    columns = [table.c[name] for name in names]
+    query = select(*(cast(one, Text) if isinstance(one.type, Text) else one for one in columns))
+    query = query.order_by(*table.primary_key).execution_options(yield_per=_rows_together(connection, table))
+    return connection.execute(query).partitions()
 
 
 def _rows_together(connection: Connection, table: Table) -> int:

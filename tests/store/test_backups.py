@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
@@ -10,6 +11,7 @@ from pandas import json_normalize
 from pandas.testing import assert_frame_equal
 from sqlalchemy import update
 
+from db.backends import SQLite
 from db.data.datasets import all_datasets, dataset_named
 from db.data.deleting import delete_dataset
 from db.data.dialogues import dialogue_named
@@ -19,6 +21,7 @@ from db.models import runs
 from db.schema.workspace import version
 from db.workspace import accounts
 from db.workspace.access import Forbidden
+from db.workspace.checksums import add_checksum
 from db.workspace.migrating import back_up
 from db.workspace.restoring import restore
 from db.workspace.store import Store
@@ -82,6 +85,30 @@ def test_restoring_asks_first_and_keeps_what_it_replaces(full, gisnn, tmp_path):
     assert contents(full.store) == after != before
     kept = gisnn("restore", saved, "--yes").err.partition(" is in ")[2].rstrip(".\n")
     assert (contents(full.store), contents_at(kept)) == (before, after)
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("older", [False, True])
+def test_a_backup_with_a_checksum_is_restored_whole_any_number_of_times_and_only_read(older, full, tmp_path):
+    with closing(SQLite(Path(shutil.copy(FIXTURES / "workspace-0004.sqlite", tmp_path / "old")))) as old:
+        saved = back_up(old if older else full.store.backend, tmp_path / "saved")
+    data, before = saved.read_bytes(), contents(full.store)
+    for _ in range(2):
+        import_dialogues(full.store, "later", [("toy", toy_dialogues(5))])
+        restore(full.store, saved)
+        assert contents(full.store) == before
+    assert (saved.read_bytes(), list(tmp_path.glob("saved*"))) == (data, [saved])
+
+
+@pytest.mark.both_databases
+def test_a_backup_whose_rows_refer_to_nothing_is_refused_whatever_its_checksum(toy, tmp_path):
+    saved, before = back_up(toy.store.backend, tmp_path / "saved"), contents(toy.store)
+    with closing(sqlite3.connect(saved)) as connection, connection:
+        connection.execute("DELETE FROM dialogues WHERE id = 1")
+    add_checksum(saved)
+    with pytest.raises(InputError, match=r"deleted|foreign key"):
+        restore(toy.store, saved)
+    assert contents(toy.store) == before
 
 
 @pytest.mark.both_databases

@@ -22,6 +22,7 @@ from db.data.dialogues import dialogue_named
 from db.labelling import labels
 from db.models.runs import all_runs
 from db.workspace.jobs import recent_jobs
+from db.workspace.migrating import back_up
 from db.workspace.store import Store
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import write
@@ -128,6 +129,15 @@ def test_kill_while_a_run_is_saved_leaves_the_active_one_and_blocks_nothing(trai
 def test_kill_during_a_restore_changes_nothing(toy):
     before = contents(toy.store)
     killed_at("rows of turns", "restore", OLDEST, "--yes")
+    assert contents(toy.store) == before
+
+
+@pytest.mark.only_on("sqlite")
+def test_kill_while_sqlite_copies_a_backup_by_itself_changes_nothing(toy, tmp_path):
+    saved = back_up(toy.store.backend, tmp_path / "saved")
+    labels.record(toy, 1, "call", annotator="ann")
+    before = contents(toy.store)
+    killed_at("FROM attached.turns", "restore", saved, "--yes")
     assert contents(toy.store) == before
 
 

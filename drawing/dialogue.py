@@ -1,8 +1,9 @@
 """Draws the dialogue view: a chat shaded by attention or attribution, beside the probabilities and the gate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
 
 import regex
 from markupsafe import Markup
@@ -10,6 +11,7 @@ from markupsafe import Markup
 from drawing.intents import IntentStyles
 from drawing.templating import render
 from gisnn import history
+from gisnn.data.alternatives import Alternative
 from gisnn.dialogue import Turn
 from gisnn.results import Explanation, TurnExplanation
 
@@ -24,6 +26,25 @@ class _Token:
     named: bool
 
 
+class Fact(NamedTuple):
+    """A Fact is one value of metadata, with the address of any list of the samples that share it."""
+
+    key: str
+    value: str
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Speech:
+    """Speech is what can be heard of a stored dialogue, and what else its last turn may have said."""
+
+    clips: Mapping[int, str | None]  # by a turn's place: its clip's address, or None where that was not imported
+    alternatives: Sequence[Alternative]
+    answers: Mapping[str, tuple[str, float | None]]  # by text: the model's intent and any confidence
+    learned: bool  # whether the model was trained on the last turn's label
+    mendable: bool
+
+
 def dialogue_html(
     turns: Sequence[Turn],
     explanation: Explanation | None,
@@ -34,13 +55,16 @@ def dialogue_html(
     verdict: Markup | None = None,
     training: bool = False,
     confidence: bool = True,
+    speech: Speech | None = None,
+    metadata: Sequence[Fact] = (),
 ) -> Markup:
     """Draws `turns`, which end with the sample, shaded by attribution if the explanation has that, else by attention.
 
     `gate_spread` counts the dataset's gate values in equal bins from 0 to 1. `verdict` replaces the comparison of the
     answer with the label, for a sample that this model cannot be judged on, such as one that it has learned.
     The spans of a `training` dialogue are shown, but not as right or wrong. Without `confidence`, the
-    probabilities only mark the answer, and are not shown.
+    probabilities only mark the answer, and are not shown. The buttons of `speech` work only in a page that has
+    their script, so a report is given none.
     """
     if explanation is None:
         tokens, ranked = [[_Token(turn.text, 0, "", False)] for turn in turns], []
@@ -66,6 +90,8 @@ def dialogue_html(
         verdict=verdict,
         training=training,
         confidence=confidence,
+        speech=speech,
+        metadata=metadata,
         history=_history_effect(explanation, None if verdict else turns[-1].intent) if explanation else None,
     )
 

@@ -62,8 +62,12 @@ def apply(dataset: Dataset, sent: Sequence[Action]) -> dict[str, str | None]:
 
 def mend(dataset: Dataset, turn_id: int, text: str, *, annotator: str) -> None:
     """Changes a turn's text, and keeps the original."""
-    [refusal] = apply(dataset, [Action("mend", annotator, turn=turn_id, text=text)]).values()
-    if refusal:
+    require(dataset, Action("mend", annotator, turn=turn_id, text=text))
+
+
+def require(dataset: Dataset, action: Action) -> None:
+    """Stores one action, and raises its refusal."""
+    if refusal := apply(dataset, [action])[action.event]:
         raise InputError(refusal)
 
 

@@ -1,24 +1,32 @@
 """Reads what the labelling page is told of a sample. What an annotator must not see never leaves the server."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache, partial
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, select, true
 
+from db.data.clips import clips_of
 from db.data.datasets import Dataset, names_in, previous_text
 from db.labelling import labels as log
 from db.labelling.browsers import is_by, name_of, named
+from db.labelling.hints import telling_values, without_hints
 from db.labelling.labels import annotator_name, is_opinion, last_entry, says, stated_intent_id
 from db.labelling.queues import SPANS, Serving, open_flag
 from db.labelling.shown_spans import Shown, shown_spans, span_entries
-from db.queries.kinds import judged
+from db.queries.expressions import unindexed
+from db.queries.kinds import judged, learned
 from db.queries.spans import predicted_in
 from db.schema.data import dialogues, first_words, labels, turns, words
 from db.schema.labelling import actions
 from db.schema.runs import predictions
-from gisnn.dialogue import ORIGINAL
+from gisnn.data.alternatives import Alternative, alternatives_to
+from gisnn.data.metadata import shown_metadata
+from gisnn.dialogue import ORIGINAL, Turn
+from gisnn.formats.audio.keys import clip_path
 from gisnn.spans import Span, Spans
 
 AROUND = 20
@@ -42,6 +50,10 @@ class Said:
     seen: int | None  # its last log entry; None where the annotator is not shown the current label
     spans: Spans | None = None  # this and `spans_seen` are as in db.labelling.shown_spans.Shown
     spans_seen: int | None = None
+    clip: str | None = None  # its address
+    clip_missing: bool = False  # whether the turn names a clip that has not been imported
+    alternatives: Sequence[Alternative] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)  # of a user's turn and its dialogue
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,12 @@ class Item:
 
 
 @dataclass(frozen=True)
+class WithHistory:
+    turns: list[Turn]  # a turn, after those of its history that the run reads
+    learned: bool  # whether the run was trained on its label
+
+
+@dataclass(frozen=True)
 class Happening:
     time: datetime | None
     kind: str  # "label", "import", "fix", "settles", "flag", "mend", "spans" or "imported_spans"
@@ -74,12 +92,7 @@ class Happening:
 def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
     if not turn_ids:
         return []
-    hidden = turns.c.split == "test"
-    if serving.queue.is_open:  # a model may simply remember another annotator's label
-        hidden |= turns.c.intent_id.is_not(None)
-    scored = ~hidden & predictions.c.turn_id.is_not(None)
-    if serving.queue.name == SPANS:  # Enter keeps the intent there
-        hidden = true()
+    hidden, scored = _without_intent(serving), ~_without_model(serving) & predictions.c.turn_id.is_not(None)
     confidence = case((~hidden & (judged == predictions.c.intent_id), predictions.c.confidence))
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
     query = serving.query(turns.c.id, name, turns.c.split, case((~hidden, judged)), confidence, scored)
@@ -92,8 +105,9 @@ def items(serving: Serving, turn_ids: Collection[int]) -> list[Item]:
         found = {id: Item(id, name, split, names.get(intent_id), sure) for id, name, split, intent_id, sure, _ in rows}
         told = connection.execute(around.where(sample.c.id.in_(found)).order_by(turns.c.id)).all()
         shown = shown_spans(connection, serving, {row[1] for row in told})
-        for id, *row in told:
-            found[id].turns.append(_said(row, names, shown))
+        turn_with = _said(connection, serving, [row[1:] for row in told], names, shown)
+        for id, turn_id, *_ in told:
+            found[id].turns.append(turn_with[turn_id])
         if serving.slots and serving.run and serving.run.capabilities.slots:
             offered = [id for id, *_, is_scored in rows if is_scored and not shown[id].withheld]
             predicted = predicted_in(connection, serving.run.id, offered)
@@ -116,7 +130,24 @@ def said(serving: Serving, turn_ids: Collection[int]) -> list[Said]:
     with serving.dataset.store.read() as connection:
         names = names_in(connection, serving.dataset.id)
         shown = shown_spans(connection, serving, turn_ids)
-        return [_said(list(row), names, shown) for row in connection.execute(query)]
+        return list(_said(connection, serving, connection.execute(query).all(), names, shown).values())
+
+
+def to_suggest_for(serving: Serving, turn_ids: Collection[int]) -> dict[int, WithHistory]:
+    """Gives those of the turns for which the annotator may be shown the run's intent, each with its history."""
+    if not serving.run:
+        return {}
+    earlier = turns.alias("earlier")
+    first = turns.c.position - serving.run.capabilities.history
+    before = (earlier.c.dialogue_id == turns.c.dialogue_id) & earlier.c.position.between(first, turns.c.position)
+    own = (predictions.c.turn_id == turns.c.id) & (predictions.c.run_id == serving.run.id)
+    query = select(turns.c.id, learned, *earlier.c["text", "speaker", "meta"]).join_from(turns, earlier, before)
+    query = query.outerjoin(predictions, own).where(turns.c.id.in_(turn_ids), ~_without_intent(serving))
+    query = query.where(unindexed(turns.c.dataset_id) == serving.dataset.id).order_by(earlier.c.position)
+    found: dict[int, WithHistory] = {}
+    for id, is_learned, text, speaker, meta in serving.dataset.store.rows(query):
+        found.setdefault(id, WithHistory([], bool(is_learned))).turns.append(Turn(text, speaker, meta=meta or {}))
+    return found
 
 
 def recent(serving: Serving) -> list[dict]:
@@ -172,8 +203,21 @@ def _in_words(text: str, span: Span) -> str:
     return f"{span.label}: {text[span.start : span.end]}" + (f" → {span.value}" if span.value else "")
 
 
+def _without_model(serving: Serving) -> ColumnElement[bool]:
+    """Is true of a turn for which nothing of the model's may be shown."""
+    if serving.queue.is_open:  # a model may simply remember another annotator's label
+        return (turns.c.split == "test") | turns.c.intent_id.is_not(None)
+    return turns.c.split == "test"
+
+
+def _without_intent(serving: Serving) -> ColumnElement[bool]:
+    """Is true of a turn for which no intent is suggested. In the queue of spans, Enter keeps the intent."""
+    return true() if serving.queue.name == SPANS else _without_model(serving)
+
+
 def _said_columns(serving: Serving) -> list[ColumnElement]:
-    columns = turns.c["id", "position", "speaker", "text", "meta"]
+    of_dialogue = select(dialogues.c.meta).where(dialogues.c.id == turns.c.dialogue_id).correlate(turns)
+    columns = [*turns.c["id", "position", "speaker", "text", "split", "meta"], of_dialogue.scalar_subquery()]
     if not serving.queue.is_open:
         return [*columns, turns.c.intent_id, last_entry]
     own = select(stated_intent_id).where(labels.c.turn_id == turns.c.id, is_by(labels.c.annotator, serving.annotator))
@@ -182,12 +226,30 @@ def _said_columns(serving: Serving) -> list[ColumnElement]:
     return [*columns, case((blind, own.scalar_subquery()), else_=turns.c.intent_id), case((~blind, last_entry))]
 
 
-def _said(row: list, names: dict[int, str], shown: dict[int, Shown]) -> Said:
-    id, position, speaker, text, meta, intent_id, seen = row
-    original = (meta or {}).get(ORIGINAL)
-    original = None if original is None else str(original)
-    spans = (shown[id].spans, shown[id].seen) if id in shown else ()
-    return Said(id, position, speaker, text, original, names.get(intent_id), seen, *spans)
+def _said(
+    connection: Connection, serving: Serving, rows: Sequence[Any], names: dict[int, str], shown: dict[int, Shown]
+) -> dict[int, Said]:
+    """Gives by id the turns in these rows of `_said_columns`, in which a turn may come several times."""
+    distinct = {row[0]: row for row in rows}
+    with_clip = {id for id, *_, meta, _of_dialogue, _intent_id, _seen in distinct.values() if clip_path(meta)}
+    clips = clips_of(connection, with_clip)
+    telling = cache(partial(telling_values, connection, serving.dataset.id))
+    found = {}
+    for id, position, speaker, text, split, meta, of_dialogue, intent_id, seen in distinct.values():
+        original = (meta or {}).get(ORIGINAL)
+        metadata = shown_metadata(of_dialogue, meta) if speaker == "user" else {}
+        if metadata and (serving.queue.is_open or split == "test"):
+            metadata = without_hints(metadata, telling())
+        found[id] = Said(
+            *(id, position, speaker, text, None if original is None else str(original), names.get(intent_id), seen),
+            spans=shown[id].spans if id in shown else None,
+            spans_seen=shown[id].seen if id in shown else None,
+            clip=clips.get(id),
+            clip_missing=id in with_clip and id not in clips,
+            alternatives=alternatives_to(text, meta) if speaker == "user" else (),
+            metadata=metadata,
+        )
+    return found
 
 
 def _add_remarks(connection: Connection, serving: Serving, found: dict[int, Item], names: dict[int, str]) -> None:

@@ -1,11 +1,12 @@
-// Turns the labelling page's keys and clicks into changes of a Labelling. The files in labelling/ are joined in front.
+// Turns the labelling page's keys and clicks into changes of a Labelling. player.js, speech_keys.js and the files in
+// labelling/ are joined in front.
 const KEYS = {
   s: "skip", arrowright: "skip", b: "back", arrowleft: "back", z: "undo", u: "undo", f: "flag",
   e: "mend", h: "history", a: "all", "/": "search", "?": "help", arrowup: "up", arrowdown: "down", escape: "close",
 };
 const WITHOUT_AN_ITEM = ["back", "undo", "help", "close", "dismiss", "restart", "revisit"];
 // These leave the turn on screen, or close its text box. What has been typed there is saved, not dropped.
-const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help", "acceptSpans", "mendName"];
+const LEAVING = ["label", "add", "skip", "back", "up", "down", "focus", "revisit", "flag", "mend", "history", "help", "acceptSpans", "mendName", "take"];
 const REPEATING = ["choose", "moveCaret"]; // only these follow a held key
 
 // Streamlit blocks the page with a dialog when the server is gone. Labelling goes on, and the page says what is waiting.
@@ -18,6 +19,7 @@ function closeConnectionDialog() {
 class Controls {
   constructor(root) {
     this.root = root;
+    this.player = new Player(root);
     this.listening = new AbortController();
     const on = (target, type, listener) =>
       target.addEventListener(type, listener, { capture: true, signal: this.listening.signal });
@@ -30,6 +32,7 @@ class Controls {
       if (slots && !button && event.detail === 1 && !event.shiftKey) slots.selection.clear(); // or a drag would carry it off
       if (!button) return;
       event.preventDefault(); // the button gets no focus, so Enter stays ours
+      if (button.matches("[data-clip] button, [data-do=play]")) return; // a text that is being mended keeps the caret
       document.activeElement?.blur(); // which commits a name in the sidebar, or an input method's composition
     });
     on(window, "mouseup", () => {
@@ -38,6 +41,7 @@ class Controls {
     });
     on(document, "selectionchange", () => this.view.slots && this.draw());
     on(root, "click", (event) => {
+      if (this.player.click(event)) return;
       const { do: command, with: argument } = event.target.closest("[data-do]")?.dataset ?? {};
       // The second click of a double click would land on the next sample.
       if (command && (event.detail < 2 || command === "back")) this.run(command, argument);
@@ -50,12 +54,13 @@ class Controls {
 
   stop() {
     this.listening.abort();
+    this.player.close();
     this.watcher.disconnect();
     clearInterval(this.timer);
   }
 
   receive(answer, send) {
-    if (this.view?.html !== answer.html) this.view = new View(this.root, answer.html);
+    if (this.view?.html !== answer.html) this.view = new View(this.root, answer.html, this.player);
     if (this.labelling?.identity !== answer.labelling) {
       const same = this.labelling?.answer.outboxes[0] === answer.outboxes[0];
       const outbox = same ? this.labelling.outbox : new Outbox(answer.outboxes, answer.stamp.annotator);
@@ -73,15 +78,16 @@ class Controls {
 
   key(event) {
     const { target } = event;
-    if (!this.root.isConnected || event.isComposing || event.keyCode === 229 || event.altKey || !event.key) return;
+    if (!this.root.isConnected || isForeign(event)) return;
     const key = folded(event.key);
-    this.tabbed ||= key === "tab";
     let command;
     if (this.root.contains(target) && target.matches("input")) command = this.typed(key, event);
-    else if (target.closest?.("input:not([type=checkbox], [type=radio]), textarea, [role=dialog], [role=listbox]")) return;
+    else if (takesText(target)) command = null;
     else if (key === "enter" && this.tabbed && target.closest?.("button, a, summary")) return; // not one that was clicked
+    else if (key === " " && this.tabbed && takesSpace(target)) return;
     else if (event.ctrlKey || event.metaKey) command = key === "z" && !event.shiftKey && ["undo"];
     else command = (this.labelling.ready && this.labelling.item && this.view.slots?.key(key, event)) || this.plain(key, event);
+    this.tabbed ||= key === "tab" && !command;
     if (!command) return;
     event.preventDefault();
     event.stopPropagation();
@@ -89,7 +95,13 @@ class Controls {
   }
 
   // Gives the command for a key that has nothing to do with spans.
-  plain(key, { shiftKey, code }) {
+  plain(key, event) {
+    const { shiftKey, code } = event;
+    if (this.labelling.uses.alternatives && alternativeAt(event) >= 0) {
+      const alternative = this.labelling.alternatives.listed[alternativeAt(event)];
+      return alternative && ["take", alternative.text]; // and no label, even on a keyboard where Shift types the digits
+    }
+    if (key === " ") return this.labelling.uses.clips && ["play"];
     if (key === "enter") return this.labelling.item && this.labelling.offer && ["label", this.labelling.offer];
     if (KEYS[key]) return [KEYS[key]];
     const digit = /^\d$/.test(key) ? key : !shiftKey && code.match(/^Digit(\d)$/)?.[1];
@@ -101,6 +113,7 @@ class Controls {
   typed(key, { target, shiftKey }) {
     const text = target.value.trim();
     if (key === "escape") return ["close"];
+    if (key === "tab") return target.dataset.part === "mend" && !shiftKey && this.view.speech.clip && ["play"];
     if (target.dataset.part !== "search") return key === "enter" && ["submit"];
     if (key === "arrowup" || key === "arrowdown") return ["choose", key === "arrowup" ? -1 : 1];
     if (key !== "enter") return false;
@@ -128,6 +141,8 @@ class Controls {
       flag: () => write("flag", ""),
       mend: () => write("mend", labelling.turn(labelling.focus).text),
       submit: () => (panel === "mend" ? labelling.mend(typed) : (labelling.flag(typed), labelling.moveTo(labelling.at + 1))),
+      take: () => labelling.mend(argument),
+      play: () => view.speech.clip && this.player.toggle(view.speech.clip),
       history: () => toggle("history"),
       help: () => toggle("help"),
       close: () => (labelling.panel = null),

@@ -1,6 +1,6 @@
 """Answers the labelling page's requests, one at a time, with no state but the workspace."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,11 +109,15 @@ def _informative(serving: Serving, confidence: Sequence[float | None], texts: Se
 
 def _score(serving: Serving, turn_ids: Collection[int]) -> None:
     """Scores those of the samples that were just typed, imported or mended, without waiting for a background job."""
-    if not serving.run or serving.run.about.outside:  # Nobody is to wait for a URL.
-        return
-    if turn_ids and (dialogue_ids := items.unscored_dialogues(serving, turn_ids)):
+    if turn_ids:
+        score_at_once(serving.dataset, serving.run, partial(items.unscored_dialogues, serving, turn_ids))
+
+
+def score_at_once(dataset: Dataset, run: Run | None, find: Callable[[], Collection[int]]) -> None:
+    """Scores the dialogues whose ids `find` gives, if the run is one of our own: nobody is to wait for a URL."""
+    if run and not run.about.outside and (dialogue_ids := find()):
         with suppress(InputError):  # Labelling goes on without suggestions, and the background job reports why.
-            score_dialogues(_unvisited(serving.dataset), serving.run, turns.c.dialogue_id.in_(dialogue_ids))
+            score_dialogues(_unvisited(dataset), run, turns.c.dialogue_id.in_(dialogue_ids))
 
 
 def _unvisited(dataset: Dataset) -> Dataset:

@@ -20,6 +20,8 @@ class Labelling {
     this.asked = null; // the request that has no answer yet
     this.sentAt = 0;
     this.spans = new SpanEditor(this);
+    this.alternatives = new Alternatives(this);
+    this.uses = { clips: false, alternatives: 0 }; // whether any turn so far has had a clip; the most alternatives of one
     this.slotKeys = null; // see slotsByKey
     this.arrive();
   }
@@ -41,9 +43,10 @@ class Labelling {
     const steady = this.item && !this.isOutdated(this.item) && this.item.id; // its suggestion stays under the finger
     for (const item of answer.items) {
       if (item.id !== steady) this.items.set(item.id, item);
-      for (const turn of item.turns) this.turns.set(turn.id, turn);
+      for (const turn of item.turns) this.keep(turn);
     }
-    for (const turn of answer.changed) this.turns.set(turn.id, turn);
+    for (const turn of answer.changed) this.keep(turn);
+    this.alternatives.receive(answer.answered);
     for (const id of answer.gone) this.drop(id);
     this.queued = answer.upcoming;
     this.rest = answer.rest ?? this.rest;
@@ -59,6 +62,12 @@ class Labelling {
     this.forget();
     const lacking = !this.ready || this.queued.some((id) => !this.items.has(id)) || this.outdated.length;
     if (lacking || this.again || this.outbox.actions.length) this.ask();
+  }
+
+  keep(turn) {
+    this.turns.set(turn.id, turn);
+    this.uses.clips ||= Boolean(turn.clip);
+    this.uses.alternatives = Math.max(this.uses.alternatives, turn.alternatives.length);
   }
 
   // One request at a time, each with everything that is unacknowledged.
@@ -77,6 +86,7 @@ class Labelling {
       outdated: this.outdated,
       run: this.answer.run ?? null,
       exhausted: this.ready && !this.rest.unreserved,
+      unanswered: this.alternatives.wanted,
       history: this.panel === "history" ? this.focus : null,
     });
   }
@@ -86,6 +96,7 @@ class Labelling {
     const retry = (this.asked || !this.ready) && quiet > RESEND_MS;
     const unanswered = this.asked && this.answer.serial !== this.asked;
     if (retry || (!this.item && this.rest.reserved && quiet > POLL_MS)) this.ask({ now: true });
+    else if (!this.asked && this.alternatives.wanted.length) this.ask();
     // See waker.js. It comes a moment later, or Streamlit would fold it into the fragment's request.
     if (retry && unanswered) setTimeout(() => dispatchEvent(new Event("g-wake")), 200);
   }
@@ -102,6 +113,11 @@ class Labelling {
     const passing = this.outbox.actions.filter(passes).flatMap((action) => [action.item, ...(action.similar ?? [])]);
     const taken = new Set([...passing, ...this.trail.slice(this.at)]);
     return this.queued.filter((id) => !taken.has(id) && this.items.has(id));
+  }
+
+  // The samples that will be shown after this one.
+  get ahead() {
+    return [...this.trail.slice(this.at + 1), ...this.upcoming].map((id) => this.items.get(id)).filter(Boolean);
   }
 
   get left() {

@@ -35,13 +35,14 @@ function matching(intents, search) {
 }
 
 class View {
-  constructor(root, html) {
+  constructor(root, html, player) {
     const typed = [...root.querySelectorAll("input")].map((input) => [input.dataset.part, input.value]);
     root.innerHTML = html;
     Object.assign(this, { root, html, painted: {}, chosen: null });
     for (const [name, value] of typed) this.part(name).value = value; // it outlasts a change of language
     this.words = this.part("words").dataset;
     this.slots = this.part("slots") && new SlotView(this); // null in a dataset without slots
+    this.speech = new SpeechView(this, player);
   }
 
   part(name) {
@@ -80,6 +81,7 @@ class View {
     this.status();
     this.part("card").hidden = !item;
     if (item) this.card(item);
+    this.speech.draw(item);
     this.end(item);
     this.palette(item);
     this.recent();
@@ -122,6 +124,7 @@ class View {
         `div.g-line${kind}`,
         { "aria-current": turn.id === labelling.focus && "true" },
         el("span.g-bubble", choice || {}, slots?.text(turn) ?? turn.text),
+        this.speech.button(turn, turn.id === labelling.focus),
         turn.label && this.chip(turn.label),
         turn.original && el("del.g-faint", { title: this.words.original }, turn.original),
       );

@@ -1,6 +1,6 @@
 """Draws the dialogue view on a page, with its switch, and for a stored sample its evidence and its label."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from uuid import NAMESPACE_OID, uuid5
@@ -16,15 +16,18 @@ from db.models.runs import Run
 from db.queries import samples
 from db.queries.evidence import evidence_for
 from db.queries.samples import Sample
-from drawing.dialogue import dialogue_html
+from drawing.dialogue import Fact, Speech, dialogue_html
 from drawing.language import _, pgettext
 from drawing.templating import render
 from drawing.terms import cause_titles, split_titles
+from gisnn.data.metadata import shown_metadata
 from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.messages import shortened
 from pages.views import address
+from pages.views.explore.speech import listening, speech_of
 from pages.views.markup import notice, once_button, picker
+from pages.views.metadata import linked
 from pages.views.models.cases import sample_button
 from pages.views.session import Context, link
 from workflows.data.intents import all_intents
@@ -48,6 +51,8 @@ def view_of(
     verdict: Markup | None = None,
     training: bool = False,
     stored: Sample | None = None,
+    speech: Speech | None = None,
+    metadata: Sequence[Fact] = (),
 ) -> Markup:
     """Draws the dialogue view, by attribution if the model has no attention. The rest is as for `dialogue_html`.
 
@@ -78,6 +83,8 @@ def view_of(
         verdict=verdict,
         training=training,
         confidence=not run or run.capabilities.confidence,
+        speech=speech,
+        metadata=metadata,
     ) + (trouble or Markup())
 
 
@@ -119,16 +126,31 @@ def sample_panel(context: Context, sample: Sample) -> None:
                 _new_intent(context, sample)
         if not context.run or context.run.capabilities.callable:
             link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
-    turns, found = sample_turns(context, sample), context.run and evidence_for(context.dataset, context.run, sample)
+    stored = dialogue_named(context.dataset, sample.dialogue)
+    turns = stored.dialogue.turns[: sample.turn + 1]
+    found = context.run and evidence_for(context.dataset, context.run, sample)
     facts = {"sample": sample, "evidence": found, "colours": context.colours}
     reasons = render("samples/reasons", titles=cause_titles(), **facts) if context.run else Markup()
     verdict = render("samples/out_of_fold", **facts) if sample.learned and sample.label else None
     if refusal := st.session_state.pop(_REFUSAL, None):
         reasons = render("notice", message=refusal, tone="error") + reasons
-    training = sample.split == "train"
-    st.html(
-        reasons + view_of(context, turns, attribution=attribution, verdict=verdict, training=training, stored=sample)
+    training, speech = sample.split == "train", speech_of(context, sample, turns, stored.turn_ids)
+    metadata = linked(context.dataset, shown_metadata(stored.dialogue.meta, turns[-1].meta), address.number("run"))
+    view = reasons + view_of(
+        context,
+        turns,
+        attribution=attribution,
+        verdict=verdict,
+        training=training,
+        stored=sample,
+        speech=speech,
+        metadata=metadata,
     )
+    with st.container():  # It is always there, so that what follows keeps its place.
+        if speech:
+            listening(context, sample, view, speech, partial(_change, sample))
+        else:
+            st.html(view)
     with st.container():  # It is always there, so that what follows keeps its place.
         with st.container(horizontal=True, vertical_alignment="center"):
             place = {"split": split_titles()[sample.split], "name": sample.dialogue, "turn": sample.turn}
@@ -153,12 +175,10 @@ def label_event(context: Context, sample: Sample, intent: str) -> str:
 
 
 def give_label(context: Context, sample: Sample, intent: str, *, new_intent: bool = False) -> None:
-    """Labels the sample as it was on screen, and keeps it open though it may leave the list.
-
-    A refusal, as when a colleague has decided otherwise, is shown in the panel: the page's top may be out of sight.
-    """
-    try:
-        annotation.record(
+    """Labels the sample as it was on screen."""
+    _change(
+        sample,
+        lambda: annotation.record(
             context.dataset,
             sample.turn_id,
             intent,
@@ -167,7 +187,17 @@ def give_label(context: Context, sample: Sample, intent: str, *, new_intent: boo
             suggested=sample.predicted,
             new_intent=new_intent,
             seen=sample.last_entry,
-        )
+        ),
+    )
+
+
+def _change(sample: Sample, change: Callable[[], object]) -> None:
+    """Makes a change to the sample, and keeps it open though it may leave the list.
+
+    A refusal, as when a colleague has decided otherwise, is shown in the panel: the page's top may be out of sight.
+    """
+    try:
+        change()
     except InputError as error:
         st.session_state[_REFUSAL] = error
     open_sample(f"{sample.turn}:{sample.dialogue}")

@@ -17,9 +17,11 @@ from gisnn.errors import InputError
 from gisnn.formats.limits import TURN_CHARACTERS
 from pages.views import session
 from pages.views.markup import component
+from pages.views.metadata import linked
 from pages.views.session import browser_zone
 from workflows.data.intents import all_intents, spellings
 from workflows.labelling import annotation, exchange
+from workflows.labelling.alternatives import BackgroundAnswers
 from workflows.labelling.annotation import MAX_NOTE
 from workflows.labelling.retraining import retrain_if_due
 
@@ -43,13 +45,15 @@ def _answering(queue: Queue) -> None:
     try:
         serving = _following_on(serving, data["labelling"])
         data |= _answer(serving, request)
+        data["answered"] = _alternatives_answered(serving, sent, data["labelling"])
     except InputError as error:  # the workspace is busy or full; the browser keeps its actions and tries again
         data["trouble"] = translated(error)
     if sent.get("labelling") == data["labelling"] and (turn_id := sent.get("history")):
         data["history"] = {"turn": turn_id, "html": _history(serving, turn_id, context.colours)}
     data |= {"serial": sent.get("serial"), "run": serving.run and serving.run.id}
+    data["answering"] = bool(serving.run and serving.run.capabilities.callable)
     data["intents"] = _intents(context)  # They are read only now, since a label may have added one.
-    component("labelling")(data=data, key=_KEY, on_request_change=lambda: None)
+    component("labelling", "player", "speech_keys")(data=data, key=_KEY, on_request_change=lambda: None)
     taught = any(action.kind == "label" or action.spans is not None for action in request.actions)
     if (
         taught
@@ -127,7 +131,18 @@ def _request(sent: dict[str, Any], identity: str, outbox: str) -> exchange.Reque
 
 def _answer(serving: Serving, request: exchange.Request) -> dict[str, Any]:
     answer = asdict(exchange.exchange(serving, request))
+    for turn in [*answer["changed"], *(turn for item in answer["items"] for turn in item["turns"])]:
+        turn["metadata"] = linked(serving.dataset, turn["metadata"])
     return answer | {"outcomes": {event: why and translated(why) for event, why in answer["outcomes"].items()}}
+
+
+def _alternatives_answered(serving: Serving, sent: dict[str, Any], identity: str) -> list[dict[str, Any]]:
+    """Gives the model's answers to alternatives, as far as they are ready. Those for another queue are dropped."""
+    if st.session_state.get("labelling-answers", (None,))[0] != identity:
+        st.session_state["labelling-answers"] = (identity, BackgroundAnswers())
+    wanted = dict(sent.get("unanswered", ())) if sent.get("labelling") == identity else {}
+    answered = st.session_state["labelling-answers"][1].exchange(serving, wanted, hurried=bool(sent.get("actions")))
+    return [asdict(one) for one in answered]
 
 
 def _history(serving: Serving, turn_id: int, colours: IntentStyles) -> str:

@@ -4,6 +4,7 @@ from db.data import intents
 from db.labelling.settings import Settings, save_settings
 from tests.browser.labelling import LabellingPage
 from tests.labelling.seat import add_unlabelled
+from tests.labelling.spoken import add_spoken
 
 
 @pytest.fixture
@@ -23,3 +24,25 @@ def dataset(store):
 @pytest.fixture
 def open_queue(server, dataset, new_page):
     return lambda query="queue=order": LabellingPage(new_page(), server.url, f"dataset={dataset.name}&{query}")
+
+
+@pytest.fixture
+def spoken(trained, tmp_path):
+    made = add_spoken(trained.store, tmp_path)
+    save_settings(made, Settings(retrain_every=0))
+    return made
+
+
+@pytest.fixture
+def listening_page(new_page):
+    """Gives a page that notes in `played` each Audio that is started, and that must end without a script's error."""
+    page, errors = new_page(), []
+    page.on("pageerror", lambda error: errors.append(error.stack))
+    page.add_init_script("""
+      window.played = [];
+      const { play } = HTMLMediaElement.prototype;
+      HTMLMediaElement.prototype.play = function () {
+        return play.call(this).then(() => played.push(this));
+      };""")
+    yield page
+    assert errors == []

@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, select
 
 from db.schema.data import intents
+from gisnn.data.topics import default_topic
 
 _TELLING_KEY = re.compile(
-    "intent|pred|label|conf|prob|score|nlu|domain|skill|topic|categor|class|slot|action|"
+    "intent|pred|label|conf(?!ig)|prob|score|nlu|domain|skill|topic|categor|class|slot|(?<!trans)(?<!inter)action|"
     "意图|意圖|预测|預測|标签|標籤|标注|置信|概率|得分|领域|領域|垂域|技能|主题|话题|分类|类别|槽",
     re.IGNORECASE,
 )
@@ -17,7 +18,7 @@ _TELLING_KEY = re.compile(
 def telling_values(connection: Connection, dataset_id: int) -> set[str]:
     """Gives the present and former names of the intents and their topics, in lower case."""
     rows = connection.execute(select(*intents.c["name", "topic"]).filter_by(dataset_id=dataset_id))
-    return {name.casefold() for row in rows for name in row if name}
+    return {name.casefold() for row in rows for name in (*row, default_topic(row.name)) if name}
 
 
 def without_hints(metadata: Mapping[str, str], telling: Collection[str]) -> dict[str, str]:

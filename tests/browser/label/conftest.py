@@ -35,11 +35,20 @@ def spoken(trained, tmp_path):
 
 @pytest.fixture
 def listening_page(new_page):
-    """Gives a page that notes in `played` each Audio that is started, and that must end without a script's error."""
+    """Gives a page that must end without a script's error.
+
+    It notes in `played` each Audio that is started, and in `loaded` the length of each that is ready.
+    """
     page, errors = new_page(), []
     page.on("pageerror", lambda error: errors.append(error.stack))
     page.add_init_script("""
-      window.played = [];
+      Object.assign(window, { played: [], loaded: [] });
+      window.Audio = class extends Audio {
+        constructor(address) {
+          super(address);
+          this.addEventListener("loadedmetadata", () => loaded.push(this.duration));
+        }
+      };
       const { play } = HTMLMediaElement.prototype;
       HTMLMediaElement.prototype.play = function () {
         return play.call(this).then(() => played.push(this));

@@ -13,7 +13,7 @@ def hears(page, *seconds, started=None):
     """Waits until just the clips of these lengths are playing, and that many have been started in all."""
     page.wait_for_function(
         """([seconds, started]) => played.length === (started ?? played.length)
-          && String([...new Set(played)].filter((audio) => !audio.paused).map((audio) => audio.duration)) === String(seconds)""",
+          && `${[...new Set(played)].filter((one) => !one.paused).map((one) => one.duration)}` === `${seconds}`""",
         arg=[seconds, started],
     )
 
@@ -37,9 +37,7 @@ def test_a_key_plays_the_turn_until_the_sample_changes(spoken, serve, listening_
     hears(page, started=3)
 
     labelling.saved()
-    page.wait_for_function(
-        "performance.getEntriesByType('resource').filter((one) => /clips/.test(one.name)).length > 7"
-    )
+    page.wait_for_function(f"loaded.includes({seconds_of(3)})")
     page.route("**/clips/*", lambda route: route.abort())
     labelling.press("s")
     expect(labelling.root.locator(".g-sample")).to_contain_text("The clip was not imported")

@@ -4,7 +4,7 @@ import json
 
 from db.data.datasets import dataset_named
 from db.data.dialogues import dialogue_named
-from gisnn.formats import read_file
+from gisnn.formats import read
 from tests.sounds import wav, zipped
 from tests.toy import ELLIPTICAL
 from workflows.data.transfer import import_readings
@@ -13,7 +13,7 @@ HEARD, NBEST = "放一手歌", ["放一手歌", "放一首歌", "打个电话", 
 SECONDS = 20  # so long that no clip ends before a test has looked
 
 
-def add_spoken(store, folder, count=10):
+def add_spoken(store, count=10):
     """Adds w0 and so on: a history turn, which alternates between a call and music, and a sample. The last is a test.
 
     The sample of w2 names a clip that the archive lacks. Each clip is a second longer than the one before it.
@@ -26,9 +26,8 @@ def add_spoken(store, folder, count=10):
         records.append(about | {"channel": ["car", "<b>&音箱"][at % 2], "turns": [first, sample | {"snr": 0.25}]})
         clips |= {f"{at}-{turn}.wav": wav(seconds=seconds_of(at, turn), rate=4000) for turn in (0, 1)}
     del clips["2-1.wav"]
-    path = folder / "week.zip"
-    path.write_bytes(zipped({"week.jsonl": "\n".join(map(json.dumps, records))} | clips))
-    import_readings(store, "default", [read_file(path)])
+    archive = zipped({"week.jsonl": "\n".join(map(json.dumps, records))} | clips)
+    import_readings(store, "default", [read(archive, "week.zip")])
     return dataset_named(store, "default")
 
 

@@ -25,8 +25,8 @@ from workflows.models.runs import model_of
 
 
 @pytest.fixture
-def spoken(trained, tmp_path):
-    return add_spoken(trained.store, tmp_path)
+def spoken(trained):
+    return add_spoken(trained.store)
 
 
 def marked(text, other):

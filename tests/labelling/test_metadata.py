@@ -11,8 +11,8 @@ from tests.labelling.spoken import add_spoken
 
 
 @pytest.fixture
-def spoken(toy, tmp_path):
-    return add_spoken(toy.store, tmp_path)
+def spoken(toy):
+    return add_spoken(toy.store)
 
 
 def samples_of(seat):

@@ -25,6 +25,7 @@ from gisnn.dialogue import Turn
 from gisnn.errors import InputError
 from gisnn.messages import shortened
 from pages.views import address
+from pages.views.bulk.alike import alike_link
 from pages.views.explore.speech import listening, speech_of
 from pages.views.markup import notice, once_button, picker
 from pages.views.metadata import linked
@@ -124,6 +125,7 @@ def sample_panel(context: Context, sample: Sample) -> None:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content", wrap=False):
                 _correction(context, sample)
                 _new_intent(context, sample)
+        alike_link(sample)
         if not context.run or context.run.capabilities.callable:
             link("demo", _("Show in the demo"), icon=None, story=f"{sample.turn}:{sample.dialogue}")
     stored = dialogue_named(context.dataset, sample.dialogue)

@@ -27,8 +27,8 @@ def open_queue(server, dataset, new_page):
 
 
 @pytest.fixture
-def spoken(trained, tmp_path):
-    made = add_spoken(trained.store, tmp_path)
+def spoken(trained):
+    made = add_spoken(trained.store)
     save_settings(made, Settings(retrain_every=0))
     return made
 

@@ -121,20 +121,21 @@ def test_files_that_give_no_clip_are_counted_and_named_and_their_turns_stay(load
     monkeypatch.setattr(limits, "CLIP_BYTES", 5_000)
     files = {"good.mp3": ONE, "page.wav": b"<html><script>alert(1)</script></html>", "empty.wav": b""}
     files |= {"cut.wav": ONE[:30], "long.wav": wav(seconds=1), "phone.wav": b"#!AMR\n" + bytes(64)}
-    files |= {"chat.silk": b"\x02#!SILK_V3" + bytes(64), "bare.pcm": ONE[44:]}
+    files["g722.wav"] = ONE[:20] + b"\x8f\x02" + ONE[22:]
+    files |= {"chat.silk": b"\x02#!SILK_V3" + bytes(64), "bare.pcm": b"\xff\xf1" + ONE[44:]}
     paths = [*files, "gone.wav"]
     code, said = load("week.zip", files | {"spare.wav": TWO, "log.jsonl": log({path: path for path in paths})})
     assert code == 0
     for sentence in (
-        "Clips found: 1 of the 9 that the turns name.",
+        "Clips found: 1 of the 10 that the turns name.",
         "Clips that no turn names, which are passed over: 1 ('spare.wav').",
         "Clips that are not among the files: 1 ('gone.wav').",
         " MB: 1 ('long.wav').",
         "Clips that are empty or damaged: 2 ('empty.wav', 'cut.wav').",
-        "browsers cannot play, such as AMR, SILK, Speex or WMA: 2 ('phone.wav', 'chat.silk'). Convert them to WAV",
+        "SILK, Speex or WMA: 3 ('phone.wav', 'g722.wav', 'chat.silk'). Convert them to WAV",
         "cannot play without a header: 1 ('bare.pcm').",
         "Files that are not audio: 1 ('page.wav').",
-        "Turns without their clips: 8.",
+        "Turns without their clips: 9.",
     ):
         assert sentence in said
     assert heard(store) == dict.fromkeys(paths) | {"good.mp3": ONE}
@@ -163,6 +164,11 @@ def test_a_sound_is_known_by_its_content_and_telephony_is_decoded(format, subtyp
     assert sound_of(data) == expected
     with wave.open(io.BytesIO(as_wav(data))) as decoded:
         assert decoded.getnframes() / decoded.getframerate() == pytest.approx(1, abs=0.1)
+
+
+def test_a_wav_file_whose_recorder_never_wrote_its_length_is_played_to_its_end():
+    streamed = ONE[:4] + bytes(4) + ONE[8:40] + bytes(4) + ONE[44:]
+    assert (sound_of(streamed), as_wav(streamed)) == (("audio/wav", True), ONE)
 
 
 def test_limits_are_kept_before_any_clip_is_read(monkeypatch):

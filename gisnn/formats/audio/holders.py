@@ -49,11 +49,14 @@ class Holder(ABC):
     def examine(self, name: str) -> Clip | str:
         """Gives the clip, or the fault for which the file is none. The answer is remembered."""
         if name not in self._examined:
+            may_be_raw = suffix_of(name) in _HEADERLESS
             try:
                 data = self.read(name)
+                if may_be_raw and data.startswith(b"\xff"):  # A sample of -1 would pass for the start of an MP3 frame.
+                    raise NoSound("other")
                 self._examined[name] = Clip(sha256(data).hexdigest(), sound_of(data), len(data), self, name)
             except NoSound as error:
-                is_raw = error.fault in ("other", "unreadable") and suffix_of(name) in _HEADERLESS
+                is_raw = error.fault in ("other", "unreadable") and may_be_raw
                 self._examined[name] = "headerless" if is_raw else error.fault
         return self._examined[name]
 

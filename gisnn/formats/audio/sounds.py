@@ -25,7 +25,11 @@ _CONTAINERS = {
     (".webm", ".mkv"): ("audio/webm", re.compile(rb"A_OPUS|A_VORBIS")),
     (".aac",): ("audio/aac", re.compile(rb"\A\xff[\xf0\xf1\xf8\xf9]")),
 }
-_SILK = re.compile(rb"\x02?#!SILK")  # WeChat's voice messages, which puremagic does not know
+# These are whole files with a codec that neither reads: AMR, WeChat's SILK, Speex, and any other in WAV or MP4.
+_OTHER_CODEC = re.compile(
+    rb"#!AMR|\x02?#!SILK|OggS.{24}Speex|RIFF.{4}WAVEfmt .{4}[^\x01\xfe].{,200}?data|.{4}ftyp.*?smhd", re.DOTALL
+)
+_NO_LENGTH = re.compile(rb"RIFF.{4}WAVE(?:(?!data).){,200}data\0\0\0\0", re.DOTALL)
 
 
 class Sound(NamedTuple):
@@ -47,10 +51,10 @@ def sound_of(data: bytes) -> Sound:
     import soundfile  # here, since most imports have no clips
 
     try:
-        with soundfile.SoundFile(io.BytesIO(data)) as file:
+        with soundfile.SoundFile(io.BytesIO(whole := _with_length(data))) as file:
             if not len(file.read(1)) or not _LOWEST_RATE <= file.samplerate <= _HIGHEST_RATE:
                 raise NoSound("unreadable")
-            if content_type := _PLAYED.get((file.format, file.subtype)):
+            if whole is data and (content_type := _PLAYED.get((file.format, file.subtype))):
                 return Sound(content_type)
             if 2 * file.frames * file.channels > limits.DECODED_CLIP_BYTES:
                 raise NoSound("oversized")
@@ -63,7 +67,7 @@ def as_wav(data: bytes) -> bytes:
     """Gives a sound as a WAV file of 16-bit samples."""
     import soundfile
 
-    with soundfile.SoundFile(io.BytesIO(data)) as file:
+    with soundfile.SoundFile(io.BytesIO(_with_length(data))) as file:
         samples, rate = file.read(file.frames, "float32"), file.samplerate
     soundfile.write(decoded := io.BytesIO(), samples.clip(-1, 1), rate, "PCM_16", format="WAV")
     return decoded.getvalue()
@@ -80,6 +84,15 @@ def _other_sound(data: bytes) -> Sound:
     for extensions, (content_type, codec) in _CONTAINERS.items():
         if found.intersection(extensions) and codec.search(data):
             return Sound(content_type)
-    if _SILK.match(data) or data.startswith(b"#!AMR") or found & {".amr", ".wma", ".asf", ".3gp", ".spx", ".ogg"}:
+    if _OTHER_CODEC.match(data) or found & {".wma", ".asf"}:
         raise NoSound("unplayable")
-    raise NoSound("unreadable" if not data or found & {".wav", ".mp3", ".flac", ".m4a", ".mp4", ".webm"} else "other")
+    raise NoSound(
+        "unreadable" if not data or found & {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".webm"} else "other"
+    )
+
+
+def _with_length(data: bytes) -> bytes:
+    """A recorder that streams leaves a WAV file's length at 0. This says instead that it runs to the file's end."""
+    if (found := _NO_LENGTH.match(data)) and len(data) > found.end():
+        return data[: found.end() - 4] + (len(data) - found.end()).to_bytes(4, "little") + data[found.end() :]
+    return data

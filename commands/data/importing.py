@@ -89,13 +89,22 @@ def import_files(
 @app.command()
 def imports(
     undo: Annotated[int | None, Option(metavar="ID", help="Take back its dialogues, labels and spans.")] = None,
+    new: Annotated[bool, Option("--new", help="Say how the latest import differs from what came before.")] = False,
+    import_id: Annotated[int | None, Option("--import", metavar="ID", help="With --new: an earlier import.")] = None,
     yes: Yes = False,
     json: Json = False,
     db: Db = None,
     dataset: DatasetName = "default",
 ) -> None:
-    """List the dataset's imports, the oldest first, or undo one."""
+    """List the dataset's imports, the oldest first, or undo one, or say what is new in one."""
+    if (new and undo is not None) or (import_id is not None and not new):
+        raise InputError("--import goes with --new, and --undo goes with neither.")
     opened = open_dataset(db, dataset)
+    if new:
+        from commands.data.news import print_news
+
+        print_news(opened, import_id, json=json)
+        return
     if undo is not None:
         _say_what_goes(agreed := undo_imports(opened, [undo], dry_run=True))
         confirm(f"Undo import {undo}?", given=yes)

@@ -22,6 +22,7 @@ from db.queries.spans import stands as spans_stand
 from db.schema.base import now
 from db.schema.data import dialogues, imports, labels, turns
 from db.schema.labelling import actions, reservations
+from db.schema.news import news
 from db.schema.runs import failures, predictions, runs
 from db.schema.spans import predicted_spans, span_log
 from db.workspace.jobs import require_idle
@@ -59,6 +60,7 @@ def take_back(
     chosen = (own, imports.c.id.in_(ids))
     going = connection.execute(select(imports).where(*chosen).order_by(imports.c.id.desc())).all()
     connection.execute(update(imports).where(*chosen).values(undone_at=now(), own_turns=[], own_labels=[]))
+    connection.execute(delete(news).where(news.c.import_id.in_(select(imports.c.id).where(own, ~standing))))
     turn_ids, label_ids = (_hand_over(connection, dataset_id, going, kind) for kind in ("turns", "labels"))
     gone = ranges_of(turn_ids)
     undone.turns, undone.labels = len(turn_ids), len(label_ids)

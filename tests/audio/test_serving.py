@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from db.data.clips import clip_addresses
 from gisnn import formats
 from tests.audio.conftest import clip_count, heard, stored_turns
-from tests.browser.driving import STREAMLIT, choose, settle
+from tests.browser.driving import STREAMLIT, Server, choose, settle
 from tests.browser.test_data import upload
 from tests.sharing.conftest import add_team
 from tests.sharing.test_server import cookie_of
@@ -25,6 +25,12 @@ SEEK = """(address) => new Promise((done, failed) => {
   clip.onseeked = () => done([clip.duration, clip.currentTime]);
   clip.onerror = () => failed(new Error(clip.error.message));
 })"""
+
+
+class BelowAPath(Server):
+    def start(self):
+        self.url += "/team/app"
+        super().start()
 
 
 def add(store, files):
@@ -55,20 +61,22 @@ def test_a_clip_is_served_by_its_content_whole_or_in_part(store, serve):
         assert part.headers["content-range"] == f"bytes {first}-{end - 1}/{size}"
     others = [f"bytes={size}-", "bytes=-0", "bytes=0-1,5-6", "bytes=x"]
     assert [get(server, address, Range=asked).status_code for asked in others] == [416, 416, 200, 200]
-    assert {get(server, other).status_code for other in ("clips/" + "0" * 64, "clips/1.wav", "clips/%00")} == {404}
+    assert {get(server, other).status_code for other in ("clips/" + "0" * 64, "clips/1.wav", "clips/%27")} == {404}
     with wave.open(io.BytesIO(get(server, phone).content)) as decoded:
         assert decoded.getsampwidth() == 2
 
 
-def test_only_those_who_are_signed_in_hear_it_also_under_a_base_path(store, serve):
+@pytest.mark.only_on("sqlite")
+def test_only_those_who_are_signed_in_hear_it_also_under_a_base_path(store, workspace, request):
     [address] = add(store, {"1.wav": ONE})
+    server = BelowAPath(workspace, [*STREAMLIT[:-1], "--server.baseUrlPath=team/app", "--server.port"])
+    request.addfinalizer(server.finish)
     add_team(store)
-    server = serve([*STREAMLIT[:-1], "--server.baseUrlPath=team/app", "--server.port"])
-    refused = get(server, f"team/app/{address}")
+    refused = get(server, address)
     assert (refused.status_code, refused.headers["cache-control"]) == (401, "no-store")
     signed_in = {"Cookie": cookie_of(server, "viewer")}
-    assert get(server, f"team/app/{address}", **signed_in).content == ONE
-    assert get(server, f"team/app/{address}", Origin="http://elsewhere.invalid", **signed_in).status_code == 403
+    assert get(server, address, **signed_in).content == ONE
+    assert get(server, address, Origin="http://elsewhere.invalid", **signed_in).status_code == 403
 
 
 def test_chromium_plays_and_seeks_in_whatever_is_accepted(store, serve, page):

@@ -23,6 +23,7 @@ from pages.views.markup import choice_key, notice, notice_next, once_button, pic
 from pages.views.session import Context, browser_zone
 from workflows.data import transfer
 from workflows.data.editing import Doubt, Imported, Undone, undo_imports
+from workflows.news.showing import later_batches
 from workflows.outside import files as outside
 from workflows.outside.remarks import all_remarks
 
@@ -178,6 +179,8 @@ def _past_imports(context: Context) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if chosen.turns:
             session.link("explore", _("Explore import {id}", id=chosen.id), **{"import": str(chosen.id)})
+        if any(chosen.id in one.ids for one in later_batches(context.dataset)):
+            session.link("overview", _("What was new in import {id}", id=chosen.id), news=str(chosen.id))
         if st.button(_("Undo import {id}…", id=chosen.id), icon=":material/undo:", key=f"ask-undo-{chosen.id}"):
             st.session_state["undoing"] = undo_imports(context.dataset, [chosen.id], dry_run=True)
         filters.pager(len(known), _PAGE)

@@ -69,7 +69,7 @@ class KeyValues:
     def blank(self) -> Bools:
         import pyarrow.compute as pc
 
-        return pc.equal(pc.utf8_trim_whitespace(self.texts), "").to_numpy(False)
+        return pc.or_(pc.utf8_is_space(self.texts), pc.equal(self.texts, "")).to_numpy(False)
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
@@ -84,10 +84,12 @@ class KeyValues:
         """Gives the ordinal of each value's day, or NaN. Under a key like `time`, a Unix time counts, in UTC."""
         import pyarrow.compute as pc
 
-        starts = pc.utf8_slice_codeunits(self.texts, 0, DAY_CHARACTERS)
-        starts = pc.if_else(pc.match_substring_regex(starts, r"^\d{4}[-/年]"), starts, "").dictionary_encode()
-        found = [day.toordinal() if (day := day_of(start)) else np.nan for start in starts.dictionary.to_pylist()]
-        days = np.array(found, float)[starts.indices.to_numpy()]
+        starts = pc.utf8_slice_codeunits(self.texts, 0, DAY_CHARACTERS).dictionary_encode()
+        likely = pc.match_substring_regex(starts.dictionary, r"^\d{4}[-/年]\d\d?[-/月]")
+        found = map(day_of, starts.dictionary.filter(likely).to_pylist())
+        days = np.full(len(likely), np.nan)
+        days[likely.to_numpy(False)] = [day.toordinal() if day else np.nan for day in found]
+        days = days[starts.indices.to_numpy()]
         if _OF_A_TIME.search(self.key) and np.isnan(days).any():
             seconds = np.where(self.numbers >= 1e12, self.numbers / 1000, self.numbers)
             days = np.where((seconds >= 1e9) & (seconds < 1e10), np.floor(seconds / DAY) + _UNIX_DAY, days)
@@ -136,7 +138,6 @@ def _has(found: KeyValues, wanted: Bools) -> ColumnElement[bool]:
 
 
 def _read(dataset: Dataset, key: str) -> KeyValues:
-    import pyarrow as pa
 
     def holders(table: Table) -> Select:
         query = select(listed(table.c.id), func.aggregate_strings(json_value(table.c.meta, key), "\n"))
@@ -147,13 +148,11 @@ def _read(dataset: Dataset, key: str) -> KeyValues:
     of_dialogues = in_ranges(dataset, [(holders(dialogues), *dialogue_span(dataset))])
     ids = [numbers(",".join(row[0] for row in rows if row[0])) for rows in (of_turns, of_dialogues)]
     written = _lines([row[1] for row in (*of_turns, *of_dialogues) if row[0]]).dictionary_encode()
-    texts = _texts(written.dictionary)
-    # The number 7 and the text "7" are one value.
-    distinct = texts.dictionary_encode() if len(texts) else pa.DictionaryArray.from_arrays(written.indices, texts)
-    codes = distinct.indices.fill_null(ABSENT).to_numpy()[written.indices.to_numpy()]
+    texts, places = _texts(written.dictionary)
+    codes = places[written.indices.to_numpy()]
     parts = zip(ids, np.split(codes, [len(ids[0])]), strict=True)
     own, shared = (Holders(ids[codes != ABSENT], codes[codes != ABSENT]) for ids, codes in parts)
-    return KeyValues(key, distinct.dictionary, own, shared)
+    return KeyValues(key, texts, own, shared)
 
 
 _kept = until_turns_change(_read, most=12)
@@ -173,15 +172,20 @@ def _lines(wholes: list[str]) -> "pa.Array":
     return pc.split_pattern(pa.array(wholes, pa.large_string()), "\n").flatten()
 
 
-def _texts(written: "pa.Array") -> "pa.Array":
-    """Turns what `json_value` gives into text, and a null, a list or an object into null."""
+def _texts(written: "pa.Array") -> tuple["pa.Array", Ints]:
+    """Reads what `json_value` gives. Gives the distinct texts, and each item's place among them if it has one."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    values = pc.utf8_slice_codeunits(written, len("["), -len(",null]"))
-    texts = pc.if_else(pc.starts_with(values, '"'), pc.utf8_slice_codeunits(values, 1, -1), values)
-    escaped = pc.match_substring(values, "\\")
-    unescaped = [str(json.loads(one)) for one in values.filter(escaped).to_pylist()]
-    texts = pc.replace_with_mask(texts, escaped, pa.array(unescaped, texts.type))
-    is_plain = pc.invert(pc.is_in(pc.utf8_slice_codeunits(values, 0, 1), pa.array(list("[{n"), values.type)))
-    return pc.if_else(is_plain, texts, None)
+    def within(values: pa.Array, before: str, after: str) -> pa.Array:
+        return pc.binary_slice(values.view(pa.large_binary()), len(before), -len(after)).view(values.type)
+
+    values = within(written, "[", ",null]")
+    quoted, escaped = pc.starts_with(values, '"'), pc.match_substring(values, "\\")
+    if quoted.true_count == len(values) and not escaped.true_count:  # which spares hashing a million times again
+        return within(values, '"', '"'), np.arange(len(values))
+    unescaped = pa.array([str(json.loads(one)) for one in values.filter(escaped).to_pylist()], values.type)
+    texts = pc.replace_with_mask(pc.if_else(quoted, within(values, '"', '"'), values), escaped, unescaped)
+    # The number 7 and the text "7" become one value, and a null, a list or an object none.
+    distinct = pc.if_else(pc.match_substring_regex(values, "^[[{n]"), None, texts).dictionary_encode()
+    return distinct.dictionary, distinct.indices.fill_null(ABSENT).to_numpy()

@@ -19,6 +19,7 @@ MAX_KEYS = 200
 _SAMPLED = 1000
 _AT_EACH_END = 100
 _LENGTHS = 1024
+_MEASURED = 25_000  # the latest rows of each range of ids
 _CHINESE_SHARE = 0.01
 
 
@@ -37,9 +38,8 @@ class Keys:
 @until_turns_change
 def texts_of(dataset: Dataset) -> Texts:
     own = select(turns.c.text, turns.c.position).filter_by(dataset_id=dataset.id)
-    spread = np.random.default_rng(0).integers(0, 2**31, _SAMPLED) % ((ends := span(dataset))[1] - ends[0] + 1 or 1)
     queries = [own.order_by(order).limit(_AT_EACH_END) for order in (turns.c.id, turns.c.id.desc())]
-    queries.append(own.where(turns.c.id.in_(inlined((spread + ends[0]).tolist()))))
+    queries.append(own.where(turns.c.id.in_(inlined(_spread(*span(dataset))))))
     rows = [row for query in queries for row in dataset.store.rows(query)]
     chinese = sum(bool(HAN.search(row.text)) for row in rows)
     return Texts(chinese > _CHINESE_SHARE * len(rows), any(row.position for row in rows))
@@ -58,14 +58,19 @@ def keys_of(dataset: Dataset) -> Keys:
 
 def _sampled(dataset: Dataset, table: Table, ends: tuple[int, int], *where: ColumnElement[bool]) -> list[dict]:
     """Gives some rows' metadata. A rare key mostly gives its row a rare length, so one of each length is among them."""
-    length = func.length(table.c.meta.cast(Text)) % _LENGTHS
-    query = select(listed(table.c.id.cast(BigInteger) * _LENGTHS + length)).where(table.c.meta.is_not(None), *where)
-    query = query.where(table.c.id.between(FIRST, LAST), unindexed(table.c.dataset_id) == dataset.id)
-    found = numbers(",".join(row[0] for row in in_ranges(dataset, [(query, *ends)]) if row[0]))
-    ids, lengths = np.divmod(found, _LENGTHS)
-    of_length = np.zeros(_LENGTHS, np.int64)
-    of_length[lengths] = ids
-    spread = np.random.default_rng(0).choice(ids, min(len(ids), _SAMPLED), replace=False)
-    chosen = np.unique(np.concatenate([spread, of_length[of_length > 0], ids[-_AT_EACH_END:]])).tolist()
-    query = select(table.c.meta).where(table.c.id.in_(inlined(chosen))).order_by(table.c.id)
-    return [row.meta for row in dataset.store.rows(query)] if chosen else []
+    own = (table.c.meta.is_not(None), unindexed(table.c.dataset_id) == dataset.id, *where)
+    coded = table.c.id.cast(BigInteger) * _LENGTHS + func.length(table.c.meta.cast(Text)) % _LENGTHS
+    latest = select(coded.label("coded")).where(table.c.id.between(FIRST, LAST), *own).order_by(table.c.id.desc())
+    rows = in_ranges(dataset, [(select(listed(latest.limit(_MEASURED).subquery().c.coded)), *ends)])
+    ids, lengths = np.divmod(np.sort(numbers(",".join(row[0] for row in rows if row[0]))), _LENGTHS)
+    if not len(ids):
+        return []
+    of_length = ids[np.unique(lengths, return_index=True)[1]]
+    chosen = {*of_length.tolist(), *ids[:: len(ids) // _SAMPLED + 1].tolist(), *ids[-_AT_EACH_END:].tolist()}
+    query = select(table.c.meta).where(table.c.id.in_(inlined(sorted(chosen.union(_spread(*ends))))), *own)
+    return [row.meta for row in dataset.store.rows(query.order_by(table.c.id))]
+
+
+def _spread(first: int, last: int) -> list[int]:
+    """Gives some ids at random, and the same ones each time."""
+    return np.random.default_rng(0).integers(first, max(first, last) + 1, _SAMPLED).tolist()

@@ -115,6 +115,11 @@ def test_a_saved_filter_follows_imports_and_outlasts_a_mend(few):
     assert not {"new", "original_text"} & set(keys_of(few).plain)
 
 
+def test_a_rare_key_is_found_among_many_turns(store):
+    said = [Turn("好", meta={"channel": "app"} | ({"crash": 1} if at == 1234 else {})) for at in range(5000)]
+    assert keys_of(imported(store, [Dialogue(said[at : at + 50]) for at in range(0, 5000, 50)])).plain[1] == "crash"
+
+
 @pytest.mark.both_databases
 def test_many_ids_are_sent_as_marks(few, monkeypatch):
     monkeypatch.setattr(expressions, "_FEW_IDS", 0)

@@ -145,6 +145,7 @@ def warm_up() -> None:
     import torch
 
     torch.set_num_threads(1)  # one dialogue is too little to share out, and a training may want the other cores
+    import analysis.labelling.alike  # which loads scikit-learn
     from gisnn.text import pinyin, searching, tokens
 
     pinyin.sounds(tokens.tokenize([""]))

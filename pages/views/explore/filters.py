@@ -199,7 +199,7 @@ def _search_box(now: Filter, texts: Texts) -> None:
             stays = now.pinyin and not has_pinyin(now.text) and 0 < len(typed) <= MAX_SOUNDED
             address.put("pinyin", stays or has_pinyin(typed), False)
 
-    usual = _("Search the text or its pinyin") if sounded else _("Search the text")
+    usual = _("Text or pinyin") if sounded else _("Search the text")
     st.text_input(
         _("Text"),
         placeholder=_("Search by regular expression") if now.regex else usual,

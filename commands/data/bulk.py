@@ -16,6 +16,7 @@ from db.queries import samples
 from db.queries.filtering import Filter
 from gisnn.errors import InputError
 from gisnn.messages import shortened
+from workflows.labelling.alike import MAX_LISTED, most_alike
 from workflows.workspace import default_annotator
 
 app = Commands()
@@ -30,12 +31,10 @@ def like(
     dataset: Dataset,
     places: Places,
     unlabelled: Annotated[bool, Option("--unlabelled", help="List only samples without a label.")] = False,
-    limit: Annotated[int, Option(min=1, max=1000, help="How many to list.")] = 25,
+    limit: Annotated[int, Option(min=1, max=MAX_LISTED, help="How many to list.")] = 25,
     json: Json = False,
 ) -> None:
     """List the samples that are most like these, the most alike first."""
-    from workflows.labelling.alike import most_alike  # here, since it takes a second to import
-
     run, filter = active_run(dataset), Filter(outcome="unlabelled" if unlabelled else None)
     alike = most_alike(dataset, run, _turn_ids(dataset, places), filter)
     if alike.searched < alike.matching:

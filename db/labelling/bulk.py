@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
 
 from db.data.datasets import Dataset, checked_name, free_digits, intent_ids_in, is_sample, names_in
-from db.data.imports import among, ids_in, ranges_of, size_of
+from db.data.imports import Ranges, among, ranges_of, size_of
 from db.data.intents import withdraw_unused
 from db.labelling import labels as log
 from db.labelling.browsers import is_by, named
@@ -68,7 +69,7 @@ class BulkAction:
     made_intent: bool
     labelled: int
     left_out: LeftOut
-    test_ids: list[int]
+    test_ids: list[int]  # the test samples that it left out, and that still lack the intent
     time: datetime
     undone: bool
 
@@ -141,8 +142,9 @@ def label_many_in(
     new_intent: bool = False,
 ) -> BulkAction:
     """Does what `label_many` does, within a transaction."""
-    if done := _actions_in(connection, dataset_id, bulk_actions.c.event == event):
-        return done[0]
+    receipt = _ACTIONS.where(bulk_actions.c.event == event)
+    if done := connection.execute(receipt).first():
+        return _action(connection, done)
     name, intent_id, is_new = _meant(connection, dataset_id, intent, new_intent)
     changed = () if seen is None else set(connection.scalars(select(labels.c.turn_id).where(labels.c.id > seen)))
     todo, test_ids, left_out = _sorted_out(
@@ -159,7 +161,7 @@ def label_many_in(
     row |= {"intent": intent_ids_in(connection, dataset_id)[name], "made_intent": is_new}
     row |= {"own_labels": ranges_of(np.array(added)), "test_turns": ranges_of(np.array(test_ids, np.int64))}
     connection.execute(insert(bulk_actions), row)
-    return _actions_in(connection, dataset_id, bulk_actions.c.event == event)[0]
+    return _action(connection, connection.execute(receipt).one())
 
 
 def undo_many(dataset: Dataset, action_id: int, *, annotator: str) -> Undone:
@@ -174,7 +176,7 @@ def undo_many(dataset: Dataset, action_id: int, *, annotator: str) -> Undone:
 def undo_many_in(connection: Connection, dataset_id: int, action_id: int, *, annotator: str) -> Undone:
     """Does what `undo_many` does, within a transaction."""
     done = bulk_actions.c
-    query = select(bulk_actions, is_by(done.annotator, annotator).label("is_own"), named(done.annotator).label("who"))
+    query = _ACTIONS.add_columns(is_by(done.annotator, annotator).label("is_own"))
     if not (action := connection.execute(query.where(done.id == action_id, done.dataset_id == dataset_id)).first()):
         raise InputError("This dataset has no bulk action {id}.", id=action_id)
     if not action.is_own:
@@ -184,7 +186,7 @@ def undo_many_in(connection: Connection, dataset_id: int, action_id: int, *, ann
     later = labels.alias("later")
     followed = exists().where(later.c.turn_id == labels.c.turn_id, later.c.id > labels.c.id, log.standing(later))
     given = select(labels.c.id, followed.where(later.c.source == "person"))
-    standing = dict(connection.execute(given.where(among(labels.c.id, action.own_labels), log.stands)).all())
+    standing = dict(connection.execute(given.where(_standing_among(action.own_labels))).all())
     log.take_back(connection, dataset_id, list(standing), annotator=annotator)
     connection.execute(update(bulk_actions).filter_by(id=action_id).values(undone_at=now()))
     withdrew = action.made_intent and bool(withdraw_unused(connection, dataset_id, [action.intent]))
@@ -192,38 +194,39 @@ def undo_many_in(connection: Connection, dataset_id: int, action_id: int, *, ann
 
 
 def recent_actions(dataset: Dataset, annotator: str | None = None, *, limit: int | None = None) -> list[BulkAction]:
-    """Gives the bulk actions that can still be undone, of one annotator or of all, the latest first."""
-    own = [is_by(bulk_actions.c.annotator, annotator)] if annotator else []
+    """Gives the bulk actions of one annotator or of all, the latest first, that have a label left to take back."""
+    query = _ACTIONS.where(bulk_actions.c.dataset_id == dataset.id, bulk_actions.c.undone_at.is_(None))
+    query = query.where(is_by(bulk_actions.c.annotator, annotator)) if annotator else query
     with dataset.store.read() as connection:
-        return _actions_in(connection, dataset.id, bulk_actions.c.undone_at.is_(None), *own, limit=limit)
+        rows = connection.execute(query.order_by(bulk_actions.c.id.desc())).all()
+        left = (row for row in rows if connection.scalar(select(exists().where(_standing_among(row.own_labels)))))
+        return [_action(connection, row) for row in islice(left, limit)]
 
 
 _MARK = select(func.coalesce(func.max(labels.c.id), 0))
 _of_turn = labels.c.turn_id == turns.c.id
+_ACTIONS = select(bulk_actions, named(bulk_actions.c.annotator).label("who"), intents.c.name, intents.c.id.label("now"))
+_ACTIONS = _ACTIONS.join_from(bulk_actions, intents, intents.c.id == log.today(bulk_actions.c.intent))
 
 
-def _actions_in(
-    connection: Connection, dataset_id: int, *where: ColumnElement[bool], limit: int | None = None
-) -> list[BulkAction]:
-    done = bulk_actions.c
-    intent = select(intents.c.name).where(intents.c.id == log.today(done.intent)).scalar_subquery()
-    query = select(bulk_actions, named(done.annotator).label("who"), intent.label("name"))
-    query = query.where(done.dataset_id == dataset_id, *where).order_by(done.id.desc()).limit(limit)
-    return [
-        BulkAction(
-            id=row.id,
-            event=row.event,
-            annotator=row.who,
-            intent=row.name,
-            made_intent=row.made_intent,
-            labelled=size_of(row.own_labels),
-            left_out=LeftOut(**row.left_out),
-            test_ids=ids_in(row.test_turns).tolist(),
-            time=row.created_at,
-            undone=row.undone_at is not None,
-        )
-        for row in connection.execute(query)
-    ]
+def _standing_among(label_ids: Ranges) -> ColumnElement[bool]:
+    return among(labels.c.id, label_ids) & log.stands
+
+
+def _action(connection: Connection, row: Any) -> BulkAction:
+    lacking = select(turns.c.id).where(among(turns.c.id, row.test_turns), turns.c.intent_id.is_distinct_from(row.now))
+    return BulkAction(
+        id=row.id,
+        event=row.event,
+        annotator=row.who,
+        intent=row.name,
+        made_intent=row.made_intent,
+        labelled=size_of(row.own_labels),
+        left_out=LeftOut(**row.left_out),
+        test_ids=sorted(connection.scalars(lacking)) if row.test_turns else [],
+        time=row.created_at,
+        undone=row.undone_at is not None,
+    )
 
 
 def _meant(connection: Connection, dataset_id: int, name: str, new_intent: bool) -> tuple[str, int | None, bool]:

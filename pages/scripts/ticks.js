@@ -1,5 +1,6 @@
 // Keeps the ticks of a list in the browser, and fills in the bar above it. The list is other elements' HTML, anywhere
 // in the same container, with an input[data-tick] in each row. See pages/views/bulk/ticking.py.
+const ROW = ".g-tickable, tr";
 const TYPING = "input:not([type=checkbox]), textarea, select, [role=dialog]";
 
 // Without `everything`, `ids` are the ticked rows. With it, they are the unticked ones. `serial` names the selection.
@@ -31,6 +32,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
 
   const holds = (ticks) => ticks?.name === data.name && ticks.serial !== data.spent;
   if (!holds(root.ticks)) {
+    if (stored(key)?.serial === data.spent) store(key, null);
     root.ticks = [stored(key)].find(holds) ?? fresh(data.name, data.everything);
     root.anchor = null;
   }
@@ -41,7 +43,10 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
 
   function draw() {
     const shown = boxes();
-    shown.forEach((box) => (box.checked = isTicked(idOf(box))));
+    for (const box of shown) {
+      box.checked = isTicked(idOf(box));
+      box.closest(ROW)?.classList.toggle("g-ticked-row", box.checked);
+    }
     const here = shown.filter((box) => box.checked).length;
     const count = Math.max(ticks.everything ? data.total - ids.size : ids.size, 0);
     Object.assign(part("page"), { checked: here > 0 && here === shown.length, indeterminate: here % shown.length > 0 });
@@ -98,7 +103,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   function pressed(event) {
     const busy = event.isComposing || event.repeat || event.ctrlKey || event.metaKey || event.altKey;
     if (event.key?.toLowerCase() !== "x" || busy || event.target.closest(TYPING)) return;
-    const row = area.querySelector("[data-pick][aria-current]")?.closest(".g-tickable, tr");
+    const row = area.querySelector("[data-pick][aria-current]")?.closest(ROW);
     const box = row?.querySelector("input[data-tick]:enabled");
     if (box) toggle(box, event.shiftKey);
   }

@@ -56,7 +56,7 @@ def test_each_of_several_examples_finds_its_own(store):
 
 
 def test_a_large_list_is_searched_from_its_newest_and_says_so(store, monkeypatch):
-    monkeypatch.setattr(alike, "MAX_COMPARED", 4)
+    monkeypatch.setattr(alike, "MAX_SEARCHED", 4)
     dataset, ids = add(store, TEXTS)
     found = most_alike(dataset, None, [ids[TEXTS[0]]], Filter())
     assert (found.searched, found.matching, list(found.likeness)) == (4, 6, [ids[TEXTS[0]], ids["关掉闹钟"]])

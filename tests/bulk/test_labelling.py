@@ -4,6 +4,7 @@ import pytest
 
 from db.data import intents
 from db.data.datasets import intent_names
+from db.importing.undoing import undo_imports
 from db.labelling import annotators, bulk, labels
 from db.labelling.bulk import LeftOut, Undone
 from db.labelling.settings import Settings, save_settings
@@ -104,6 +105,18 @@ def test_blind_votes_keep_their_agreement_and_their_disagreement(bare):
     assert annotators.shared_opinions(bare) == opinions and annotators.unsettled(bare) == 1
     Seat(bare, "bob").do("label", "music", item=second)
     assert current_labels(bare) == {first: "phone", second: "phone"} and annotators.unsettled(bare) == 2
+
+
+@pytest.mark.both_databases
+def test_an_action_follows_a_merge_its_test_samples_and_an_undone_import(bare):
+    ids = sample_ids(bare)[:20]
+    label(bare, ids)
+    labels.record(bare, ids[9], "call", annotator="bob", new_intent=True)
+    intents.merge(bare, "phone", "call")
+    [action] = bulk.recent_actions(bare)
+    assert (action.intent, action.labelled, action.test_ids) == ("call", 18, [ids[19]])
+    undo_imports(bare, [1])
+    assert bulk.recent_actions(bare) == [] and bulk.undo_many(bare, action.id, annotator="ann").labels == 0
 
 
 def test_the_labels_count_toward_retraining(bare, monkeypatch):

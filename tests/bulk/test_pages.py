@@ -53,7 +53,7 @@ def test_ticks_are_labelled_together_and_undone_after_a_reload(bare, serve, page
     expect(dialog).to_contain_text("1 test sample is left out")
     labels.record(bare, ids[2], "music", annotator="bob", new_intent=True)
     dialog.get_by_role("button", name="Add the intent and label 10").click()
-    expect(page.locator(".g-success")).to_contain_text("Labelled 9 samples as “<b>alarm”. Left as they were")
+    expect(page.locator(".g-success").first).to_contain_text("Labelled 9 samples as “<b>alarm”. Left as they were")
     expect_ticked(page, 0)
     chosen = [ids[0], *ids[20:26], *ids[27:29]]
     assert current_labels(bare) == dict.fromkeys(chosen, "<b>alarm") | {ids[2]: "music"}
@@ -63,7 +63,7 @@ def test_ticks_are_labelled_together_and_undone_after_a_reload(bare, serve, page
     expect_ticked(page, 0)
     assert f"id={ids[29]}" in page.get_by_role("link", name="Label 1 test sample").get_attribute("href")
     page.get_by_role("button", name="Undo").first.click()
-    expect(page.locator(".g-success")).to_contain_text("Took back 9 labels.")
+    expect(page.locator(".g-success").first).to_contain_text("Took back 9 labels.")
     assert current_labels(bare) == {ids[2]: "music"} and list(intent_names(bare).values()) == ["music"]
 
     page.get_by_role("button", name="Tick all 300").click()
@@ -71,7 +71,7 @@ def test_ticks_are_labelled_together_and_undone_after_a_reload(bare, serve, page
     expect(page.get_by_role("button", name="More like these")).to_be_disabled()
     name_intent(page, "music")
     dialog.get_by_role("button", name="Label 268").click()
-    expect(page.locator(".g-success")).to_contain_text("Labelled 268 samples")
+    expect(page.locator(".g-success").first).to_contain_text("Labelled 268 samples")
     assert len(current_labels(bare)) == 269 and ids[1] not in current_labels(bare)
 
     box(page, ids[12]).click()

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.diagnosis.neighbours import MAX_COMPARED
-from analysis.labelling.alike import Index
 from db.data.datasets import Dataset
 from db.models.runs import Run, active_run
 from db.queries import samples
@@ -18,7 +17,11 @@ from gisnn.errors import InputError
 from gisnn.text.keys import Ints, find
 from workflows.encoders.keeping import kept_vectors
 
+if TYPE_CHECKING:
+    from analysis.labelling.alike import Index
+
 MAX_EXAMPLES = 100
+MAX_SEARCHED = 30_000
 MAX_LISTED = 1000
 
 
@@ -38,7 +41,7 @@ def most_alike(dataset: Dataset, run: Run | None, examples: Sequence[int], filte
         raise InputError("Give at most {most:,} examples, not {count:,}.", most=MAX_EXAMPLES, count=count)
     own, texts, _previous = samples.texts_of(dataset, np.unique(np.array(examples, np.int64)))
     matching = samples.matching_ids(dataset, run, filter)
-    searched = matching[-MAX_COMPARED:]
+    searched = matching[-MAX_SEARCHED:]
     if not len(own):
         return Alike({}, {}, len(matching), 0, None, 0)
     active = active_run(dataset)
@@ -64,13 +67,15 @@ def most_alike(dataset: Dataset, run: Run | None, examples: Sequence[int], filte
 def _pool(dataset: Dataset, searched: Ints) -> Ints:
     """Gives the samples to index: all, where they are few enough, so that another filter needs no other index."""
     first, last = span(dataset)
-    if last - first < 4 * MAX_COMPARED and len(whole := samples.matching_ids(dataset, None, Filter())) <= MAX_COMPARED:
+    if last - first < 4 * MAX_SEARCHED and len(whole := samples.matching_ids(dataset, None, Filter())) <= MAX_SEARCHED:
         return whole
     return searched
 
 
 @partial(until_turns_change, most=3, mends=True)
-def _index(dataset: Dataset, turn_ids: bytes, _encoding: str | None) -> tuple[Ints, Index]:
+def _index(dataset: Dataset, turn_ids: bytes, _encoding: str | None) -> "tuple[Ints, Index]":
     """Indexes the samples. The last argument changes whenever the active run's encoder may have read more of them."""
+    from analysis.labelling.alike import Index  # here, since scikit-learn would hold up every list
+
     found, texts, previous = samples.texts_of(dataset, np.frombuffer(turn_ids, np.int64))
     return found, Index.of(texts, previous, partial(kept_vectors, dataset, active_run(dataset)))

@@ -25,8 +25,7 @@ def examples_in_address() -> tuple[int, ...]:
 
 
 def alike_link(sample: Sample) -> None:
-    with st.container(key="alike-link", width="content"):
-        link("explore", _("More like this"), icon=None, **_query([sample.turn_id]))
+    link("explore", _("More like this"), icon=None, **_query([sample.turn_id]))
 
 
 def go_to_alike(turn_ids: Iterable[int]) -> None:

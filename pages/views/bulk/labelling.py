@@ -125,8 +125,10 @@ def earlier_actions(context: Context) -> None:
         return
     if actions := bulk.recent_actions(context.dataset, context.annotator, limit=_LISTED):
         key = f"bulk-actions-{actions[0].id}-{actions[-1].id}-{len(actions)}"
-        with st.popover(_("Labelled at once"), icon=":material/history:", type="tertiary", key=key):
-            for action in actions:
+        title = _("Labelled at once")
+        shown = st.popover(title, icon=":material/history:", type="tertiary", key=key, on_change="rerun")
+        with shown:
+            for action in actions if shown.open else ():
                 with st.container(width=520, gap=None):
                     _action_row(context, action, key="earlier")
 

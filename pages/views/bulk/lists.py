@@ -18,7 +18,7 @@ from workflows.labelling.alike import MAX_EXAMPLES, Alike
 from workflows.labelling.bulk import MAX_SAMPLES
 
 _EXAMPLES = "ticked-examples"
-_KNOWN_IN_BROWSER = 5000
+_KNOWN_IN_BROWSER = 2000
 
 
 @dataclass(frozen=True)

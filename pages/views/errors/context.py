@@ -12,6 +12,8 @@ from drawing.language import _
 from drawing.templating import render
 from drawing.terms import history_meanings, history_titles
 from gisnn.recipes import RECIPES
+from pages.views.bulk.labelling import earlier_actions, last_action
+from pages.views.bulk.lists import Listed, tickable
 from pages.views.errors.scores import BINS, MATRIX, PAIRS
 from pages.views.errors.selection import Selection, offer_job
 from pages.views.explore import filters, listing
@@ -52,6 +54,7 @@ def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dic
     context, offset = selection.context, filters.page_offset(total, _PAGE)
     found = samples.find(selection.dataset, selection.run, filter, order=order, offset=offset, limit=_PAGE)
     opened = listing.opened_among(context, found)
+    last_action(context)
     if found:
         trained = table_4_runs(selection.dataset, selection.run)
         table = render(
@@ -61,9 +64,11 @@ def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dic
             models={name: RECIPES[name].title for name in trained},
             open=opened and opened.turn_id,
             colours=context.colours,
+            tickable=context.may("annotator"),
             **listing.stepping(total, offset, _PAGE),
         )
-        picker(table, listing.pick_sample, key="errors")
+        with tickable(context, Listed.by_filter(context, filter, total, order)):
+            picker(table, listing.pick_sample, key="errors")
         with st.container(horizontal=True, vertical_alignment="center", gap="large"):
             filters.pager(total, _PAGE)
             if lacks_table_4(selection.dataset, selection.run):
@@ -71,6 +76,7 @@ def table_4(selection: Selection, filter: Filter, total: int, order: str) -> dic
                 offer_job(selection, "table_4", purpose, _("Train them"))
     else:
         notice(_("No sample matches this filter."))
+    earlier_actions(context)
     if opened:
         sample_panel(context, opened)
     return listing.place_of(opened, found, offset)

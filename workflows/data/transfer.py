@@ -32,6 +32,7 @@ from gisnn.formats.limits import FILE_BYTES, MEGABYTE
 from gisnn.formats.reading import format_named, worded
 from gisnn.messages import Message, lines
 from workflows import jobs
+from workflows.data.intent_names import give_names, take_names, with_names
 from workflows.data.intents import describe_sample
 
 _PREDICTION_KEYS = ("predicted", "confidence", "gate", "shift", "kinds", "out_of_fold", "out_of_fold_confidence")
@@ -77,6 +78,7 @@ def import_readings(
             if not skip_bad:
                 advice = worded("Nothing was imported. {--skip-bad} takes the good records.")
                 raise InputError(lines([error.message, advice])) from None
+    readings, names = take_names(readings)
     files = [
         (
             reading.name,
@@ -85,7 +87,7 @@ def import_readings(
         for reading in readings
     ]
     topics = {intent: topic for reading in readings for intent, topic in reading.topics.items()}
-    return import_dialogues(
+    result = import_dialogues(
         store,
         dataset_name,
         files,
@@ -96,6 +98,9 @@ def import_readings(
         agreed=agreed,
         dry_run=dry_run,
     )
+    if names.of_intents and not dry_run:
+        give_names(dataset_named(store, dataset_name), names, result.new_intents)
+    return result
 
 
 def sample_is_apart() -> InputError:
@@ -137,7 +142,7 @@ def read_lexicon(data: bytes, file_name: str, encoding: str | None = None) -> tu
 def export(dataset: Dataset, format: str, **options: Any) -> Written:
     """Writes the current labels, without the clips. The options are those of `_exported`."""
     kept, remarks = _exported(dataset, **options)
-    written, clips = formats.write([stored.dialogue for stored in kept], format), clips_in(dataset)
+    written, clips = _written(dataset, kept, format), clips_in(dataset)
     if clips and (count := sum(id in clips for stored in kept for id in stored.turn_ids)):
         remarks.append(Message("Clips that are left out: {count:,}. A zip archive holds them too.", count=count))
     return Written(written.data, [*written.left_out, *remarks])
@@ -163,9 +168,14 @@ def export_with_clips(dataset: Dataset, format: str, file: IO[bytes], **options:
                 "Turns whose 'audio' is changed, since it was shared or unfit for a file: {count:,}.", count=renamed
             )
         )
-    written = formats.write([stored.dialogue for stored in kept], format)
+    written = _written(dataset, kept, format)
     packing.write_zip(file, "dialogues" + formats.WRITE_FORMATS[format].extension, written.data, files, read)
     return [*written.left_out, *remarks]
+
+
+def _written(dataset: Dataset, kept: Sequence[Stored], format: str) -> Written:
+    dialogues, native = [stored.dialogue for stored in kept], format_named(format, formats.WRITE_FORMATS) == "native"
+    return formats.write(with_names(dataset, dialogues) if native else dialogues, format)
 
 
 def export_small_zip(dataset: Dataset, format: str, **options: Any) -> Written:

@@ -153,7 +153,7 @@ def test_a_damaged_entry_or_one_that_could_unpack_without_end_costs_only_its_cli
     ("format", "subtype", "expected"),
     [
         ("MP3", "MPEG_LAYER_III", ("audio/mpeg", False)),
-        ("FLAC", "PCM_16", ("audio/flac", False)),
+        ("FLAC", "PCM_16", ("audio/wav", True)),
         ("OGG", "OPUS", ("audio/ogg", False)),
         *(("WAV", subtype, ("audio/wav", True)) for subtype in ("ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM", "GSM610")),
         ("AU", "ULAW", ("audio/wav", True)),

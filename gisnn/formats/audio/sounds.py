@@ -7,12 +7,11 @@ from typing import NamedTuple
 from gisnn.formats import limits
 
 # Browsers play these, by libsndfile's names for the format and its encoding. Whatever else it reads is decoded.
+# That includes FLAC, in a short file of which Chromium fails to seek.
 _PLAYED = {
     ("WAV", "PCM_U8"): "audio/wav",
     ("WAV", "PCM_16"): "audio/wav",
     ("MP3", "MPEG_LAYER_III"): "audio/mpeg",
-    ("FLAC", "PCM_16"): "audio/flac",
-    ("FLAC", "PCM_24"): "audio/flac",
     ("OGG", "VORBIS"): "audio/ogg",
     ("OGG", "OPUS"): "audio/ogg",
 }

@@ -24,6 +24,7 @@ MODULES = {
     "models.fixes": ["fixes"],
     "data.intents": ["intent"],
     "data.labels": ["label", "mend", "history", "agreement", "annotator", "labelling", "curve"],
+    "data.bulk": ["bulk"],
     "data.discover": ["discover"],
     "models.reproduce": ["reproduce"],
     "backups": ["backup", "restore", "copy"],

@@ -1,4 +1,4 @@
-"""Draws the Label page, with its sections for samples, intents, annotators, learning and typed dialogues."""
+"""Draws the Label page, with its sections for samples, Discover, intents, annotators, learning and typed dialogues."""
 
 import streamlit as st
 
@@ -9,6 +9,7 @@ from db.queries.spans import slot_names
 from drawing.language import _, pgettext
 from drawing.terms import split_titles
 from pages.views import address, session
+from pages.views.discover.section import discover_tab
 from pages.views.errors.plan import reminder
 from pages.views.explore import filters
 from pages.views.label.annotators import team_tab
@@ -93,6 +94,11 @@ def add_tab(context: Context) -> None:
         st.rerun()
 
 
+def _of_discover(tab: str) -> tuple[str, ...]:
+    """Names what a change of section drops from the address. On the way to Samples, a group would become a filter."""
+    return () if tab == "discover" or st.query_params.get("queue") == "filter" else ("group", "page")
+
+
 def main() -> None:
     context = session.current()
     if not context.may("annotator"):
@@ -100,6 +106,7 @@ def main() -> None:
     context.dataset.store.require("annotator")
     tabs = {
         "label": (_("Samples"), label_tab),
+        "discover": (_("Discover"), discover_tab),
         "intents": (_("Intents"), intents_tab),
         "team": (_("Annotators"), team_tab),
         "learning": (_("Learning"), learning_tab),
@@ -107,7 +114,8 @@ def main() -> None:
     }
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(pgettext("page", "Label"), anchor=False)
-        tab = address.switch("tab", _("Section"), {name: title for name, (title, _show) in tabs.items()})
+        titles = {name: title for name, (title, _show) in tabs.items()}
+        tab = address.switch("tab", _("Section"), titles, clears=_of_discover)
     with st.container():  # It is always there, so that what follows keeps its place.
         reminder(context)
     tabs[tab][1](context)

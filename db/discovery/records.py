@@ -176,6 +176,12 @@ def accepted_by(dataset: Dataset, annotator: str) -> set[int]:
     return {id for (id,) in dataset.store.rows(query)}
 
 
+def intents_added_in_bulk(dataset: Dataset) -> list[int]:
+    """Gives the ids of the intents that were added by accepting a group, or by another bulk action that stands."""
+    query = select(bulk_actions.c.intent).distinct().filter_by(dataset_id=dataset.id, undone_at=None)
+    return sorted(id for (id,) in dataset.store.rows(query.where(bulk_actions.c.made_intent)))
+
+
 @remembered
 def members_of(dataset: Dataset, group_id: int) -> list[Member]:
     """Gives the samples that wait in a group, the most typical first and those of the test split last."""

@@ -36,6 +36,7 @@ __all__ = [
     "dismiss",
     "examples_of",
     "group_with",
+    "is_training",
     "keep_discovered",
     "last_discovery",
     "members_of",
@@ -66,6 +67,10 @@ def keep_discovered(dataset: Dataset) -> bool:
 
 def start_discovery(dataset: Dataset) -> None:
     jobs.start(dataset, "discover", role="annotator")
+
+
+def is_training(dataset: Dataset) -> bool:
+    return any(job.task == "train" for job in jobs.open_jobs(dataset))
 
 
 def why_outdated(dataset: Dataset, last: Discovery) -> Message | None:

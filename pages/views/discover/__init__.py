@@ -1,0 +1,1 @@
+"""Shows the Discover section of Label."""

@@ -1,79 +1,102 @@
-"""Grows cores into groups, with a small classifier for each, and joins those that are parts of one intent."""
+"""Joins the cores that are parts of one intent, and grows them into clusters with a small classifier for each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import inv
 
+from analysis.discovery.cores import Walk
 from analysis.discovery.space import Space
-from gisnn.text.keys import Floats, Ints
+from gisnn.text.keys import Bools, Floats, Ints
 
-_MOST_MEMBERS, _NEAR, _FAR = 150, 200, 50
-_RIDGE = 1.0
-_LEAST_SCORE = 0.2
-_SURE = 0.5
-_COST = 2.0
-_JOIN = 0.5
-_ROUNDS = 2
+_MOST_MEMBERS, _NEAR, _FAR = 120, 100, 60
+_RIDGE = 0.7
+_JOIN = 0.7
+_ROUNDS = 4
+_LEAST_CORE = 3.0
 
 
 @dataclass(frozen=True)
-class Grown:
-    """Grown is a group of wordings."""
+class Cluster:
+    """A Cluster holds the wordings that one classifier accepts."""
 
-    scores: Floats  # [wordings] about 1 for a typical member, and 0 for a wording that is unlike them
-    least: float  # the score at which the group ends
-    members: Ints
+    scores: Floats  # [wordings] about 0.8 for a typical member, and 0 or less for a wording that is unlike them
+    inside: Bools  # [wordings]
+    tightness: float  # from 0 to 1, how well the other members tell that one is a member
 
-    @property
-    def reach(self) -> Ints:
-        return np.flatnonzero(self.scores >= self.least)
-
-
-def grow(space: Space, cores: list[Ints], sought: Floats, settled: Floats) -> list[Grown]:
-    """Takes the cores in order. `sought` and `settled` give each wording's weight for a group and against it."""
-    groups: list[Grown] = []
-    taken = np.zeros(len(space), bool)
-    for core in cores:
-        if np.average(taken[core], weights=sought[core]) >= _JOIN:
-            continue
-        members = core[~taken[core]]
-        for _ in range(_ROUNDS):
-            group = _grown(space, members, sought, settled, taken)
-            members = group.members[~taken[group.members]]
-            if not len(members):
-                break
-        else:
-            groups.append(group)
-            taken[members] = True
-    if not groups:
-        return []
-    best = np.argmax([np.where(one.scores >= one.least, one.scores, -1) for one in groups], 0)
-    return [Grown(one.scores, one.least, one.members[best[one.members] == at]) for at, one in enumerate(groups)]
+    def joined(self, other: "Cluster") -> "Cluster":
+        tightness = np.average([self.tightness, other.tightness], weights=[self.inside.sum(), other.inside.sum()])
+        return Cluster(np.maximum(self.scores, other.scores), self.inside | other.inside, float(tightness))
 
 
-def _grown(space: Space, members: Ints, sought: Floats, settled: Floats, taken: np.ndarray) -> Grown:
-    random = np.random.default_rng(0)
-    against = settled > sought if settled.any() else sought > 0
-    against |= taken
-    against[members] = False
-    others = np.flatnonzero(against)
-    members = members[np.argsort(-sought[members] * random.random(len(members)))[:_MOST_MEMBERS]]
-    alike = space.scores(members, sought[members])[others]
-    near = others[np.argsort(-alike, kind="stable")[:_NEAR]] if settled.any() else others[:0]
-    others = np.union1d(near, random.permutation(others)[: _FAR + _NEAR - len(near)])
-    taught, target = np.append(members, others), np.append(np.ones(len(members)), np.zeros(len(others)))
-    known = space[taught]
-    inverse = inv(known.likeness(known) + _RIDGE * np.eye(len(taught), dtype=np.float32), assume_a="pos")
-    weights = inverse @ target
-    scores = space.scores(taught, weights)
-    left_out = target - weights / inverse.diagonal()
-    own = 1 - 1 / np.maximum(sought[taught], 1)
-    scores[taught] = left_out + own * target * (1 - left_out)
-    scores /= max(np.average(scores[members], weights=sought[members]), 0.1)
-    order = np.flatnonzero(scores >= _LEAST_SCORE)
-    order = order[np.argsort(-scores[order], kind="stable")]
-    ratio = sought.sum() / settled.sum() if settled.any() else 0
-    gain = np.cumsum(sought[order] - _COST * ratio * settled[order])
-    least = float(scores[order[gain.argmax()]]) if len(order) and gain.max() > 0 else np.inf
-    return Grown(scores, least, np.flatnonzero((scores >= least) & (sought > 0)))
+@dataclass(frozen=True)
+class Grower:
+    """A Grower ends a cluster where the `sought` weight that it would gain no longer outweighs the `settled`."""
+
+    space: Space
+    walk: Walk
+    sought: Floats  # [wordings]
+    settled: Floats  # [wordings]
+    novelty: Floats  # [wordings] from 0 to 1
+    least: float  # the lowest score that a member may have
+
+    def grow(self, cores: list[Ints], most: int, advance: Callable[[float], None]) -> list[Cluster]:
+        """Takes the cores in order, and gives at most `most` clusters that share no wording."""
+        core_of = np.full(len(self.space), len(cores))
+        for at, core in enumerate(cores):
+            core_of[core] = at
+        weights = np.bincount(core_of, self.sought, len(cores) + 1)
+        waiting, fitted = np.arange(len(weights)) < len(cores), []
+        for at in np.flatnonzero(waiting & (weights >= _LEAST_CORE)):
+            if not waiting[at] or len(fitted) == most:
+                continue
+            advance(len(fitted) / most)
+            joining = own = np.arange(len(weights)) == at
+            for _ in range(_ROUNDS):
+                own, waiting = own | joining, waiting & ~joining
+                scores, tightness = self._fitted(np.flatnonzero(own[core_of]))
+                joining = waiting & (np.bincount(core_of, scores * self.sought, len(weights)) >= _JOIN * weights)
+                if not joining.any():
+                    break
+            share = self.walk.around(self.sought * own[core_of]) / self._sought_around
+            fitted.append((((scores + share + self.novelty - 1) / 2).astype(np.float32), tightness))
+        best = np.argmax([scores for scores, _ in fitted], 0) if fitted else None
+        return [Cluster(scores, self._inside(scores, best == at), tight) for at, (scores, tight) in enumerate(fitted)]
+
+    @cached_property
+    def _sought_around(self) -> Floats:
+        return self.walk.around(self.sought) + 0.01
+
+    def _inside(self, scores: Floats, allowed: Bools) -> Bools:
+        weighed = (self.sought > 0) | (self.settled > 0)
+        order = np.flatnonzero(allowed & weighed & (scores >= self.least))
+        order = order[np.argsort(-scores[order], kind="stable")]
+        gain = np.cumsum(self.sought[order] - self.settled[order])
+        if gain.max(initial=0) <= 0:
+            return np.zeros(len(scores), bool)
+        end = int(gain.argmax())  # The cluster ends halfway to the next wording, so that unseen ones have room too.
+        return allowed & (scores >= (scores[order[end]] + np.append(scores[order], self.least)[end + 1]) / 2)
+
+    def _fitted(self, members: Ints) -> tuple[Floats, float]:
+        """Fits a ridge regression that tells the members from the nearest settled wordings, and from random ones.
+
+        It gives each wording's score, scaled so that the members' mean is 1, and that mean before the scaling. A
+        wording that it learned from is scored as if it had been left out, unless several dialogues have it.
+        """
+        space, sought, random = self.space, self.sought, np.random.default_rng(0)
+        outside = (sought > 0) | (self.settled > 0)
+        outside[members] = False
+        members = members[np.argsort(-sought[members] * random.random(len(members)))[:_MOST_MEMBERS]]
+        near = np.flatnonzero(outside & (self.settled > 0))
+        if len(near) > _NEAR:
+            near = near[np.argpartition(-space.scores(members, sought[members])[near], _NEAR)[:_NEAR]]
+        far = random.choice(np.flatnonzero(outside), min(_FAR + _NEAR - len(near), outside.sum()), replace=False)
+        taught = np.append(members, np.union1d(near, far))
+        target = (np.arange(len(taught)) < len(members)).astype(np.float32)
+        inverse = np.linalg.inv(space.likeness(taught) + _RIDGE * np.eye(len(taught), dtype=np.float32))
+        weights = inverse @ target
+        scores, left_out = space.scores(taught, weights), target - weights / inverse.diagonal()
+        scores[taught] = left_out + target * (1 - left_out) * (1 - 1 / sought[taught].clip(min=1))
+        tightness = float(np.average(scores[members], weights=sought[members]))
+        return scores / max(tightness, 0.1), tightness

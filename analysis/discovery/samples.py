@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from analysis.causes.words import commonest
 from gisnn.data.corpus import NO_LABEL, TEST, Corpus
 from gisnn.text.keys import Bools, Floats, Ints
 
@@ -18,6 +18,7 @@ NEW, CATCH_ALL, KNOWN, HELD_OUT = range(4)
 """A sample is unlabelled, labelled with a catch-all, labelled with another intent, or an unlabelled test sample."""
 
 _LEAST_OF_AN_INTENT = 20
+_DAMPING = 0.3
 _MARKS, _DIGIT, _NUMBER = re.compile(r"[\W_]+"), re.compile(r"\d"), re.compile(r"0{4,}")
 _CATCH_ALL = re.compile(
     r"(amazon|default|nlu)?(others?|fallback|unknown|unk|none|no|misc|miscellaneous|catchall|oo[sd]|outof(scope|domain)"
@@ -40,22 +41,31 @@ class Samples:
     status: Ints  # [samples] NEW, CATCH_ALL, KNOWN or HELD_OUT
     wording: Ints  # [samples] place in `wordings`
     wordings: list[str]  # those that only test samples have come last
+    before: Ints  # [samples] the wording of the previous user turn, or -1 if there is none or no sample has it
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         """Leaves out labelled test samples, and texts with neither a letter nor a digit."""
         unlabelled = np.flatnonzero(corpus.target & (corpus.label == NO_LABEL))[-MOST_UNLABELLED:]
         rows = np.union1d(unlabelled, _some_labelled(corpus))
-        used, text = np.unique(corpus.text[rows], return_inverse=True)
-        worded = [_wording(corpus.texts[place]) for place in used.tolist()]
-        spoken = np.array([bool(one) for one in worded], bool)[text]
-        rows, text = rows[spoken], text[spoken]
+        previous = corpus.previous[rows]
+        used = np.union1d(corpus.text[rows], corpus.text[previous[previous >= 0]])
+        worded = {text: _wording(corpus.texts[text]) for text in used.tolist()}
+        rows = rows[np.array([bool(worded[text]) for text in corpus.text[rows].tolist()], bool)]
         status = np.array([*(CATCH_ALL if is_catch_all(name) else KNOWN for name in corpus.intents), NEW])
         status = np.where(corpus.split[rows] == TEST, HELD_OUT, status[corpus.label[rows]])
-        in_order = text[np.argsort(status == HELD_OUT, kind="stable")].tolist()
-        places = {one: place for place, one in enumerate(dict.fromkeys(worded[at] for at in in_order))}
-        wording = np.array([places[worded[at]] for at in text.tolist()], np.int64)
-        return cls(corpus, rows, status, wording, list(places))
+        in_order = corpus.text[rows[np.argsort(status == HELD_OUT, kind="stable")]].tolist()
+        places = {one: place for place, one in enumerate(dict.fromkeys(worded[text] for text in in_order))}
+        of_text, previous = np.full(len(corpus.texts), -1), corpus.previous[rows]
+        of_text[used] = [places.get(one, -1) for one in worded.values()]
+        before = np.where(previous >= 0, of_text[corpus.text[previous]], -1)
+        return cls(corpus, rows, status, of_text[corpus.text[rows]], list(places), before)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Gives a text for each wording: that of its first sample outside the test split, if it has one."""
+        order = np.argsort(self.status == HELD_OUT, kind="stable")
+        return self.corpus.texts_at(self.rows[order[np.unique(self.wording[order], return_index=True)[1]]])
 
     @cached_property
     def dialogue(self) -> Ints:
@@ -75,23 +85,33 @@ class Samples:
 
     @cached_property
     def weights(self) -> Floats:
-        """Gives `uses`, scaled so that a wording counts as the square root of its dialogues."""
-        return self.uses / np.sqrt(self.uses.sum(1, keepdims=True).clip(min=1))
+        """Gives `uses`, scaled down for a wording that is often said."""
+        return self.uses / self.uses.sum(1, keepdims=True).clip(min=1) ** _DAMPING
 
     @cached_property
-    def intent(self) -> Ints:
-        """Gives each wording's commonest label, or NO_LABEL."""
-        label = self.corpus.label[self.rows]
-        return commonest(self.wording[label != NO_LABEL], label[label != NO_LABEL], len(self.wordings))
+    def source(self) -> Ints:
+        """Gives the dialogue of each wording that is in only one, and for each other a negative number of its own."""
+        source, own = -1 - np.arange(len(self.wordings)), self.status != HELD_OUT
+        own &= self.uses.sum(1)[self.wording] == 1
+        source[self.wording[own]] = self.dialogue[own]
+        return source
 
     @cached_property
     def fits(self) -> Bools:
         """Marks the wordings that are mostly labelled with an intent that is no catch-all."""
         return (self.uses[:, KNOWN] > 0) & (self.uses[:, KNOWN] >= self.uses[:, CATCH_ALL])
 
-    def dialogues(self, wordings: Ints) -> Ints:
-        """Counts the dialogues in which any of these wordings is NEW, CATCH_ALL and KNOWN."""
-        own = np.isin(self.wording, wordings, kind="table")
+    @cached_property
+    def labels(self) -> sparse.csr_matrix:
+        """Gives [wordings, intents]: the share of each wording's labels that each intent has."""
+        label = self.corpus.label[self.rows]
+        cells = self.wording[label != NO_LABEL], label[label != NO_LABEL]
+        shares = 1 / np.bincount(cells[0])[cells[0]]
+        return sparse.csr_matrix((shares, cells), (len(self.wordings), len(self.corpus.intents) + 1), np.float32)
+
+    def dialogues(self, wordings: Bools) -> Ints:
+        """Counts the dialogues in which any of the marked wordings is NEW, CATCH_ALL and KNOWN."""
+        own = wordings[self.wording]
         return np.bincount(np.unique(self.dialogue[own] * 4 + self.status[own]) % 4, minlength=4)[:HELD_OUT]
 
 

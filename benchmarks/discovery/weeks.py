@@ -22,6 +22,8 @@ class Week:
     corpus: Corpus
     truth: Ints  # [rows] the place of each sample's intent among the hidden ones, or -1
     hidden: int  # how many intents are hidden
+    whole: Corpus  # with every label, and the dialogues that were dropped
+    kept: Bools  # [rows of `whole`] which of them are in `corpus`
 
     def matches(self, groups: Sequence[Group]) -> list[int]:
         """Gives the hidden intent that each group has five samples of and is 70% made of, or -1."""
@@ -51,7 +53,7 @@ def week_of(whole: Corpus, new: Bools, hidden: Sequence[str], *, turns: int | No
         allowed &= np.cumsum(held * allowed) <= turns
     keep = ((held == 0) | allowed)[whole.dialogue]
     unlabelled = replace(whole, label=np.where(new, NO_LABEL, whole.label), split=np.full(len(new), TRAIN))
-    return Week(unlabelled.select(keep), truth[keep], len(hidden))
+    return Week(unlabelled.select(keep), truth[keep], len(hidden), whole, keep)
 
 
 def drawn_week(name: str, draw: int, hidden: Sequence[str], *, turns: int | None = None, share: float = 0.25) -> Week:

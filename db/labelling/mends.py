@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from db.data.datasets import Dataset
 from db.labelling.browsers import is_by
+from db.queries.expressions import unindexed
 from db.schema.data import turns
 from db.schema.labelling import actions
 
@@ -18,7 +19,7 @@ class Mending:
 
 
 def mending_of(dataset: Dataset, turn_id: int, annotator: str) -> Mending:
-    of_turn = (actions.c.dataset_id == dataset.id, actions.c.turn_id == turn_id)
+    of_turn = (unindexed(actions.c.dataset_id) == dataset.id, actions.c.turn_id == turn_id)
     last = select(*actions.c["event", "before"], is_by(actions.c.annotator, annotator).label("own"))
     last = last.where(*of_turn, actions.c.kind == "mend", actions.c.stands).order_by(actions.c.id.desc()).limit(1)
     with dataset.store.read() as connection:

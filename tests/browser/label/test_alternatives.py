@@ -39,9 +39,9 @@ def test_a_key_takes_an_alternative_with_its_spans_and_one_undoes_it(spoken, ser
     labelling.saved()
     turn = sample_turn(spoken, "w0")
     assert (turn.text, turn.heard, turn.spans) == (NBEST[1], HEARD, (Span(1, 3, "count"),))
-    labelling.press("Shift+2")
+    labelling.press("Shift+Digit2")
     expect(page.locator(".g-accept .g-chip")).to_have_text("call")
-    labelling.press("z", "z", "/", "l", "Shift+1", "Escape")  # The last are typed into the search.
+    labelling.press("z", "z", "/", "l", "Shift+Digit1", "Escape")  # The last are typed into the search.
     labelling.saved()
     turn = sample_turn(spoken, "w0")
     assert (turn.text, turn.spans) == (HEARD, (Span(1, 3, "count"),)) and current_labels(spoken) == labelled
@@ -69,7 +69,7 @@ def test_in_the_dialogue_view_an_annotator_mends_and_a_viewer_only_reads(spoken,
     texts(page).to_have_text(NBEST[1:])
     settle(page)
     actions.mend(spoken, sample_id(spoken, "w1"), "放两首歌", annotator="bo")
-    page.keyboard.press("Shift+2")
+    page.keyboard.press("Shift+Digit2")
     expect(page.get_by_text("The text has been changed meanwhile")).to_be_visible()
     texts(page).to_have_text(NBEST)
     page.keyboard.press("l")

@@ -89,7 +89,7 @@ def test_the_dialogue_view_plays_and_stops_at_the_next_sample(spoken, serve, lis
 
 def test_a_dataset_without_any_of_it_shows_nothing_of_it(open_queue):
     labelling = open_queue()
-    labelling.press("?", "Space", "l", "Shift+1")
+    labelling.press("?", "Space", "l", "Shift+Digit1")
     expect(labelling.root.locator(".g-keys")).to_be_visible()
     shown = labelling.root.inner_text().lower()
     assert not any(word in shown for word in ("play", "alternative", "space")) and "250 left" in shown

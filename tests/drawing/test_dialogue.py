@@ -88,3 +88,9 @@ def test_the_end_of_a_long_turn_has_no_weight_and_is_said_to_be_unread():
     drawn = dialogue_html([Turn("放歌吧好")], explanation, colours=STYLES)
     assert 'data-tip="gē · 0.50">歌</span><span class="g-cut">吧好</span>' in drawn
     assert "does not read the last 2 characters" in drawn
+
+
+def test_a_view_without_the_pages_script_has_no_dead_buttons():
+    turns = [Turn("放一手歌", meta={"audio": "1.wav", "nbest": ["放一首歌"]})]
+    drawn = dialogue_html(turns, None, colours=IntentStyles({}))
+    assert "放一手歌" in drawn and "<button" not in drawn and "1.wav" not in drawn

@@ -26,6 +26,8 @@ def test_a_key_plays_the_turn_until_the_sample_changes(spoken, serve, listening_
     page.keyboard.up("Space")
     hears(page, seconds_of(0), started=1)
     labelling.press("Space")
+    page.evaluate("document.body.dispatchEvent(new KeyboardEvent('keydown', { key: ' ', isComposing: true }))")
+    expect(page.locator("[data-playing]")).to_have_count(0)
     hears(page)
     labelling.root.get_by_role("button", name="Play this turn").first.click()
     hears(page, seconds_of(0, turn=0), started=2)

@@ -22,16 +22,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
     current()?.removeAttribute("aria-current");
     row.setAttribute("aria-current", "true");
     const list = row.closest(".g-list");
-    if (!list) return;
+    if (!list || (row === rows()[0] && !list.scrolled)) return;
     const top = row.offsetTop; // the list alone scrolls, and the page stays where it is
     list.scrollTop = Math.min(Math.max(list.scrollTop, top + row.offsetHeight - list.clientHeight), top);
   };
 
   if (root.shown !== data) {
     const focused = root.contains(document.activeElement) && document.activeElement.dataset.pick;
-    const scrolled = [...root.querySelectorAll(".g-list, .g-scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
+    // Reading or setting a scroll position lays the page out at once, so only a box that has been scrolled is touched.
+    const boxes = () => [...root.querySelectorAll(".g-list, .g-scroll")];
+    const scrolled = boxes().map((box) => box.scrolled);
     root.innerHTML = root.shown = data;
-    root.querySelectorAll(".g-list, .g-scroll").forEach((box, at) => box.scrollTo(...(scrolled[at] ?? [0, 0])));
+    boxes().forEach((box, at) => {
+      box.onscroll = () => (box.scrolled = [box.scrollLeft, box.scrollTop]);
+      if ((box.scrolled = scrolled[at])) box.scrollTo(...box.scrolled);
+    });
     [...root.querySelectorAll("[data-pick]")].find((one) => one.dataset.pick === focused)?.focus({ preventScroll: true });
     // Keys may run ahead of the server, whose answer to an earlier one must not pull the mark back.
     const ahead = Date.now() - root.steppedAt < 1000 && rows().find((row) => row.dataset.pick === root.stepped);

@@ -48,7 +48,8 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
       box.closest(ROW)?.classList.toggle("g-ticked-row", box.checked);
     }
     const here = shown.filter((box) => box.checked).length;
-    const count = Math.max(ticks.everything ? data.total - ids.size : ids.size, 0);
+    const listed = [...ids].reduce((sum, id) => sum + (data.sizes[id] ?? 1), 0);
+    const count = Math.max(ticks.everything ? data.total - listed : listed, 0);
     Object.assign(part("page"), { checked: here > 0 && here === shown.length, indeterminate: here % shown.length > 0 });
     for (const said of root.querySelectorAll("[data-template]")) {
       said.textContent = said.dataset.template.replace("#", count.toLocaleString("en"));

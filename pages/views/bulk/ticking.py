@@ -1,6 +1,6 @@
 """Lets people tick the rows of a list. The browser keeps the ticks, so a tick asks nothing of the server."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -44,6 +44,7 @@ def ticking(
     *,
     key: str,
     members: Sequence[int] | None = None,
+    sizes: Mapping[int, int] | None = None,
     actions: Sequence[Action] = (),
     everything: bool = False,
 ) -> Iterator[Ticks]:
@@ -51,7 +52,8 @@ def ticking(
 
     Ticks outlast paging and a reload, and belong to the list's `name`: under another name it starts afresh, with
     `everything` ticked or nothing. `total` counts the rows that can be ticked, on all pages. Given their ids in order
-    as `members`, a range can span pages, and a row that leaves the list loses its tick.
+    as `members`, a range can span pages, and a row that leaves the list loses its tick. A row that stands for
+    several samples has their number in `sizes`, and `total` then counts samples.
 
     With `actions`, the server hears of the ticks only when one is pressed. Without, each change is reported and runs
     the page or fragment again, and this gives the ticks as they stand.
@@ -65,6 +67,7 @@ def ticking(
     reported = current_ticks(name, key=key, everything=everything)
     data = {"key": key, "name": name, "total": total, "members": members, "everything": everything}
     data |= {"live": not actions, "reported": reported.serial, "spent": st.session_state.get(_SPENT)}
+    data["sizes"] = {str(id): size for id, size in (sizes or {}).items()}
     data["html"] = str(render("bulk/bar", total=total, actions=actions))
     with st.container(key=f"ticking-{key}", gap="xsmall"):
         markup.component("ticks")(data=data, key=widget, on_acted_change=acted, on_ticks_change=lambda: None)

@@ -16,7 +16,7 @@ from gisnn.messages import Message
 
 Status = Literal["waiting", "running", "done", "failed", "cancelled", "superseded"]
 OPEN: tuple[Status, ...] = ("waiting", "running")
-REFRESHES = ("score", "measure", "compare", "refresh", "plan", "discover")
+REFRESHES = ("score", "measure", "compare", "refresh", "plan", "discover", "news")
 """These are the tasks that start by themselves, to keep derived data up to date."""
 
 DIED = Message("Its process ended before it finished. It may have run out of memory.")

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Select, delete, exists, insert, select, updat
 from db.schema.data import turns
 from db.schema.encoders import vectors
 from db.schema.evidence import evidence, twins
-from db.schema.runs import edits, failures, predictions, runs
+from db.schema.runs import edits, failures, history_answers, predictions, runs
 from db.schema.spans import predicted_spans
 
 
@@ -56,7 +56,7 @@ def _drop(connection: Connection, dataset_id: int, turn_id: int, stale: Select |
     connection.execute(insert(edits).values(dataset_id=dataset_id, turn_id=turn_id))
     stored = connection.execute(select(runs.c.id, runs.c.capabilities).filter_by(dataset_id=dataset_id))
     own = [id for id, can in stored if (can or {}).get("callable", True)]  # a file's answers cannot be made again
-    for table in (predictions, predicted_spans, failures):
+    for table in (predictions, history_answers, predicted_spans, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(own), table.c.turn_id.in_(stale)))
     for table in (evidence, twins):
         connection.execute(delete(table).where(table.c.turn_id.in_(stale)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Update, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Table, Update, bindparam, delete, func, insert, select, update
 
 from db.data.datasets import Dataset, ensure_dataset, ensure_intents, intent_ids_in
 from db.data.intent_uses import withdraw
@@ -22,7 +22,7 @@ from db.models.runs import Run, chosen_run, require_unserved, run_row, runs_in
 from db.models.weights import add_file
 from db.queries.scans import unscored
 from db.schema.data import turns
-from db.schema.runs import failures, predictions, runs
+from db.schema.runs import failures, history_answers, predictions, runs
 from db.schema.spans import predicted_spans
 from db.workspace.store import Store
 from gisnn.errors import InputError
@@ -48,13 +48,15 @@ def save_run(
     about: About,
     file: bytes | None,
     scored: Columns,
+    history: Columns | None = None,
     label_mark: int,
     edit_mark: int,
     activate: bool,
 ) -> int:
     """Adds a run whole, with its predictions, or not at all. A dataset's first run is always active.
 
-    `intents` are ids, or the names of an imported model's intents, which are added where they are new.
+    `intents` are ids, or the names of an imported model's intents, which are added where they are new. `history` has
+    the columns of `history_answers`.
     """
     with store.write() as connection:
         dataset = Dataset(store, ensure_dataset(connection, dataset_name), dataset_name)
@@ -72,6 +74,8 @@ def save_run(
         if file:
             add_file(connection, run_id, file)
         add_rows(dataset, connection, run_id, intent_ids, scored, edit_mark)
+        if history:
+            _add_history(dataset, connection, run_id, intent_ids, history, edit_mark)
         if activate or not earlier:
             make_active(connection, dataset.id, run_id)
     return run_id
@@ -97,25 +101,28 @@ def delete_run(dataset: Dataset, run_id: int) -> None:
         drop_unused(connection)
 
 
-def add_predictions(dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, whole: bool = False) -> None:
+def add_predictions(
+    dataset: Dataset, run: Run, scored: Columns, edit_mark: int, *, history: Columns | None = None, whole: bool = False
+) -> None:
     """Stores the answers that the run lacks. A scoring of the `whole` dataset replaces those that it has, too.
 
     If the run's outputs were merged during the scoring, nothing is stored.
     """
     ids = scored["turn_id"]
-    there = select(predictions.c.turn_id).filter_by(run_id=run.id)
-    there = there.where(predictions.c.turn_id.between(int(ids.min(initial=2**31 - 1)), int(ids.max(initial=0))))
     with dataset.store.write() as connection:
         if run_row(connection, run.id).intent_ids != run.intent_ids:
             return
-        known = np.isin(ids, connection.scalars(there).all())
+        known = _answered(connection, predictions, run.id, ids)
         if whole:
             again = only(scored, known & unchanged(connection, dataset.id, ids, edit_mark))
             held_out = only(again, ~np.isnan(again["gain"]))  # the others keep their out-of-fold answers
             for names, part in ((_ANSWER, again), (_CONTEXT, held_out)):
                 update_rows(connection, _of_run(run), {name: part[name] for name in names}, run.intent_ids)
             set_about(connection, run.id, scored_merges=run.merges)
+            connection.execute(delete(history_answers).filter_by(run_id=run.id))
         add_rows(dataset, connection, run.id, run.intent_ids, only(scored, ~known), edit_mark)
+        if history:
+            _add_history(dataset, connection, run.id, run.intent_ids, history, edit_mark)
 
 
 def update_predictions(dataset: Dataset, run: Run, scored: Columns, intent_ids: list[int], **about: Any) -> None:
@@ -170,14 +177,29 @@ def add_rows(dataset: Dataset, connection: Connection, run_id: int, ids: list[in
         pairs = zip(scored["turn_id"].tolist(), found, strict=True)
         rows = [(run_id, id, one.start, one.end, one.label, one.value) for id, own in pairs for one in own]
         dataset.store.backend.insert_rows(connection, predicted_spans, predicted_spans.c.keys(), rows)
-    values = stored_values(scored, ids)
-    values["run_id"] = [run_id] * len(values["turn_id"])
-    dataset.store.backend.insert_rows(connection, predictions, list(values), zip(*values.values(), strict=True))
-    dataset.store.backend.survey(connection, predictions)
+    _insert(dataset, connection, predictions, run_id, stored_values(scored, ids))
     lacking = select(turns.c.id - 1).where(unscored(dataset.id, run_id, run_row(connection, run_id).turn_mark))
     last = select(func.max(turns.c.id)).filter_by(dataset_id=dataset.id)
     reached = func.coalesce(lacking.order_by(turns.c.id).limit(1).scalar_subquery(), last.scalar_subquery(), 0)
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))
+
+
+def _add_history(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], found: Columns, mark: int) -> None:
+    new = ~_answered(connection, history_answers, run_id, found["turn_id"])
+    found = only(found, new & unchanged(connection, dataset.id, found["turn_id"], mark))
+    _insert(dataset, connection, history_answers, run_id, stored_values(found, ids))
+
+
+def _answered(connection: Connection, table: Table, run_id: int, turn_ids: NDArray) -> NDArray[np.bool_]:
+    """Says of each turn whether the run has a row for it in that table."""
+    within = table.c.turn_id.between(int(turn_ids.min(initial=2**31 - 1)), int(turn_ids.max(initial=0)))
+    return np.isin(turn_ids, connection.scalars(select(table.c.turn_id).filter_by(run_id=run_id).where(within)).all())
+
+
+def _insert(dataset: Dataset, connection: Connection, table: Table, run_id: int, values: dict[str, list]) -> None:
+    values["run_id"] = [run_id] * len(values["turn_id"])
+    dataset.store.backend.insert_rows(connection, table, list(values), zip(*values.values(), strict=True))
+    dataset.store.backend.survey(connection, table)
 
 
 def set_about(connection: Connection, run_id: int, **about: Any) -> None:

@@ -1,19 +1,22 @@
 """Looks through a dataset for what is worth showing. Only samples that the run was not trained on are offered."""
 
+from dataclasses import dataclass
 from math import ceil
 
-from sqlalchemy import ColumnElement, distinct, func, select
+import numpy as np
+from sqlalchemy import ColumnElement, FromClause, case, distinct, func, select
 
-from db.data.datasets import Dataset
+from db.data.datasets import Dataset, is_sample
 from db.data.dialogues import snapshot, stored_dialogues
 from db.models.runs import Run
 from db.queries import kinds
-from db.queries.expressions import scrambled
-from db.queries.scans import joined
+from db.queries.expressions import scrambled, truncated
+from db.queries.scans import joined, listed, numbers
 from db.schema.data import dialogues, turns
-from db.schema.runs import predictions
+from db.schema.runs import history_answers, predictions
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Turn
+from gisnn.text.keys import Bools, Floats, Ints
 
 Place = tuple[int, str]
 """A Place names a sample by its turn's number and its dialogue's name."""
@@ -21,8 +24,24 @@ Place = tuple[int, str]
 _p = predictions.c
 _SEARCHED = 30_000  # held-out samples; the clearest of so many are clear enough
 _OF_A_MEANING = 6
+_PARTS = 2**20  # a probability is read as a whole number of so many parts
 _right = _p.intent_id == turns.c.intent_id
 _long = turns.c.position > 5  # a short dialogue is taken in at a glance, so those come first
+
+
+@dataclass(frozen=True)
+class UserTurns:
+    """UserTurns have an item for each turn, dialogue after dialogue. An intent is given by its id, or as 0."""
+
+    every: int  # they are of one dialogue in this many
+    ids: Ints
+    dialogue: Ints
+    label: Ints
+    tested: Bools  # whether it is a sample of the test split
+    answer: Ints
+    alone: Ints  # this, `gain` and `loss` are as in `predictions`
+    gain: Floats
+    loss: Floats
 
 
 def shifts(dataset: Dataset, run: Run, limit: int) -> list[Place]:
@@ -88,11 +107,32 @@ def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
 
 def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:
     """Gives a corpus of one dialogue in n, so that about `most` turns or fewer remain, and gives n."""
+    chosen, every = _thinning(dataset, most)
+    return snapshot(dataset, *[chosen] * (every > 1)).corpus, every
+
+
+def user_turns(dataset: Dataset, run: Run, most: int) -> UserTurns:
+    """Gives the user turns of the dialogues that `thinned` keeps, with the run's stored answers."""
+    chosen, every = _thinning(dataset, most)
+    source: FromClause = turns
+    for table in (predictions, history_answers):
+        source = source.outerjoin(table, (table.c.run_id == run.id) & (table.c.turn_id == turns.c.id))
+    answer = func.coalesce(_p.intent_id, history_answers.c.intent_id)
+    tested = case((is_sample & (turns.c.split == "test"), 1))
+    whole = [*turns.c["id", "dialogue_id", "intent_id"], answer, tested, _p.alone_intent_id]
+    shares = [truncated(share * _PARTS) for share in (_p.gain, _p.loss)]
+    query = select(*(listed(func.coalesce(one, 0)) for one in (*whole, *shares))).select_from(source)
+    found = list(map(numbers, dataset.store.rows(query.where(chosen, turns.c.speaker == "user"))[0]))
+    ids, dialogue, label, said, is_tested, alone, gain, loss = np.stack(found)[:, np.lexsort(found[:2])]
+    return UserTurns(every, ids, dialogue, label, is_tested > 0, said, alone, gain / _PARTS, loss / _PARTS)
+
+
+def _thinning(dataset: Dataset, most: int) -> tuple[ColumnElement[bool], int]:
     size = dataset.store.scalar(select(func.count()).where(turns.c.dataset_id == dataset.id))
     every = max(ceil(size / most), 1)
     # Scrambled, so that a file whose dialogues come in a repeating pattern is still sampled evenly.
     chosen = select(dialogues.c.id).where(dialogues.c.dataset_id == dataset.id, scrambled(dialogues.c.id) % every == 0)
-    return snapshot(dataset, *[turns.c.dialogue_id.in_(chosen)] * (every > 1)).corpus, every
+    return turns.c.dialogue_id.in_(chosen) if every > 1 else turns.c.dataset_id == dataset.id, every
 
 
 def _unseen(dataset: Dataset) -> ColumnElement[bool]:

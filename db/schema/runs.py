@@ -44,6 +44,16 @@ predictions = Table(
     sqlite_with_rowid=False,
 )
 
+# These are a run's answers for the user turns that are no samples. A turn may lack one, and the model is then asked.
+history_answers = Table(
+    "history_answers",
+    metadata,
+    part_of("run", primary_key=True),
+    Column("turn_id", Integer, primary_key=True),  # it has no foreign key, as in `predictions`
+    Column("intent_id", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # This is what a behavioural test did to a sample, where that changed the run's answer.
 failures = Table(
     "failures",

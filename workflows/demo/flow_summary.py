@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 
 from analysis.demo.flows import Answers, Flows, flows
 from analysis.diagnosis.kinds import context_evidence
+from db.data.dialogues import Snapshot, snapshot
 from db.models.runs import run_intents
 from db.queries import stories
-from gisnn.data.corpus import NO_LABEL, TEST, Corpus
+from db.queries.expressions import inlined
+from db.queries.filtering import names_today
+from db.schema.data import turns
+from gisnn.data.corpus import Corpus
+from gisnn.text.keys import Ints
 from workflows.demo.demo_run import DemoRun
 
 MAX_TURNS = 60_000
@@ -26,32 +31,50 @@ class FlowSummary:
 
 
 def summarise_flows(demo_run: DemoRun) -> FlowSummary | None:
-    """Gives None where no turn follows a user's turn. A turn without a label counts as what the run predicts."""
-    corpus, every = stories.thinned(demo_run.dataset, MAX_OUTSIDE_TURNS if demo_run.run.about.outside else MAX_TURNS)
-    rows = np.flatnonzero(~corpus.system & (corpus.previous >= 0))
+    """Gives None where no turn follows a user's turn. A turn without a label counts as what the run predicts.
+
+    The model is asked only about the turns that have no stored answer, or none since intents were merged.
+    """
+    dataset, run = demo_run.dataset, demo_run.run
+    said = stories.user_turns(dataset, run, MAX_OUTSIDE_TURNS if run.about.outside else MAX_TURNS)
+    rows = np.flatnonzero(said.dialogue[1:] == said.dialogue[:-1]) + 1
     if not len(rows):
         return None
-    previous, unknown = corpus.previous[rows], corpus.label == NO_LABEL
-    judged = corpus.target & ~unknown & (corpus.split == TEST)
-    involved = np.union1d(rows, previous)
-    asked = involved[(unknown | judged)[involved]]
-    predicted, alone, gain, loss = answers = _answers(demo_run, corpus)
-    if len(new := asked[np.equal(predicted[asked], np.array(None))]):
-        scores = demo_run.model.score(corpus, new, alone=True, spans=False)
-        assert scores.alone is not None
-        answers[:2, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
-        moved = context_evidence(scores.probabilities, scores.alone)
-        answers[2:, new] = moved["gain"], moved["loss"]
-    intent = np.where(unknown, predicted, np.array([*corpus.intents, None], object)[corpus.label])
+    known = names_today(dataset)
+    names = np.array([known.get(id) for id in range(max(known, default=0) + 1)], object)
+    previous, unknown = rows - 1, said.label == 0
+    judged = said.tested & ~unknown
+    alone = said.alone if run.capabilities.history else said.answer
+    answers = Answers(names[said.answer], names[alone], said.gain, said.loss)
+    lacking = (said.answer == 0) | (said.tested & (alone == 0)) | run.merged_since_scoring
+    wanted = np.union1d(rows[(unknown | judged)[rows]], previous[unknown[previous]])
+    if len(asked := wanted[lacking[wanted]]):
+        taken = snapshot(dataset, turns.c.dialogue_id.in_(inlined(np.unique(said.dialogue[lacking]).tolist())))
+        _ask(demo_run, taken, said.ids, asked, answers)
+    intent = np.where(unknown, answers.predicted, names[said.label])
     found = flows(
         intent[previous],
         intent[rows],
         inferred=unknown[rows] | unknown[previous],
         judged=judged[rows],
-        answers=Answers(predicted[rows], alone[rows], gain[rows].astype(float), loss[rows].astype(float)),
+        answers=Answers(answers.predicted[rows], answers.alone[rows], answers.gain[rows], answers.loss[rows]),
         topic_of=demo_run.colours.topic,
     )
-    return FlowSummary(found, every)
+    return FlowSummary(found, said.every)
+
+
+def _ask(demo_run: DemoRun, taken: Snapshot, ids: Ints, asked: Ints, answers: Answers) -> None:
+    """Fills in the `answers` at the places `asked`, which have none stored. `ids` has the turn id of each place."""
+    _ids, found, rows = np.intersect1d(ids[asked], taken.turn_ids, return_indices=True)
+    kept = _answers(demo_run, taken.corpus)
+    if len(new := rows[np.equal(kept[0, rows], np.array(None))]):
+        scores = demo_run.model.score(taken.corpus, new, alone=True, spans=False)
+        assert scores.alone is not None
+        kept[:2, new] = np.array(scores.intents, object)[np.stack([scores.probabilities, scores.alone]).argmax(2)]
+        moved = context_evidence(scores.probabilities, scores.alone)
+        kept[2:, new] = moved["gain"], moved["loss"]
+    for column, values in zip((answers.predicted, answers.alone, answers.gain, answers.loss), kept, strict=True):
+        column[asked[found]] = values[rows]
 
 
 def _asked_of(demo_run: DemoRun, corpus: Corpus) -> tuple:

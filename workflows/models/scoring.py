@@ -16,7 +16,7 @@ from db.data.datasets import Dataset, intent_names, intent_topics
 from db.data.dialogues import Snapshot, snapshot
 from db.models import predictions, runs
 from db.models.about import About
-from db.models.predictions import Columns
+from db.models.predictions import Columns, only
 from db.models.runs import Run
 from db.queries import counts, freshness
 from db.queries.coverage import coverage_of
@@ -43,14 +43,17 @@ GATE_BINS = 40
 _TOGETHER = 65_536
 
 
-def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> Columns:
-    """Predicts every sample. Outside the training split they are also fair evidence for the kinds."""
+def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> tuple[Columns, Columns]:
+    """Predicts every sample, and the other user turns. Those cost little, since they are read as history anyway.
+
+    Outside the training split, the samples' answers are also fair evidence for the kinds.
+    """
     corpus = taken.corpus
-    targets = np.flatnonzero(corpus.target)
+    spoken = np.flatnonzero(~corpus.system)
     parts = []
-    for start in range(0, max(len(targets), 1), _TOGETHER):
-        progress(start / max(len(targets), 1), Message("Scoring"))
-        rows = targets[start : start + _TOGETHER]
+    for start in range(0, max(len(spoken), 1), _TOGETHER):
+        progress(start / max(len(spoken), 1), Message("Scoring"))
+        rows = spoken[start : start + _TOGETHER]
         scores = model.score(corpus, rows, alone=True)
         assert scores.alone is not None
         unfair = (corpus.split[rows] == TRAIN) | (model.capabilities.history == 0)
@@ -67,7 +70,8 @@ def score_snapshot(model: Predictor, taken: Snapshot, progress: Progress) -> Col
         )
         if model.capabilities.slots:
             parts[-1]["spans"] = np.fromiter(scores.spans or (), object, len(rows))
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    found, sample = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, corpus.target[spoken]
+    return only(found, sample), {name: found[name][~sample] for name in ("turn_id", "intent_id")}
 
 
 def store_run(
@@ -83,7 +87,7 @@ def store_run(
 ) -> Run:
     """Scores the snapshot with any predictor of the dataset's intents, and stores the answers as a new run."""
     began = time.monotonic()
-    scored, corpus = score_snapshot(model, taken, progress), taken.corpus
+    (scored, history), corpus = score_snapshot(model, taken, progress), taken.corpus
     if not about.imported:
         scored["seen_intent_id"] = taken.intent_ids[corpus.target]
         about = replace(about, span_mark=taken.span_mark)
@@ -100,6 +104,7 @@ def store_run(
         about=replace(about, seconds=round((about.seconds or 0) + time.monotonic() - began, 1)),
         file=file,
         scored=scored,
+        history=history,
         label_mark=taken.label_mark,
         edit_mark=taken.edit_mark,
         activate=activate,
@@ -152,9 +157,9 @@ def score_dialogues(
         return
     model, taken = own_model_of(dataset, run, device), snapshot(dataset, *scope)
     progress = keep_vectors(dataset, run, taken, device_setting(device), progress)
-    scored, seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
+    (scored, history), seen = score_snapshot(model, taken, progress), freshness.labels_seen(dataset, run, *scope)
     scored["seen_intent_id"] = np.array([seen.get(id, 0) for id in scored["turn_id"].tolist()], np.int64)
-    predictions.add_predictions(dataset, run, scored, taken.edit_mark, whole=not scope)
+    predictions.add_predictions(dataset, run, scored, taken.edit_mark, history=history, whole=not scope)
 
 
 def is_measured(dataset: Dataset, run: Run) -> bool:

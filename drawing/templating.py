@@ -32,6 +32,12 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(_environment.get_template(f"{template}.html").render(values))
 
 
+def compile_templates() -> None:
+    """Compiles them all, which a page would otherwise wait for the first time that it needs each."""
+    for name in _environment.list_templates():
+        _environment.get_template(name)
+
+
 @cache
 def stylesheet() -> str:
     """Joins all the styles. Colours are mixed from the text's own, so one sheet serves light and dark."""

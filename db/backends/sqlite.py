@@ -113,4 +113,5 @@ def _begin(connection: Connection) -> None:
     if options.get("unchecked"):  # or rebuilding a table would delete the rows that it owns
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
     # A reader that goes on to write fails at once if another has written meanwhile. A declared writer waits.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writer") else "BEGIN")
+    # It goes straight to the driver, since a page begins dozens of transactions.
+    connection.connection.cursor().execute("BEGIN IMMEDIATE" if options.get("writer") else "BEGIN")

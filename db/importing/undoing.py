@@ -23,7 +23,7 @@ from db.schema.base import now
 from db.schema.data import dialogues, imports, labels, turns
 from db.schema.labelling import actions, reservations
 from db.schema.news import news
-from db.schema.runs import failures, predictions, runs
+from db.schema.runs import failures, history_answers, predictions, runs
 from db.schema.spans import predicted_spans, span_log
 from db.workspace.jobs import require_idle
 from db.workspace.migrating import back_up, backup_path
@@ -132,7 +132,7 @@ def _delete_turns(connection: Connection, dataset_id: int, gone: Ranges) -> int:
     touched = select(turns.c.dialogue_id).where(among(turns.c.id, gone))
     shortened = connection.scalars(select(dialogues.c.id).where(dialogues.c.id.in_(touched), ~begun)).all()
     of_runs = select(runs.c.id).filter_by(dataset_id=dataset_id)
-    for table in (predictions, predicted_spans, failures):
+    for table in (predictions, history_answers, predicted_spans, failures):
         connection.execute(delete(table).where(table.c.run_id.in_(of_runs), among(table.c.turn_id, gone)))
     connection.execute(delete(reservations).where(among(reservations.c.turn_id, gone)))
     on_them: ColumnElement[bool] = among(actions.c.turn_id, gone) | among(actions.c.item, gone)

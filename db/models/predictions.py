@@ -184,7 +184,9 @@ def add_rows(dataset: Dataset, connection: Connection, run_id: int, ids: list[in
     connection.execute(update(runs).filter_by(id=run_id).values(turn_mark=reached))
 
 
-def _add_history(dataset: Dataset, connection: Connection, run_id: int, ids: list[int], found: Columns, mark: int) -> None:
+def _add_history(
+    dataset: Dataset, connection: Connection, run_id: int, ids: list[int], found: Columns, mark: int
+) -> None:
     new = ~_answered(connection, history_answers, run_id, found["turn_id"])
     found = only(found, new & unchanged(connection, dataset.id, found["turn_id"], mark))
     _insert(dataset, connection, history_answers, run_id, stored_values(found, ids))

@@ -8,6 +8,7 @@ from operator import add
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
 
+from db.backends.fixed_sql import fixed_sql
 from db.labelling.labels import stands
 from db.queries.expressions import unindexed
 from db.schema.data import labels, turns
@@ -170,7 +171,7 @@ HISTORY: dict[str, ColumnElement[bool]] = {
 
 _bits: ColumnElement[int] = reduce(add, (case((rule, 1 << at), else_=0) for at, rule in enumerate(RULES.values())))
 _has_evidence = _e.turn_id.is_not(None) | (_p.fair_intent_id != _p.alone_intent_id)  # most of a large dataset has none
-kind_bits = case((_has_evidence, _bits), else_=0)
+kind_bits = fixed_sql(case((_has_evidence, _bits), else_=0), turns, evidence, predictions)
 has_kind = kind_bits > 0
 
 

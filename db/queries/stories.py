@@ -12,7 +12,7 @@ from db.models.runs import Run
 from db.queries import kinds
 from db.queries.expressions import scrambled, truncated
 from db.queries.scans import joined, listed, numbers
-from db.schema.data import dialogues, turns
+from db.schema.data import dialogues, labels, turns
 from db.schema.runs import history_answers, predictions
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Turn
@@ -103,6 +103,10 @@ def turns_at(dataset: Dataset, places: list[Place]) -> dict[Place, list[Turn]]:
         for turn, name in places
         if turn < len(said.get(name, ())) and said[name][turn].speaker == "user"
     }
+
+
+def last_log_entry(dataset: Dataset) -> int:
+    return dataset.store.scalar(select(func.max(labels.c.id))) or 0
 
 
 def thinned(dataset: Dataset, most: int) -> tuple[Corpus, int]:

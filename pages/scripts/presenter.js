@@ -30,9 +30,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
     event.preventDefault();
   };
 
+  document.body.classList.add("g-presenting");
   show(at);
   root.onclick = (event) => show(at + (event.clientX < innerWidth / 4 ? -1 : 1));
   document.removeEventListener("keydown", root.pressed);
   document.addEventListener("keydown", (root.pressed = pressed));
-  return () => document.removeEventListener("keydown", root.pressed);
+  return () => {
+    document.removeEventListener("keydown", root.pressed);
+    document.body.classList.remove("g-presenting");
+  };
 }

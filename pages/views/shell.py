@@ -11,8 +11,8 @@ import streamlit as st
 from db.data.datasets import SAMPLE, all_datasets
 from db.workspace.access import Role
 from db.workspace.store import Store
-from drawing.language import _, pgettext
-from drawing.templating import stylesheet
+from drawing.language import _, current, pgettext, speaking
+from drawing.templating import compile_templates, stylesheet
 from gisnn.errors import InputError
 from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
@@ -31,8 +31,13 @@ _LAYOUT = """
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_a_fault)
     keep_one_ready()
-    threading.Thread(target=warm_up, daemon=True).start()
+    threading.Thread(target=_warm_up, daemon=True).start()
     yield
+
+
+def _warm_up() -> None:
+    warm_up()
+    compile_templates()
 
 
 def begin() -> None:
@@ -62,7 +67,8 @@ def show(page: st.Page) -> None:
         with st.container():  # It is always there, so that the page below keeps its place and its state.
             for message, tone in st.session_state.pop("notices", []):
                 notice(message, tone)
-        page.run()
+        with speaking(current()):  # This spares each of the page's words a look in the session.
+            page.run()
         with facts:  # This comes last, since just after a start it waits for torch.
             _facts(context)
     except InputError as error:

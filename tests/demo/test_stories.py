@@ -71,6 +71,21 @@ def test_found_stories_are_held_out_and_show_what_they_claim(demo_run):
 
 
 @pytest.mark.only_on("sqlite")
+def test_a_label_takes_its_own_story_off_and_only_many_start_a_new_search(demo_run, monkeypatch):
+    dataset, (first, *others) = demo_run.dataset, examples.from_the_data(demo_run)
+    monkeypatch.setattr(examples, "_search", lambda _demo_run: others[:1])
+    turn, name = first.dialogues[0][-1].meta["place"]
+    turn_id = dialogue_named(dataset, name).turn_ids[turn]
+    intents = [one for one in demo_run.intents if one != first.dialogues[0][-1].intent]
+    labels.record(dataset, turn_id, intents[0], annotator="ann")
+    assert examples.from_the_data(demo_run) == [one for one in others if f":{name}\t" not in f"{one.key}\t"]
+    for at in range(40):
+        labels.record(dataset, turn_id, intents[1 - at % 2], annotator="ann")
+    assert examples.from_the_data(demo_run) == others[:1]
+    examples._last_search.cache_clear()
+
+
+@pytest.mark.only_on("sqlite")
 def test_a_vulgar_or_garbled_dialogue_does_not_open_the_demo(demo_run):
     (clearest,) = examples.from_the_data(demo_run)[0].dialogues
     *earlier, previous, last = (Turn(turn.text, turn.speaker, turn.intent) for turn in clearest)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from analysis.demo.steps import Step
 from analysis.demo.wording import Wording, is_unfit
-from db.data.datasets import Dataset
-from db.models.runs import Run
 from db.queries import stories
-from db.queries.scans import outlasting_labels
+from db.queries.freshness import stage_of
 from db.queries.stories import Place
 from gisnn.dialogue import Turn
 from gisnn.paper import TABLE_4_DIALOGUES
@@ -21,6 +22,7 @@ _CANDIDATES, _OUTSIDE_CANDIDATES = 200, 32  # each of an outside model's answers
 _OF_A_KIND, _STEPS_JUDGED, _TURNS_READ = 3, 6, 15_000
 _SURE, _LONG = 0.6, 20
 _NEARLY_AS_GOOD = 1.25  # the faults that a further story of a kind may have beyond the best one's
+_SEARCH_AGAIN = 1.01  # when the label log has grown by this factor
 
 _CATCH_ALL = re.compile(
     r"^(others?|chat|chitchat|none|unknown|oos|(no|not|non)[\W_].*|非.*|闲聊|其[他它])$", re.IGNORECASE
@@ -68,10 +70,20 @@ class _Candidate:
         )
 
 
+@dataclass
+class _Search:
+    """A _Search holds the stories that were last found for a run, and the label log's last entry at that time."""
+
+    found: Sequence[Story] = ()
+    entries: int = 0
+
+
 def on_offer(demo_run: DemoRun) -> list[Story]:
     """Gives the dataset's successes, then the paper's stories, those answered rightly first, then a failure."""
     own = from_the_data(demo_run)
-    paper = sorted(from_the_paper(demo_run.intents), key=lambda story: not _all_right(demo_run, story))
+    paper = from_the_paper(demo_run.intents)
+    right = [all(step.right for step in steps) for steps in last_steps(demo_run, paper)]
+    paper = [story for _right, story in sorted(zip(right, paper, strict=True), key=lambda pair: not pair[0])]
     return sorted([*own, *paper], key=lambda story: story.kind == "misled")
 
 
@@ -93,18 +105,36 @@ def from_the_paper(intents: Sequence[str]) -> list[Story]:
     ]
 
 
-@outlasting_labels
-def _usual_wording(dataset: Dataset, run: Run) -> Wording:
-    return Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
-
-
 def from_the_data(demo_run: DemoRun) -> list[Story]:
     """Gives in turn a follow-up that needed its history, a topic shift, and the same words with two meanings.
 
-    Stored predictions name the candidates, and the run is then asked about each. One that it was misled by comes last.
+    One that the run was misled by comes last. The search is kept while a few labels change, so the stories stay in
+    their places meanwhile. A story whose own labels have changed is left out until the next search.
     """
+    dataset, last = demo_run.dataset, _last_search(demo_run)
+    entries = stories.last_log_entry(dataset)
+    if not (last.found and last.entries <= entries <= last.entries * _SEARCH_AGAIN):
+        last.found, last.entries = _search(demo_run), entries
+    found = last.found  # Another visitor's search may replace it.
+    places = [[turns[-1].meta["place"] for turns in story.dialogues] for story in found]
+    today = stories.turns_at(dataset, [place for own in places for place in own])
+    return [story for story, own in zip(found, places, strict=True) if story.dialogues == [*map(today.get, own)]]
+
+
+def _searched_with(demo_run: DemoRun) -> tuple:
     dataset, run = demo_run.dataset, demo_run.run
-    wording = _usual_wording(dataset, run)
+    return dataset.store.backend.title, run.id, run.created_at, repr(run.marks), stage_of(run), *demo_run.topics.items()
+
+
+@cached(LRUCache(8), _searched_with, Lock())
+def _last_search(demo_run: DemoRun) -> _Search:
+    return _Search()
+
+
+def _search(demo_run: DemoRun) -> list[Story]:
+    """Stored predictions name the candidates, and the run is then asked about each."""
+    dataset, run = demo_run.dataset, demo_run.run
+    wording = Wording(stories.thinned(dataset, _TURNS_READ)[0].texts)
     most = _OUTSIDE_CANDIDATES if run.about.outside else _CANDIDATES
 
     def asked(places: list[Place]) -> list[_Candidate]:
@@ -184,5 +214,7 @@ def _two_meanings(by_text: list[list[_Candidate]], shown: list[Story]) -> list[S
     ]
 
 
-def _all_right(demo_run: DemoRun, story: Story) -> bool:
-    return all(step.right for (step,) in demo_run.steps_of_each(story.dialogues, 1))
+def last_steps(demo_run: DemoRun, told: Sequence[Story]) -> list[list[Step]]:
+    """Gives, for each story, the last step of each of its dialogues. All are scored together."""
+    steps = iter(demo_run.steps_of_each([turns for story in told for turns in story.dialogues], 1))
+    return [[next(steps)[0] for _turns in story.dialogues] for story in told]

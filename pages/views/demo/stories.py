@@ -1,14 +1,17 @@
 """Draws the stories on offer, the pins, and the presenter mode that steps through them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
+from analysis.demo.steps import Step
 from drawing.language import _
 from pages.views.demo.showing import Demo
 from pages.views.markup import component, notice, once_button, reported
 from pages.views.session import link
 from workflows.demo import stories
+from workflows.demo.examples import last_steps
 from workflows.demo.stories import Pin, Story
 
 _SLIDE_STEPS = 4
@@ -34,10 +37,11 @@ def stories_section(demo: Demo) -> None:
         _pin_list(demo, kept, pinned)
     if not demo.offered:
         notice(_("No story was found outside the training split. Type a dialogue under Conversation."))
-    for start in range(0, len(demo.offered), 2):
-        for column, story in zip(st.columns(2), demo.offered[start : start + 2], strict=False):
+    answered = list(zip(demo.offered, last_steps(demo.demo_run, demo.offered), strict=True))
+    for start in range(0, len(answered), 2):
+        for column, (story, steps) in zip(st.columns(2), answered[start : start + 2], strict=False):
             with column.container(border=True, height="stretch", gap="xsmall", vertical_alignment="distribute"):
-                _card(demo, story, demo.title(story))
+                _card(demo, story, demo.title(story), steps)
                 with st.container(horizontal=True, vertical_alignment="center"):
                     _open_link(story)
                     if admin:
@@ -126,9 +130,9 @@ def _pin_controls(demo: Demo, kept: list[Pin], pin: Pin, story: Story, removed: 
         _open_link(story)
 
 
-def _card(demo: Demo, story: Story, title: str) -> None:
-    steps = demo.demo_run.steps_of_each(story.dialogues, 1)
-    answered = [(turns, step) for turns, (step,) in zip(story.dialogues, steps, strict=True)]
+def _card(demo: Demo, story: Story, title: str, steps: Sequence[Step] = ()) -> None:
+    """`steps` are the story's `last_steps`, where the caller has them already."""
+    answered = list(zip(story.dialogues, steps or last_steps(demo.demo_run, [story])[0], strict=True))
     st.html(demo.demo_run.draw("demo/story_card", title=title, dialogues=answered))
 
 

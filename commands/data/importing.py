@@ -184,6 +184,10 @@ def _report(result: Imported, refused: int = 0, *, dry_run: bool = False) -> Non
         print(result.summary())
     for sentence in [*result.remarks(), *result.warnings()]:
         remark(sentence)
+    if (unshown := result.audio.unshown()) and dry_run:
+        print_table(["clip", "why it is lacking"], unshown, ragged=True)
+    elif unshown:
+        remark("The same command with --dry-run lists them all.")
     if result.audio.lacking and not result.audio.searched:
         remark("So can a folder: gisnn import --audio FOLDER")
     if result.renamed:

@@ -173,7 +173,10 @@ def _carried(said: Sequence[Turn], earlier: Earlier) -> dict[int, str]:
 
 
 def _refresh_keys(connection: Connection, turn_ids: Sequence[int]) -> None:
-    """Brings the `audio` and `nbest` in these turns' metadata into step with `audio_keys`."""
+    """Brings the `audio` and `nbest` in these turns' metadata into step with `audio_keys`.
+
+    A turn that no longer names a clip loses the one that it was supplied with.
+    """
     query = select(turns.c.id, turns.c.meta, audio_keys.c.given).join_from(audio_keys, turns).order_by(audio_keys.c.id)
     for part in parts(turn_ids):
         metas: dict[int, dict[str, Any]] = {}
@@ -181,6 +184,8 @@ def _refresh_keys(connection: Connection, turn_ids: Sequence[int]) -> None:
             metas.setdefault(id, {key: value for key, value in (meta or {}).items() if key not in KEYS}).update(given)
         change = update(turns).where(turns.c.id == bindparam("turn"))
         connection.execute(change, [{"turn": id, "meta": meta or None} for id, meta in metas.items()])
+        unnamed = [id for id, meta in metas.items() if not clip_path(meta)]
+        connection.execute(delete(turn_clips).where(turn_clips.c.turn_id.in_(unnamed)))
 
 
 def _clip_ids(connection: Connection, digests: Iterable[str]) -> dict[str, int]:

@@ -14,6 +14,7 @@ from db.data.imports import chosen_imports, imports_in, owners_of
 from db.importing.audio import link_clips
 from db.importing.outcomes import Imported
 from db.queries.expressions import holds_text
+from db.schema.audio import audio_keys
 from db.schema.data import imports, turns
 from gisnn.errors import InputError
 from gisnn.formats.audio.finding import Account, Search
@@ -30,7 +31,7 @@ class _Named(NamedTuple):
 
     id: int
     text: str
-    owner: int  # its import
+    owner: int  # the import that gave its path
     digest: str | None  # of the clip that it has
 
 
@@ -53,6 +54,8 @@ def _plan(
     connection: Connection, dataset: Dataset, holders: Sequence[Holder], for_import: int | None
 ) -> tuple[Account, dict[int, Clip]]:
     named = _named(connection, dataset, for_import)
+    if not named and for_import is not None:
+        raise InputError("No turn of import {id} names a clip.", id=for_import)
     if not named:
         raise InputError(
             "No turn of {dataset!r} names a clip. Import the log with its 'audio' first, or together with the clips.",
@@ -95,11 +98,17 @@ def _named(connection: Connection, dataset: Dataset, for_import: int | None) -> 
     query = select(*turns.c["id", "text", "meta"]).filter_by(dataset_id=dataset.id).order_by(turns.c.id)
     rows = connection.execute(query.where(holds_text(cast(turns.c.meta, Text), f'"{AUDIO}"'))).all()
     ids = [row.id for row in rows]
-    owners = owners_of(imports_in(connection, dataset.id), np.array(ids, np.int64)).tolist()
+    owners = dict(
+        zip(ids, owners_of(imports_in(connection, dataset.id), np.array(ids, np.int64)).tolist(), strict=True)
+    )
+    later = select(*audio_keys.c["turn_id", "import_id", "given"]).where(audio_keys.c.import_id.is_not(None))
+    owners |= {
+        id: import_id for id, import_id, given in connection.execute(later.order_by(audio_keys.c.id)) if AUDIO in given
+    }
     digests, named = digests_of(connection, ids), defaultdict(list)
-    for (id, text, meta), owner in zip(rows, owners, strict=True):
-        if (path := clip_path(meta)) and for_import in (None, owner):
-            named[path].append(_Named(id, text, owner, digests.get(id)))
+    for id, text, meta in rows:
+        if (path := clip_path(meta)) and for_import in (None, owners[id]):
+            named[path].append(_Named(id, text, owners[id], digests.get(id)))
     return named
 
 

@@ -39,6 +39,7 @@ def test_the_columns_are_read_as_people_save_them(table):
 
 def test_a_comma_within_the_turns_own_words_parts_no_alternatives():
     assert metas("text,nbest\n好，放歌,好，放哥\n停,听") == [{"nbest": ["好，放哥"]}, {"nbest": ["听"]}]
+    assert metas("text,nbest\n放ACDC,放AC/DC" + "\n停,听" * 4)[0] == {"nbest": ["放AC/DC"]}
 
 
 def test_other_columns_and_other_shapes_stay_metadata():

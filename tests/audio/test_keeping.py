@@ -126,6 +126,23 @@ def test_clips_that_come_later_never_go_to_another_log_with_the_same_paths(load,
     assert heard(store) == ALL
 
 
+def test_clips_for_a_log_that_only_gave_the_paths_go_when_it_is_undone(load, undo, store):
+    load("a.csv", "session_id,text\n1,放歌\n".encode())
+    load("b.csv", "session_id,text,audio\n1,放歌,c/1.wav\n".encode())
+    assert "No turn of import 1 names a clip." in load("clips.zip", CLIPS, "--for-import", 1)[1]
+    load("clips.zip", CLIPS, "--for-import", 2)
+    assert heard(store) == {"放歌": ONE}
+    assert "Clips that go: 1." in undo(2)
+    assert (heard(store), clip_count(store)) == ({"放歌": None}, 0)
+
+
+def test_a_dry_run_lists_every_clip_that_is_lacking(load):
+    files = {"log.jsonl": log({f"第{number}句": f"D:\\c\\{number}.wav" for number in range(1, 10)})} | CLIPS
+    said = load("week.zip", files)[1]
+    assert ("files: 7 ('D:\\c\\3.wav', " in said, "9.wav" in said, "--dry-run lists" in said) == (True, False, True)
+    assert "| D:\\c\\9.wav | Clips that are not among the files" in load("week.zip", files, "--dry-run")[1]
+
+
 def test_clips_that_no_turn_could_take_are_refused(toy, load):
     code, said = load("clips.zip", CLIPS)
     assert (code, "No turn of 'default' names a clip" in said) == (1, True)

@@ -99,12 +99,13 @@ class AudioColumns:
         return [column for _, column in numbered] or listing[:1] or [one for one in named if not one.isascii()][:1]
 
     def _separator(self) -> str | None:
-        """Gives what stands between the alternatives in a cell. Punctuation does if no turn's own text has it."""
+        """Gives what stands between the alternatives in a cell. Punctuation does if many cells, and few texts, have it."""
         plain = [cell for cell in self._cells(self.nbest[0]) if _is_plain(cell)]
         texts = [str(text) for text in self._cells(self.text)] if plain else []
         for mark in (*_SEPARATORS, *_PUNCTUATION):
             count = sum(mark in cell for cell in plain)
-            if count and (mark in _SEPARATORS or count > 2 * sum(mark in text for text in texts)):
+            is_telling = 4 * count >= len(plain) and count > 2 * sum(mark in text for text in texts)
+            if count and (mark in _SEPARATORS or is_telling):
                 return mark
         return None
 

@@ -12,7 +12,7 @@ from gisnn.formats.audio.holders import Clip, Holder
 from gisnn.formats.audio.keys import AUDIO, clip_path
 from gisnn.formats.audio.paths import Wanted
 from gisnn.formats.reading import Reading
-from gisnn.messages import Message, sentences
+from gisnn.messages import Message, lines, sentences
 
 _NAMES_SHOWN, _NAME_END = 5, 60
 FAULTS = {
@@ -57,6 +57,13 @@ class Account:
         else:
             self.lacking[outcome].append(path)
 
+    def unshown(self) -> list[tuple[str, str]]:
+        """Gives every path without a clip, with its cause, if they are too many for `warnings` to name."""
+        distinct = {fault: dict.fromkeys(self.lacking.get(fault, ())) for fault in FAULTS}
+        if not self.searched or max(map(len, distinct.values())) <= _NAMES_SHOWN:
+            return []
+        return [(path, FAULTS[fault]) for fault, own in distinct.items() for path in own]
+
     def remarks(self) -> list[str]:
         said: list[str] = []
         if self.named and self.searched:
@@ -86,7 +93,7 @@ class Account:
         later = Message(
             "Turns without their clips: {count:,}. A zip archive of them can be imported later.", count=count
         )
-        return [*said, later]
+        return [lines([*said, later])]
 
 
 class Found:
@@ -167,5 +174,5 @@ def _naming(what: str, names: list[str]) -> Message:
     """Counts the paths and names the first few, each by its end, which is the part that tells it from the others."""
     distinct = list(dict.fromkeys(names))
     shown = [repr(name if len(name) <= _NAME_END else f"…{name[-_NAME_END:]}") for name in distinct[:_NAMES_SHOWN]]
-    listed = ", ".join([*shown, "..."] if distinct[_NAMES_SHOWN:] else shown)
+    listed = ", ".join([*shown, "..."] if distinct[_NAMES_SHOWN:] else shown).replace("\\\\", "\\")  # for Windows
     return Message("{what}: {count:,} ({names}).", what=what, count=len(names), names=listed)

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from db.data.clips import clip_counts
@@ -78,7 +79,7 @@ def _split() -> dict[str, Any]:
 def _whose_clips(store: Store, name: str) -> dict[str, Any]:
     """Asks which import's turns the clips are for, since each week's log may use the same paths."""
     known = [one for dataset in all_datasets(store) if dataset.name == name for one in all_imports(dataset)]
-    titles = {one.id: f"{one.id} · {one.file or _('Earlier imports')}" for one in known[::-1] if one.turns}
+    titles = {one.id: f"{one.id} · {one.file or _('Earlier imports')}" for one in known[::-1]}
     label = upload.control_titles()["for_import"]
     return {"for_import": st.selectbox(label, titles, None, titles.__getitem__, placeholder=_("Any import"))}
 
@@ -133,6 +134,11 @@ def _plan(store: Store, name: str, readings: list[Reading], options: dict[str, A
     notice("\n".join([translated(plan.summary()), *map(upload.with_controls, plan.remarks())]))
     for sentence in plan.warnings():
         notice(translated(sentence), "warning")
+    if unshown := plan.audio.unshown():
+        causes = {cause: translated(cause) for cause in {cause for _path, cause in unshown}}
+        with st.expander(_("All the clips that are lacking")):
+            rows = [(path, causes[cause]) for path, cause in unshown]
+            st.dataframe(pd.DataFrame(rows, columns=[_("Clip"), _("Why it is lacking")]), hide_index=True)
     return plan
 
 

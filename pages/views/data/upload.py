@@ -30,6 +30,8 @@ def preview(file: UploadedFile) -> Reading | None:
     if reading.clips and not reading.format and not fault:
         count = sum(1 for name in reading.clips.names if suffix_of(name))
         notice(_("{name} · clips: {count:,}", name=file.name, count=count))
+        for note in reading.notes:
+            notice(with_controls(note), "warning")
         return reading
     turns = [turn for dialogue in reading.dialogues for turn in dialogue.turns]
     if fault:

@@ -86,6 +86,12 @@ def label_mark(dataset: Dataset) -> int:
     return dataset.store.scalar(_MARK)
 
 
+def only_test_samples(dataset: Dataset, turn_ids: Collection[int]) -> bool:
+    """Says whether all of these are in the test split, so that no intent could be given to them at once."""
+    with dataset.store.read() as connection:
+        return {row.is_test for row in _samples(connection, dataset.id, turn_ids)} == {True}
+
+
 def preview(
     dataset: Dataset, turn_ids: Collection[int], intent: str, *, annotator: str, new_intent: bool = False
 ) -> Preview:

@@ -74,6 +74,11 @@ def test_ticks_are_labelled_together_and_undone_after_a_reload(bare, serve, page
     expect(page.locator(".g-success").first).to_contain_text("Labelled 268 samples")
     assert len(current_labels(bare)) == 269 and ids[1] not in current_labels(bare)
 
+    box(page, ids[9]).click()
+    page.get_by_role("button", name="Label…").click()
+    expect(dialog).to_contain_text("These are all test samples")
+    dialog.get_by_role("button", name="Close").click()
+    box(page, ids[9]).click()
     box(page, ids[12]).click()
     page.get_by_role("button", name="More like these").click()
     expect(page.get_by_role("button", name="Like “第12句”")).to_be_visible()

@@ -67,6 +67,13 @@ def _close() -> None:
 def _form(context: Context, asked: _Asked) -> None:
     if st.session_state.get(_ASKED) is not asked:
         st.rerun()
+    if not asked.turn_ids:
+        notice(_("The ticked samples are no longer in this list."))
+        return
+    if bulk.only_test_samples(context.dataset, asked.turn_ids):
+        notice(_("These are all test samples. Scores rest on those, so they are never labelled in bulk."))
+        _test_link(asked.turn_ids)
+        return
     intent = intent_choice(context, key=f"bulk-intent-{asked.event}")
     if not intent:
         notice(_("You will see what changes before anything is saved."), "quiet")

@@ -1,14 +1,24 @@
 """Defines the commands that say where a run goes wrong, and why."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from commands.filtering import Meta, MetaMissing, MetaRange, by_metadata
-from commands.options import Commands, Device, Json, RunId
-from commands.printing import print_json, print_table, remark, showing_progress, write_file
+from commands.options import Commands, Device, Json, Overwrite, RunId
+from commands.printing import (
+    print_json,
+    print_table,
+    remark,
+    require_free,
+    require_other_file,
+    showing_progress,
+    write_file,
+)
 from db.causes.reasons import Why, why
 from db.causes.unexplained import patterns
 from db.data.datasets import Dataset, intent_names
@@ -25,6 +35,8 @@ from workflows.diagnosis.table_4 import Error, lacks_table_4, train_table_4, wit
 from workflows.models.scoring import score_if_answered
 from workflows.models.training import train_run
 from workflows.outside.remarks import coverage_remarks
+
+_REPORT_START = re.compile(rb'\s*<!doctype html>\s*<html lang="[\w-]+" class="g-report">')
 
 app = Commands()
 Again = Annotated[bool, Option("--again", help="Analyse afresh, from today's labels.")]
@@ -155,6 +167,7 @@ def report(
     language: Annotated[str | None, Option(help="en or zh. Default: the system's.")] = None,
     against: Annotated[int | None, Option(metavar="ID", help="The run to compare with. Default: the previous.")] = None,
     run: RunId = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write one offline HTML page: scores, error kinds, what changed since the previous run, and the stories."""
     from drawing.language import LANGUAGES, for_locale
@@ -164,6 +177,17 @@ def report(
     spoken = for_locale(language or os.environ.get("LC_ALL") or os.environ.get("LANG"))
     if language and not language.lower().startswith(spoken):
         raise InputError(f"There is no language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+    require_other_file(file, dataset.store)
+    require_free(file, overwrite=overwrite or _may_be_rewritten(file))
     chosen = chosen_run(dataset, run)
     other = None if against is None else chosen_run(dataset, against)
     write_file(file, reporting.report(DemoRun(dataset, chosen), spoken, against=other), dataset.store)
+
+
+def _may_be_rewritten(file: Path) -> bool:
+    """Says whether the file is an earlier report, of any release, or is empty, as one made by `mktemp` is."""
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return not (start := opened.read(200)) or bool(_REPORT_START.match(start))
+    return False

@@ -89,3 +89,14 @@ def test_bad_input_writes_nothing(gisnn, toy, tmp_path):
     assert "Choose from: en, zh" in gisnn("report", path, "--language", "fr").err
     assert "has no model yet" in gisnn("report", path).err
     assert not path.exists()
+
+
+def test_only_an_earlier_report_or_an_empty_file_is_replaced_unasked(gisnn, trained, tmp_path):
+    path, theirs = tmp_path / "out.html", '<!doctype html>\n<html lang="en">My notes on class="g-report"'
+    path.write_text(theirs)
+    assert "already there. Give another name, or --overwrite." in gisnn("report", path).err
+    assert path.read_text() == theirs
+    assert 'lang="zh-Hans"' in written(gisnn, path, "--language", "zh", "--overwrite")
+    assert 'lang="en"' in written(gisnn, path, "--language", "en")
+    path.write_text("")
+    assert "Intent report" in written(gisnn, path, "--language", "en")

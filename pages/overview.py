@@ -42,7 +42,7 @@ def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
     query: dict[str, str] = {}
     if not context.may("annotator"):
         page, reason, action = "demo", _("See what the history and the gate do."), _("Try the demo")
-    elif context.may("admin") and not context.run and len(context.intents) < 2 and size.labelled < size.samples:
+    elif not context.run and len(context.intents) < 2 and size.labelled < size.samples:
         keep_discovered(context.dataset)
         reason = _("A model needs labels for two intents or more. Start with the groups of similar samples.")
         page, action, query = "label", _("Discover intents"), {"tab": "discover"}

@@ -12,7 +12,7 @@ import numpy as np
 
 from gisnn.text.keys import Bools, Floats, Ints
 
-LEVEL = 0.005
+LEVEL = 0.002
 """This bounds the chance of a false statement on intents, and that of one on shifts or on confidence."""
 
 LEAST_VOICES = 20

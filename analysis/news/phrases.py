@@ -21,7 +21,7 @@ LEAST_GROWTH = 1.75
 LEAST_PHRASE_EFFECT = 0.06
 """This is lower than for other shares, since a phrase is rare and tells much. It is from none to 0.09%."""
 
-_LEVEL = 0.02  # Overlapping and rare phrases make Bonferroni's correction far stricter than this.
+_LEVEL = 0.01  # Overlapping and rare phrases make Bonferroni's correction stricter than this.
 _MOST_PHRASES, _MOST_NAMES, _MOST_TRIED = 5, 5, 200
 _LEAST_SAID = 6  # samples on both sides together; a rarer phrase could never pass, so it costs no test
 _USUAL = 0.7  # A longer form replaces a phrase if this share of the phrase's new samples have it.

@@ -47,7 +47,7 @@ def planted(world: World) -> Iterator[tuple[str, Samples, Check]]:
     having, others = world.having(intent), ~world.having(intent)
     share, inside, outside = (world.share_of(intent, among) for among in (world.past, having, others))
     raised = ((share + 0.1 if share > 0.1 else 2.5 * share) - outside) / (inside - outside)  # the share of `having`
-    for size in (300, 1000, _WEEK):
+    for size in (size for size in SIZES[1:] if size * raised <= world.sizes[world.pool & having].sum()):
         batch = world.batch(
             [*world.draw(round(size * raised), having), *world.draw(round(size - size * raised), others)]
         )

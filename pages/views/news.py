@@ -51,14 +51,14 @@ def card(context: Context) -> int | None:
 
 
 def _heading(context: Context, batch: Batch, batches: list[Batch], *, asked: bool) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(_("What is new"), anchor=False, width="content")
-        if len(batches) > 1:
-            titles = {one.id: _title(one) for one in reversed(batches)}
-            address.menu("news", _("Import to compare"), titles, batch.id, width=340, clears=())
-            st.space("stretch")
-        else:
-            notice(_title(batch), "quiet")
+    with st.container(horizontal=True, wrap=False):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(_("What is new"), anchor=False, width="content")
+            if len(batches) > 1:
+                titles = {one.id: _title(one) for one in reversed(batches)}
+                address.menu("news", _("Import to compare"), titles, batch.id, width=340, clears=())
+            else:
+                notice(_title(batch), "quiet")
         if context.may("annotator") and batch == showing.fresh_batch(context.dataset, batches):
             meaning = _("Takes it off Overview for everyone. It stays one click away, under Dataset.")
             act = partial(_dismiss, context, batch)
@@ -83,7 +83,7 @@ def _statements(context: Context, batch: Batch, news: News, *, working: bool, ba
     if news.statements:
         lines = [(one, _sentence(context, one)) for one in news.statements]
         picker(render("news/statements", lines=lines), _open_later, key="news-statements")
-        _open_picked(context)
+        _open_picked()
     if working:
         notice(_("Comparing it with what came before…"), "quiet")
     elif not news.current:
@@ -114,9 +114,10 @@ def _open_later(query: str) -> None:
     st.session_state["news-picked"] = query  # A callback cannot switch the page.
 
 
-def _open_picked(context: Context) -> None:
+def _open_picked() -> None:
     if query := st.session_state.pop("news-picked", None):
-        place = {"dataset": context.dataset.name} | ({"run": str(context.run.id)} if context.run else {})
+        # Streamlit puts the new address on this page first, and Back returns to that. So `news` goes along.
+        place = {name: st.query_params[name] for name in ("dataset", "run", "news") if name in st.query_params}
         st.switch_page("pages/explore.py", query_params=parse_qs(query) | place)
 
 

@@ -5,6 +5,8 @@ from random import Random
 import numpy as np
 
 from analysis.news.samples import Samples
+from db.data.datasets import dataset_named
+from db.importing import import_dialogues
 from gisnn.data.corpus import Corpus
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.spans import Span
@@ -53,3 +55,11 @@ def samples_of(before, now, **others):
     rows = np.flatnonzero(corpus.target)
     new = corpus.dialogue[rows] >= len(before)
     return Samples.of(corpus, rows, new=new, origin=1 + new, **others)
+
+
+def add(store, *files, **options):
+    import_dialogues(store, "default", [(f"file{at}.jsonl", one) for at, one in enumerate(files)], **options)
+    return dataset_named(store, "default")
+
+
+WEEK = [*log(250, 1, mix=(1, 3, 1)), *about("陆星澜", 25)]

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 
 from db.data import intents
-from db.data.datasets import dataset_named, intent_ids
+from db.data.datasets import intent_ids
 from db.data.lexicons import save_lexicons
-from db.importing import import_dialogues, undo_imports
+from db.importing import undo_imports
 from db.labelling import labels
 from db.models.runs import active_run
 from db.news import reading
@@ -17,7 +17,7 @@ from db.queries.filtering import Filter
 from db.schema.base import now
 from db.schema.news import news as news_table
 from gisnn.dialogue import Dialogue
-from tests.news.logs import about, log, raw
+from tests.news.logs import WEEK, about, add, log, raw
 from tests.templates import filled, template
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
@@ -25,12 +25,6 @@ from workflows.news import showing
 from workflows.news.showing import batch_with, current_news, fresh_batch, later_batches, news_of
 
 PAST = log(700, 0)
-WEEK = [*log(250, 1, mix=(1, 3, 1)), *about("陆星澜", 25)]
-
-
-def add(store, *files, **options):
-    import_dialogues(store, "default", [(f"file{at}.jsonl", one) for at, one in enumerate(files)], **options)
-    return dataset_named(store, "default")
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from gisnn.text.tokens import Tokens, tokenize
 _CLEAR, _NO_LEANING = 0.7, 0.4  # shares of the neighbours' votes, for the intent that has most
 _DOUBT = 0.3  # the weight of a vote for no intent, so that distant neighbours decide nothing
 _CARRIED, _LEAST_PAIRS = 0.7, 30
-_LONGEST_ANSWER, _LONGEST_REPEAT = 3, 6  # in tokens
+_LONGEST_ANSWER, _LONGEST_REPEAT, _LONGEST_CARRIED = 3, 6, 14  # in tokens
 _COMMON = 0.1
 _DIGIT = ord("0")
 
@@ -23,7 +23,7 @@ _DIGIT = ord("0")
 class FollowUps:
     """A follow-up says too little to have an intent alone, and so takes that of the turn before.
 
-    Where the labels show that such turns mostly do, every one counts. Otherwise it must be a few tokens that complete
+    Where the labels show that such turns mostly do, every short one counts. Otherwise it must be a few tokens that complete
     a request, or that repeat a part of one, or a number.
     """
 
@@ -60,7 +60,7 @@ class FollowUps:
         sure = unclear & (length[samples.wording] <= _LONGEST_ANSWER) & np.append(is_open, False)[samples.before]
         if common[tokens.keys == _DIGIT].any():
             sure |= (digits == length)[samples.wording]
-        sure |= unclear & self.carried
+        sure |= unclear & self.carried & (length[samples.wording] <= _LONGEST_CARRIED)
         possible = free & (sure | (unclear & (length[samples.wording] <= _LONGEST_REPEAT)))
         previous = samples.corpus.previous[samples.rows]
         next_ones = possible & np.append(inside, False)[samples.before]

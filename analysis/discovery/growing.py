@@ -15,6 +15,7 @@ _RIDGE = 0.7
 _JOIN = 0.7
 _ROUNDS = 4
 _LEAST_CORE = 3.0
+_CAUTION = 4.0
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,23 @@ class Grower:
                 if not joining.any():
                     break
             share = self.walk.around(self.sought * own[core_of]) / self._sought_around
-            fitted.append((((scores + share + self.novelty - 1) / 2).astype(np.float32), tightness))
-        best = np.argmax([scores for scores, _ in fitted], 0) if fitted else None
-        return [Cluster(scores, self._inside(scores, best == at), tight) for at, (scores, tight) in enumerate(fitted)]
+            fitted.append((((scores + share + self.novelty - 1) / 2).astype(np.float32), tightness, weights[own].sum()))
+        best = np.argmax([scores for scores, _, _ in fitted], 0) if fitted else None
+        return [
+            Cluster(scores, self._inside(scores, best == at, weight), tightness)
+            for at, (scores, tightness, weight) in enumerate(fitted)
+        ]
 
     @cached_property
     def _sought_around(self) -> Floats:
         return self.walk.around(self.sought) + 0.01
 
-    def _inside(self, scores: Floats, allowed: Bools) -> Bools:
+    def _inside(self, scores: Floats, allowed: Bools, weight: float) -> Bools:
+        """Is stricter for a core of little `weight`, whose edge may more easily lack settled wordings by chance."""
         weighed = (self.sought > 0) | (self.settled > 0)
         order = np.flatnonzero(allowed & weighed & (scores >= self.least))
         order = order[np.argsort(-scores[order], kind="stable")]
-        gain = np.cumsum(self.sought[order] - self.settled[order])
+        gain = np.cumsum(self.sought[order] - (1 + _CAUTION / weight**0.5) * self.settled[order])
         if gain.max(initial=0) <= 0:
             return np.zeros(len(scores), bool)
         end = int(gain.argmax())  # The cluster ends halfway to the next wording, so that unseen ones have room too.

@@ -17,6 +17,7 @@ _MOST_PHRASES, _MOST_TEXTS, _USUAL_TEXTS = 3, 200, 1_500
 _LONGEST, _MOST_WORDS = 6, 3
 _LEAST_SHARE = 0.1
 _SAME_NEIGHBOUR = 0.8  # a phrase that has one neighbour this often is part of a longer one
+_NEVER_ALONE = 0.95  # if it has some neighbour this often, two may make up that share, as 首 and 曲 do after 下一
 _LEAST_WORTH = 0.2  # beside the first phrase
 _LONGEST_NAME = 40
 _APOSTROPHE = "ʼ"  # a letter, so that "didn't" is one token
@@ -86,8 +87,9 @@ class Namer:
         if len(phrase) == 1:
             return quality * float(np.mean([not one and not other for one, other in zip(left, right, strict=True)]))
         for side, pairs in ((left, [(one, phrase[0]) for one in left]), (right, [(phrase[-1], one) for one in right])):
-            neighbour, count = Counter(side).most_common(1)[0]
-            if neighbour.isalpha() and not _is_word(neighbour) and count >= _SAME_NEIGHBOUR * len(side):
+            joined = Counter(one for one in side if one.isalpha() and not _is_word(one))
+            usual = joined.most_common(2 if joined.total() >= _NEVER_ALONE * len(side) else 1)
+            if sum(count for _, count in usual if count > 1) >= _SAME_NEIGHBOUR * len(side):
                 return 0
             quality *= 1 - float(np.mean([self._binding(pair) for pair in pairs])) / 2
         return quality * min(len(phrase), 4) ** 0.6

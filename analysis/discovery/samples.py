@@ -21,9 +21,9 @@ _LEAST_OF_AN_INTENT = 20
 _DAMPING = 0.3
 _MARKS, _DIGIT, _NUMBER = re.compile(r"[\W_]+"), re.compile(r"\d"), re.compile(r"0{4,}")
 _CATCH_ALL = re.compile(
-    r"(amazon|default|nlu)?(others?|fallback|unknown|unk|none|no|misc|miscellaneous|catchall|oo[sd]|outof(scope|domain)"
+    r"(amazon|default|nlu)?(others?|fallback|unknown|unk|none|nointent|misc|miscellaneous|catchall|oo[sd]|outof(scope|domain)"
     r"|offtopic|nomatch|unsupported|unrecogni[sz]ed|irrelevant)(intent)?"
-    r"|(其他|其它|未知|兜底|拒识|无关|无|未识别|无法识别|域外)(意图|类|类别)?"
+    r"|(其他|其它|未知|兜底|拒识|无关|无意图|未识别|无法识别|域外)(意图|类|类别)?"
 )
 
 

@@ -23,10 +23,11 @@ Kind = Literal["new", "first", "catch_all"]
 _LEAST_DIALOGUES = 5
 _MARGIN = 3.0  # the first cluster's surprise must pass the log of the number of wordings by this much
 _EASING = 1.5  # the k-th needs this times log k less, as in the Benjamini-Hochberg procedure
-_COST = 2.5  # a cluster ends where labelled samples are a 2.5th as common as usual, so about 60% are new there
+_COST = 2.0  # a large cluster ends where labelled samples are half as common as usual, so half are new there
 _LEAST_SCORE, _LEAST_PLAIN_SCORE = 0.1, 0.35  # with labelled samples to end a cluster, and without
 _LEAST_TIGHTNESS = 0.35
 _MOST_SIMILAR, _MOST_TYPICAL = 0.35, 0.02  # of the labelled dialogues that are to be expected
+_MOST_OF_AN_INTENT = 0.4
 _UNCOVERED = 0.5  # labels are too few to tell what is new, if more than this share of the unlabelled is far from them
 _LEAST_TO_JOIN, _LEAST_TO_JOIN_PLAIN = 0.25, 0.5
 _MOST_IN_CATCH_ALL, _SPARE = 10, 10
@@ -119,7 +120,7 @@ class Search:
         products = self.space.products(labels.multiply(self.samples.weights.sum(1)).tocsr())
         lengths = np.sqrt(products.diagonal()).clip(min=1e-9)
         nearest = (products / np.outer(lengths, lengths) - np.eye(len(sizes))).max(1)
-        return 0.95 * float(np.quantile(nearest, 0.75, weights=sizes, method="inverted_cdf"))
+        return float(np.quantile(nearest, 0.85, weights=sizes, method="inverted_cdf"))
 
     def _size(self, cluster: Cluster, status: int) -> float:
         """Gives a cluster's dialogues, lessened if it is loose, or 0 if it is too small or too loose to offer."""
@@ -143,7 +144,7 @@ class Search:
         return float(surprise[(new >= _LEAST_DIALOGUES) & (new > share * total)].max(initial=0))
 
     def _lacks_labels(self, cluster: Cluster) -> bool:
-        """Is false where samples of known intents are common in a cluster or typical of it, as when one has grown."""
+        """Is false where known intents are common or typical in a cluster, or where it holds much of one that grew."""
         samples = self.samples
         members = cluster.inside & (samples.uses[:, NEW] > 0)
         if not (members & ~samples.fits).any():
@@ -152,7 +153,10 @@ class Search:
         whole, inner = samples.dialogues(cluster.inside), samples.dialogues(cluster.inside & (cluster.scores >= middle))
         expected = whole[NEW] * self.labelled_for_each
         typical = inner[KNOWN] >= max(_LEAST_DIALOGUES, _MOST_TYPICAL * expected)
-        return whole[KNOWN] <= _MOST_SIMILAR * expected and not typical
+        said = samples.uses[:, KNOWN]
+        held, every = (said * cluster.inside) @ samples.labels, said @ samples.labels  # [intents]
+        is_known = (held >= np.maximum(_LEAST_DIALOGUES, _MOST_OF_AN_INTENT * every)).any()
+        return whole[KNOWN] <= _MOST_SIMILAR * expected and not typical and not is_known
 
 
 def _best(found: list[Found]) -> list[Found]:

@@ -21,11 +21,13 @@ _KINDS = ("tokens", "edges", "letters")
 _MEANING_SHARE = 0.6
 _MOST_WITHOUT_VECTOR = 0.02
 _COMMON = 0.03  # an n-gram in this share of the wordings is quicker to multiply in a dense matrix
-_RARITY, _RELEVANCE, _ALONE = 0.3, 0.45, 0.3
+_RARITY, _RELEVANCE = 0.3, 0.45  # the powers of these two in an n-gram's weight
+_ALONE = 0.3  # an n-gram of one dialogue links nothing, but makes its wording this much less like any other
 _LEAST_ENTROPY = 0.9  # of the labels; two intents are too few to say which words matter
 _NEIGHBOURS = 15
 _CELLS_TOGETHER = 2_000_000
-_MOST_EXACT, _PART, _PARTS_EACH = 12_000, 1_500, 3
+_MOST_EXACT = 12_000  # wordings; more are divided into parts, and each is sought in the parts nearest to it
+_PART, _MOST_PARTS, _PARTS_EACH = 1_500, 24, 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Space:
         sources = sparse.csr_matrix((np.ones(compared, np.float32), (source, np.arange(compared))))
         texts = (sources @ words[:compared]).getnnz(0)  # a name that one dialogue repeats is still rare
         weights = np.log1p(compared / texts.clip(min=1)) ** _RARITY * _relevance(words, samples.labels) ** _RELEVANCE
-        words.data = (weights * np.where(texts > 1, 1, _ALONE * texts)).astype(np.float32)[words.indices]
+        words.data = (weights * np.where(texts > 1, 1, _ALONE * (texts > 0))).astype(np.float32)[words.indices]
         words = normalize(words)
         common = texts > max(_COMMON * compared, 1)
         dense, rare = words[:, common].toarray(), words[:, ~common & (texts > 1)]
@@ -124,7 +126,7 @@ def _parts(space: Space, compared: int) -> list[tuple[Ints, Ints]]:
     everything = np.arange(len(space))
     if compared <= _MOST_EXACT:
         return [(everything, everything)]
-    whole, count = sparse.hstack([space.dense, space.rare], "csr"), compared // _PART
+    whole, count = sparse.hstack([space.dense, space.rare], "csr"), min(compared // _PART, _MOST_PARTS)
     part = np.random.default_rng(0).integers(count, size=compared)
     for _ in range(6):
         cells = part[:compared], everything[:compared]

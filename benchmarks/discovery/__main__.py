@@ -119,11 +119,11 @@ def speed(draws: Sequence[int], encoders: bool) -> None:
 
 
 def _enlarged(corpus: Corpus, labelled: int, new: int) -> Corpus:
-    parts = (corpus.label != NO_LABEL, labelled), (corpus.label == NO_LABEL, new)
-    rows = np.concatenate([np.resize(np.flatnonzero(part), size) for part, size in parts])
+    rows = np.append(np.resize(np.flatnonzero(corpus.label != NO_LABEL), labelled), np.arange(new) % len(corpus.text))
     added = np.random.default_rng(0).choice(list("".join(corpus.texts)), len(rows)).tolist()
     texts = [text + more for text, more in zip(corpus.texts_at(rows), added, strict=True)]
     fields = {name: getattr(corpus, name)[rows] for name in ("position", "system", "target", "label", "split")}
+    fields["label"][labelled:] = NO_LABEL
     return replace(corpus, texts=texts, text=np.arange(len(rows)), **fields)
 
 

@@ -13,9 +13,10 @@ from analysis.discovery.samples import Samples
 from gisnn.text.keys import Floats, Ints
 
 LEAST_NOVELTY = 0.5
+"""A wording is novel where settled ones are at most half as common as usual."""
 
 _MOST_SEEDS = 2_500
-_LEAST_LINK = 0.27
+_LEAST_LINK = 0.27  # the mean overlap of where two cores lead, at which they become one
 _STAY = 0.4  # beside a neighbour's squared likeness
 _PRIOR = 0.02  # the weight of each sort that is assumed around every wording
 

@@ -12,9 +12,9 @@ from gisnn.text.keys import Bools, Floats, Ints
 
 _MOST_MEMBERS, _NEAR, _FAR = 120, 100, 60
 _RIDGE = 0.7
-_JOIN = 0.7
+_JOIN = 0.8  # a core is part of another if that one's classifier scores it this high
 _ROUNDS = 4
-_LEAST_CORE = 3.0
+_LEAST_CORE = 3.0  # of weight, to begin a cluster
 _CAUTION = 4.0
 
 
@@ -43,7 +43,10 @@ class Grower:
     least: float  # the lowest score that a member may have
 
     def grow(self, cores: list[Ints], most: int, advance: Callable[[float], None]) -> list[Cluster]:
-        """Takes the cores in order, and gives at most `most` clusters that share no wording."""
+        """Takes the cores in order, and gives at most `most` clusters that share no wording.
+
+        A wording's score adds what the classifier says, the cluster's share of the weight around it, and its novelty.
+        """
         core_of = np.full(len(self.space), len(cores))
         for at, core in enumerate(cores):
             core_of[core] = at

@@ -26,6 +26,8 @@ _FUNCTION_WORDS = ENGLISH_STOP_WORDS - {"amount", "back", "bill", "call", "down"
 
 @dataclass(frozen=True)
 class Name:
+    """A Name is what a group is called until a person names it."""
+
     phrases: tuple[str, ...]  # one to three that do not overlap, the most telling first
     covers: float  # the share of the texts that have one of them
 

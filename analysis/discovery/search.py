@@ -35,6 +35,8 @@ _MOST_IN_CATCH_ALL, _SPARE = 10, 10
 
 @dataclass(frozen=True)
 class Found:
+    """Found is a cluster with its kind, and the score that ranks it among those of that kind."""
+
     kind: Kind
     cluster: Cluster
     score: float
@@ -42,6 +44,8 @@ class Found:
 
 @dataclass(frozen=True)
 class Search:
+    """A Search looks among the unlabelled samples first, and then in the catch-all."""
+
     samples: Samples
     space: Space
     walk: Walk

@@ -42,8 +42,7 @@ def follow_the_data(context: Context, run: Run, view: str) -> None:
     """Starts the analysis or its refresh, but no refresh that would reorder the queue of labels under a reviewer."""
     reviewing = st.session_state.get("errors-view") == view == "labels"
     st.session_state["errors-view"] = view
-    if keep_analysed(context.dataset, run, refresh=not reviewing):
-        st.rerun()  # The sidebar, which follows the jobs, was drawn before this one began.
+    keep_analysed(context.dataset, run, refresh=not reviewing)
 
 
 def main() -> None:

@@ -6,11 +6,12 @@ The stored evidence does not depend on the label, and the rules read the current
 from functools import reduce
 from operator import add
 
-from sqlalchemy import ColumnElement, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, case, func, or_, select
 
 from db.backends.fixed_sql import fixed_sql
 from db.labelling.labels import stands
 from db.queries.expressions import unindexed
+from db.queries.scans import FIRST, LAST
 from db.schema.data import labels, turns
 from db.schema.evidence import evidence, twins
 from db.schema.runs import predictions
@@ -81,18 +82,24 @@ before = func.coalesce(case((turns.c.position > 0, func.nullif(_previous_label, 
 shifted = before != _label
 
 _own, _other, _twin = twins.alias("own"), twins.alias("other"), turns.alias("twin")
-_has_twin = exists().where(
-    _own.c.turn_id == turns.c.id,
-    _other.c.first_turn_id == _own.c.first_turn_id,
-    _other.c.turn_id != turns.c.id,
-    _twin.c.id == _other.c.turn_id,
-)
-_contradicted = _has_twin.where(_twin.c.intent_id != _label)
+_groups = select(_other.c.first_turn_id).join_from(_other, _twin, _twin.c.id == _other.c.turn_id)
+_groups = _groups.group_by(_other.c.first_turn_id).correlate(None)
+
+
+def _in_twins(groups: Select) -> ColumnElement[bool]:
+    """Is true of the members of these groups. Each group is judged once, however many members it has."""
+    members = select(_own.c.turn_id).where(_own.c.turn_id.between(FIRST, LAST))
+    return turns.c.id.in_(members.where(unindexed(_own.c.first_turn_id).in_(groups)).correlate(None))
+
+
+_mixed = _groups.having(func.min(_twin.c.intent_id) != func.max(_twin.c.intent_id))
+_contradicted = _in_twins(_mixed) & _label.is_not(None)
 TWINS = {
-    "any": _has_twin,
+    "any": _in_twins(_groups.having(func.count() > 1)),
     "contradicting": _contradicted,
-    "unreviewed": case((_contradicted, ~reviewed), else_=False),
-    "trained": (turns.c.split != "train") & _has_twin.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None)),
+    "unreviewed": _contradicted & ~reviewed,
+    "trained": (turns.c.split != "train")
+    & _in_twins(_groups.where(_twin.c.split == "train", _twin.c.intent_id.is_not(None))),
 }
 
 unlike = _e.familiarity < case((func.length(turns.c.text) <= SHORT, FAMILIAR_IF_SHORT), else_=FAMILIAR)

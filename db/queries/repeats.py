@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from sqlalchemy import case, select
+from sqlalchemy import select
 
 from db.data.datasets import Dataset
 from db.data.imports import ids_in
@@ -45,19 +45,19 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
     if run.about.outside:  # nothing is known of what it learned
         return np.zeros(0, np.int64)
     learned = learned_keys(partial(model_file, dataset.store, run.id))
-    is_test = case((dialogues.c.split == "test", 1), else_=0)
-    query = select(*map(listed, (*dialogues.c["id", "first_turn", "content_key"], is_test)))
-    query = query.filter_by(dataset_id=dataset.id)
+    own, is_test = dialogues.c.dataset_id == dataset.id, dialogues.c.split == "test"
+    tested = select(*map(listed, dialogues.c["id", "first_turn", "content_key"])).where(own, is_test)
     regrouped = select(imports.c.own_turns).filter_by(dataset_id=dataset.id)
     regrouped = regrouped.where(imports.c.replaces_since < run.created_at, imports.c.created_at > run.created_at)
     with dataset.store.read() as connection:
-        ids, first_turns, keys, tested = map(numbers, connection.execute(query).one())
+        ids, first_turns, keys = map(numbers, connection.execute(tested).one())
+        if learned is None and not run.about.imported:
+            learned = numbers(connection.scalar(select(listed(dialogues.c.content_key)).where(own, ~is_test)))
         replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
     if run.about.imported:
-        return ids[is_among(keys, [] if learned is None else learned) & (tested == 1)]
-    repeats = is_among(keys, keys[tested == 0] if learned is None else learned)
-    repeats |= is_among(first_turns, ids_in(replaced))
-    return np.union1d(ids[repeats & (tested == 1)], _stored_twice(dataset))
+        return ids[is_among(keys, [] if learned is None else learned)]
+    repeats = is_among(keys, learned) | is_among(first_turns, ids_in(replaced))
+    return np.union1d(ids[repeats], _stored_twice(dataset))
 
 
 def _stored_twice(dataset: Dataset) -> Ints:

@@ -12,11 +12,13 @@ from db.data.datasets import SAMPLE, all_datasets
 from db.workspace.access import Role
 from db.workspace.store import Store
 from drawing.language import _, current, pgettext, speaking
-from drawing.templating import compile_templates, stylesheet
+from drawing.templating import stylesheet
 from gisnn.errors import InputError
 from pages.views import annotator, jobs, session
 from pages.views.markup import component, notice, reported
-from workflows.models.runs import device_in_use, warm_up
+from pages.views.warming import keep_warm
+from workflows.jobs import open_jobs
+from workflows.models.runs import device_in_use
 from workflows.standby import keep_one_ready
 from workflows.tasks import keep_scored
 from workflows.workspace import sign_out
@@ -31,13 +33,8 @@ _LAYOUT = """
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     logging.getLogger("streamlit.error_util").addFilter(_is_a_fault)
     keep_one_ready()
-    threading.Thread(target=_warm_up, daemon=True).start()
+    threading.Thread(target=keep_warm, daemon=True).start()
     yield
-
-
-def _warm_up() -> None:
-    warm_up()
-    compile_templates()
 
 
 def begin() -> None:
@@ -63,12 +60,17 @@ def show(page: st.Page) -> None:
         if context.run:
             keep_scored(context.dataset, context.run)
         with st.sidebar:
-            facts = _sidebar(context)
+            _sidebar(context)
+            facts, working = st.container(), st.container()
+        if busy := open_jobs(context.dataset):
+            _follow_jobs(context, working)
         with st.container():  # It is always there, so that the page below keeps its place and its state.
             for message, tone in st.session_state.pop("notices", []):
                 notice(message, tone)
         with speaking(current()):  # This spares each of the page's words a look in the session.
             page.run()
+        if not busy:  # The page may have started one.
+            _follow_jobs(context, working)
         with facts:  # This comes last, since just after a start it waits for torch.
             _facts(context)
     except InputError as error:
@@ -86,8 +88,7 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], InputError))
 
 
-def _sidebar(context: session.Context) -> AbstractContextManager:
-    """Draws the sidebar, and gives the place that is kept for `_facts`."""
+def _sidebar(context: session.Context) -> None:
     st.session_state["dataset-choice"] = context.dataset.name
     st.selectbox(
         _("Dataset"),
@@ -99,9 +100,11 @@ def _sidebar(context: session.Context) -> AbstractContextManager:
         _account(context.dataset.store, name)
     else:
         annotator.own_name(context.dataset.store)
-    facts = st.container()
-    jobs.progress(context.dataset, key="sidebar")
-    return facts
+
+
+def _follow_jobs(context: session.Context, place: AbstractContextManager) -> None:
+    with place:
+        jobs.progress(context.dataset, key="sidebar")
 
 
 def _facts(context: session.Context) -> None:

@@ -35,14 +35,19 @@ def queues(selection: Selection) -> Filter | None:
         awaiting_analysis()
         return None
     lists, listed = (_SUSPECTS, _CONTRADICTIONS), selection.listed(**_SUSPECTS.narrowing)
-    sizes = [samples.count(selection.dataset, selection.run, selection.within(**one.narrowing)) for one in lists]
+    sizes = [_size(selection, selection.within(**one.narrowing)) for one in lists]
     shown = [bool(size) or selection.within(**one.narrowing) == listed for one, size in zip(lists, sizes, strict=True)]
     changed = relabelled(selection.dataset, selection.run)
     selection.draw("review", listed, lists=lists, sizes=sizes, shown=shown, relabelled=changed)
     _move_on(selection.context, listed)
-    if "dialogue" not in st.query_params and not samples.count(selection.dataset, selection.run, listed):
+    if "dialogue" not in st.query_params and not _size(selection, listed):
         _last_decision(selection.context)  # It is otherwise beside the open sample.
     return listed
+
+
+def _size(selection: Selection, filter: Filter) -> int:
+    """Counts a queue in the order in which it is listed, so that one reading serves both."""
+    return samples.count(selection.dataset, selection.run, filter, order_for(filter))
 
 
 def order_for(filter: Filter) -> str:

@@ -97,6 +97,12 @@ def undo(dataset: Dataset, id: Annotated[int, Argument(min=1, max=2**31 - 1)], a
         remark(f"Samples that keep a label given since: {undone.kept:,}.")
     if undone.withdrew_intent:
         remark("The intent that it added has gone too.")
+    if undone.archived_intent:
+        remark("The intent that it added has been archived.")
+    if undone.stopped_training:
+        remark("The training that they started has been cancelled.")
+    if undone.learned_by:
+        remark(f"Run {undone.learned_by} has learned them. To be rid of that: gisnn train")
 
 
 def _turn_ids(dataset: Dataset, given: list[str]) -> list[int]:

@@ -26,6 +26,9 @@ from db.schema.base import now
 from db.schema.bulk import bulk_actions
 from db.schema.data import intents, labels, turns
 from db.schema.labelling import actions
+from db.schema.runs import runs
+from db.schema.workspace import jobs
+from db.workspace.jobs import OPEN
 from gisnn.errors import InputError
 from gisnn.messages import Message
 
@@ -79,6 +82,9 @@ class Undone:
     labels: int  # taken back
     kept: int  # of their samples, those that somebody has labelled since, which keep that label
     withdrew_intent: bool  # the action had added the intent, and it has left the dataset again
+    archived_intent: bool = False  # or it has been archived, since a run or a job may know it
+    stopped_training: bool = False  # an automatic one, which may have read the labels
+    learned_by: int | None = None  # the active run, if it was trained on the labels
 
 
 def label_mark(dataset: Dataset) -> int:
@@ -174,6 +180,7 @@ def undo_many(dataset: Dataset, action_id: int, *, annotator: str) -> Undone:
     """Takes back one of the annotator's own bulk actions. Later labels stay, and undoing it again does nothing.
 
     An intent that the action added goes too if nothing else is labelled with it, or is archived if a run knows it.
+    An automatic training that began after the action is cancelled.
     """
     with dataset.store.labelling(annotator) as connection:
         return undo_many_in(connection, dataset.id, action_id, annotator=annotator)
@@ -195,8 +202,24 @@ def undo_many_in(connection: Connection, dataset_id: int, action_id: int, *, ann
     standing = dict(connection.execute(given.where(_standing_among(action.own_labels))).all())
     log.take_back(connection, dataset_id, list(standing), annotator=annotator)
     connection.execute(update(bulk_actions).filter_by(id=action_id).values(undone_at=now()))
-    withdrew = action.made_intent and bool(withdraw_unused(connection, dataset_id, [action.intent]))
-    return Undone(len(standing), sum(standing.values()), withdrew)
+    working = connection.execute(select(jobs).where(jobs.c.dataset_id == dataset_id, jobs.c.status.in_(OPEN))).all()
+    fate = action.made_intent and _remove_intent(connection, dataset_id, action.intent, busy=bool(working))
+    misled = [job.id for job in working if job.options.get("automatic") and job.created_at >= action.created_at]
+    connection.execute(update(jobs).where(jobs.c.id.in_(misled)).values(status="cancelled"))
+    active = select(runs.c.id).filter_by(dataset_id=dataset_id, active=True)
+    learned_by = connection.scalar(active.where(runs.c.label_mark >= min(standing))) if standing else None
+    return Undone(
+        len(standing), sum(standing.values()), fate == "withdrawn", fate == "archived", bool(misled), learned_by
+    )
+
+
+def _remove_intent(connection: Connection, dataset_id: int, id: int, *, busy: bool) -> str | None:
+    """Withdraws the intent if it is unused, and says what became of it. A job at work may yet store a use of it."""
+    if withdraw_unused(connection, dataset_id, [id]):
+        if not busy:
+            return "withdrawn"
+        connection.execute(update(intents).filter_by(id=id).values(merged_intent_id=None, archived=True))
+    return "archived" if connection.scalar(select(intents.c.archived).filter_by(id=id)) else None
 
 
 def recent_actions(dataset: Dataset, annotator: str | None = None, *, limit: int | None = None) -> list[BulkAction]:

@@ -8,10 +8,12 @@ from db.importing.undoing import undo_imports
 from db.labelling import annotators, bulk, labels
 from db.labelling.bulk import LeftOut, Undone
 from db.labelling.settings import Settings, save_settings
+from db.workspace.jobs import add_job
 from gisnn.errors import InputError
 from tests.labelling.seat import Seat, current_labels, turns_by_id
 from workflows import jobs
 from workflows.labelling import bulk as workflow
+from workflows.models.training import train_run
 
 
 def sample_ids(dataset):
@@ -117,6 +119,20 @@ def test_an_action_follows_a_merge_its_test_samples_and_an_undone_import(bare):
     assert (action.intent, action.labelled, action.test_ids) == ("call", 18, [ids[19]])
     undo_imports(bare, [1])
     assert bulk.recent_actions(bare) == [] and bulk.undo_many(bare, action.id, annotator="ann").labels == 0
+
+
+@pytest.mark.both_databases
+def test_an_undo_stops_the_training_that_it_started_and_leaves_no_run_without_its_intent(bare):
+    ids = sample_ids(bare)
+    label(bare, ids[:40], "music")
+    done = label(bare, ids[40:80])
+    add_job(bare, "train", {"model": "default", "automatic": True}, once=True)
+    undone = bulk.undo_many(bare, done.id, annotator="ann")
+    assert undone == Undone(36, 0, False, archived_intent=True, stopped_training=True)
+    assert [job.status for job in jobs.recent_jobs(bare)] == ["cancelled"]
+    done, run = label(bare, ids[40:81]), train_run(bare, "linear")
+    undone = bulk.undo_many(bare, done.id, annotator="ann")
+    assert undone == Undone(37, 0, False, archived_intent=True, learned_by=run.id)
 
 
 def test_the_labels_count_toward_retraining(bare, monkeypatch):

@@ -15,7 +15,7 @@ from db.queries.scans import span
 from db.search.state import until_turns_change
 from gisnn.errors import InputError
 from gisnn.text.keys import Ints, find
-from workflows.encoders.keeping import kept_vectors
+from workflows.encoders.keeping import kept_vectors, pin_of_run
 
 if TYPE_CHECKING:
     from analysis.labelling.alike import Index
@@ -45,7 +45,7 @@ def most_alike(dataset: Dataset, run: Run | None, examples: Sequence[int], filte
     if not len(own):
         return Alike({}, {}, len(matching), 0, None, 0)
     active = active_run(dataset)
-    encoding = repr(active) if active and active.about.encoder else None
+    encoding = repr(active) if (pin := pin_of_run(active)) else None
     ids, index = _index(dataset, np.union1d(_pool(dataset, searched), own).tobytes(), encoding)
     places = find(ids, np.union1d(searched, own[find(matching, own) >= 0]))
     places = places[places >= 0]  # An import may have been undone meanwhile.
@@ -53,13 +53,13 @@ def most_alike(dataset: Dataset, run: Run | None, examples: Sequence[int], filte
     likeness[is_example] = 1
     best = places[np.lexsort((-likeness[places], ~is_example[places]))][:MAX_LISTED]
     best = best[likeness[best] > 0]
-    encoded = active and index.without_meaning(np.flatnonzero(is_example)) < len(own)
+    encoded = index.without_meaning(np.flatnonzero(is_example)) < len(own)
     return Alike(
         examples=dict(zip(own.tolist(), texts, strict=True)),
         likeness=dict(zip(ids[best].tolist(), likeness[best].tolist(), strict=True)),
         matching=len(matching),
         searched=len(searched),
-        encoder=active.encoder_title if active and encoded else None,
+        encoder=pin.name if pin and encoded else None,
         unencoded=index.without_meaning(places) if encoded else 0,
     )
 

@@ -172,6 +172,12 @@ def undone_sentence(undone: Undone, intent: str) -> str:
         said.append(_("Samples that keep a label given since: {count:,}.", count=undone.kept))
     if undone.withdrew_intent:
         said.append(_("The intent “{intent}” has gone too.", intent=intent))
+    if undone.archived_intent:
+        said.append(_("The intent “{intent}” has been archived.", intent=intent))
+    if undone.stopped_training:
+        said.append(_("The training that they started has been cancelled."))
+    if undone.learned_by:
+        said.append(_("Run {run} has learned them. Train again to be rid of that.", run=undone.learned_by))
     return " ".join(said)
 
 

@@ -59,7 +59,7 @@ def test_metadata_is_filtered_key_by_key_and_each_score_leads_to_its_list(store,
     visit(page, f"{url}/errors?view=metadata")
     choose(page, "Period", "By week")
     row = page.locator(".g-by-metadata tr", has_text="2026-03-02 to 2026-03-08")
-    expect(row.locator(".g-number")).to_have_text(["70", "20"])
+    expect(row.locator(".g-number")).to_have_text(["70", "20", "59.9%–80.7%"])
     row.locator(".g-number").first.click()
     expect_found(page, 70)
     choose(page, "Metadata key", "channel")

@@ -8,12 +8,9 @@ import pytest
 from sqlalchemy import select
 
 from db.data import slices
-from db.data.datasets import dataset_named
-from db.data.dialogues import snapshot
 from db.data.imports import all_imports
 from db.importing import undo_imports
 from db.labelling import actions
-from db.models.about import About
 from db.models.runs import active_run
 from db.queries import expressions, samples
 from db.queries.counts import ErrorCount
@@ -26,9 +23,8 @@ from drawing.intents import IntentStyles
 from gisnn.data.metadata import is_range, shown_metadata
 from gisnn.dialogue import Dialogue, Turn
 from gisnn.formats import read_file
+from tests.outside_runs import add_file_run
 from tests.search.test_pinyin import imported, texts
-from tests.test_layers import Keywords
-from workflows.models.scoring import store_run
 
 ODD_KEYS = ['say "hi"', "a.b", "渠道", "![x](y)", "back\\slash", "a[0]*?", "line\nbreak", "it's", "$", "50%", "a=b"]
 
@@ -47,7 +43,6 @@ def few(store):
 
 
 def logged_dialogues():
-    """The keyword model gets "来一首" wrong, which only the car's dialogues have."""
     dialogues = []
     for at in range(120):
         channel, day = ("app", "web", "car", None)[at % 4], date(2026, 2, 25) + timedelta(at % 12)
@@ -61,9 +56,11 @@ def logged_dialogues():
 
 
 def add_logged(store):
-    dataset = imported(store, logged_dialogues())
-    store_run(dataset, Keywords(), snapshot(dataset), name="keywords", about=About(imported=True))
-    return dataset_named(store, "default")
+    """Gives a dataset whose run gets only 来一首 wrong, which is said only in the car."""
+    dataset = imported(store, dialogues := logged_dialogues())
+    said = [(one.id, at, turn) for one in dialogues for at, turn in enumerate(one.turns)]
+    add_file_run(dataset, [(id, at, "weather" if one.text == "来一首" else one.intent, 0.9) for id, at, one in said])
+    return dataset
 
 
 def test_what_is_worth_showing():

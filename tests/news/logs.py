@@ -50,6 +50,10 @@ def raw(dialogues):
     ]
 
 
+def turns_in(dialogues, intent=None):
+    return sum(intent in (None, turn.intent) for one in dialogues for turn in one.turns)
+
+
 def samples_of(before, now, **others):
     corpus = Corpus.from_dialogues([*before, *now], for_training=True)
     rows = np.flatnonzero(corpus.target)

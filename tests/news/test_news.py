@@ -17,7 +17,7 @@ from db.queries.filtering import Filter
 from db.schema.base import now
 from db.schema.news import news as news_table
 from gisnn.dialogue import Dialogue
-from tests.news.logs import WEEK, about, add, log, raw
+from tests.news.logs import WEEK, about, add, log, raw, turns_in
 from tests.templates import filled, template
 from workflows.models.scoring import score_missing
 from workflows.models.training import train_run
@@ -55,10 +55,6 @@ def stored(dataset):
 
 def of(news, measure):
     return [one for one in news.statements if one.measure == measure]
-
-
-def turns_in(dialogues, intent=None):
-    return sum(intent in (None, turn.intent) for one in dialogues for turn in one.turns)
 
 
 @pytest.mark.both_databases

@@ -5,7 +5,7 @@ import pytest
 
 from db.workspace import accounts
 from tests.headless import HeadlessPage
-from tests.news.logs import WEEK, add, log, raw
+from tests.news.logs import WEEK, add, log, raw, turns_in
 from workflows.news.finding import find_news
 
 
@@ -39,7 +39,8 @@ def test_each_figure_opens_its_list(store, overview):
     find_news(dataset, 2)
     page = overview()
     assert "news" not in page.jobs
-    assert re.search(r"The label weather grew from 2\d% to 5\d% of the samples.", page.text)
+    before, now = (turns_in(one, "weather") / turns_in(one) for one in (log(700, 0), WEEK))
+    assert f"The label weather grew from {before:.0%} to {now:.0%} of the samples." in page.text
     figures = re.findall(r'data-pick="([^"]+)" data-tip="([\d,]+) of', page.html)
     assert len(figures) > 4
     for pick, count in (figures[0], figures[1], figures[-1]):
@@ -49,7 +50,7 @@ def test_each_figure_opens_its_list(store, overview):
 
 def test_a_usual_import_and_a_dismissed_one_are_shown_only_when_asked_for(store, overview):
     add(store, log(700, 0))
-    find_news(add(store, log(200, 1)), 2)
+    find_news(add(store, log(200, 4)), 2)
     assert "What is new" not in (page := overview()).app.subheader.values
     assert link_to(page, "What is new")["news"] == "2"
     assert "Nothing differs" in overview("news=2").text

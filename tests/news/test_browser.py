@@ -10,7 +10,7 @@ def test_an_import_is_compared_in_the_background_and_a_figure_opens_its_list(ser
     intents.rename(add(store, WEEK), "weather", "<img src=x>天气")
     visit(page, serve().url)
     statements = page.locator(".g-news li")
-    expect(statements.first).to_contain_text("The label <img src=x>天气 grew from", timeout=60_000)
+    expect(statements.first).to_contain_text("The label <img src=x>天气 grew from")
     statements.filter(has_text="The name “陆星澜” (singer) grew from 0% to").get_by_role("link").click()
     expect(page.get_by_text("25 found")).to_be_visible()
     page.go_back()

@@ -1,11 +1,7 @@
 """Draws the Overview page: the next step, what is new, the dataset, the run's scores and the errors that wait."""
 
-import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from analysis.scores.metrics import BINS
-from db.data.datasets import intent_names
 from db.models.runs import Run, all_runs, changed_since, verdicts_of
 from db.queries import counts, samples
 from db.queries.counts import DatasetSize, ErrorCount, dataset_size
@@ -14,9 +10,10 @@ from db.queries.kinds import UNEXPLAINED
 from db.queries.spans import slot_names
 from drawing.language import _, ngettext, translated
 from drawing.terms import cause_titles, gate_meaning, kind_meanings, slot_score_meanings
-from pages.views import charts, jobs, news, session
+from pages.views import jobs, news, session
 from pages.views.explore.filters import query_of
 from pages.views.explore.panel import sample_turns, view_of
+from pages.views.intent_bars import intent_bars
 from pages.views.markup import notice
 from pages.views.remarks import freshness, repeats_remark
 from pages.views.session import Context, link
@@ -27,7 +24,7 @@ from workflows.models.slot_scores import slot_scores_of
 from workflows.outside.remarks import coverage_remarks, origin_sentence
 from workflows.serving.guard import standing_message
 
-_INTENTS_CHARTED, _CAUSES_SHOWN = 12, 4
+_CAUSES_SHOWN = 4
 
 
 def next_step(context: Context, size: DatasetSize, wrong: int) -> None:
@@ -175,28 +172,6 @@ def held_back(context: Context, run: Run) -> None:
         notice(standing_message(context.dataset, run), "warning")
 
 
-def intents_chart(context: Context, run: Run) -> None:
-    names = intent_names(context.dataset)
-    answers = pd.DataFrame(
-        counts.answers(context.dataset, run, "test", BINS), columns=["label", "predicted", "sure", "count"]
-    )
-    if answers.empty:
-        return
-    table = pd.crosstab(answers.label, answers.label == answers.predicted, answers["count"], aggfunc="sum")
-    table = table.reindex(columns=[True, False]).fillna(0).set_axis(["right", "wrong"], axis=1)
-    table = table.sort_values("wrong").tail(_INTENTS_CHARTED)
-    shown = [charts.wrapped(context.colours.full_title(names[label])) for label in table.index]
-    figure = go.Figure(
-        layout={"barmode": "stack", "yaxis": {"type": "category", "automargin": True}, "xaxis": {"automargin": True}}
-    )
-    figure.add_bar(
-        y=shown, x=table.wrong, name=_("Wrong"), orientation="h", marker={"color": charts.WRONG, "pattern_shape": "/"}
-    )
-    figure.add_bar(y=shown, x=table.right, name=_("Right"), orientation="h", marker_color=charts.RIGHT)
-    st.subheader(_("Test samples by intent"), anchor=False)
-    charts.show(figure, height=80 + len(table) * (28 + 14 * max(name.count("<br>") for name in shown)))
-
-
 def main() -> None:
     context = session.viewed()
     dataset, run, size = context.dataset, context.run, dataset_size(context.dataset)
@@ -220,7 +195,7 @@ def main() -> None:
     waiting_cards(context, run, whole, causes)
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        intents_chart(context, run)
+        intent_bars(context, run)
     rescued = Filter(splits=("test",), outcome="right", history="used")
     example = samples.find(dataset, run, rescued, order="history_effect", limit=1) if run.capabilities.history else []
     if example:

@@ -18,6 +18,7 @@ from gisnn.data.downloads import CORPORA
 from gisnn.dialogue import Split
 from gisnn.errors import InputError
 from gisnn.formats import Reading, ReadOptions
+from gisnn.formats.audio.gathering import gather
 from gisnn.formats.spans import in_words
 from workflows.data import transfer
 from workflows.outside import files as outside
@@ -30,7 +31,7 @@ app = Typer()
 @reads_files
 def import_files(
     options: ReadOptions,
-    files: Annotated[list[Path] | None, Argument(help="Logs, and zip archives or folders of their clips.")] = None,
+    files: Annotated[list[Path] | None, Argument(help="Logs, or zip archives or folders of logs and clips.")] = None,
     audio: Annotated[
         list[Path] | None, Option(metavar="FOLDER_OR_ZIP", help="Copy the turns' clips from here.")
     ] = None,
@@ -52,8 +53,7 @@ def import_files(
     """
     if not files and not audio:
         raise InputError("Name a file to import.")
-    clips = [formats.clips_at(path) for path in [*filter(Path.is_dir, files or ()), *(audio or ())]]
-    readings = [formats.read_file(file, options, clips_alone=True) for file in files or () if not file.is_dir()]
+    readings, clips = gather(files or (), audio or (), options)
     for reading in readings:
         if dry_run and reading.format:
             _preview(reading)

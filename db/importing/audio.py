@@ -86,7 +86,7 @@ class FileAudio:
         """Says whether the file has the very clip that the stored turn has."""
         if stored:
             self._with_clips.add(id(turn))
-        if not (clip := self._clip(turn)):
+        if not (clip := self._clip(turn)) or (stored and isinstance(clip, Clip) and not clip.holder.was_given):
             return False
         self.links[turn_id] = clip
         if _digest(clip) != stored:

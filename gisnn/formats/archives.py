@@ -109,13 +109,13 @@ def _chosen(source: Source, every: dict[str, zipfile.ZipInfo], *, clips_alone: b
                 "{--member} {name} is not among its files: {all}.", name=shown(wanted), all=listed(files)
             )
         return {wanted: files[wanted]}
-    data = {name: entry for name, entry in files.items() if len(every) == 1 or _may_be_data(PurePath(name))}
+    data = {name: entry for name, entry in files.items() if len(every) == 1 or may_be_data(PurePath(name))}
     if not data and not (clips_alone and len(files) < len(every)):
         raise source.error("it is a zip archive without a file of dialogues. It holds: {all}.", all=listed(every))
     return data
 
 
-def _may_be_data(path: PurePath) -> bool:
+def may_be_data(path: PurePath) -> bool:
     return path.suffix.lower() in _DATA_SUFFIXES and not _ABOUT.match(path.stem)
 
 

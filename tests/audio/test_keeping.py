@@ -48,6 +48,21 @@ def test_a_folders_clips_are_copied_and_a_dry_run_only_counts_them(gisnn, load, 
     assert [one["clips"] for one in gisnn("imports", "--json").lines] == [2]
 
 
+def test_a_log_has_the_clips_beside_it_but_those_replace_none(gisnn, load, store, tmp_path):
+    (folder := tmp_path / "week" / "c").mkdir(parents=True)
+    (folder / "1.wav").write_bytes(ONE)
+    (folder / "2.wav").symlink_to(outside := tmp_path / "2.wav")
+    outside.write_bytes(TWO)
+    paths = {"放歌": "c\\1.wav", "打电话": "c/2.wav", "导航": "../2.wav", "天气": str(outside), "停": "长" * 300}
+    load("week/log.jsonl", log(paths))
+    assert heard(store) == dict.fromkeys(paths) | {"放歌": ONE}
+    (folder / "1.wav").write_bytes(THREE)
+    load("week/log.jsonl", log(paths))
+    assert heard(store) == dict.fromkeys(paths) | {"放歌": ONE}
+    assert gisnn("import", folder.parent).code == 0
+    assert heard(store) == dict.fromkeys(paths) | {"放歌": THREE}
+
+
 def test_the_same_file_again_changes_nothing_with_or_without_its_clips(monday, load, store):
     before = contents(store)
     load("monday.zip", {"log.jsonl": MONDAY} | CLIPS)

@@ -99,7 +99,7 @@ class AudioColumns:
         return [column for _, column in numbered] or listing[:1] or [one for one in named if not one.isascii()][:1]
 
     def _separator(self) -> str | None:
-        """Gives what stands between the alternatives in a cell. Punctuation does if many cells, and few texts, have it."""
+        """Gives what parts the alternatives in a cell. Punctuation does if many cells, and few texts, have it."""
         plain = [cell for cell in self._cells(self.nbest[0]) if _is_plain(cell)]
         texts = [str(text) for text in self._cells(self.text)] if plain else []
         for mark in (*_SEPARATORS, *_PUNCTUATION):

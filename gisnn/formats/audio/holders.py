@@ -6,7 +6,7 @@ import stat
 import unicodedata
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -40,6 +40,8 @@ class Clip:
 
 class Holder(ABC):
     """A Holder has files by their `names`, which use forward slashes. All lie in the folder `top`, if there is one."""
+
+    was_given = True  # False for the folder that a log merely lies in, whose clips replace no stored ones
 
     def __init__(self, title: str, names: list[str]) -> None:
         tops = {name.rpartition("/")[0].partition("/")[0] for name in names}
@@ -109,17 +111,31 @@ class Zip(Holder):
 
 
 class Folder(Holder):
-    def __init__(self, path: Path) -> None:
-        self._root = path.resolve()
-        self._files: dict[str, Path] = {}
+    def __init__(self, path: Path, only: Iterable[str] | None = None) -> None:
+        """With `only`, the folder is not searched, and holds just the files that those paths lead right to."""
+        self._root, self.was_given = path.resolve(), only is None
+        self._files = self._search(str(path)) if only is None else self._look_up(only)
+        super().__init__(str(path), list(self._files))
+
+    def _search(self, title: str) -> dict[str, Path]:
+        """Gives every file. The folder's own name is part of each one's, since a path may mention it."""
+        found = {}
         for folder, inner, files in os.walk(self._root):  # which follows no link to a folder
             inner[:] = [name for name in inner if not name.startswith(".") and name != "__MACOSX"]
             for file in (Path(folder, name) for name in files if not name.startswith(".")):
-                name = decoded_name(os.fsencode(file.relative_to(self._root.parent).as_posix()))
-                self._files[unicodedata.normalize("NFC", name or "")] = file
-            _check_count(str(path), len(self._files))
-        self._files.pop("", None)
-        super().__init__(str(path), list(self._files))
+                if name := decoded_name(os.fsencode(file.relative_to(self._root.parent).as_posix())):
+                    found[unicodedata.normalize("NFC", name)] = file
+            _check_count(title, len(found))
+        return found
+
+    def _look_up(self, paths: Iterable[str]) -> dict[str, Path]:
+        found = {}
+        for path in paths:
+            file = Path(os.path.normpath(self._root / path.replace("\\", "/")))
+            with suppress(OSError, ValueError):
+                if file.is_relative_to(self._root) and file.is_file():
+                    found[unicodedata.normalize("NFC", file.relative_to(self._root).as_posix())] = file
+        return found
 
     def size(self, name: str) -> int:
         with suppress(OSError, NoSound, RuntimeError):

@@ -6,6 +6,11 @@ addEventListener("pointerdown", () => (tabbed = false), true);
 
 let player;
 
+function isInSight(node) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".g-listening");
   if (player?.root !== root) {
@@ -34,7 +39,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     event.stopPropagation();
     if (event.repeat) return;
     if (plays) own.toggle(clip);
-    else take(button);
+    else if (isInSight(button)) take(button);
+    else button.scrollIntoView({ block: "center" }); // the view may be far down the page, and nothing is mended unseen
   };
   removeEventListener("keydown", root.pressed, true);
   addEventListener("keydown", (root.pressed = pressed), true);

@@ -68,10 +68,16 @@ def test_in_the_dialogue_view_an_annotator_mends_and_a_viewer_only_reads(spoken,
     page.get_by_role("button", name="Undo the mend").click()
     texts(page).to_have_text(NBEST[1:])
     settle(page)
+    page.locator(".g-alternatives").scroll_into_view_if_needed()
     actions.mend(spoken, sample_id(spoken, "w1"), "放两首歌", annotator="bo")
     page.keyboard.press("Shift+Digit2")
     expect(page.get_by_text("The text has been changed meanwhile")).to_be_visible()
     texts(page).to_have_text(NBEST)
+    page.set_viewport_size({"width": 1400, "height": 300})
+    page.get_by_role("heading", name="Explore").scroll_into_view_if_needed()
+    page.keyboard.press("l")  # An alternative that is out of sight is only shown.
+    expect(page.locator(".g-alternative").first).to_be_in_viewport()
+    assert sample_turn(spoken, "w1").text == "放两首歌"
     page.keyboard.press("l")
     expect(page.locator(".g-current .g-bubble")).to_have_text(HEARD)
 

@@ -8,7 +8,7 @@ from typer import Option
 from commands.options import Commands, Device, Json, turn_id_of
 from commands.printing import print_json, print_table, remark, showing_progress
 from db.data.datasets import Dataset
-from db.labelling.bulk import label_mark
+from db.labelling.bulk import MAX_SAMPLES, label_mark
 from gisnn.errors import InputError
 from gisnn.messages import shortened
 from workflows import jobs
@@ -91,11 +91,14 @@ def _accept(dataset: Dataset, group_id: int, intent: str, without: list[str], an
             raise InputError(f"{place} is not in group {group_id}. `gisnn discover --show {group_id}` lists it.")
         strays.add(turn_id)
     chosen = [id for id, member in members.items() if id not in strays and not member.is_test]
+    chosen, rest = chosen[:MAX_SAMPLES], chosen[MAX_SAMPLES:]
     if not chosen:
         raise InputError(f"That leaves no sample of group {group_id} to label.")
     action = groups.accept(dataset, group_id, chosen, intent, annotator=annotator, event=uuid4().hex, seen=seen)
     new = "the new intent " * action.made_intent
     remark(f"Labelled {action.labelled:,} samples as {new}{action.intent!r}.")
+    if rest:
+        remark(f"One action labels the {MAX_SAMPLES:,} most typical. `gisnn discover` looks again for the rest.")
     if group.tests:
         remark(
             f"Test samples are never labelled in bulk. `gisnn discover --show {group_id}` lists its {group.tests:,}."

@@ -182,12 +182,13 @@ def intents_added_in_bulk(dataset: Dataset) -> list[int]:
     return sorted(id for (id,) in dataset.store.rows(query.where(bulk_actions.c.made_intent)))
 
 
+def members_of(dataset: Dataset, group_id: int, *, test: bool | None = None, limit: int | None = None) -> list[Member]:
+    """Gives the samples that wait in a group, the most typical first. `test` chooses by the split."""
+    split = [] if test is None else [_is_test if test else ~_is_test]
+    return [member for _group, member in _members(dataset, groups.c.id == group_id, *split, limit=limit)]
+
+
 @remembered
-def members_of(dataset: Dataset, group_id: int) -> list[Member]:
-    """Gives the samples that wait in a group, the most typical first and those of the test split last."""
-    return [member for _group, member in _members(dataset, groups.c.id == group_id)]
-
-
 def typical_members(dataset: Dataset, group_ids: Sequence[int]) -> dict[int, list[Member]]:
     """Gives the few samples that show best what each group is."""
     found: dict[int, list[Member]] = {id: [] for id in group_ids}
@@ -203,11 +204,11 @@ def examples_of(dataset: Dataset, group_id: int, intent_id: int, limit: int) -> 
     return list(dict(dataset.store.rows(query)).values())[:limit]
 
 
-def _members(dataset: Dataset, *where: ColumnElement[bool]) -> list[tuple[int, Member]]:
+def _members(dataset: Dataset, *where: ColumnElement[bool], limit: int | None = None) -> list[tuple[int, Member]]:
     name = select(dialogues.c.name).where(dialogues.c.id == turns.c.dialogue_id).scalar_subquery()
     query = select(groups.c.id, turns.c.id, name, *turns.c["position", "text"], previous_text, _is_test)
     query = query.add_columns(_own.edge, _own.by_history, turns.c.intent_id).select_from(_with_turns)
-    query = query.where(groups.c.dataset_id == dataset.id, *where, _waits).order_by(_own.place)
+    query = query.where(groups.c.dataset_id == dataset.id, *where, _waits).order_by(_own.place).limit(limit)
     with dataset.store.read() as connection:
         names = names_in(connection, dataset.id)
         rows: Sequence[Any] = connection.execute(query).all()

@@ -36,6 +36,7 @@ def train(
     device: str | None = None,
     lexicons: Mapping[str, Iterable[str]] | None = None,
     topics: Mapping[str, str] | None = None,
+    shortfalls: Mapping[str, int] | None = None,
     encoder: str | Path | Pretrained | None = None,
     fine_tune: bool | None = None,
     teacher: str | Path | Pretrained | None = None,
@@ -46,6 +47,7 @@ def train(
     """Learns from the training split; the validation split chooses the epoch and calibrates.
 
     `lexicons` are name lists by title. `topics` gives intents' topics, where they are not the default ones.
+    `shortfalls` says how many training samples each new intent lacks. See `gisnn.training.new_intents`.
 
     The rest is for the default model. It learns the slots of the user turns that have spans, unless `slots` is false.
     `encoder` is a pretrained one to put under it: a name on the Hugging Face hub, or a folder. It is fine-tuned on a
@@ -69,6 +71,7 @@ def train(
     visible = corpus.split != TEST
     lists = {title: list(names) for title, names in (lexicons or {}).items()}
     data = prepare(corpus.select(visible), recipe, lists, place, seed, topics)
+    data = replace(data, shortfalls=shortfalls or {})
     if recipe.network == "default":
         start = WarmStart(start.model, start.changed[visible]) if start else None
         model = _train_with_encoders(data, encoder, fine_tune, teacher, start, progress)

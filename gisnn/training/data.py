@@ -1,7 +1,7 @@
 """Prepares what every training starts from: the samples, their targets, and the encoded text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -42,6 +42,7 @@ class TrainingData:
     slots: list[str]  # those to learn
     variants: list[Corpus]  # of `corpus`, where there are slots
     folds: Ints | None  # of `corpus.texts`, where there are slots
+    shortfalls: Mapping[str, int] = field(default_factory=dict)  # see `gisnn.training.train`
 
     def untrained(self, trees: tuple[int, int, int] = (0, 0, 0)) -> Model:
         tables = {name: len(table) for name, table in self.encoder.vocabulary.tables.items()}

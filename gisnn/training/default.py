@@ -24,6 +24,7 @@ from gisnn.training.data import Targets, TrainingData, unlabelled_turns
 from gisnn.training.encoders import fine_tuning_schedule, main_directions
 from gisnn.training.fitting import Examples, fit
 from gisnn.training.guidance import Guide
+from gisnn.training.new_intents import lacking_by_label, repeated_rows, with_made_up
 from gisnn.training.slots import Tagging, fit_tagger
 from gisnn.training.teacher import start_from_teacher, taught_targets
 
@@ -90,6 +91,7 @@ def train_default(
         recipe = replace(recipe, epochs=max(recipe.epochs // 6, 1), shrinkage=0)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * _WARM_RATE)
         model.about |= {"continued": True, "teacher": start.model.about.get("teacher")}
+    rows = np.concatenate([rows, repeated_rows(data)])
     if taggings:  # the tags' loss would otherwise crowd out those of the attention
         recipe = replace(recipe, word_weight=2 * recipe.word_weight, turn_weight=2.5 * recipe.turn_weight)
     guide = Guide.from_grams(linear, data, rows, _GUIDE_READINGS if data.encoder.tuned else recipe.epochs)
@@ -150,8 +152,10 @@ def _fit_linear(linear: Linear, data: TrainingData, rows: Ints) -> None:
     grams = bags.shape[1]
     if basis is not None and data.encoded.vectors is not None:
         bags = sparse.hstack([bags, sparse.csr_matrix(data.encoded.vectors @ basis)], "csr")
-    matrix = sample_matrix(corpus, bags, rows, window)
-    found = fit_weights(matrix, corpus.label[rows], len(corpus.intents), seed=data.seed)
+    matrix, labels = sample_matrix(corpus, bags, rows, window), corpus.label[rows]
+    if lacking := lacking_by_label(data):
+        matrix, labels = with_made_up(matrix, labels, lacking, 2 * bags.shape[1], data.seed)  # not the older history
+    found = fit_weights(matrix, labels, len(corpus.intents), seed=data.seed)
     weight = torch.from_numpy(found.weight).flatten(1)
     with torch.no_grad():
         linear.weight.copy_(weight[:grams])

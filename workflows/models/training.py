@@ -18,6 +18,7 @@ from gisnn.messages import Message
 from gisnn.pretrained import Pretrained
 from gisnn.progress import Progress, portion, silent
 from gisnn.recipes import recipe_named
+from workflows.discovery.shortfalls import shortfalls
 from workflows.encoders.choosing import choice_of, teacher_named
 from workflows.encoders.training import readied
 from workflows.models.runs import device_setting, own_model_of
@@ -77,6 +78,7 @@ def train_run(
             device=device,
             lexicons=dict(sorted(lists.items())),
             topics=intent_topics(dataset),
+            shortfalls=shortfalls(dataset, taken),
             encoder=ready.encoder,
             fine_tune=fine_tune,
             teacher=teacher_named(dataset.store, teacher),

@@ -1,7 +1,6 @@
 """Shows one group: its samples to tick and name, or what was decided about it and what comes next."""
 
 from functools import partial
-from itertools import islice
 from uuid import uuid4
 
 import streamlit as st
@@ -20,27 +19,25 @@ from pages.views.markup import notice, notice_next, once_button
 from pages.views.session import Context, link
 from workflows.discovery import groups
 from workflows.discovery.groups import Group
-from workflows.discovery.rows import Row, rows_of
+from workflows.discovery.rows import Row, rows_of, rows_to_label
 from workflows.labelling import bulk
 from workflows.labelling.alike import MAX_EXAMPLES
 
-_PAGE, _TESTS_SHOWN = 120, 12
+_PAGE, _TESTS_SHOWN = 120, 40
 _TICKS = "group"
 
 
 def group_panel(context: Context, group: Group) -> None:
     seen = bulk.label_mark(context.dataset)  # It is read before the samples that are shown.
-    every = rows_of(groups.members_of(context.dataset, group.id))
-    rows, tests = ([row for row in every if row.first.is_test == test] for test in (False, True))
     st.html(render("discover/heading", group=group, colours=context.colours))
     if group.state == "open":
-        _naming(context, group, rows, seen)
-    elif group.state == "accepted":
-        _accepted(context, group)
-        if tests:
-            _test_samples(context, group, tests)
+        _naming(context, group, rows_to_label(context.dataset, group.id), seen)
+    elif group.state == "dismissed":
+        _dismissed(context, group, rows_to_label(context.dataset, group.id))
     else:
-        _dismissed(context, group, rows)
+        _accepted(context, group)
+        if group.tests:
+            _test_samples(context, group)
 
 
 def _naming(context: Context, group: Group, rows: list[Row], seen: int) -> None:
@@ -78,7 +75,11 @@ def _naming(context: Context, group: Group, rows: list[Row], seen: int) -> None:
             said = _("One action labels the {most:,} most typical. Look again for the rest.", most=bulk.MAX_SAMPLES)
             notice(said, "warning")
         _way_to_the_edge(rows)
-    with ticking(name, len(rows), key=_TICKS, members=[row.key for row in rows], everything=True):
+    total, sizes = (
+        sum(len(row.turn_ids) for row in rows),
+        {row.key: len(row.turn_ids) for row in rows if row.turn_ids[1:]},
+    )
+    with ticking(name, total, key=_TICKS, members=[row.key for row in rows], sizes=sizes, everything=True):
         _listing(context, rows, tickable=True)
 
 
@@ -107,7 +108,7 @@ def _listing(context: Context, rows: list[Row], *, tickable: bool) -> None:
 
 def _ticked(rows: list[Row], ticks: Ticks) -> list[int]:
     keys = set(ticks.among(row.key for row in rows))
-    return list(islice((id for row in rows if row.key in keys for id in row.turn_ids), bulk.MAX_SAMPLES))
+    return [id for row in rows if row.key in keys for id in row.turn_ids]
 
 
 def _accept(context: Context, group: Group, rows: list[Row], name: str, intent: str, event: str, seen: int) -> None:
@@ -171,8 +172,9 @@ def _test_remark(group: Group) -> str:
     )
 
 
-def _test_samples(context: Context, group: Group, tests: list[Row]) -> None:
+def _test_samples(context: Context, group: Group) -> None:
+    tests = rows_of(groups.members_of(context.dataset, group.id, test=True, limit=_TESTS_SHOWN))
     notice(_test_remark(group), "quiet")
     queue = filters.query_of(Filter(group=group.id, splits=("test",), outcome="unlabelled"))
     link("label", _("Label them one by one, to score the intent"), queue="filter", **queue)
-    st.html(render("discover/samples", rows=tests[:_TESTS_SHOWN], tickable=False, colours=context.colours))
+    st.html(render("discover/samples", rows=tests, tickable=False, colours=context.colours))

@@ -1,13 +1,16 @@
 """Measures the default model with a pretrained encoder: its speed beside a plain transformers loop, and its accuracy.
 
-python -m benchmarks.encoders [speed frozen fine-tuned] [--splits N] [--validation]
+python -m benchmarks.encoders [speed frozen fine-tuned] [--splits N] [--validation] [--only REGEX] [--most N]
 """
 
+import re
 import time
 from argparse import ArgumentParser
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,7 +24,7 @@ from commands.printing import print_table
 from gisnn.data.corpus import TEST, TRAIN, VAL, Corpus
 from gisnn.formats import read_file
 from gisnn.inference.devices import choose_device, device_title, has_bfloat16
-from gisnn.pretrained import Pretrained, fetch, open_encoder, recommend
+from gisnn.pretrained import fetch, open_encoder, recommend
 from gisnn.recipes import RECIPES
 from gisnn.text.keys import Ints
 from gisnn.training import train
@@ -63,32 +66,38 @@ def speed(device: str | None) -> None:
     print_table(["Samples a second", "Gated-ISNN", "Plain loop", "Gain"], rows)
 
 
-def frozen(splits: int, part: int, device: str | None) -> None:
-    english, chinese = (open_encoder(recommend(language, fine_tune=False)[0].name) for language in ("en", "zh"))
-    bert = open_encoder(_TUNED)
-    compare = partial(_compare, fine_tune=False, splits=splits, part=part, device=device, slots=False)
+Comparison = tuple[str, str, str, dict[str, Any]]
+"""A Comparison is a title, a corpus, an encoder's name, and the options of `measure`."""
+
+
+def frozen(part: int) -> Iterator[Comparison]:
+    english, chinese = (recommend(language, fine_tune=False)[0].name for language in ("en", "zh"))
+    plain = {"fine_tune": False, "lists": False, "slots": False}
     for title, thin in (("ten labels an intent", _ten_an_intent), ("all labels", None)):
-        compare(f"BANKING77, {title}", "BANKING77", english, thin=thin)
+        yield f"BANKING77, {title}", "BANKING77", english, plain | {"thin": thin}
         if part == TEST:
-            compare(f"BANKING77's own test file, {title}", "BANKING77", english, thin=thin, split=with_own_test_file)
-    for count, encoder in product((50, 500), (chinese, bert)):
-        compare(f"NLPCC 2018, {count} labels", "NLPCC 2018", encoder, thin=partial(thinned, labels=count))
+            own = plain | {"thin": thin, "split": with_own_test_file}
+            yield f"BANKING77's own test file, {title}", "BANKING77", english, own
+    for count, encoder in product((50, 500), (chinese, _TUNED)):
+        yield f"NLPCC 2018, {count} labels", "NLPCC 2018", encoder, plain | {"thin": partial(thinned, labels=count)}
     for name in _CHINESE:
-        compare(f"{name}, all labels", name, chinese)
+        yield f"{name}, all labels", name, chinese, plain
 
 
-def fine_tuned(splits: int, part: int, device: str | None) -> None:
-    for name in _CHINESE:
-        for lists in (False, True):
-            title = f"{name}, name lists" if lists else name
-            _compare(title, name, open_encoder(_TUNED), True, splits=splits, part=part, device=device, lists=lists)
+def fine_tuned() -> Iterator[Comparison]:
+    for name, lists in product(_CHINESE, (False, True)):
+        yield f"{name}, {'with' if lists else 'without'} lists", name, _TUNED, {"fine_tune": True, "lists": lists}
 
 
-def _compare(title: str, name: str, encoder: Pretrained, fine_tune: bool, **options: object) -> None:
-    run = partial(measure, name, most=_MOST_MEASURED, **{"lists": False, "slots": True} | options)  # type: ignore[arg-type]
-    rows = zip(TITLES, run(), run(encoder=encoder, fine_tune=fine_tune), strict=True)
-    print_table([f"{title}, {options['splits']} splits", "Default", encoder.pin.name], [row for row in rows if row[2]])
-    print(flush=True)
+def compare(comparisons: Iterable[Comparison], only: str, **shared: Any) -> None:
+    """Measures those whose title and encoder match `only`. Each encoder encodes a text once for them all."""
+    opened = cache(open_encoder)
+    for title, name, encoder, options in comparisons:
+        if re.search(only, f"{title}, {encoder}"):
+            run = partial(measure, name, **shared | options)
+            rows = zip(TITLES, run(fine_tune=None), run(encoder=opened(encoder)), strict=True)
+            print_table([f"{title}, {shared['splits']} splits", "Default", encoder], [row for row in rows if row[2]])
+            print(flush=True)
 
 
 def with_own_test_file(corpus: Corpus, seed: int) -> Corpus:
@@ -131,13 +140,16 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["speed", "frozen", "fine-tuned"])
     parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--validation", action="store_true", help="score the validation parts, to make a choice")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of a comparison's title and encoder")
+    parser.add_argument("--most", type=int, default=_MOST_MEASURED, help="samples on which to measure attention")
     parser.add_argument("--device")
     given = parser.parse_args()
-    scored = given.splits, VAL if given.validation else TEST, given.device
+    scored = VAL if given.validation else TEST
+    shared = {"splits": given.splits, "part": scored, "most": given.most, "device": given.device}
     parts = {
         "speed": partial(speed, given.device),
-        "frozen": partial(frozen, *scored),
-        "fine-tuned": partial(fine_tuned, *scored),
+        "frozen": partial(compare, frozen(scored), given.only, **shared),
+        "fine-tuned": partial(compare, fine_tuned(), given.only, **shared),
     }
     for part in given.parts:
         parts[part]()

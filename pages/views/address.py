@@ -3,13 +3,41 @@
 Streamlit's own binding stores the words that a widget shows. These store its values, which no language changes.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
 Clears = Iterable[str] | Callable[[Any], Iterable[str]]
 """These are the parts of the address that a change drops, or a function that gives them for the new value."""
+
+_STEPS, _MOST_STEPS = "steps-of-the-address", 20
+
+
+@contextmanager
+def changing() -> Iterator[None]:
+    """Surrounds a callback that may change the address, so that it builds on the change before it.
+
+    The browser sends its address with each action. If it has not yet had the answer to the last, that is an old one.
+    """
+    steps = st.session_state.get(_STEPS, [])
+    if (sent := _whole()) not in steps:
+        steps = [sent]
+    elif sent != steps[-1]:
+        st.query_params.from_dict(steps[-1])
+    yield
+    st.session_state[_STEPS] = [*steps[-_MOST_STEPS:], _whole()]
+
+
+def follow() -> None:
+    """Forgets the callbacks' changes once something else has changed the address, as the Back button does."""
+    if st.session_state.get(_STEPS, [None])[-1] != _whole():
+        st.session_state.pop(_STEPS, None)
+
+
+def _whole() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
 def put(name: str, value: Any, default: Any = None) -> None:
@@ -52,6 +80,7 @@ def bound(name: str, value: Any, default: Any = None, *, clears: Clears = ()) ->
     key = f"address-{name}"
     st.session_state[key] = value
 
+    @changing()
     def changed() -> None:
         put(name, st.session_state[key], default)
         for other in clears(st.session_state[key]) if callable(clears) else clears:

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from drawing.language import _
 from drawing.templating import render
 from gisnn.errors import InputError
+from pages.views import address
 
 Tone = Literal["info", "success", "warning", "error", "quiet"]
 
@@ -109,6 +110,7 @@ def picker(html: Markup, on_pick: Callable[[str], None], *, key: str) -> None:
     A double click picks once, and its second click reaches nothing else.
     """
 
+    @address.changing()
     def picked() -> None:
         if value := st.session_state[key].get("picked"):
             on_pick(value)

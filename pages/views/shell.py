@@ -14,7 +14,7 @@ from db.workspace.store import Store
 from drawing.language import _, current, pgettext, speaking
 from drawing.templating import stylesheet
 from gisnn.errors import InputError
-from pages.views import annotator, jobs, session
+from pages.views import address, annotator, jobs, session
 from pages.views.markup import component, notice, reported
 from pages.views.warming import keep_warm
 from workflows.jobs import open_jobs
@@ -55,6 +55,7 @@ def show(page: st.Page) -> None:
     if st.session_state.pop("signed-out", False):
         component("reload")()
         return
+    address.follow()
     try:
         context = session.current()
         if context.run:
@@ -75,6 +76,7 @@ def show(page: st.Page) -> None:
             _facts(context)
     except InputError as error:
         notice(error, "error")
+    address.follow()
 
 
 def report(error: Exception) -> bool:

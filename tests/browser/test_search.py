@@ -65,3 +65,38 @@ def test_metadata_is_filtered_key_by_key_and_each_score_leads_to_its_list(store,
     choose(page, "Metadata key", "channel")
     expect(page.locator(".g-by-metadata tr", has_text="car")).to_contain_text("66.7%")
     expect_found(page, 30)
+
+
+def test_a_second_change_that_is_made_before_the_first_is_answered_keeps_the_first(store, serve, page):
+    imported(store, [Dialogue([Turn(text)]) for text in ("放歌", "放首歌", "导航")])
+    held, holding = [], []
+
+    def delay(route):
+        route.connect_to_server().on_message(lambda sent: held.append((route, sent)) if holding else route.send(sent))
+
+    page.route_web_socket(re.compile("_stcore/stream"), delay)
+    page.goto(f"{serve().url}/explore?dataset=default")
+    expect_found(page, 3)
+    settle(page)
+    holding.append(True)
+    page.get_by_role("textbox", name="Text", exact=True).fill("放.歌")
+    page.keyboard.press("Enter")
+    while not held:
+        page.wait_for_timeout(50)
+    page.wait_for_timeout(500)
+    page.get_by_text("Regex", exact=True).click()
+    page.wait_for_timeout(200)
+    holding.clear()
+    for route, sent in held:
+        route.send(sent)
+    expect_found(page, 1)
+    settle(page)
+    assert "regex=True" in page.url and "text=" in page.url
+
+    while "text=" in page.url:
+        page.go_back()
+    expect_found(page, 3)
+    settle(page)
+    page.get_by_role("radio", name="Unlabelled").click()
+    page.wait_for_url(re.compile("unlabelled"))
+    assert "text=" not in page.url

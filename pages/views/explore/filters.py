@@ -192,6 +192,7 @@ def _search_box(now: Filter, texts: Texts) -> None:
     """Draws the box. Pinyin is switched on for a search that is typed in pinyin, and off again for the next."""
     sounded, bound = texts.chinese and not now.regex, _bound("text", now.text)
 
+    @address.changing()
     def changed() -> None:
         bound["on_change"]()
         if sounded:

@@ -15,13 +15,14 @@ from gisnn.networks.base import Layout, Output
 from gisnn.networks.linear import Linear
 from gisnn.recipes import Recipe
 from gisnn.results import log_odds
-from gisnn.text.keys import Floats, Ints, distinct, spans
+from gisnn.text.keys import Bools, Floats, Ints, distinct, spans
 from gisnn.text.vocabulary import Encoded
 from gisnn.training.data import Targets, TrainingData
 
 _SHARPNESS = 4  # a token's share of the attention follows this power of its deletion's cost
 _SOFTNESS = 3  # attention is compared with its target at this power, since attention as sharp costs accuracy
 _MOST_TOKENS, _TOKENS_TOGETHER = 4_000_000, 200_000
+_MOST_ENCODED = 80_000  # tokens of shortened texts that a frozen encoder is given to read
 _UNCLEAR_WEIGHT = 6  # added to the gate's loss for the few turns that are unclear without their topic's history
 _CLEAR, _UNCLEAR = 0.9, 0.5  # the label's probability from the turn's own n-grams
 
@@ -43,8 +44,11 @@ class Guide:
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
         learned = distinct(np.concatenate([one.text[rows] for one in (data.corpus, *data.variants)]))
+        own = distinct(data.corpus.text[rows])  # A variant's texts have no vectors.
+        afresh = own if (lengths[own] ** 2).sum() <= _MOST_ENCODED else own[:0]
         for texts in _affordable(learned, lengths, epochs, data.rng):
-            words[spans(offsets[texts], lengths[texts])] = _word_targets(linear, data, texts, logits[texts])
+            targets = _word_targets(linear, data, texts, logits[texts], np.isin(texts, afresh))
+            words[spans(offsets[texts], lengths[texts])] = targets
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
 
@@ -114,16 +118,23 @@ def _affordable(texts: Ints, lengths: Ints, readings: int, rng: np.random.Genera
     return [texts[part == number] for number in distinct(part)]
 
 
-def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats) -> Floats:
-    """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer."""
+def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats, afresh: Bools) -> Floats:
+    """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer.
+
+    A frozen encoder reads the shortened forms of the texts that `afresh` marks, which costs ten times what the texts
+    did. That pays where labels are few, since its vector decides most there. The others keep the whole text's vector.
+    """
     tokens = data.encoded.tokens
     lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
     starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(texts)), lengths)
     deletions = [one for text in texts.tolist() for one in tokens.deletions(text)]
     folds = None if data.folds is None else data.folds[texts][owner]
     shortened = replace(data.encoder, frozen=None).encode(deletions, folds)
-    if data.encoded.vectors is not None:  # encoding each of them would cost ten times what the texts did
-        shortened = replace(shortened, vectors=data.encoded.vectors[texts][owner])
+    if data.encoder.frozen and data.encoded.vectors is not None:
+        vectors = data.encoded.vectors[texts][owner]
+        if len(read := np.flatnonzero(afresh[owner])):
+            vectors[read] = data.encoder.frozen.vectors([deletions[at] for at in read.tolist()])
+        shortened = replace(shortened, vectors=vectors)
     answers = logits.argmax(1)
     cost = (log_odds(logits, answers)[owner] - log_odds(_logits(linear, shortened), answers[owner])).clip(0)
     share = (cost / np.maximum.reduceat(cost, starts).clip(1e-3)[owner] + 0.01) ** _SHARPNESS

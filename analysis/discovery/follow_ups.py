@@ -23,8 +23,8 @@ _DIGIT = ord("0")
 class FollowUps:
     """A follow-up says too little to have an intent alone, and so takes that of the turn before.
 
-    Where the labels show that such turns mostly do, every short one counts. Otherwise it must be a few tokens that complete
-    a request, or that repeat a part of one, or a number.
+    Where the labels show that such turns mostly do, every short one counts. Otherwise it must be a few tokens that
+    complete a request, or that repeat a part of one, or a number.
     """
 
     samples: Samples

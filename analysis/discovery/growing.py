@@ -51,8 +51,8 @@ class Grower:
         for at, core in enumerate(cores):
             core_of[core] = at
         weights = np.bincount(core_of, self.sought, len(cores) + 1)
-        waiting, fitted = np.arange(len(weights)) < len(cores), []
-        for at in np.flatnonzero(waiting & (weights >= _LEAST_CORE)):
+        waiting, fitted = np.arange(len(weights)) < len(cores), list[tuple[Floats, float, float]]()
+        for at in np.flatnonzero(waiting & (weights >= _LEAST_CORE)).tolist():
             if not waiting[at] or len(fitted) == most:
                 continue
             advance(len(fitted) / most)
@@ -65,7 +65,9 @@ class Grower:
                     break
             share = self.walk.around(self.sought * own[core_of]) / self._sought_around
             fitted.append((((scores + share + self.novelty - 1) / 2).astype(np.float32), tightness, weights[own].sum()))
-        best = np.argmax([scores for scores, _, _ in fitted], 0) if fitted else None
+        if not fitted:
+            return []
+        best = np.argmax([scores for scores, _, _ in fitted], 0)
         return [
             Cluster(scores, self._inside(scores, best == at, weight), tightness)
             for at, (scores, tightness, weight) in enumerate(fitted)

@@ -74,7 +74,8 @@ class Search:
             return self._joined("first", clusters, new, lambda one: self._size(one, NEW))
         grower = Grower(self.space, self.walk, new, cost * (caught + known), novelty, _LEAST_SCORE)
         clusters = [one for one in self._grown(grower, room, progress) if self._lacks_labels(one)]
-        found = self._joined("new", clusters, new, self._surprise)
+        joined = self._joined("new", clusters, new, self._surprise)
+        found = [one for one in joined if not self._holds_an_intent(one.cluster)]  # though none of its parts did
         least = np.log(np.count_nonzero(new)) + _MARGIN - _EASING * np.log1p(np.arange(len(found)))
         return found[: np.flatnonzero([one.score for one in found] >= least).max(initial=-1) + 1]
 
@@ -157,10 +158,12 @@ class Search:
         whole, inner = samples.dialogues(cluster.inside), samples.dialogues(cluster.inside & (cluster.scores >= middle))
         expected = whole[NEW] * self.labelled_for_each
         typical = inner[KNOWN] >= max(_LEAST_DIALOGUES, _MOST_TYPICAL * expected)
-        said = samples.uses[:, KNOWN]
-        held, every = (said * cluster.inside) @ samples.labels, said @ samples.labels  # [intents]
-        is_known = (held >= np.maximum(_LEAST_DIALOGUES, _MOST_OF_AN_INTENT * every)).any()
-        return whole[KNOWN] <= _MOST_SIMILAR * expected and not typical and not is_known
+        return whole[KNOWN] <= _MOST_SIMILAR * expected and not typical and not self._holds_an_intent(cluster)
+
+    def _holds_an_intent(self, cluster: Cluster) -> bool:
+        said, labels = self.samples.uses[:, KNOWN], self.samples.labels
+        held, every = (said * cluster.inside) @ labels, said @ labels  # [intents]
+        return bool((held >= np.maximum(_LEAST_DIALOGUES, _MOST_OF_AN_INTENT * every)).any())
 
 
 def _best(found: list[Found]) -> list[Found]:

@@ -35,7 +35,9 @@ class Index:
 
     def without_meaning(self, samples: Ints) -> int:
         """Counts those of the samples that only their words are known of."""
-        return len(samples) if self.meanings is None else int((~self.meanings.any(1))[self.said[samples]].sum())
+        if self.meanings is None:
+            return len(samples)
+        return int((np.count_nonzero(self.meanings, axis=1) == 0)[self.said[samples]].sum())
 
     def likeness(self, examples: Ints) -> Floats:
         """Gives each sample's likeness, from 0 to 1, to the samples at these places.

@@ -139,6 +139,6 @@ def _tail(scores: Floats, total: float, share: float) -> float:
 
     best = minimize_scalar(lambda tilt: counts @ log_moments(tilt) - tilt * total, bounds=(0, 30), method="bounded")
     taken = 1 - (1 - share) * np.exp(-log_moments(best.x))
-    spread = sqrt(2 * pi * max(counts @ (values**2 * taken * (1 - taken)), 0))
+    spread = sqrt(2 * pi * max(float(counts @ (values**2 * taken * (1 - taken))), 0))
     # The first term is Chernoff's bound. The second is Bahadur and Rao's correction, as for whole-numbered scores.
     return float(-best.fun + log(max(spread * (1 - exp(-best.x)), 1)))

@@ -92,7 +92,9 @@ def main() -> None:
         for seed in range(given.pasts):
             remark(f"{name}: past {seed}")
             world = World(name, seed, _HIDDEN.get(name))
-            for kind in (unchanged, planted, *(partial(hidden, turns=n) for n in _HIDDEN_TURNS.get(name, ()))):
+            kinds: list[Callable[[World], Iterator[tuple[str, Samples, Check]]]] = [unchanged, planted]
+            kinds += [partial(hidden, turns=turns) for turns in _HIDDEN_TURNS.get(name, ())]
+            for kind in kinds:
                 for case, batch, check in (one for _ in range(given.draws) for one in kind(world)):
                     tally = tallies[name, "false alarm" if kind is unchanged else "found", case]
                     tally["draws"] += 1

@@ -99,5 +99,5 @@ class World:
 
 def unlabelled(batch: Samples) -> Samples:
     """Gives the batch as a raw log."""
-    hidden = {name: np.where(batch.new, UNKNOWN, getattr(batch, name)) for name in ("label", "shift")}
-    return replace(batch, **hidden, spans={})
+    label, shift = (np.where(batch.new, UNKNOWN, values) for values in (batch.label, batch.shift))
+    return replace(batch, label=label, shift=shift, spans={})

@@ -91,7 +91,10 @@ def list_actions(dataset: Dataset, json: Json = False) -> None:
 @bulk_app.command()
 def undo(dataset: Dataset, id: Annotated[int, Argument(min=1, max=2**31 - 1)], annotator: Annotator = None) -> None:
     """Take back one of the annotator's bulk actions. Labels that were given since stay."""
-    undone = bulk.undo_many(dataset, id, annotator=annotator or default_annotator())
+    report_undone(bulk.undo_many(dataset, id, annotator=annotator or default_annotator()))
+
+
+def report_undone(undone: bulk.Undone) -> None:
     remark(f"Labels taken back: {undone.labels:,}.")
     if undone.kept:
         remark(f"Samples that keep a label given since: {undone.kept:,}.")

@@ -5,9 +5,11 @@ from uuid import uuid4
 
 from typer import Option
 
+from commands.data.bulk import report_undone
 from commands.options import Commands, Device, Json, turn_id_of
 from commands.printing import print_json, print_table, remark, showing_progress
 from db.data.datasets import Dataset
+from db.discovery import deciding
 from db.labelling.bulk import MAX_SAMPLES, label_mark
 from gisnn.errors import InputError
 from gisnn.messages import shortened
@@ -49,9 +51,7 @@ def discover(
     elif accept is not None and intent is not None:
         _accept(dataset, accept, intent, without or [], annotator)
     elif undo is not None:
-        undone = groups.undo_accepting(dataset, undo, annotator=annotator)
-        said = f"Took back {undone.labels:,} labels." if undone.labels else f"Group {undo} had nothing to take back."
-        remark(said + " The intent is removed." * undone.withdrew_intent)
+        report_undone(groups.undo_accepting(dataset, undo, annotator=annotator))
     elif dismiss is not None:
         groups.dismiss(dataset, dismiss, annotator=annotator)
         remark(f"Dismissed group {dismiss}. `gisnn discover --bring-back {dismiss}` offers it again.")
@@ -94,7 +94,7 @@ def _accept(dataset: Dataset, group_id: int, intent: str, without: list[str], an
     chosen, rest = chosen[:MAX_SAMPLES], chosen[MAX_SAMPLES:]
     if not chosen:
         raise InputError(f"That leaves no sample of group {group_id} to label.")
-    action = groups.accept(dataset, group_id, chosen, intent, annotator=annotator, event=uuid4().hex, seen=seen)
+    action = deciding.accept(dataset, group_id, chosen, intent, annotator=annotator, event=uuid4().hex, seen=seen)
     new = "the new intent " * action.made_intent
     remark(f"Labelled {action.labelled:,} samples as {new}{action.intent!r}.")
     if rest:

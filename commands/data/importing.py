@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -62,9 +62,9 @@ def import_files(
     column = outside.logged_column(readings)
     if as_run is not None and outside.run_name(as_run) and not column:
         raise InputError("--as-run needs a column named `predicted`. For another, see `gisnn model add --logged`.")
-    given = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
+    given: dict[str, Any] = {"split": split, "skip_bad": skip_bad, "treat_as": treat_as, "replacing": replace or ()}
     given |= {"clips": clips, "for_import": for_import}
-    run = partial(transfer.import_readings, store := open_store(db), dataset, readings, **given)  # type: ignore[arg-type]
+    run = partial(transfer.import_readings, store := open_store(db), dataset, readings, **given)
     agreed, (earlier, last) = None, outside.before_import(store, dataset, column)
     as_run = as_run or (earlier.model if earlier and not no_run else None)
     if replace and not dry_run and not (plan := run(dry_run=True)).doubt and (agreed := plan.undone):

@@ -64,7 +64,7 @@ def chosen_imports(connection: Connection, dataset_id: int, ids: Collection[int]
 def brought_by(dataset: Dataset, ids: Collection[int]) -> ColumnElement[bool]:
     """Gives a condition that is true of the turns that these imports own. One that was undone owns none."""
     joined: list[list[int]] = []  # Ranges that touch are one, or many daily imports would have every id written out.
-    for first, last in sorted(pair for one in all_imports(dataset) if one.id in ids for pair in one.own_turns):
+    for first, last in sorted(list(pair) for one in all_imports(dataset) if one.id in ids for pair in one.own_turns):
         if joined and joined[-1][1] + 1 == first:
             joined[-1][1] = last
         else:

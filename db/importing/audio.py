@@ -74,7 +74,7 @@ class FileAudio:
             return
         new = {id: clip for id, turn in self.of_new_turns.items() if (clip := self._clip(turn))}
         link_clips(store, self.connection, import_id, new | self.links)
-        rows = [(id, None, first) for id, _, first in self.keys if first is not None]
+        rows: list[tuple[int, int | None, Any]] = [(id, None, first) for id, _, first in self.keys if first is not None]
         rows += [(id, import_id, given) for id, given, _ in self.keys]
         store.backend.insert_rows(self.connection, audio_keys, ("turn_id", "import_id", "given"), rows)
         _refresh_keys(self.connection, [id for id, _, _ in self.keys])

@@ -72,7 +72,8 @@ def marks_of(dataset: Dataset, run: Run | None, batch: Batch) -> Marks:
     last = max(one.own_turns[-1][1] for one in batch.imports)
     scored = run and (run.id, min(run.turn_mark, last), run.intent_ids, run.about.scored_merges, run.about.files)
     answers = [merges, scored, run and run.about.analysed]
-    return Marks(*(crc32(repr(part).encode()) for part in ([*texts, lexicon_sizes(dataset)], answers)), label)
+    of_texts, of_answers = (crc32(repr(part).encode()) for part in ([*texts, lexicon_sizes(dataset)], answers))
+    return Marks(of_texts, of_answers, label)
 
 
 @remembered

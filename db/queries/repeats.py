@@ -54,9 +54,10 @@ def _repeated_dialogues(dataset: Dataset, run: Run) -> Ints:
         if learned is None and not run.about.imported:
             learned = numbers(connection.scalar(select(listed(dialogues.c.content_key)).where(own, ~is_test)))
         replaced = [pair for ranges in connection.scalars(regrouped) for pair in ranges]
+    repeats = is_among(keys, [] if learned is None else learned)
     if run.about.imported:
-        return ids[is_among(keys, [] if learned is None else learned)]
-    repeats = is_among(keys, learned) | is_among(first_turns, ids_in(replaced))
+        return ids[repeats]
+    repeats |= is_among(first_turns, ids_in(replaced))
     return np.union1d(ids[repeats], _stored_twice(dataset))
 
 

@@ -15,7 +15,7 @@ from gisnn.networks.base import Layout, Output
 from gisnn.networks.linear import Linear
 from gisnn.recipes import Recipe
 from gisnn.results import log_odds
-from gisnn.text.keys import Bools, Floats, Ints, distinct, spans
+from gisnn.text.keys import Floats, Ints, distinct, spans
 from gisnn.text.vocabulary import Encoded
 from gisnn.training.data import Targets, TrainingData
 
@@ -44,10 +44,9 @@ class Guide:
         lengths, logits = np.diff(offsets), _logits(linear, encoded)
         words = np.zeros(offsets[-1], np.float32)
         learned = distinct(np.concatenate([one.text[rows] for one in (data.corpus, *data.variants)]))
-        own = distinct(data.corpus.text[rows])  # A variant's texts have no vectors.
-        afresh = own if (lengths[own] ** 2).sum() <= _MOST_ENCODED else own[:0]
+        shortened = _shortened_vectors(data, lengths)
         for texts in _affordable(learned, lengths, epochs, data.rng):
-            targets = _word_targets(linear, data, texts, logits[texts], np.isin(texts, afresh))
+            targets = _word_targets(linear, data, texts, logits[texts], shortened)
             words[spans(offsets[texts], lengths[texts])] = targets
         same_topic = np.equal.outer(groups, groups).astype(np.float32)
         return cls(encoded, words, torch.from_numpy(logits).softmax(1).numpy(), same_topic)
@@ -118,11 +117,24 @@ def _affordable(texts: Ints, lengths: Ints, readings: int, rng: np.random.Genera
     return [texts[part == number] for number in distinct(part)]
 
 
-def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats, afresh: Bools) -> Floats:
+def _shortened_vectors(data: TrainingData, lengths: Ints) -> dict[int, Floats]:
+    """Gives, for each labelled text, a frozen encoder's vectors of it without each of its tokens.
+
+    They cost ten times what the texts did, which pays only where labels are few and the vector decides most.
+    """
+    texts = distinct(data.corpus.text[data.rows])
+    texts = texts[lengths[texts] > 1]
+    if not (data.encoder.frozen and 0 < (lengths[texts] ** 2).sum() <= _MOST_ENCODED):
+        return {}
+    deletions = [one for text in texts.tolist() for one in data.encoded.tokens.deletions(text)]
+    vectors = np.split(data.encoder.frozen.vectors(deletions), np.cumsum(lengths[texts])[:-1])
+    return dict(zip(texts.tolist(), vectors, strict=True))
+
+
+def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats, read: dict[int, Floats]) -> Floats:
     """Shares out 1 among each text's tokens, by what deleting each costs the log-odds of the text's answer.
 
-    A frozen encoder reads the shortened forms of the texts that `afresh` marks, which costs ten times what the texts
-    did. That pays where labels are few, since its vector decides most there. The others keep the whole text's vector.
+    With a frozen encoder, a text that is not in `read` keeps its whole vector.
     """
     tokens = data.encoded.tokens
     lengths = tokens.offsets[texts + 1] - tokens.offsets[texts]
@@ -130,10 +142,10 @@ def _word_targets(linear: Model, data: TrainingData, texts: Ints, logits: Floats
     deletions = [one for text in texts.tolist() for one in tokens.deletions(text)]
     folds = None if data.folds is None else data.folds[texts][owner]
     shortened = replace(data.encoder, frozen=None).encode(deletions, folds)
-    if data.encoder.frozen and data.encoded.vectors is not None:
+    if data.encoded.vectors is not None:
         vectors = data.encoded.vectors[texts][owner]
-        if len(read := np.flatnonzero(afresh[owner])):
-            vectors[read] = data.encoder.frozen.vectors([deletions[at] for at in read.tolist()])
+        for at in np.flatnonzero(np.isin(texts, list(read))):
+            vectors[owner == at] = read[texts[at]]
         shortened = replace(shortened, vectors=vectors)
     answers = logits.argmax(1)
     cost = (log_odds(logits, answers)[owner] - log_odds(_logits(linear, shortened), answers[owner])).clip(0)

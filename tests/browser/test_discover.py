@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from db.data.datasets import intent_names
+from db.data.intents import all_intents
 from db.labelling import bulk, labels
 from tests.browser.driving import choose, settle, slow_double_click
 from tests.discover.week import ALARMS, add_week, group_of, labels_by_split
@@ -40,8 +40,8 @@ def test_a_group_is_found_pruned_named_sent_on_for_its_test_samples_and_undone(s
     expect(page.locator(".g-labelling .g-sample")).to_contain_text("闹钟")
     page.go_back()
     page.get_by_role("button", name="Undo").click()
-    expect(page.get_by_text("has gone too")).to_be_visible()
-    assert sorted(intent_names(toy).values()) == ["call", "music", "weather"]
+    expect(page.get_by_text("has been archived")).to_be_visible()
+    assert sorted(one.name for one in all_intents(toy) if not one.archived) == ["call", "music", "weather"]
 
 
 def test_a_double_click_dismisses_one_group_and_it_can_be_brought_back(serve, page, toy):

@@ -218,7 +218,7 @@ def test_many_long_intent_names_no_errors_and_no_test_split(store, serve, page):
         *(f"errors?view={name}" for name in ("causes", "confusions", "transitions", "dataset", "intents")),
     ):
         visit(page, f"{server.url}/{path}{'&' if '?' in path else '?'}dataset=many")
-        expect(page.locator(".g-name, .g-chip, .ytick").first).to_be_visible()
+        expect(page.locator(".g-name, .g-chip, .ytick, .g-intent-bars th[title]").first).to_be_visible()
         settle(page)
         assert page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth <= innerWidth")
         sizes = page.locator(".g-name").evaluate_all(

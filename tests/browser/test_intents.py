@@ -60,7 +60,8 @@ def test_a_slow_double_click_acts_once_and_a_merge_names_its_intents_and_asks(se
     settle(page)
     assert [one.name for one in intents.all_intents(toy) if one.archived] == ["call"]
     table.get_by_text("music").click()
-    expect(page.get_by_label("Name", exact=True)).to_have_value("music")
+    expect(page.locator("input[aria-label=Name][value=music]")).to_be_visible()
+    expect(page.get_by_label("Name", exact=True)).to_have_count(1)
     choose(page, "Merge into", "call (archived)")
     page.get_by_role("button", name="Merge").click()
     expect(page.get_by_text("labels of “music” become “call”")).to_be_visible()

@@ -26,7 +26,8 @@ def test_groups_are_listed_accepted_undone_dismissed_and_brought_back(gisnn, toy
     assert f"Labelled {len(line['samples']) - 1} samples as the new intent 'alarm'" in done.err
     assert labels_by_split(toy, ALARMS) == {("train", "alarm"), ("train", None), ("test", None)}
     assert "already accepted" in gisnn("discover", "--accept", line["id"], "--as", "alarm").err
-    assert "The intent is removed" in gisnn("discover", "--undo", line["id"]).err
+    assert len(recent_jobs(toy)) == 1  # A command starts no training.
+    assert "The intent that it added has gone too" in gisnn("discover", "--undo", line["id"]).err
 
     assert gisnn("discover", "--dismiss", line["id"]).code == 0
     assert "闹钟" not in gisnn("discover").out

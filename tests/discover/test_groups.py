@@ -58,9 +58,10 @@ def test_a_group_becomes_an_intent_and_one_undo_takes_all_of_it_back(week):
 
     discover(week)
     assert not any("闹钟" in one.name for one in groups.waiting_groups(week))
-    assert groups.undo_accepting(week, group.id, annotator="ann").withdrew_intent
+    undone = groups.undo_accepting(week, group.id, annotator="ann")
+    assert undone.stopped_training and undone.archived_intent
     assert not groups.undo_accepting(week, group.id, annotator="ann").labels
-    assert "alarm" not in intent_names(week).values()
+    assert labels_by_split(week, ALARMS) == {("train", None), ("test", None)}
     assert group_of(week, "闹钟") == group
 
 

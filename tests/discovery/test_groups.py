@@ -73,8 +73,9 @@ def test_a_week_like_the_last_has_no_new_group(seed):
     assert {one.kind for one in find_groups(corpus_of(labelled() + week(seed)))} <= {"catch_all"}
 
 
-def test_a_known_intent_that_has_grown_is_not_new():
-    corpus = corpus_of(labelled(KNOWN | {"phone": 20}) + week(phone=100))
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_known_intent_that_has_grown_is_not_new(seed):
+    corpus = corpus_of(labelled(KNOWN | {"phone": 20}) + week(seed, phone=100))
     assert {one.kind for one in find_groups(corpus)} <= {"catch_all"}
 
 

@@ -59,6 +59,7 @@ def as_judged(path):
     dialogues = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     for turn in (turn for one in dialogues for turn in one["turns"] if "out_of_fold" in turn):
         turn |= {"predicted": turn.pop("out_of_fold"), "confidence": turn.pop("out_of_fold_confidence")}
+    dialogues[0].pop("_intents", None)  # Earlier releases left out topics and display names.
     return dialogues
 
 

@@ -39,13 +39,14 @@ def find_news(dataset: Dataset, batch_id: int, *, progress: Progress = silent) -
 
 
 def _samples(sides: Sides, batch: Batch) -> Samples:
+    given = sides.answers
     samples = Samples.of(
         sides.taken.corpus,
         sides.rows,
         new=np.isin(sides.origin, batch.ids),
         origin=sides.origin,
         caller=sides.caller,
-        answers=Answers(**sides.answers | {"learned": sides.answers["learned"] == 1}),
+        answers=Answers(given["learned"] == 1, given["predicted"], given["predicted_shift"], given["unsure"]),
         spans=sides.spans,
     )
     return replace(samples, label=np.where(samples.label == UNKNOWN, UNKNOWN, sides.taken.intent_ids[sides.rows]))
@@ -70,4 +71,4 @@ def _statement(dataset: Dataset, run: Run | None, found: Difference, depth: int)
     now, before = figure(found.now), figure(found.before)
     if effect(now.share, before.share) * (1 if found.grew else -1) < (LEAST_PHRASE_EFFECT if phrase else LEAST_EFFECT):
         return None
-    return Statement(found.measure, now, before, phrase and phrase.slot, phrase and phrase.name_list)
+    return Statement(found.measure, now, before, *((phrase.slot, phrase.name_list) if phrase else ()))

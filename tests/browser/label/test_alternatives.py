@@ -82,6 +82,7 @@ def test_in_the_dialogue_view_an_annotator_mends_and_a_viewer_only_reads(spoken,
     expect(page.locator(".g-current .g-bubble")).to_have_text(HEARD)
 
     page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Password")).to_be_visible()
     sign_in(page, address, "viewer")
     texts(page).to_have_text(NBEST[1:])
     expect(page.locator("[data-take], .g-alternative kbd")).to_have_count(0)

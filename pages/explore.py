@@ -100,7 +100,8 @@ def main() -> None:
         if context.may("admin"):
             session.link("data", _("Export these"), icon=":material/download:", tab="export", **filters.as_query())
     with st.container():  # It is always there, so that the list below keeps its place.
-        freshness(context, ("test",) if filter.judges_slots else filter.splits, order=order)
+        all_judged = filter.judges_slots or filter.outcome == "unlabelled"  # The run learned none of these.
+        freshness(context, ("test",) if all_judged else filter.splits, order=order)
         if filter.judges_slots and "train" in (filter.splits or ["train"]):
             notice(_("The spans of a training sample count as neither right nor wrong."), "quiet")
     listing.browse(context, filter, total, order)

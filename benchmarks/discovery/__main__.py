@@ -25,7 +25,7 @@ from gisnn.pretrained import open_encoder
 from gisnn.text.keys import Ints
 
 NLPCC = "NLPCC 2018"
-ENGLISH, CHINESE = "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH, CHINESE = ["all-MiniLM-L6-v2", "all-mpnet-base-v2"], ["paraphrase-multilingual-MiniLM-L12-v2"]
 
 
 @cache
@@ -42,12 +42,12 @@ def hidden(draws: Sequence[int], encoders: bool) -> None:
         ("NLPCC 2018, 62 phone turns", CHINESE, lambda draw: drawn_week(NLPCC, draw, [PHONE], turns=62)),
         ("NLPCC 2018, music.pause", CHINESE, lambda draw: drawn_week(NLPCC, draw, ["music.pause"])),
         ("NLPCC 2018, music.next", CHINESE, lambda draw: drawn_week(NLPCC, draw, ["music.next"])),
-        ("CrossWOZ, taxi", None, lambda draw: drawn_week("CrossWOZ", draw, ["出租"])),
+        ("CrossWOZ, taxi", [], lambda draw: drawn_week("CrossWOZ", draw, ["出租"])),
     ]
     table = []
-    for title, encoder, make in cases:
+    for title, names, make in cases:
         weeks = [make(draw) for draw in draws]
-        for name in dict.fromkeys([None, encoder if encoders else None]):
+        for name in [None, *(names if encoders else [])]:
             found, first, shares = [], 0, []
             for week in weeks:
                 groups = find_groups(week.corpus, encode=encoder_named(name))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from zipfile import ZipFile
 
 import pytest
 
@@ -24,6 +25,7 @@ from db.workspace.store import Store
 from gisnn import load
 from gisnn.inference.model_file import FORMAT
 from tests.contents import FIXTURES
+from tests.sounds import wav
 from workflows.models.runs import model_of
 
 WORKSPACES = sorted(FIXTURES.glob("workspace-*.sqlite"))
@@ -112,6 +114,15 @@ def test_encoders_cases_and_outside_runs_of_a_restored_workspace_work(store, gis
         assert now.probabilities[stored.answer] == pytest.approx(stored.confidence, abs=0.02)
         assert model_of(dataset, run).predict(["打个电话吧", "父亲"]).intent == "call"
     assert gisnn("check").code == 0
+
+
+def test_clips_groups_and_bulk_actions_of_a_restored_workspace_work(store, gisnn, tmp_path):
+    gisnn("restore", FIXTURES / "workspace-0022.sqlite")
+    assert [one["state"] for one in gisnn("discover", "--done", "--json").lines] == ["accepted", "dismissed"]
+    assert "Labels taken back: 28" in gisnn("discover", "--undo", 1, "--annotator", "甲").err
+    assert gisnn("export", tmp_path / "all.zip").code == 0
+    with ZipFile(tmp_path / "all.zip") as archive:
+        assert [archive.read(name) for name in ("0.wav", "1.wav")] == [wav(440), wav(880)]
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("model-*.safetensors")), ids=lambda path: path.stem)

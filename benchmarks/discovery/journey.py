@@ -1,12 +1,12 @@
 """Follows a week of logs from its import to a retrained model in headless Chromium, and times `gisnn discover`.
 
-    python -m benchmarks.discovery.journey [--draws 3] [--turns 62]
+    python -m benchmarks.discovery.journey [--draws 3] [--turns 62] [--encoder NAME]
     python -m benchmarks.discovery.journey --speed
 
 The labelled data is NLPCC 2018 without its phone dialogues. The week has about 3,000 unlabelled turns, with enough
 phone dialogues for `--turns` requests to make a call. The other phone dialogues never enter the workspace, and give
-the recall. The script stands in for a person who knows the corpus's labels: it unticks each row that is mostly of
-another intent, as far as the limit on clicks allows.
+the recall. The script stands in for a person who knows the corpus's labels: it unticks each row on the first page that is
+mostly of another intent, as far as the limit on clicks allows.
 """
 
 import argparse
@@ -106,7 +106,7 @@ def journey(person: Person, dataset: Dataset, draw: Draw, week: Path) -> list[ob
     page, truth = person.page, {(one.id, at): turn.intent for one in draw.week for at, turn in enumerate(one.turns)}
     menu = page.get_by_test_id("stSidebarNav")
     person.click(menu.get_by_role("link", name="Data"))
-    person.choose_file(page.get_by_test_id("stFileUploaderDropzone").get_by_role("button"), week)
+    person.choose_file(page.get_by_test_id("stFileUploaderDropzone").locator("button"), week)
     person.click(page.locator(".st-key-import button:enabled"))
     expect(page.get_by_text("Imported.")).to_be_visible()
     person.click(menu.get_by_role("link", name="Label"))
@@ -115,14 +115,16 @@ def journey(person: Person, dataset: Dataset, draw: Draw, week: Path) -> list[ob
 
     listed = groups.waiting_groups(dataset)
     members = [[one for one in groups.members_of(dataset, group.id) if not one.is_test] for group in listed]
-    right = [{one.turn_id for one in some if truth[one.dialogue, one.turn] == CALL} for some in members]
+    right = [{one.turn_id for one in some if truth.get((one.dialogue, one.turn)) == CALL} for some in members]
     place = int(np.argmax([len(ids) for ids in right]))
     if place:
         person.click(page.locator(f".g-groups [data-pick='{listed[place].id}']"))
     expect(page.locator(".g-group-heading h3")).to_have_text(listed[place].name)
+    settle(page)
     strays = [row for row in rows_of(members[place]) if 2 * len(right[place] & set(row.turn_ids)) < len(row.turn_ids)]
-    for row in strays[: _MOST_CLICKS - _CLICKS_AFTER_TICKING - person.clicks]:
-        person.click(page.locator(f"input[data-tick='{row.key}']"))
+    boxes = (page.locator(f"input[data-tick='{row.key}']") for row in strays)
+    for box in [box for box in boxes if box.count()][: _MOST_CLICKS - _CLICKS_AFTER_TICKING - person.clicks]:
+        person.click(box)
     person.click(page.get_by_role("combobox", name="Intent", exact=True))
     page.keyboard.type(CALL)
     page.get_by_role("option").filter(has_text=CALL).wait_for()
@@ -149,10 +151,10 @@ def scores(dataset: Dataset, run: Run, draw: Draw) -> list[float]:
     return [found / (weight @ (truth == CALL)), found / said if said else 0.0, weight @ (answers == truth)]
 
 
-def one_journey(page: Page, folder: Path, draw: Draw) -> list[object]:
+def one_journey(page: Page, folder: Path, draw: Draw, encoder: str) -> list[object]:
     path = folder / "workspace.db"
     command("import", written(folder / "labelled.jsonl", draw.labelled, labels=True), "--db", path)
-    command("train", "--db", path)
+    command("train", "--encoder", encoder, "--db", path)
     dataset, server, person = dataset_named(Store(path), "default"), Server(path), Person(page)
     try:
         page.goto(server.url)
@@ -187,6 +189,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--turns", type=int, default=62, help="how many turns of the new intent the week has")
+    parser.add_argument("--encoder", default="none", help="for the first run, and so for all that follows")
     parser.add_argument("--speed", action="store_true", help="time the command instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -194,14 +197,14 @@ def main() -> None:
             rows = [speed(Path(folder), turns) for turns in (5000, 100_000)]
             print_table(["new turns", "groups", "seconds", "MB", "seconds, asked again"], rows)
             return
-        expect.set_options(timeout=900_000)
+        expect.set_options(timeout=300_000)
         with sync_playwright() as playwright:
             browser, rows = launch(playwright, chromium_path("chromium-headless-shell"), ["--disable-gpu"]), []
             for seed in range(options.draws):
                 page = browser.new_page(viewport={"width": 1440, "height": 900}, locale="en-US")
-                page.set_default_timeout(900_000)
+                page.set_default_timeout(300_000)
                 (own := Path(folder) / str(seed)).mkdir()
-                rows.append([seed, *one_journey(page, own, drawn(seed, options.turns))])
+                rows.append([seed, *one_journey(page, own, drawn(seed, options.turns), options.encoder)])
                 page.close()
     of_group = ["group's place", "samples", "of the intent", "stray rows", "labelled"]
     print_table(["draw", *of_group, "clicks and keys", "served", "recall", "precision", "accuracy", "before"], rows)

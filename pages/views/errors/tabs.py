@@ -14,7 +14,7 @@ from db.data.datasets import Dataset
 from db.models.runs import Run
 from db.queries.counts import has_history
 from drawing.language import _, pgettext
-from pages.views import session
+from pages.views import address, session
 from pages.views.errors import causes, checks, context, review, scores
 from pages.views.errors.map import sample_map
 from pages.views.errors.metadata import metadata_view
@@ -151,4 +151,4 @@ def _choice(
 ) -> None:
     st.session_state[key := f"address-{key}"] = chosen
     shown = {"format_func": titles.__getitem__, "required": True, "label_visibility": "collapsed"}
-    widget(label, list(titles), key=key, on_change=lambda: go(st.session_state[key]), **shown)
+    widget(label, list(titles), key=key, on_change=address.changing()(lambda: go(st.session_state[key])), **shown)

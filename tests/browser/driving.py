@@ -43,6 +43,7 @@ _CLICK_AGAIN = """() => addEventListener("click", ({ clientX, clientY }) => {
 
 def chromium_path(*preferred):
     names = [os.environ.get("GISNN_CHROMIUM"), *preferred, "chromium", "chromium-browser", "google-chrome"]
+    names.append("chromium-headless-shell")
     return next((path for name in names if name and (path := shutil.which(name))), None)
 
 

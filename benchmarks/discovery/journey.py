@@ -5,8 +5,8 @@
 
 The labelled data is NLPCC 2018 without its phone dialogues. The week has about 3,000 unlabelled turns, with enough
 phone dialogues for `--turns` requests to make a call. The other phone dialogues never enter the workspace, and give
-the recall. The script stands in for a person who knows the corpus's labels: it unticks each row on the first page that is
-mostly of another intent, as far as the limit on clicks allows.
+the recall. The script stands in for a person who knows the corpus's labels: it unticks each row on the first page
+that is mostly of another intent, as far as the limit on clicks allows.
 """
 
 import argparse

@@ -12,18 +12,20 @@ from commands.printing import print_table
 from db.workspace.store import Store
 
 # The script's end is the last thing that the server sends; two frames later all before it has been painted.
+# A page that watches a job also runs by itself. Such a run is passed over if it ends before the action, or
+# just ahead of the action's run.
 _WATCH = """() => {
   const app = document.querySelector("[data-test-script-state]");
-  window.note ??= (event) => (window.last = event.timeStamp);
+  const ended = () => app.dataset.testScriptState === "notRunning";
+  window.note ??= (event) => Object.assign(window, { last: event.timeStamp, waited: null });
   for (const type of ["click", "keydown"]) addEventListener(type, note, true);
   window.watching?.disconnect();
-  window.answered = new Promise((resolve) => {
-    window.watching = new MutationObserver(() => {
-      if (app.dataset.testScriptState !== "notRunning") return;
-      requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now() - window.last)));
-    });
-    watching.observe(app, { attributeFilter: ["data-test-script-state"] });
+  window.watching = new MutationObserver(() => {
+    const action = window.last;
+    const painted = () => action === window.last && ended() && (window.waited ??= performance.now() - action);
+    if (ended()) requestAnimationFrame(() => requestAnimationFrame(painted));
   });
+  watching.observe(app, { attributeFilter: ["data-test-script-state"] });
 }"""
 
 
@@ -51,7 +53,7 @@ class Stopwatch:
         self.page.evaluate(_WATCH)
         before = self._spent()
         action()
-        waited = self.page.evaluate("Promise.race([answered, new Promise((_, no) => setTimeout(no, 30000))])")
+        waited = self.page.wait_for_function("window.waited", polling=50).json_value()
         app, browser = (now - then for now, then in zip(self._spent(), before, strict=True))
         self.timings.append(Timing(waited, app, browser, title, detail))
         assert not self.page.locator(".g-notice.g-error, [data-testid=stException]").count(), (title, detail)

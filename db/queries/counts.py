@@ -1,6 +1,6 @@
 """Counts samples and errors. The functions that take a filter count what it lists with `scored` set."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,13 +12,25 @@ from db.data.datasets import Dataset, intent_names
 from db.models.runs import Run
 from db.queries import kinds
 from db.queries.expressions import scrambled, truncated
-from db.queries.filtering import Filter, answer_of, conditions, corrected, topic_shifted
+from db.queries.filtering import Filter, conditions, corrected, topic_shifted
 from db.queries.kinds import CAUSES, UNEXPLAINED
-from db.queries.scans import columns, grouped, joined, outlasting_labels, remembered, scan, span
+from db.queries.scans import (
+    NULL,
+    columns,
+    grouped,
+    groups_of,
+    joined,
+    outlasting_labels,
+    remembered,
+    scan,
+    span,
+    unscored_after,
+)
 from db.schema.data import dialogues, turns
 from db.schema.evidence import evidence
 from db.schema.runs import predictions
 from gisnn.dialogue import SPLITS, Split
+from gisnn.text.keys import find
 
 _label, _p, _e = turns.c.intent_id, predictions.c, evidence.c
 _UNIT = 2**30  # a confidence is summed as this many parts
@@ -43,22 +55,6 @@ class ErrorCount:
     @property
     def error_rate(self) -> float:
         return self.wrong / max(self.samples, 1)
-
-
-@dataclass(frozen=True)
-class Changes:
-    """Changes count the held-out samples that one run fixed or broke, compared with another."""
-
-    samples: int = 0
-    fixed: int = 0
-    broken: int = 0
-
-    def __add__(self, other: "Changes") -> "Changes":
-        return Changes(self.samples + other.samples, self.fixed + other.fixed, self.broken + other.broken)
-
-    @property
-    def net(self) -> int:
-        return self.fixed - self.broken
 
 
 @remembered
@@ -102,11 +98,36 @@ def answers(dataset: Dataset, run: Run, split: Split, bins: int, *, imported: bo
     ]
 
 
+def labelled_in(dataset: Dataset, split: Split) -> int:
+    return int(np.count_nonzero(_labels(dataset, split)[1] != NULL))
+
+
 @remembered
 def _answers(dataset: Dataset, run: Run, split: Split, bins: int) -> list[tuple]:
-    keys = [_label, turns.c.imported_intent_id, _p.intent_id, truncated(_p.confidence * bins)]
-    scope = (turns.c.split == split, _p.intent_id.is_not(None))
-    return grouped(dataset, run, keys, *scope, sums=[truncated(_p.confidence * _UNIT)])
+    """Reads the labels once for all runs, and a run's answers once for as long as they stay the same."""
+    may_change = run.about.outside or unscored_after(dataset, run) is not None
+    own = (_read_answers if may_change else _kept_answers)(dataset, run, split, bins)
+    labels = _labels(dataset, split)
+    place = find(own[0], labels[0])
+    (_, guess, at, sure), (_, current, first) = own[:, place[place >= 0]], labels[:, place >= 0]
+    return groups_of([current, first, guess, at], [sure])
+
+
+@remembered
+def _labels(dataset: Dataset, split: Split) -> np.ndarray:
+    """Gives rows of turn ids, current labels and imported ones, for all the samples of the split."""
+    values = [turns.c.id, _label, turns.c.imported_intent_id]
+    return np.array(columns(dataset, None, values, turns.c.split == split), np.int32)
+
+
+def _read_answers(dataset: Dataset, run: Run, split: Split, bins: int) -> np.ndarray:
+    """Gives rows of turn ids in rising order, answers, bins of confidence and confidences."""
+    values = [turns.c.id, _p.intent_id, truncated(_p.confidence * bins), truncated(_p.confidence * _UNIT)]
+    found = np.array(columns(dataset, run, values, turns.c.split == split, _p.intent_id.is_not(None)), np.int32)
+    return found[:, found[0].argsort()]
+
+
+_kept_answers = outlasting_labels(_read_answers)
 
 
 @remembered
@@ -173,25 +194,6 @@ def map_points(dataset: Dataset, run: Run, filter: Filter, most: int) -> Sequenc
     places = (truncated(place * 1000) for place in (_e.map_x, _e.map_y))
     query = joined(dataset, run, turns.c.id, *places, _label, kinds.wrong, func.substr(turns.c.text, 1, 40))
     return dataset.store.rows(query.where(turns.c.id.in_(ids[chance.argsort()[:most]].tolist()), *placed))
-
-
-@remembered
-def changes(
-    dataset: Dataset, run: Run, other: Run, filter: Filter
-) -> tuple[dict[str, Changes], dict[str, Changes], dict[int, int]]:
-    """Counts the changes from `other` to `run` by label and by kind ("" for none), and dialogues by their net gain."""
-    values = [_label, kinds.kind_bits, _p.intent_id, answer_of(other.id), turns.c.dialogue_id]
-    found = columns(dataset, run, values, turns.c.split != "train", *_scope(dataset, filter))
-    label, bits, own, theirs, dialogue = (column[found[3] > 0] for column in found)
-    gain, names = (label == own).astype(np.int64) - (label == theirs), intent_names(dataset)
-    by_label: dict[str, Changes] = defaultdict(Changes)
-    by_kind: dict[str, Changes] = defaultdict(Changes)
-    for (id, kind, gained), size in Counter(zip(label.tolist(), bits.tolist(), gain.tolist(), strict=True)).items():
-        by_label[names[id]] += (part := Changes(size, size * (gained > 0), size * (gained < 0)))
-        for name in kinds.kinds_in(kind) or [""]:
-            by_kind[name] += part
-    net = np.bincount(np.unique(dialogue, return_inverse=True)[1], gain).astype(np.int64)
-    return dict(by_label), dict(by_kind), Counter(net.tolist())
 
 
 @remembered

@@ -21,7 +21,8 @@ from db.models.runs import Run
 from db.queries.expressions import unindexed
 from db.schema.data import turns
 from db.schema.evidence import evidence
-from db.schema.runs import predictions, runs
+from db.schema.runs import edits, predictions, runs
+from db.schema.workspace import workspace
 from gisnn.text.keys import Ints
 
 P = ParamSpec("P")
@@ -90,16 +91,21 @@ def grouped(
 ) -> list[tuple]:
     """Gives, for each group of samples, its keys, its size, and its `sums`."""
     found = columns(dataset, run, [*keys, *sums], *where)
-    code = np.zeros_like(found[0])
-    for key in found[: len(keys)]:
+    return groups_of(found[: len(keys)], found[len(keys) :])
+
+
+def groups_of(keys: Sequence[Ints], sums: Sequence[Ints]) -> list[tuple]:
+    """Does what `grouped` does, for columns that have been read."""
+    code = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
         code = code * (key.max(initial=0) - (low := key.min(initial=0)) + 1) + key - low
     if code.max(initial=0) > 4 * len(code):
         code = np.unique(code, return_inverse=True)[1]
     sizes = np.bincount(code)
     used, example = np.flatnonzero(sizes), np.zeros_like(sizes)
     example[code] = np.arange(len(code))
-    named = [[None if one == NULL else one for one in key[example[used]].tolist()] for key in found[: len(keys)]]
-    totals = [np.bincount(code, values.clip(0))[used].astype(np.int64).tolist() for values in found[len(keys) :]]
+    named = [[None if one == NULL else one for one in key[example[used]].tolist()] for key in keys]
+    totals = [np.bincount(code, values.clip(0))[used].astype(np.int64).tolist() for values in sums]
     return list(zip(*named, sizes[used].tolist(), *totals, strict=True))
 
 
@@ -150,14 +156,25 @@ def remembered(work: Callable[Concatenate[Dataset, P], T]) -> Callable[Concatena
     return recalled
 
 
-def outlasting_labels(work: Callable[[Dataset, Run], T]) -> Callable[[Dataset, Run], T]:
+def outlasting_labels(work: Callable[Concatenate[Dataset, Run, P], T]) -> Callable[Concatenate[Dataset, Run, P], T]:
     """Remembers an answer that no label can change, until the run has scored, lost or judged other samples."""
 
     @wraps(work)
-    def recalled(dataset: Dataset, run: Run) -> T:
-        return _answer((dataset.store.backend.title, dataset.id, work, repr(run)), lambda: work(dataset, run))
+    def recalled(dataset: Dataset, run: Run, /, *arguments: P.args, **options: P.kwargs) -> T:
+        asked = (repr((run, arguments, options)), _scoring_state(dataset, run))
+        key = (dataset.store.backend.title, dataset.id, work, asked)
+        return _answer(key, lambda: work(dataset, run, *arguments, **options))
 
     return recalled
+
+
+@remembered
+def _scoring_state(dataset: Dataset, run: Run) -> str:
+    """Describes what the run has scored now, which a `Run` that was read earlier, or before a restore, cannot tell."""
+    edition = select(workspace.c.edition).scalar_subquery()
+    last_edit = select(func.max(edits.c.id)).filter_by(dataset_id=dataset.id).scalar_subquery()
+    query = select(edition, last_edit, *runs.c["turn_mark", "intent_ids", "about"]).where(runs.c.id == run.id)
+    return repr([tuple(row) for row in dataset.store.rows(query)])
 
 
 @cached(

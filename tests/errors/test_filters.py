@@ -14,6 +14,7 @@ from db.importing import import_dialogues, undo_imports
 from db.labelling import actions
 from db.models import predictions, runs
 from db.queries import counts, evidence, samples
+from db.queries.changes import changes
 from db.queries.counts import ErrorCount
 from db.queries.filtering import Filter, intents_named, names_today
 from db.queries.kinds import CAUSES
@@ -146,13 +147,15 @@ def test_a_lasso_takes_the_points_inside_it(analysed):
 @pytest.mark.both_databases
 def test_a_comparison_counts_held_out_changes(analysed):
     run, other = runs.active_run(analysed), runs.chosen_run(analysed, 2)
-    by_label, by_kind, gains = counts.changes(analysed, run, other, Filter())
-    whole = sum(by_label.values(), counts.Changes())
+    found = changes(analysed, run, other, Filter())
+    whole, by_kind, gains = found.whole, found.by_kind, found.gains
     assert whole.samples == samples.count(analysed, run, Filter(splits=("val", "test")))
     assert whole.fixed == samples.count(analysed, run, Filter(fixed_since=2)) > 0
     assert whole.broken == samples.count(analysed, run, Filter(broken_since=2))
     assert by_kind[""].fixed == samples.count(analysed, run, Filter(fixed_since=2, kinds=("none",)))
     assert sum(gain * count for gain, count in gains.items()) == whole.fixed - whole.broken
+    assert found.by_history.fixed == samples.count(analysed, run, Filter(fixed_since=2, by_history=True)) > 0
+    assert found.by_history.broken == samples.count(analysed, run, Filter(broken_since=2, by_history=True))
 
 
 @pytest.mark.both_databases

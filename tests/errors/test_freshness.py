@@ -148,6 +148,10 @@ def test_after_any_steps_what_is_stored_is_true_or_shown_as_out_of_date(analysed
             assert lag.unscored == sum(one.answer is None for one in found)
             assert not (refreshed and (lag.unscored or lag.merged))
             scored = [one for one in found if one.answer]
+            tested = [one.label == one.answer for one in scored if one.label and one.split == "test"]
+            for known in (run, other) if run.id == other.id else (run,):  # `other` was read before all the steps
+                scores = scoring.scores_of(analysed, known)
+                assert (scores.n, scores.accuracy) == (len(tested), pytest.approx(np.mean(tested)))
             if not lag.merged:
                 assert [one.answer for one in scored] == [true[one.turn_id][0] for one in scored]
                 sure = [true[one.turn_id][1] for one in scored]

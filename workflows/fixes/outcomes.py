@@ -8,7 +8,7 @@ from db.data.datasets import Dataset
 from db.fixes.progress import LABELLING, Work, other_labels
 from db.fixes.records import StoredFix
 from db.models.runs import Run
-from db.queries import counts
+from db.queries.changes import changes
 from db.queries.filtering import Filter
 from gisnn.dialogue import Split
 from gisnn.messages import Message, sentences
@@ -102,10 +102,10 @@ def _seen(fix: StoredFix, work: Work, run: Run) -> int:
 
 
 def real_gain(dataset: Dataset, before: Run, after: Run, split: Split) -> RealGain | None:
-    by_label, _, by_dialogue = counts.changes(dataset, after, before, Filter(splits=(split,)))
-    if not (samples := sum(one.samples for one in by_label.values())):
+    found = changes(dataset, after, before, Filter(splits=(split,)))
+    if not (samples := found.whole.samples):
         return None
-    difference = paired_test(by_dialogue, samples)
+    difference = paired_test(found.gains, samples)
     return RealGain(split, difference.change, difference.half_width, samples)
 
 

@@ -1,14 +1,14 @@
 """Compares two runs on the held-out samples that both have answered: which is better, where, and why."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import sqrt
 from typing import Literal
 
 from analysis.scores.intervals import Difference, paired_test
 from db.data.datasets import Dataset
 from db.models.runs import Run
-from db.queries import counts, samples
-from db.queries.counts import Changes
+from db.queries import counts
+from db.queries.changes import Changes, changes
 from db.queries.filtering import Filter
 
 _MOSTLY, _PARTLY = 0.5, 0.2  # of the lead, that must rest on the history
@@ -57,23 +57,18 @@ class Comparison:
 
 
 def compare(dataset: Dataset, run: Run, other: Run, scope: Filter) -> Comparison:
-    by_label, by_kind, gains = counts.changes(dataset, run, other, scope)
-    whole = sum(by_label.values(), Changes())
-    resting = [Filter(fixed_since=other.id, by_history=True), Filter(broken_since=other.id, by_history=True)]
-    fixed, broken = (one.samples for one in counts.of_slices(dataset, run, scope, resting))
-    held_out = tuple(split for split in scope.splits or ("val", "test") if split != "train")
-    labelled = samples.count(dataset, run, replace(scope, splits=held_out, scored=False, labelled=True))
+    found = changes(dataset, run, other, scope)
     asked = any(one.capabilities.callable and one.capabilities.history for one in (run, other))
     return Comparison(
         run,
         other,
-        whole,
-        _changed(by_label),
-        _changed(by_kind),
-        Changes(fixed + broken, fixed, broken),
+        found.whole,
+        _changed(found.by_label),
+        _changed(found.by_kind),
+        found.by_history,
         (asked or run.evidence.cross_validated) and counts.has_history(dataset, run),
-        paired_test(gains, whole.samples),
-        labelled - whole.samples if held_out else 0,
+        paired_test(found.gains, found.whole.samples),
+        found.unanswered,
     )
 
 

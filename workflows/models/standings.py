@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from analysis.scores.metrics import Metrics
 from db.data.datasets import Dataset
 from db.models.runs import Run, changed_since
-from db.queries import samples
-from db.queries.filtering import Filter
+from db.queries.counts import labelled_in
 from workflows.models.repeats import Repeats, repeats_of
 from workflows.models.scoring import is_measured, scores_of
 from workflows.models.slot_scores import SlotScores, slot_scores_of
@@ -29,15 +28,10 @@ class Standing:
     unanswered: int = 0  # labelled test samples that its scores leave out, since it has no answer for them
 
 
-def labelled_test_samples(dataset: Dataset) -> int:
-    """Counts the labelled samples of the test split."""
-    return samples.count(dataset, None, Filter(splits=("test",), labelled=True))
-
-
 def standing_of(dataset: Dataset, run: Run) -> Standing:
     scores = scores_of(dataset, run)
     changed = None if run.about.imported else len(changed_since(dataset, run))
-    unanswered = labelled_test_samples(dataset) - (scores.n if scores else 0)
+    unanswered = labelled_in(dataset, "test") - (scores.n if scores else 0)
     if not run.about.outside and run.capabilities.callable and (run.merged_since_scoring or unanswered):
         return Standing(run, True, None, None, None, False, changed)
     imported, repeats = scores_of(dataset, run, imported=True), repeats_of(dataset, run)

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from db.models.runs import Run, verdicts_of
+from db.queries.counts import labelled_in
 from drawing.language import _
 from drawing.templating import render
 from pages.views import address
@@ -21,7 +22,7 @@ from pages.views.models.serving import serving_state
 from pages.views.session import Context, browser_zone
 from workflows.models import runs as models
 from workflows.models.scoring import is_measured
-from workflows.models.standings import labelled_test_samples, standing_of
+from workflows.models.standings import standing_of
 
 PAGE = 10
 
@@ -30,7 +31,7 @@ def runs_table(context: Context, known: list[Run]) -> None:
     dataset, offset = context.dataset, filters.page_offset(len(known), PAGE)
     chosen = next((run for run in known if run.id == address.number("run")), context.run or known[0])
     rows = [standing_of(dataset, run) for run in known[offset : offset + PAGE]]
-    verdicts, size = verdicts_of(dataset), labelled_test_samples(dataset)
+    verdicts, size = verdicts_of(dataset), labelled_in(dataset, "test")
     serving_state(context, chosen, verdicts.get(chosen.id))
     table = render("models/runs", rows=rows, open=chosen.id, zone=browser_zone(), size=size, verdicts=verdicts)
     picker(table, lambda run: address.put("run", run), key="runs")

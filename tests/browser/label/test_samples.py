@@ -1,7 +1,6 @@
-"""Tests the labelling page in a real browser."""
+"""Tests queues, suggestions and labels on the labelling page."""
 
 import json
-import time
 
 from playwright.sync_api import expect
 from sqlalchemy import delete
@@ -9,58 +8,19 @@ from sqlalchemy import delete
 from db.data import intents
 from db.data.datasets import dataset_named
 from db.importing import import_dialogues
-from db.labelling import items, labels
+from db.labelling import labels
 from db.labelling.settings import Settings, save_settings
 from db.models.runs import all_runs
 from db.schema.data import turns
-from db.workspace import accounts
 from db.workspace.jobs import open_jobs
 from gisnn.dialogue import Dialogue, Turn
 from tests.browser.driving import choose, settle
+from tests.browser.label.screen import NAMES, text_on
 from tests.browser.labelling import LabellingPage
-from tests.labelling.seat import add_unlabelled, annotators_in, current_labels, turns_by_id
-from tests.toy import toy_dialogues, write_lines
+from tests.labelling.seat import current_labels, turns_by_id
+from tests.toy import toy_dialogues
 from workflows.data.transfer import export
 from workflows.models.training import train_run
-
-NAMES = {"1": "a", "2": "b", "3": "c"}
-
-
-def as_pressed(labelling):
-    return {press["item"]: NAMES[press["key"]] for press in labelling.presses if press["item"]}
-
-
-def test_fast_keys_each_label_the_item_on_screen(open_queue, dataset):
-    labelling = open_queue("queue=informative")
-    for at in range(200):
-        if at % 40 == 0:  # at least that many are reserved, however slow the server is
-            labelling.ready()
-        labelling.press("123"[at % 3])
-    labelling.saved()
-    texts = turns_by_id(dataset)
-    assert all(texts[press["item"]].text == press["text"] for press in labelling.presses)
-    assert current_labels(dataset) == as_pressed(labelling) and len(labels.log(dataset)) == 200
-
-
-def test_held_composing_and_typed_keys_label_nothing(open_queue, dataset):
-    labelling = open_queue()
-    for _ in range(5):
-        labelling.page.keyboard.down("1")
-    labelling.page.keyboard.up("1")
-    for composing in ({"isComposing": True}, {"keyCode": 229}):
-        labelling.page.locator("body").dispatch_event("keydown", {"key": "2", "code": "Digit2"} | composing)
-    labelling.press("Control+2", "f", "2", "Escape")
-    labelling.page.get_by_label("Your name", exact=True).press("3")
-    labelling.saved()
-    labelling.page.get_by_role("link", name="Models").click()
-    expect(labelling.root).to_have_count(0)
-    labelling.press("2")
-    labelling.page.get_by_role("link", name="Label").first.click()
-    labelling.ready()
-    assert [entry.intent for entry in labels.log(dataset)] == ["a"]
-    labelling.press("3")
-    labelling.saved()
-    assert [entry.intent for entry in labels.log(dataset)] == ["a", "c"]
 
 
 def test_an_overruled_suggestion_is_the_same_everywhere(open_queue, dataset):
@@ -133,65 +93,6 @@ def test_similar_samples_by_keyboard_and_mouse(open_queue, dataset):
     assert current_labels(own) == {}
 
 
-def test_the_137th_of_200_intents_by_keyboard(open_queue, dataset):
-    for number in range(4, 201):
-        intents.add(dataset, "查询余额" if number == 137 else f"intent {number}")
-    labelling = open_queue()
-    labelling.press(
-        "/", *"cxye", "Enter", "/", *"intent 13", "ArrowDown", "Enter", "/", *"typo", "Enter", "Escape", "1"
-    )
-    labelling.saved()
-    assert list(current_labels(dataset).values()) == ["查询余额", "intent 130", "a"]
-
-
-def test_a_killed_server_loses_nothing_and_the_eighth_is_next(open_queue, dataset, server):
-    labelling = open_queue("queue=random")
-    labelling.press(*"1231231")
-    labelling.saved()
-    eighth = labelling.item
-    server.kill()
-    assert current_labels(dataset) == as_pressed(labelling)
-    server.start()
-    labelling.reload()
-    assert labelling.item == eighth
-
-    server.process.suspend()
-    labelling.press(*"22")
-    expect(labelling.root).to_contain_text("Waiting for the server: 2.")
-    assert eighth not in labelling.shown_as_saved()
-    server.kill()
-    server.start()
-    labelling.saved()  # it has reconnected by itself
-    server.process.suspend()
-    labelling.press(*"333")
-    unsent = as_pressed(labelling)
-    labelling.page.on("dialog", lambda dialog: dialog.accept())
-    labelling.page.goto("about:blank")
-    server.kill()
-    assert len(current_labels(dataset)) == 9
-    server.start()
-    LabellingPage(labelling.page, server.url, f"dataset={dataset.name}&queue=random")
-    assert current_labels(dataset).items() >= unsent.items() and len(labels.log(dataset)) == 12
-
-
-def test_labelling_goes_on_during_a_large_import_and_a_training(open_queue, dataset, gisnn_process, tmp_path):
-    import_dialogues(dataset.store, dataset.name, [("toy", toy_dialogues())])
-    records = (
-        {"turns": [{"text": f"{at}" + "请帮我播放一首好听的歌" * 30, "intent": "music"}]} for at in range(30_000)
-    )
-    file = write_lines(tmp_path / "large.jsonl", records)
-    assert file.stat().st_size > 30e6
-    labelling, where = open_queue(), ("--db", dataset.store.backend.path, "--dataset")
-    running = [gisnn_process("import", file, *where, "large"), gisnn_process("train", *where, dataset.name)]
-    while any(process.poll() is None for process in running) and len(labelling.presses) < 240:
-        labelling.press("1")
-        time.sleep(0.15)
-    assert [process.wait() for process in running] == [0, 0]
-    labelling.saved()
-    expect(labelling.page.locator(".g-error")).to_have_count(0)
-    assert len(as_pressed(labelling)) > 5 and current_labels(dataset).items() >= as_pressed(labelling).items()
-
-
 def test_from_a_typed_dialogue_to_a_first_model(store, server, page):
     page.goto(f"{server.url}/label?tab=add")
     page.get_by_label("A turn a line").fill("\n".join(["我想听歌", "系统：好的", "打个电话"] * 3))
@@ -219,10 +120,6 @@ def test_from_a_typed_dialogue_to_a_first_model(store, server, page):
     page.get_by_role("button", name="Merge for good").click()
     expect(page.get_by_text("Labels moved: 2.")).to_be_visible()
     assert list(current_labels(dataset).values()) == ["music"] * 5
-
-
-def text_on(labelling):
-    return labelling.root.locator(".g-sample .g-bubble")
 
 
 def test_skip_works_on_samples_that_were_brought_back(open_queue, dataset):
@@ -322,110 +219,3 @@ def test_a_refused_label_says_why_and_the_page_goes_on(open_queue, dataset):
     labelling.press("1")
     labelling.saved()
     assert current_labels(dataset) == {first: "a"}
-
-
-def test_search_knows_former_archived_and_display_names_and_adds_on_purpose(open_queue, dataset):
-    intents.add(dataset, "old")
-    intents.merge(dataset, "old", "b")
-    intents.archive(dataset, "c")
-    intents.edit(dataset, "a", {"display_names": {"en": "Play music"}})
-    labelling = open_queue()
-    found = labelling.root.locator(".g-intent")
-    for typed, shown in (("old", "2bformerly old"), ("c", "carchived"), ("ＰＬＡＹ m", "1Play musica")):
-        labelling.root.get_by_label("Find or add").fill(typed)
-        expect(found.first).to_have_text(shown)
-        expect(labelling.root.locator(".g-new")).to_have_count(int(typed not in ("old", "c")))
-        labelling.press("Enter")
-    labelling.press("/", *"fresh", "Enter")
-    expect(found).to_contain_text("Press Enter again to add it.")
-    labelling.press("Enter")
-    labelling.saved()
-    assert list(current_labels(dataset).values()) == ["b", "c", "a", "fresh"]
-
-
-def test_typed_text_and_keys_outlast_clicks(open_queue, dataset):
-    labelling = open_queue("queue=order&labelled=True")
-    first, b = labelling.item, labelling.root.get_by_role("button", name="2 b")
-    labelling.press("e")
-    labelling.root.get_by_label("What was really said").fill("改过的话")
-    b.click()
-    labelling.press("f", *"why")
-    b.dblclick()
-    labelling.saved()
-    assert (turns_by_id(dataset)[first].text, current_labels(dataset)) == ("改过的话", {first: "b", first + 3: "b"})
-    assert [(one.kind, one.text) for one in items.history(dataset, first + 3)] == [("label", "b"), ("flag", "why")]
-
-    labelling.press("ArrowLeft")
-    labelling.page.get_by_text("简体中文").click()
-    expect(labelling.root).to_contain_text("撤销")
-    labelling.press("Enter")
-    expect(text_on(labelling)).to_have_text("第2句")
-
-
-def test_an_input_method_labels_nothing_until_its_text_is_entered(open_queue, dataset):
-    intents.add(dataset, "播放")
-    labelling = open_queue()
-    first, devtools = labelling.item, labelling.page.context.new_cdp_session(labelling.page)
-
-    def taken_by_the_input_method(key, code):
-        for type in ("rawKeyDown", "keyUp"):
-            devtools.send(
-                "Input.dispatchKeyEvent", {"type": type, "key": key, "code": code, "windowsVirtualKeyCode": 229}
-            )
-
-    def compose(spelling):
-        devtools.send("Input.imeSetComposition", {"text": spelling, "selectionStart": 1, "selectionEnd": 1})
-        for key, code in (
-            ("1", "Digit1"),
-            ("Process", "Digit2"),
-            ("s", "KeyS"),
-            ("Enter", "Enter"),
-            ("Escape", "Escape"),
-        ):
-            taken_by_the_input_method(key, code)
-
-    compose("ni")  # with nothing focused
-    devtools.send("Input.insertText", {"text": "你"})
-    assert labelling.item == first
-    for key, spelling, text in (("e", "ba", "吧"), ("f", "za'yin", "杂音"), ("/", "bo'fang", "播放")):
-        shown = labelling.item
-        labelling.press(key, "End")
-        compose(spelling)
-        assert labelling.page.evaluate("document.activeElement.value").endswith(spelling) and labelling.item == shown
-        if key == "/":
-            expect(labelling.root.locator(".g-marked")).to_contain_text(text)
-        devtools.send("Input.insertText", {"text": text})
-        labelling.press("Enter")
-    labelling.press("/")
-    compose("bo")
-    labelling.root.get_by_role("button", name="播放").first.click()
-    expect(labelling.root.get_by_label("Find or add")).to_have_value("")
-    labelling.saved()
-    assert [(one.kind, one.text) for one in items.history(dataset, first)] == [("mend", "第0句吧"), ("flag", "杂音")]
-    assert current_labels(dataset) == {first + 3: "播放", first + 6: "播放"}
-
-
-def test_labelling_goes_on_while_the_server_is_down_and_is_sent_after_the_first_account(serve, page, store):
-    dataset = add_unlabelled(store, 30)
-    intents.add(dataset, "a")
-    server = serve()
-    labelling = LabellingPage(page, server.url)
-    page.evaluate("new MutationObserver(() => (window.blocked = true)).observe(document.body, { childList: true })")
-    server.kill()
-    labelling.press("1")
-    page.wait_for_function("window.blocked")  # Streamlit has opened its dialog.
-    expect(page.get_by_role("dialog")).to_have_count(0, timeout=5000)
-    labelling.press("1")
-    labelling.root.get_by_role("button", name="1 a").click(timeout=5000)
-    expect(labelling.root).to_contain_text("Waiting for the server: 3. They are kept in this browser.")
-
-    accounts.add(store, "ann", "annotator", "a long password")
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.goto("about:blank")
-    server.start()
-    page.goto(f"{server.url}/label?queue=order")
-    page.get_by_label("Name").fill("ann")
-    page.get_by_label("Password").fill("a long password")
-    page.keyboard.press("Enter")
-    labelling.ready()
-    assert annotators_in(dataset) == ["ann"] * 3
